@@ -1,0 +1,182 @@
+package v1
+
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+// ClusterDeployment is one spoke cluster. Poolkeeper only reads it.
+//
+// +kubebuilder:object:root=true
+// +kubebuilder:resource:shortName=cd
+// +kubebuilder:subresource:status
+// +kubebuilder:printcolumn:name="InfraID",type=string,JSONPath=`.spec.clusterMetadata.infraID`
+// +kubebuilder:printcolumn:name="Region",type=string,JSONPath=`.spec.platform.aws.region`
+// +kubebuilder:printcolumn:name="Installed",type=boolean,JSONPath=`.spec.installed`
+// +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
+type ClusterDeployment struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitzero"`
+
+	Spec ClusterDeploymentSpec `json:"spec"`
+	// +optional
+	Status ClusterDeploymentStatus `json:"status,omitzero"`
+}
+
+// ClusterDeploymentList is a list of ClusterDeployments.
+//
+// +kubebuilder:object:root=true
+type ClusterDeploymentList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitzero"`
+
+	Items []ClusterDeployment `json:"items"`
+}
+
+// ClusterDeploymentSpec says where a cluster is and how to reach it. Hive's other fields are stored but not read.
+//
+// +kubebuilder:pruning:PreserveUnknownFields
+type ClusterDeploymentSpec struct {
+	// Pools wait until this is true.
+	Installed bool `json:"installed,omitempty"`
+
+	ClusterMetadata *ClusterMetadata `json:"clusterMetadata,omitempty"`
+
+	Platform ClusterPlatform `json:"platform"`
+
+	// +optional
+	ControlPlaneConfig ControlPlaneConfig `json:"controlPlaneConfig,omitzero"`
+
+	// While this is Hibernating, the cluster is left alone.
+	PowerState string `json:"powerState,omitempty"`
+}
+
+// ClusterMetadata identifies an installed cluster.
+//
+// +kubebuilder:pruning:PreserveUnknownFields
+type ClusterMetadata struct {
+	// The status.infrastructureName of the cluster's Infrastructure object.
+	InfraID string `json:"infraID"`
+
+	// A Secret whose key "kubeconfig" reaches the cluster.
+	AdminKubeconfigSecretRef Reference `json:"adminKubeconfigSecretRef"`
+}
+
+// ControlPlaneConfig changes how the cluster's API server is reached.
+//
+// +kubebuilder:pruning:PreserveUnknownFields
+type ControlPlaneConfig struct {
+	// Replaces the kubeconfig's URL while the condition ActiveAPIURLOverride is True.
+	APIURLOverride string `json:"apiURLOverride,omitempty"`
+
+	// An address to dial in place of the URL's host.
+	APIServerIPOverride string `json:"apiServerIPOverride,omitempty"`
+}
+
+// ClusterDeploymentStatus is what Hive last saw of a cluster.
+type ClusterDeploymentStatus struct {
+	Conditions []Condition `json:"conditions,omitempty"`
+}
+
+// ClusterPlatform is where a cluster runs. Other platforms are stored but not read.
+//
+// +kubebuilder:pruning:PreserveUnknownFields
+type ClusterPlatform struct {
+	AWS     *AWSCluster     `json:"aws,omitempty"`
+	VSphere *VSphereCluster `json:"vsphere,omitempty"`
+}
+
+// AWSCluster is a cluster's AWS account and region.
+//
+// +kubebuilder:pruning:PreserveUnknownFields
+type AWSCluster struct {
+	Region string `json:"region"`
+
+	// A Secret with AWS credentials. It wins over credentialsAssumeRole.
+	// +optional
+	CredentialsSecretRef OptionalReference `json:"credentialsSecretRef,omitzero"`
+
+	CredentialsAssumeRole *AWSAssumeRole `json:"credentialsAssumeRole,omitempty"`
+
+	// Tags for the instances of every pool.
+	UserTags map[string]string `json:"userTags,omitempty"`
+}
+
+// OptionalReference names an object in the same namespace, or nothing.
+type OptionalReference struct {
+	Name string `json:"name,omitempty"`
+}
+
+// AWSAssumeRole is a role that the service provider's credentials may assume.
+type AWSAssumeRole struct {
+	RoleARN    string `json:"roleARN"`
+	ExternalID string `json:"externalID,omitempty"`
+}
+
+// VSphereCluster is a cluster's place in vSphere: infrastructure, or else the older flat fields.
+//
+// +kubebuilder:pruning:PreserveUnknownFields
+type VSphereCluster struct {
+	Infrastructure *VSphereInfrastructure `json:"infrastructure,omitempty"`
+
+	VCenter          string `json:"vCenter,omitempty"`
+	Datacenter       string `json:"datacenter,omitempty"`
+	DefaultDatastore string `json:"defaultDatastore,omitempty"`
+	Folder           string `json:"folder,omitempty"`
+	Cluster          string `json:"cluster,omitempty"`
+	Network          string `json:"network,omitempty"`
+}
+
+// VSphereInfrastructure lists a cluster's vCenters and failure domains.
+//
+// +kubebuilder:pruning:PreserveUnknownFields
+type VSphereInfrastructure struct {
+	VCenters       []VSphereVCenter       `json:"vcenters,omitempty"`
+	FailureDomains []VSphereFailureDomain `json:"failureDomains,omitempty"`
+
+	// Present when the cluster uses static IP addresses.
+	Hosts []VSphereHost `json:"hosts,omitempty"`
+}
+
+// VSphereVCenter is one vCenter.
+//
+// +kubebuilder:pruning:PreserveUnknownFields
+type VSphereVCenter struct {
+	Server string `json:"server"`
+}
+
+// VSphereFailureDomain is a part of vSphere that fails as one.
+//
+// +kubebuilder:pruning:PreserveUnknownFields
+type VSphereFailureDomain struct {
+	Name     string          `json:"name"`
+	Server   string          `json:"server"`
+	ZoneType string          `json:"zoneType,omitempty"`
+	Topology VSphereTopology `json:"topology"`
+}
+
+// VSphereTopology is where a failure domain's virtual machines go.
+//
+// +kubebuilder:pruning:PreserveUnknownFields
+type VSphereTopology struct {
+	Datacenter     string   `json:"datacenter"`
+	ComputeCluster string   `json:"computeCluster"`
+	Datastore      string   `json:"datastore"`
+	Networks       []string `json:"networks"`
+	ResourcePool   string   `json:"resourcePool,omitempty"`
+	Folder         string   `json:"folder,omitempty"`
+	Template       string   `json:"template,omitempty"`
+	TagIDs         []string `json:"tagIDs,omitempty"`
+}
+
+// VSphereHost is a machine with a static address.
+//
+// +kubebuilder:pruning:PreserveUnknownFields
+type VSphereHost struct {
+	Role          string               `json:"role"`
+	NetworkDevice VSphereNetworkDevice `json:"networkDevice"`
+}
+
+// VSphereNetworkDevice is a host's network interface.
+//
+// +kubebuilder:pruning:PreserveUnknownFields
+type VSphereNetworkDevice struct {
+	Nameservers []string `json:"nameservers,omitempty"`
+}

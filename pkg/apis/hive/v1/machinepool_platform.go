@@ -1,0 +1,127 @@
+package v1
+
+// MachinePoolPlatform describes a pool's machines on exactly one platform.
+//
+// +kubebuilder:validation:XValidation:rule="[has(self.aws), has(self.vsphere), has(self.azure), has(self.gcp), has(self.openstack), has(self.ibmcloud), has(self.nutanix)].filter(set, set).size() == 1",message="set exactly one platform"
+type MachinePoolPlatform struct {
+	AWS       *AWSPool       `json:"aws,omitempty"`
+	VSphere   *VSpherePool   `json:"vsphere,omitempty"`
+	Azure     *ZonalPool     `json:"azure,omitempty"`
+	GCP       *ZonalPool     `json:"gcp,omitempty"`
+	OpenStack *OpenStackPool `json:"openstack,omitempty"`
+	IBMCloud  *ZonalPool     `json:"ibmcloud,omitempty"`
+	Nutanix   *NutanixPool   `json:"nutanix,omitempty"`
+}
+
+// AWSPool describes EC2 instances.
+type AWSPool struct {
+	// Availability or Local Zones. The default is the zones of the subnets, else every zone where the cluster has one.
+	// +kubebuilder:validation:items:MinLength=1
+	Zones []string `json:"zones,omitempty"`
+
+	// Subnet IDs: one in each zone, or a private and a public one.
+	Subnets []string `json:"subnets,omitempty"`
+
+	// The instance type, such as m6i.xlarge.
+	// +kubebuilder:validation:MinLength=1
+	InstanceType string `json:"type"`
+
+	RootVolume AWSRootVolume `json:"rootVolume"`
+
+	// Asks for spot instances, even when empty.
+	SpotMarketOptions *AWSSpotMarketOptions `json:"spotMarketOptions,omitempty"`
+
+	MetadataService *AWSMetadataService `json:"metadataService,omitempty"`
+
+	// Security groups to attach beside the cluster's own.
+	AdditionalSecurityGroupIDs []string `json:"additionalSecurityGroupIDs,omitempty"`
+
+	// Instance tags. They win over the ClusterDeployment's.
+	UserTags map[string]string `json:"userTags,omitempty"`
+
+	// Pins the boot image. The default is that of the cluster's workers.
+	AMIID string `json:"amiID,omitempty"`
+}
+
+// AWSRootVolume describes an instance's root EBS volume, which is always encrypted.
+type AWSRootVolume struct {
+	// +kubebuilder:validation:Minimum=0
+	IOPS int64 `json:"iops,omitempty"`
+	// In GiB.
+	// +kubebuilder:validation:Minimum=0
+	Size int64 `json:"size"`
+	// +kubebuilder:validation:MinLength=1
+	Type string `json:"type"`
+	// The default is the account's key.
+	KMSKeyARN string `json:"kmsKeyARN,omitempty"`
+}
+
+// AWSSpotMarketOptions asks for spot instances.
+type AWSSpotMarketOptions struct {
+	// The hourly limit. The default is the on-demand price.
+	MaxPrice *string `json:"maxPrice,omitempty"`
+}
+
+// AWSMetadataService configures the instance metadata service.
+type AWSMetadataService struct {
+	// Required (IMDSv2 only) or Optional.
+	Authentication string `json:"authentication,omitempty"`
+}
+
+// VSpherePool describes vSphere virtual machines.
+type VSpherePool struct {
+	// Names of failure domains. The default is all of the cluster's.
+	Zones []string `json:"zones,omitempty"`
+
+	// Replaces the failure domains' resource pools.
+	ResourcePool string `json:"resourcePool,omitempty"`
+
+	// +kubebuilder:validation:Minimum=1
+	CPUs int32 `json:"cpus"`
+	// +kubebuilder:validation:Minimum=1
+	CoresPerSocket int32 `json:"coresPerSocket"`
+	// +kubebuilder:validation:Minimum=1
+	MemoryMB int64 `json:"memoryMB"`
+
+	OSDisk VSphereOSDisk `json:"osDisk"`
+
+	// +kubebuilder:validation:MaxItems=29
+	DataDisks []VSphereDataDisk `json:"dataDisks,omitempty"`
+
+	// Replaces the failure domains' tags.
+	// +kubebuilder:validation:MaxItems=10
+	TagIDs []string `json:"tagIDs,omitempty"`
+}
+
+// VSphereOSDisk describes a virtual machine's boot disk.
+type VSphereOSDisk struct {
+	// +kubebuilder:validation:Minimum=1
+	DiskSizeGB int32 `json:"diskSizeGB"`
+}
+
+// VSphereDataDisk describes one more disk.
+type VSphereDataDisk struct {
+	Name    string `json:"name"`
+	SizeGiB int32  `json:"sizeGiB"`
+	// +kubebuilder:validation:Enum=Thin;Thick;EagerlyZeroed
+	ProvisioningMode string `json:"provisioningMode,omitempty"`
+}
+
+// ZonalPool is a pool on Azure, GCP or IBM Cloud. Its other fields are stored but not read.
+//
+// +kubebuilder:pruning:PreserveUnknownFields
+type ZonalPool struct {
+	Zones []string `json:"zones,omitempty"`
+}
+
+// OpenStackPool is a pool on OpenStack. Its fields are stored but not read.
+//
+// +kubebuilder:pruning:PreserveUnknownFields
+type OpenStackPool struct{}
+
+// NutanixPool is a pool on Nutanix. Its other fields are stored but not read.
+//
+// +kubebuilder:pruning:PreserveUnknownFields
+type NutanixPool struct {
+	FailureDomains []string `json:"failureDomains,omitempty"`
+}

@@ -1,0 +1,26 @@
+// Package v1 holds the fields of hive.openshift.io/v1 that poolkeeper reads.
+// The types are partial: patch these objects, because an update would drop the other fields.
+//
+// +kubebuilder:object:generate=true
+// +groupName=hive.openshift.io
+package v1
+
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+)
+
+// The API's group and version.
+const (
+	Group   = "hive.openshift.io"
+	Version = "v1"
+)
+
+// AddToScheme registers MachinePool and ClusterDeployment.
+func AddToScheme(scheme *runtime.Scheme) error {
+	version := schema.GroupVersion{Group: Group, Version: Version}
+	scheme.AddKnownTypes(version, &MachinePool{}, &MachinePoolList{}, &ClusterDeployment{}, &ClusterDeploymentList{})
+	metav1.AddToGroupVersion(scheme, version)
+	return nil
+}
