@@ -5,6 +5,8 @@
 // +groupName=hive.openshift.io
 package v1
 
+//go:generate sh -c "$(../../../../hack/tool.sh controller-gen) object crd paths=. output:crd:dir=../../../../config/crd/hive"
+
 import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"

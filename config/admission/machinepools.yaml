@@ -1,0 +1,39 @@
+# The rules that a CRD cannot hold: its CEL sees no annotations, and cannot bound the cost of checking map keys.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: poolkeeper-machinepools
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - apiGroups: [hive.openshift.io]
+        apiVersions: [v1]
+        resources: [machinepools]
+        operations: [CREATE, UPDATE]
+  variables:
+    - name: override
+      expression: >-
+        object.metadata.?annotations[?'hive.openshift.io/override-machinepool-platform'].orValue('')
+        in ['1', 't', 'T', 'true', 'TRUE', 'True']
+    # Labels that an update leaves alone pass, so that a pool stored before this policy can still be deleted.
+    - name: badLabels
+      expression: >-
+        !has(object.spec.labels) || (oldObject != null && oldObject.spec.?labels == object.spec.?labels) ? [] :
+        object.spec.labels.filter(key,
+        format.qualifiedName().validate(key).hasValue() ||
+        format.labelValue().validate(object.spec.labels[key]).hasValue())
+  validations:
+    - expression: oldObject == null || variables.override || object.spec.platform == oldObject.spec.platform
+      message: >-
+        spec.platform is immutable without the annotation hive.openshift.io/override-machinepool-platform=true
+    - expression: size(variables.badLabels) == 0
+      messageExpression: "'spec.labels: ' + string(variables.badLabels[0]) + ' is not a valid label'"
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: poolkeeper-machinepools
+spec:
+  policyName: poolkeeper-machinepools
+  validationActions: [Deny]
