@@ -2,9 +2,11 @@ package cli
 
 import (
 	"fmt"
-	"runtime/debug"
+	"runtime"
 
 	"github.com/spf13/cobra"
+
+	"poolkeeper.io/poolkeeper/pkg/version"
 )
 
 func newVersionCommand() *cobra.Command {
@@ -13,8 +15,8 @@ func newVersionCommand() *cobra.Command {
 		Short: "Print the version",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			info, _ := debug.ReadBuildInfo()
-			_, err := fmt.Fprintln(cmd.OutOrStdout(), "poolkeeper", info.Main.Version)
+			_, err := fmt.Fprintf(cmd.OutOrStdout(), "poolkeeper %s (%s, %s/%s)\n",
+				version.String(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
 			return err
 		},
 	}

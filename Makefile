@@ -1,0 +1,65 @@
+VERSION        ?= $(shell git describe --tags --always --dirty 2>/dev/null)
+PLATFORMS      ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
+IMAGE          ?= poolkeeper:latest
+CONTAINER_TOOL ?= $(shell command -v podman || echo docker)
+STATIC_BIN     ?= bin/poolkeeper-static
+FUZZTIME       ?= 20s
+# Many test packages start API servers, which starve each other on a small machine.
+TEST_PACKAGES_AT_ONCE ?= 2
+
+STAMP := -X poolkeeper.io/poolkeeper/pkg/version.stamped=$(VERSION)
+
+# A prefix for commands that start the lab's servers.
+WITH_SERVERS := KUBEBUILDER_ASSETS="$$(hack/server-binaries.sh)" && export KUBEBUILDER_ASSETS &&
+# Unlike `go run`, exec leaves nothing between make and the program, so a signal reaches it and it can clean up.
+WITH_BINARY := $(WITH_SERVERS) POOLKEEPER_BIN="$(CURDIR)/bin/poolkeeper" exec
+
+.PHONY: help build static test lint vendor generate verify demo lab soak bench fuzz dist image bin/demo bin/bench
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "  %-10s %s\n", $$1, $$2 }' Makefile
+
+build: ## Build bin/poolkeeper
+	go build -ldflags '$(STAMP)' -o bin/poolkeeper ./cmd/poolkeeper
+
+static: ## Build the static, stripped binary that archives and the image hold
+	CGO_ENABLED=0 go build -trimpath -ldflags '-s -w $(STAMP)' -o '$(STATIC_BIN)' ./cmd/poolkeeper
+
+test: ## Run every test, with the race detector
+	$(WITH_SERVERS) go test -race -p $(TEST_PACKAGES_AT_ONCE) -timeout 30m ./...
+
+lint: ## Run golangci-lint
+	linter="$$(hack/tool.sh golangci-lint)" && "$$linter" run
+
+vendor: ## Fill vendor/ for offline builds
+	go mod vendor
+
+generate: ## Regenerate code, CRDs and reference pages
+	go generate ./...
+
+verify: ## Check that generated files and go.mod are current
+	hack/verify.sh
+
+demo: build bin/demo ## Show poolkeeper at work on real API servers
+	@$(WITH_BINARY) bin/demo
+
+lab: build bin/demo ## Leave the demo's clusters running, to try kubectl on them
+	@$(WITH_BINARY) bin/demo -stay
+
+soak: ## Simulate 10,000 random histories
+	go test ./test/simulation -run TestHistories -timeout 2h -histories 10000
+
+bench: build bin/bench ## Measure the controller on a simulated fleet (flags go in ARGS)
+	@$(WITH_BINARY) bin/bench $(ARGS)
+
+fuzz: ## Run every fuzz target for FUZZTIME
+	hack/fuzz.sh $(FUZZTIME)
+
+dist: ## Write release archives for PLATFORMS, and their checksums, to dist/
+	hack/dist.sh '$(or $(VERSION),devel)' $(PLATFORMS)
+
+image: ## Build the container image IMAGE
+	$(CONTAINER_TOOL) build --file Containerfile --build-arg VERSION='$(VERSION)' --tag '$(IMAGE)' .
+
+bin/demo bin/bench: bin/%:
+	go build -o $@ ./test/$*
