@@ -1,0 +1,62 @@
+// Package operator is the life of a long-running command: flags, logs, probes, metrics and leader election.
+//
+// It starts in any order. The process stays up and not ready, naming what it waits for, until the API server, its CRDs
+// and its settings are there. Then it works in terms: a term has a manager of its own, and lasts while the lease is held
+// and the preconditions hold. After a term it waits again.
+package operator
+
+import (
+	"context"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/kubernetes"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+)
+
+// Operator is what sets one long-running command apart from another.
+type Operator struct {
+	// Name is the user agent, and the default name of the lease.
+	Name string
+	// Resources are the custom resources that must be served before work starts.
+	Resources []schema.GroupVersionResource
+	// Preconditions are polled for the whole life of the process.
+	Preconditions []Precondition
+	// Configure is called once the settings have arrived, and again for each term. Flags must not be read before.
+	Configure func() (Options, error)
+	// Setup adds the controllers to a term's manager. When the term ends, ctx ends and the collectors are dropped.
+	// A standby replica has no term, so everything that the manager runs is the leader's.
+	Setup func(ctx context.Context, mgr manager.Manager, metrics prometheus.Registerer) error
+}
+
+// Options are the choices that depend on settings.
+type Options struct {
+	// LeaseName defaults to the operator's name.
+	LeaseName string
+	Scheme    *runtime.Scheme
+	Cache     cache.Options
+	Client    client.Options
+}
+
+// Precondition is a state of the cluster without which the operator must not write.
+type Precondition struct {
+	// Name labels it in /readyz and in metrics.
+	Name string
+	// Check says what stands in the way, or "" if nothing does. An error means that it could not find out:
+	// that keeps a term from starting, but ends one only if permission was refused. It must not read flags.
+	Check func(ctx context.Context, cluster kubernetes.Interface) (obstacle string, err error)
+}
+
+// Attach adds the common flags to cmd and makes it run the operator, until its context ends.
+// The flags that the caller adds to cmd.Flags(), before or after, can come from the config file and SSM too.
+func (o Operator) Attach(cmd *cobra.Command) {
+	flags := addFlags(cmd.Flags())
+	cmd.Args = cobra.NoArgs
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		return run(cmd.Context(), o, flags, cmd.ErrOrStderr())
+	}
+}

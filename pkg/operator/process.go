@@ -1,0 +1,147 @@
+package operator
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+
+	"poolkeeper.io/poolkeeper/pkg/settings"
+	"poolkeeper.io/poolkeeper/pkg/version"
+)
+
+// process is one run of an operator, from its start to SIGTERM.
+type process struct {
+	Operator
+	flags     *commonFlags
+	cluster   *cluster
+	metrics   *metrics
+	readiness *readiness
+}
+
+// run returns nil when ctx ends, at whatever stage, and an error only for what waiting cannot cure.
+func run(ctx context.Context, o Operator, flags *commonFlags, logs io.Writer) error {
+	ctx = flags.log.into(ctx, logs)
+	cluster, err := newCluster(o.Name, flags.kubeconfig)
+	if err != nil {
+		return err
+	}
+	metrics := newMetrics()
+	p := &process{Operator: o, flags: flags, cluster: cluster, metrics: metrics, readiness: newReadiness(metrics.awaiting)}
+
+	stopServing, err := p.serve(ctx)
+	if err != nil {
+		return err
+	}
+	defer stopServing()
+
+	logger(ctx).Info("Starting", "name", o.Name, "version", version.String())
+	if err = p.awaitSettings(ctx); err == nil {
+		ctx = flags.log.into(ctx, logs)
+		captureLibraryLogs(ctx, logs)
+		err = p.operate(ctx)
+	}
+	if ctx.Err() != nil {
+		logger(ctx).Info("Stopped", "cause", context.Cause(ctx))
+		return nil
+	}
+	return err
+}
+
+// awaitSettings looks at the cluster too while it waits, so that /readyz names all that is missing at once.
+func (p *process) awaitSettings(ctx context.Context) error {
+	for {
+		awaited, err := p.flags.loader.Load(ctx)
+		if err != nil || len(awaited) == 0 {
+			return err
+		}
+		p.readiness.await(ctx, append(awaited, p.cluster.awaited(ctx, p.Resources, p.Preconditions)...))
+		if err := p.pause(ctx); err != nil {
+			return err
+		}
+	}
+}
+
+// operate alternates between waiting for the cluster and working in it.
+func (p *process) operate(ctx context.Context) error {
+	options, err := p.Configure()
+	if err != nil {
+		return err
+	}
+	lease, err := newLease(p.flags.election, p.cluster, cmp.Or(options.LeaseName, p.Name))
+	if err != nil {
+		return err
+	}
+
+	for {
+		awaited := p.cluster.awaited(ctx, p.Resources, p.Preconditions)
+		if len(awaited) == 0 {
+			p.readiness.ready(ctx)
+			if awaited, err = p.standForTerm(ctx, lease); err != nil {
+				return err
+			}
+		}
+		p.readiness.await(ctx, awaited)
+		if err := p.pause(ctx); err != nil {
+			return err
+		}
+	}
+}
+
+// standForTerm waits for the lease, if there is one, and works until it must stop. It returns what to wait for next.
+func (p *process) standForTerm(ctx context.Context, lease *lease) ([]settings.Awaited, error) {
+	guarded, end := context.WithCancel(ctx)
+	broken := make(chan []settings.Awaited, 1)
+	go func() {
+		defer end()
+		broken <- p.guard(guarded)
+	}()
+
+	var err error
+	if lease == nil {
+		err = p.work(guarded)
+	} else {
+		err = lease.hold(guarded, p.work)
+	}
+	end()
+	obstacles := <-broken
+
+	switch {
+	case errors.Is(err, errStillWorking):
+		return nil, err
+	case len(obstacles) > 0:
+		return obstacles, nil
+	case err == nil:
+		return nil, nil
+	case meta.IsNoMatchError(err): // A new CRD is served a moment before all of discovery lists it.
+		return []settings.Awaited{{What: awaitedCRD, Detail: err.Error()}}, nil
+	}
+	// The failure is the cluster's, not ours, if the API server or a CRD went away in the meantime.
+	if awaited := p.cluster.awaited(ctx, p.Resources, nil); len(awaited) > 0 {
+		return awaited, nil
+	}
+	return nil, err
+}
+
+// guard returns when a precondition breaks, or with nothing when ctx ends.
+func (p *process) guard(ctx context.Context) []settings.Awaited {
+	for p.pause(ctx) == nil {
+		if obstacles := p.cluster.broken(ctx, p.Preconditions); len(obstacles) > 0 {
+			logger(ctx).Warn("Stopping work", "because", describe(obstacles))
+			return obstacles
+		}
+	}
+	return nil
+}
+
+func (p *process) pause(ctx context.Context) error {
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(p.flags.pollInterval):
+		return nil
+	}
+}
