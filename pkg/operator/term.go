@@ -8,6 +8,7 @@ import (
 
 	"github.com/go-logr/logr"
 	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/config"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
@@ -67,6 +68,10 @@ func (p *process) newManager(ctx context.Context) (manager.Manager, error) {
 		Scheme: options.Scheme,
 		Cache:  options.Cache,
 		Client: options.Client,
+		NewCache: func(config *rest.Config, options cache.Options) (cache.Cache, error) {
+			informers, err := cache.New(config, options)
+			return abandonableCache{informers}, err
+		},
 		Logger: logr.FromContextOrDiscard(ctx),
 		// Every runnable stops the moment that the term ends, and not group after group.
 		BaseContext: func() context.Context { return ctx },
@@ -75,4 +80,11 @@ func (p *process) newManager(ctx context.Context) (manager.Manager, error) {
 		// Each term has the same controllers as the one before.
 		Controller: config.Controller{SkipNameValidation: new(true)},
 	})
+}
+
+// abandonableCache lets a term end before its cache has synced. The manager would spin for ever, waiting for the sync.
+type abandonableCache struct{ cache.Cache }
+
+func (c abandonableCache) WaitForCacheSync(ctx context.Context) bool {
+	return c.Cache.WaitForCacheSync(ctx) || errors.Is(ctx.Err(), context.Canceled)
 }
