@@ -1,0 +1,36 @@
+// Package v1alpha1 holds NodeReadinessRule, of readiness.node.x-k8s.io/v1alpha1.
+// Its wire form is that of kubernetes-sigs/node-readiness-controller, so either project's CRD can serve it.
+//
+// +kubebuilder:object:generate=true
+// +groupName=readiness.node.x-k8s.io
+package v1alpha1
+
+//go:generate sh -c "$(../../../../hack/tool.sh controller-gen) object crd paths=. output:crd:dir=../../../../config/crd/readiness"
+
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+)
+
+// The API's group, version and only kind.
+const (
+	Group   = "readiness.node.x-k8s.io"
+	Version = "v1alpha1"
+	Kind    = "NodeReadinessRule"
+)
+
+const (
+	// TaintPrefix begins the key of every taint that a rule may keep.
+	TaintPrefix = "readiness.k8s.io/"
+	// Finalizer keeps a deleted rule until no Node carries a trace of it.
+	Finalizer = Group + "/cleanup-taints"
+)
+
+// AddToScheme registers NodeReadinessRule.
+func AddToScheme(scheme *runtime.Scheme) error {
+	version := schema.GroupVersion{Group: Group, Version: Version}
+	scheme.AddKnownTypes(version, &NodeReadinessRule{}, &NodeReadinessRuleList{})
+	metav1.AddToGroupVersion(scheme, version)
+	return nil
+}
