@@ -1,0 +1,110 @@
+// Package fakecloud stands in for a spoke's cloud provider, kubelets and garbage collector.
+//
+// A new Machine becomes Provisioned, then gets a Ready Node of its own name, and is Running once nodelink has
+// paired them. After that the Node is the test's: one that is deleted or made unready stays so. A deleted
+// Machine loses its Node, and a deleted MachineSet its Machines. A Failed Machine is left alone.
+package fakecloud
+
+import (
+	"errors"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	machinev1 "github.com/openshift/api/machine/v1beta1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+)
+
+// Cloud steers what happens to Machines that have not joined yet. The zero value lets them all join at once.
+type Cloud struct {
+	mu sync.Mutex
+	steering
+}
+
+type steering struct {
+	joinDelay    time.Duration
+	held         []string
+	launchErrors map[string]string
+	taints       []corev1.Taint
+	bootedAt     map[types.UID]time.Time
+}
+
+// AddTo runs the stand-in with the manager.
+func (c *Cloud) AddTo(mgr manager.Manager) error {
+	return errors.Join(
+		builder.ControllerManagedBy(mgr).Named("cloud").For(&machinev1.Machine{}).
+			WithOptions(controller.Options{MaxConcurrentReconciles: 4}).
+			Complete(reconcile.AsReconciler(mgr.GetClient(), &provider{mgr.GetClient(), c})),
+		builder.ControllerManagedBy(mgr).Named("collector").For(&machinev1.MachineSet{}).Owns(&machinev1.Machine{}).
+			Complete(&collector{mgr.GetClient()}),
+	)
+}
+
+func (c *Cloud) steer(change func()) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	change()
+}
+
+// Reset undoes all steering.
+func (c *Cloud) Reset() {
+	c.steer(func() { c.steering = steering{} })
+}
+
+// SetJoinDelay is how long a Machine stays Provisioned before its Node appears.
+func (c *Cloud) SetJoinDelay(delay time.Duration) {
+	c.steer(func() { c.joinDelay = delay })
+}
+
+// Hold keeps the Machines whose names start with the prefix Provisioned, without a Node.
+// A MachineSet's name holds its Machines, and "" holds all.
+func (c *Cloud) Hold(prefix string) {
+	c.steer(func() { c.held = append(c.held, prefix) })
+}
+
+// Release undoes the Hold of the same prefix.
+func (c *Cloud) Release(prefix string) {
+	c.steer(func() { c.held = slices.DeleteFunc(c.held, func(held string) bool { return held == prefix }) })
+}
+
+// FailLaunches makes new Machines of an instance type Failed, with InvalidConfiguration and the message.
+// An empty message lets them launch again.
+func (c *Cloud) FailLaunches(instanceType, message string) {
+	c.steer(func() {
+		if c.launchErrors == nil {
+			c.launchErrors = map[string]string{}
+		}
+		c.launchErrors[instanceType] = message
+	})
+}
+
+// RegisterWithTaints gives new Nodes these taints from their first moment, as the kubelet's flag does.
+func (c *Cloud) RegisterWithTaints(taints ...corev1.Taint) {
+	c.steer(func() { c.taints = slices.Clone(taints) })
+}
+
+func (c *Cloud) launchError(instanceType string) string {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.launchErrors[instanceType]
+}
+
+// mayJoin says whether the Machine's Node is due, and with which taints. The delay runs from the first call.
+func (c *Cloud) mayJoin(machine *machinev1.Machine) (bool, []corev1.Taint) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.bootedAt == nil {
+		c.bootedAt = map[types.UID]time.Time{}
+	}
+	if c.bootedAt[machine.UID].IsZero() {
+		c.bootedAt[machine.UID] = time.Now()
+	}
+	held := slices.ContainsFunc(c.held, func(prefix string) bool { return strings.HasPrefix(machine.Name, prefix) })
+	return !held && time.Since(c.bootedAt[machine.UID]) >= c.joinDelay, slices.Clone(c.taints)
+}

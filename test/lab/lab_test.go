@@ -1,0 +1,154 @@
+package lab_test
+
+import (
+	"context"
+	"debug/buildinfo"
+	"errors"
+	"os"
+	"runtime/debug"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/client-go/tools/clientcmd"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
+	"poolkeeper.io/poolkeeper/test/lab"
+)
+
+var shared *lab.Lab
+
+func TestMain(m *testing.M) {
+	os.Exit(lab.RunTests(m, lab.Options{}, &shared))
+}
+
+func install(t *testing.T, options lab.AWSOptions) *lab.AWSCluster {
+	t.Helper()
+	cluster, err := shared.Use(t).InstallAWS(t.Context(), options)
+	require.NoError(t, err)
+	return cluster
+}
+
+func eventually(t *testing.T, check func(*assert.CollectT)) {
+	t.Helper()
+	require.EventuallyWithT(t, check, time.Minute, 25*time.Millisecond)
+}
+
+func clientFor(t *testing.T, kubeconfig []byte) client.Client {
+	t.Helper()
+	config, err := clientcmd.RESTConfigFromKubeConfig(kubeconfig)
+	require.NoError(t, err)
+	c, err := client.New(config, client.Options{Scheme: shared.Hub.Client.Scheme()})
+	require.NoError(t, err)
+	return c
+}
+
+func TestResetLetsTheSameClusterBeInstalledAgain(t *testing.T) {
+	ctx := t.Context()
+	cluster := install(t, lab.AWSOptions{Name: "again"})
+	pool := cluster.Pool("worker", 3)
+	pool.Finalizers = []string{"example.com/held"}
+	require.NoError(t, shared.Hub.Client.Create(ctx, pool))
+	_, err := shared.InstallAWS(ctx, lab.AWSOptions{})
+	require.ErrorContains(t, err, "a spoke of its own")
+
+	require.NoError(t, shared.Reset(ctx))
+
+	assert.True(t, apierrors.IsNotFound(shared.Hub.Client.Get(ctx, client.ObjectKeyFromObject(pool), &hivev1.MachinePool{})))
+	assert.Empty(t, nodes(ctx, t, shared.Spoke))
+	install(t, lab.AWSOptions{Name: "again", Naming: lab.TerraformNames, Spelling: lab.ByARN, Zones: []string{lab.ZoneD}})
+	assert.Len(t, nodes(ctx, t, shared.Spoke), 2)
+}
+
+func TestOnlyTheOperatorsWritesAreRecorded(t *testing.T) {
+	ctx := t.Context()
+	cluster := install(t, lab.AWSOptions{})
+	var secret corev1.Secret
+	require.NoError(t, shared.Hub.Client.Get(ctx, client.ObjectKey{Namespace: cluster.Name, Name: lab.KubeconfigSecret}, &secret))
+	operator := clientFor(t, secret.Data["kubeconfig"])
+	name := cluster.SetName("worker", lab.ZoneA)
+
+	require.NoError(t, operator.List(ctx, &corev1.NodeList{}))
+	scale(t, operator, name, 2)
+	require.NoError(t, cluster.Spoke.AwaitWorkers(ctx, 4))
+
+	eventually(t, func(t *assert.CollectT) {
+		writes, err := cluster.Spoke.Writes()
+		require.NoError(t, err)
+		require.Len(t, writes, 1)
+		assert.Equal(t, []string{"patch", "machinesets", name}, []string{writes[0].Verb, writes[0].Resource, writes[0].Name})
+	})
+	require.NoError(t, cluster.Spoke.ForgetRequests())
+	requests, err := cluster.Spoke.Requests()
+	require.NoError(t, err)
+	assert.Empty(t, requests)
+}
+
+func TestAServiceAccountHasOnlyItsRights(t *testing.T) {
+	ctx, hub := t.Context(), shared.Use(t).Hub
+	_, err := hub.Kubectl(ctx, "apply", "--filename=test/lab/testdata/node-reader.yaml")
+	require.NoError(t, err)
+	path, err := hub.ServiceAccountKubeconfig(ctx, "default", "node-reader")
+	require.NoError(t, err)
+	kubeconfig, err := os.ReadFile(path)
+	require.NoError(t, err)
+	account := clientFor(t, kubeconfig)
+
+	eventually(t, func(t *assert.CollectT) { assert.NoError(t, account.List(ctx, &corev1.NodeList{})) })
+	assert.True(t, apierrors.IsForbidden(account.List(ctx, &corev1.SecretList{})))
+}
+
+func TestPoolkeeperIsBuiltLikeTheTestsAndRun(t *testing.T) {
+	t.Setenv("POOLKEEPER_BIN", "")
+	result, err := shared.Use(t).Exec(t.Context(), lab.Command{Args: []string{"--no-such-flag"}})
+	require.NoError(t, err)
+	assert.Equal(t, 2, result.ExitCode)
+	assert.Contains(t, result.Stderr, "no-such-flag")
+
+	binary, err := shared.Binary(t.Context())
+	require.NoError(t, err)
+	built, err := buildinfo.ReadFile(binary)
+	require.NoError(t, err)
+	own, _ := debug.ReadBuildInfo()
+	require.NotEmpty(t, own.Settings, "a test binary must know how it was built")
+	race := debug.BuildSetting{Key: "-race", Value: "true"}
+	assert.Equal(t, slices.Contains(own.Settings, race), slices.Contains(built.Settings, race))
+}
+
+func TestAProcessSeesOnlyTheLabsAWSAndCanBeEnded(t *testing.T) {
+	t.Setenv("POOLKEEPER_BIN", "/bin/sh")
+	t.Setenv("AWS_PROFILE", "production")
+	script := `trap 'exit 7' TERM; echo "$AWS_PROFILE|$AWS_ENDPOINT_URL|$KUBECONFIG"; while sleep 0.1; do :; done`
+	launch := func() *lab.Process {
+		p, err := shared.Launch(t.Context(), lab.Command{Args: []string{"-c", script}})
+		require.NoError(t, err)
+		eventually(t, func(t *assert.CollectT) {
+			assert.Equal(t, "|"+shared.AWS.URL+"|"+shared.Hub.OperatorKubeconfig+"\n", p.Stdout())
+		})
+		return p
+	}
+	shared.Use(t)
+
+	code, err := launch().Terminate(t.Context())
+	require.NoError(t, err)
+	assert.Equal(t, 7, code)
+
+	left := launch()
+	require.NoError(t, shared.Reset(t.Context()))
+	assert.ErrorContains(t, left.AwaitReady(t.Context()), "signal: killed")
+}
+
+func TestAwaitGivesTheLastReason(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	reason := errors.New("not yet")
+	err := lab.Await(ctx, func(context.Context) error {
+		cancel()
+		return reason
+	})
+	assert.ErrorIs(t, err, reason)
+}

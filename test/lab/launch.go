@@ -1,0 +1,153 @@
+package lab
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"syscall"
+
+	"poolkeeper.io/poolkeeper/test/lab/fakeaws"
+)
+
+// OperatorAccessKey is the AWS identity in poolkeeper's own environment.
+const OperatorAccessKey = "KEY-OPERATOR"
+
+// Command is one run of poolkeeper, in the checkout's root.
+type Command struct {
+	// Args start with the subcommand. The lab gives run and gate their probe and metrics addresses.
+	Args []string
+	// Kubeconfig becomes KUBECONFIG. It defaults to the spoke's OperatorKubeconfig for gate and report, else the hub's.
+	Kubeconfig string
+	// Env holds NAME=value pairs, which win over the lab's.
+	Env []string
+}
+
+// Result is what a finished Command left.
+type Result struct {
+	Stdout, Stderr string
+	ExitCode       int
+}
+
+// Binary returns POOLKEEPER_BIN, or else builds cmd/poolkeeper once, with the race detector if this program has it.
+func (l *Lab) Binary(ctx context.Context) (string, error) {
+	if given := os.Getenv("POOLKEEPER_BIN"); given != "" {
+		return exec.LookPath(l.checkout.path(given))
+	}
+	l.building.Lock()
+	defer l.building.Unlock()
+	if l.binary != "" {
+		return l.binary, nil
+	}
+	binary := filepath.Join(l.reaper.Dir, "poolkeeper")
+	args := []string{"build", "-o", binary}
+	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		args = append(args, "-race")
+	}
+	if _, err := l.checkout.run(ctx, "go", append(args, "./cmd/poolkeeper")...); err != nil {
+		return "", err
+	}
+	l.binary = binary
+	return binary, nil
+}
+
+// Exec runs a command to its end. An exit code is no error.
+func (l *Lab) Exec(ctx context.Context, command Command) (Result, error) {
+	p, err := l.Launch(ctx, command)
+	if err != nil {
+		return Result{}, err
+	}
+	code, err := p.Wait(ctx)
+	return Result{Stdout: p.Stdout(), Stderr: p.Log(), ExitCode: code}, err
+}
+
+// Launch starts a command and does not wait for it to be ready. It runs until it ends or is ended, or until Reset or Close.
+func (l *Lab) Launch(ctx context.Context, command Command) (*Process, error) {
+	binary, err := l.Binary(ctx)
+	if err != nil {
+		return nil, err
+	}
+	program, err := l.reaper.Guard(binary)
+	if err != nil {
+		return nil, err
+	}
+	p := &Process{program: program, exited: make(chan struct{})}
+	args, subcommand := command.Args, ""
+	if len(args) > 0 {
+		subcommand = args[0]
+	}
+	if subcommand == "run" || subcommand == "gate" {
+		addresses, err := freeAddresses(ctx, 2)
+		if err != nil {
+			return nil, err
+		}
+		p.ProbeURL, p.MetricsURL = "http://"+addresses[0], "http://"+addresses[1]+"/metrics"
+		args = slices.Concat(args[:1], []string{"--health-probe-bind-address=" + addresses[0], "--metrics-bind-address=" + addresses[1]}, args[1:])
+	}
+	// The process outlives the context on purpose, and a Ctrl-C is for the lab's owner to pass on.
+	p.cmd = exec.CommandContext(context.WithoutCancel(ctx), string(program), args...)
+	p.cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	p.cmd.Dir = l.checkout.root
+	p.cmd.Env = slices.Concat(
+		slices.DeleteFunc(os.Environ(), leadsOutside),
+		l.Environment(),
+		[]string{"KUBECONFIG=" + cmp.Or(command.Kubeconfig, l.defaultKubeconfig(subcommand))},
+		command.Env,
+	)
+	if err := p.start(); err != nil {
+		return nil, err
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.processes = append(l.processes, p)
+	return p, nil
+}
+
+// Environment returns the NAME=value pairs that send a program's AWS calls to the lab, and nowhere else.
+func (l *Lab) Environment() []string {
+	return []string{
+		"AWS_ENDPOINT_URL=" + l.AWS.URL,
+		"AWS_REGION=" + fakeaws.Region,
+		"AWS_ACCESS_KEY_ID=" + OperatorAccessKey,
+		"AWS_SECRET_ACCESS_KEY=secret-of-" + OperatorAccessKey,
+		"AWS_EC2_METADATA_DISABLED=true",
+		"AWS_CONFIG_FILE=" + os.DevNull,
+		"AWS_SHARED_CREDENTIALS_FILE=" + os.DevNull,
+	}
+}
+
+// leadsOutside reports whether an inherited variable could point a process at a real account or cluster.
+func leadsOutside(variable string) bool {
+	return strings.HasPrefix(variable, "AWS_") || strings.HasPrefix(variable, "KUBERNETES_")
+}
+
+func (l *Lab) defaultKubeconfig(subcommand string) string {
+	onSpoke := subcommand == "gate" || subcommand == "report"
+	switch {
+	case l.Spoke != nil && (onSpoke || l.Hub == nil):
+		return l.Spoke.OperatorKubeconfig
+	case l.Hub != nil:
+		return l.Hub.OperatorKubeconfig
+	default:
+		return os.DevNull // An empty value would mean the user's own.
+	}
+}
+
+func freeAddresses(ctx context.Context, count int) (addresses []string, err error) {
+	for range count {
+		listener, listenErr := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
+		if listenErr != nil {
+			return nil, listenErr
+		}
+		// Each is held until the last is chosen, so that they differ.
+		defer func() { err = errors.Join(err, listener.Close()) }()
+		addresses = append(addresses, listener.Addr().String())
+	}
+	return addresses, nil
+}
