@@ -1,0 +1,98 @@
+package settings_test
+
+import (
+	"os"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"poolkeeper.io/poolkeeper/test/lab/fakeaws"
+)
+
+const accessKey = "OPERATOR"
+
+// parameterStore points the process at a stand-in that holds plain parameters under /keeper/.
+func parameterStore(t *testing.T, parameters map[string]string) *fakeaws.Server {
+	t.Helper()
+	aws := fakeaws.Start()
+	t.Cleanup(aws.Close)
+	for name, value := range map[string]string{
+		"AWS_ENDPOINT_URL":            aws.URL,
+		"AWS_REGION":                  fakeaws.Region,
+		"AWS_DEFAULT_REGION":          "",
+		"AWS_PROFILE":                 "",
+		"AWS_ACCESS_KEY_ID":           accessKey,
+		"AWS_SECRET_ACCESS_KEY":       "dummy",
+		"AWS_CONFIG_FILE":             os.DevNull,
+		"AWS_SHARED_CREDENTIALS_FILE": os.DevNull,
+		"AWS_EC2_METADATA_DISABLED":   "true",
+	} {
+		t.Setenv(name, value)
+	}
+	for name, value := range parameters {
+		aws.PutParameter(fakeaws.Parameter{Name: "/keeper/" + name, Value: value})
+	}
+	return aws
+}
+
+func TestFlagBeatsFileBeatsSSM(t *testing.T) {
+	aws := parameterStore(t, map[string]string{"long-grace": "3m", "blip": "3s", "workers": "3\n", "nested/other": "x"})
+	aws.PutParameter(fakeaws.Parameter{Name: "/keeper/selector", Value: "shard=a", Secure: true})
+	aws.SetPaging(fakeaws.Paging{Size: 1, EmptyPages: true})
+	file := write(t, configPath(t), "long-grace: 2m\nblip: 2s")
+	loader, got := command(t, "--config-ssm-path=/keeper", "--config", file, "--long-grace=1m")
+
+	assert.Empty(t, awaited(t, loader))
+	assert.Equal(t, values{grace: time.Minute, blip: 2 * time.Second, workers: 3, level: "info", selector: "shard=a"}, *got)
+}
+
+func TestLateFileOverridesABadParameter(t *testing.T) {
+	parameterStore(t, map[string]string{"blip": "soon-ish"})
+	path := configPath(t)
+	loader, got := command(t, "--config-ssm-path=/keeper/", "--config", path)
+	assert.Contains(t, awaited(t, loader), "config-file")
+
+	write(t, path, "blip: 2s")
+	assert.Empty(t, awaited(t, loader))
+	assert.Equal(t, 2*time.Second, got.blip)
+}
+
+func TestSSMIsAwaitedUntilItAnswersWithSomething(t *testing.T) {
+	aws := parameterStore(t, nil)
+	loader, got := command(t, "--config-ssm-path=/keeper/")
+
+	t.Setenv("AWS_REGION", "")
+	assert.Contains(t, awaited(t, loader), "set AWS_REGION")
+	t.Setenv("AWS_REGION", fakeaws.Region)
+
+	for fault, want := range map[fakeaws.Fault]string{fakeaws.Denied: "AccessDenied", fakeaws.Throttle: "Throttling"} {
+		aws.SetFault(accessKey, fault)
+		assert.Contains(t, awaited(t, loader), want)
+	}
+
+	aws.SetFault(accessKey, fakeaws.Healthy)
+	assert.Contains(t, awaited(t, loader), "ssm: SSM path /keeper/ is empty")
+
+	aws.PutParameter(fakeaws.Parameter{Name: "/keeper/elect", Value: "true"})
+	assert.Empty(t, awaited(t, loader))
+	assert.True(t, got.elect)
+}
+
+func TestWrongParameterIsShownUnlessItIsSecure(t *testing.T) {
+	// The parser of ratio quotes its input; colour is unknown.
+	for _, name := range []string{"long-grace", "elect", "ratio", "colour"} {
+		t.Run(name, func(t *testing.T) {
+			aws := parameterStore(t, map[string]string{name: "hunter2"})
+			loader, _ := command(t, "--config-ssm-path=/keeper/")
+			_, err := loader.Load(t.Context())
+			assert.ErrorContains(t, err, `"hunter2"`)
+
+			aws.PutParameter(fakeaws.Parameter{Name: "/keeper/" + name, Value: "hunter2", Secure: true})
+			_, err = loader.Load(t.Context())
+			require.ErrorContains(t, err, "SSM parameter /keeper/"+name)
+			assert.NotContains(t, err.Error(), "hunter2")
+		})
+	}
+}
