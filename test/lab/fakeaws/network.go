@@ -128,6 +128,6 @@ func (n *network) mustFind(id string) int {
 func (s *Server) AddZone(zone Zone) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	others := slices.DeleteFunc(s.network.zones, func(z Zone) bool { return z.Name == zone.Name })
-	s.network.zones = append(others, zone)
+	s.network.zones = slices.DeleteFunc(s.network.zones, func(z Zone) bool { return z.Name == zone.Name })
+	s.network.zones = append(s.network.zones, zone)
 }
