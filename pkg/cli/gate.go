@@ -1,6 +1,25 @@
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"github.com/spf13/cobra"
+
+	"poolkeeper.io/poolkeeper/pkg/controller/gate"
+)
 
 // nodeCommands are the commands that run inside a cluster whose Nodes are gated.
-func nodeCommands() []*cobra.Command { return nil }
+func nodeCommands() []*cobra.Command {
+	return []*cobra.Command{newGateCommand(), newReportCommand()}
+}
+
+func newGateCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "gate",
+		Short: "Keep Nodes tainted until they meet their NodeReadinessRules",
+		Long: `Keep Nodes tainted until they meet their NodeReadinessRules.
+
+It runs in the cluster whose Nodes it gates, in place of node-readiness-controller,
+and waits for as long as that controller holds its Lease.`,
+	}
+	gate.Operator().Attach(cmd)
+	return cmd
+}

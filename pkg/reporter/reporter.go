@@ -4,9 +4,11 @@ package reporter
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/url"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/go-logr/logr"
@@ -33,26 +35,41 @@ type Config struct {
 	SuccessThreshold, FailureThreshold int
 }
 
-type reporter struct {
+// Reporter keeps the condition.
+type Reporter struct {
 	Config
 
 	nodes   corev1client.NodeInterface
 	metrics metrics
 	log     logr.Logger
 	seen    streak
+	// outcome is that of the latest report, and nil before the first.
+	outcome atomic.Pointer[error]
 }
 
-// Run checks at once and then at each interval, until ctx ends. The condition is left in place.
-func Run(ctx context.Context, config Config, nodes corev1client.NodeInterface, registry prometheus.Registerer, log logr.Logger) {
-	r := &reporter{
+// New makes a reporter and registers its metrics.
+func New(config Config, nodes corev1client.NodeInterface, registry prometheus.Registerer, log logr.Logger) *Reporter {
+	return &Reporter{
 		Config: config, nodes: nodes, metrics: newMetrics(registry),
 		log: log.WithValues("node", config.NodeName, "condition", config.ConditionType),
 	}
-	r.log.Info("Reporting", "endpoint", redact(r.Endpoint), "interval", r.Interval, "heartbeat", r.Heartbeat)
+}
+
+// ready says why the Node may not show what the endpoint does. An unhealthy endpoint is no such reason.
+func (r *Reporter) ready() error {
+	if outcome := r.outcome.Load(); outcome != nil {
+		return *outcome
+	}
+	return errors.New("the first check has not ended")
+}
+
+// Run checks at once and then at each interval, until ctx ends. The condition is left in place.
+func (r *Reporter) Run(ctx context.Context) {
+	r.log.Info("Reporting", "endpoint", redact(r.Endpoint), "interval", r.Interval.String(), "heartbeat", r.Heartbeat.String())
 	wait.NonSlidingUntilWithContext(ctx, r.tick, r.Interval)
 }
 
-func (r *reporter) tick(ctx context.Context) {
+func (r *Reporter) tick(ctx context.Context) {
 	start := time.Now()
 	found := check(ctx, r.Endpoint)
 	if ctx.Err() != nil {
@@ -62,6 +79,7 @@ func (r *reporter) tick(ctx context.Context) {
 	r.seen = r.seen.extend(found)
 
 	wrote, err := r.report(ctx)
+	r.outcome.Store(&err)
 	r.metrics.reported(wrote, err)
 	if err != nil && ctx.Err() == nil {
 		r.log.Error(err, "Cannot report the condition; trying again after the next check")
@@ -69,7 +87,7 @@ func (r *reporter) tick(ctx context.Context) {
 }
 
 // report reads the Node every time, so that a condition which someone else changed or removed is put right.
-func (r *reporter) report(ctx context.Context) (wrote bool, err error) {
+func (r *Reporter) report(ctx context.Context) (wrote bool, err error) {
 	ctx, cancel := context.WithTimeout(ctx, apiTimeout)
 	defer cancel()
 	err = retry.RetryOnConflict(retry.DefaultRetry, func() error {
@@ -96,7 +114,7 @@ func (r *reporter) report(ctx context.Context) (wrote bool, err error) {
 }
 
 // conditionIn returns the place of the condition in the Node, making an empty one if need be.
-func (r *reporter) conditionIn(node *corev1.Node) *corev1.NodeCondition {
+func (r *Reporter) conditionIn(node *corev1.Node) *corev1.NodeCondition {
 	i := slices.IndexFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool { return c.Type == r.ConditionType })
 	if i < 0 {
 		i = len(node.Status.Conditions)
@@ -107,7 +125,7 @@ func (r *reporter) conditionIn(node *corev1.Node) *corev1.NodeCondition {
 
 // write patches the one condition, which cannot conflict with the kubelet. Roles written for
 // node-readiness-controller's reporter grant only update, and then the Node, which holds the condition, is sent whole.
-func (r *reporter) write(ctx context.Context, node *corev1.Node, condition corev1.NodeCondition) error {
+func (r *Reporter) write(ctx context.Context, node *corev1.Node, condition corev1.NodeCondition) error {
 	encoded, err := json.Marshal(condition)
 	if err != nil {
 		return err
