@@ -30,7 +30,8 @@ func run(ctx context.Context, o Operator, flags *commonFlags, logs io.Writer) er
 		return err
 	}
 	metrics := newMetrics()
-	p := &process{Operator: o, flags: flags, cluster: cluster, metrics: metrics, readiness: newReadiness(metrics.awaiting)}
+	readiness := newReadiness(metrics.awaiting, flags.loader.Pending())
+	p := &process{Operator: o, flags: flags, cluster: cluster, metrics: metrics, readiness: readiness}
 
 	stopServing, err := p.serve(ctx)
 	if err != nil {

@@ -28,11 +28,10 @@ type readiness struct {
 	since, logged time.Time
 }
 
-func newReadiness(gauge *prometheus.GaugeVec) *readiness {
-	return &readiness{
-		gauge:   gauge,
-		awaited: []settings.Awaited{{What: "start", Detail: "the first look at the settings and the API server"}},
-	}
+func newReadiness(gauge *prometheus.GaugeVec, pending []settings.Awaited) *readiness {
+	r := &readiness{gauge: gauge}
+	r.set(append(pending, settings.Awaited{What: awaitedAPIServer, Detail: "the API server has not answered yet"}))
+	return r
 }
 
 func (r *readiness) ready(ctx context.Context) {

@@ -47,6 +47,14 @@ func NewLoader(flags *pflag.FlagSet) *Loader {
 	return l
 }
 
+// Pending is what is awaited before the first Load returns, which SSM can hold up.
+func (l *Loader) Pending() []Awaited {
+	if l.ssmPath == "" {
+		return nil
+	}
+	return []Awaited{{What: "ssm", Detail: "SSM has not answered for path " + l.ssmPath + " yet"}}
+}
+
 // Load reads every source afresh and sets the flags that the command line left alone. Call it until it awaits nothing:
 // only then do the flags hold their final values. An error means that a setting is wrong, and waiting will not help.
 func (l *Loader) Load(ctx context.Context) ([]Awaited, error) {

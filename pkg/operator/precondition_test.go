@@ -1,0 +1,148 @@
+package operator_test
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"sync/atomic"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/kubernetes"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"poolkeeper.io/poolkeeper/pkg/operator"
+	"poolkeeper.io/poolkeeper/test/lab"
+)
+
+// switchable is a precondition whose answer the test sets.
+type switchable struct {
+	polls atomic.Int32
+
+	mu       sync.Mutex
+	obstacle string
+	err      error
+}
+
+func (s *switchable) set(obstacle string, err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.obstacle, s.err = obstacle, err
+}
+
+func (s *switchable) preconditions() []operator.Precondition {
+	return []operator.Precondition{{Name: "switch", Check: func(context.Context, kubernetes.Interface) (string, error) {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.polls.Add(1)
+		return s.obstacle, s.err
+	}}}
+}
+
+// isPolled waits until the present answer has been given, and acted on, a few times.
+func (s *switchable) isPolled(t *testing.T) {
+	t.Helper()
+	before := s.polls.Load()
+	require.Eventually(t, func() bool { return s.polls.Load() > before+3 }, patience, tick)
+}
+
+// powerless returns the kubeconfig of an account that may use discovery and nothing else.
+func powerless(t *testing.T, hub *lab.Server) string {
+	t.Helper()
+	account := &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: "default", GenerateName: "powerless-"}}
+	require.NoError(t, hub.Client.Create(t.Context(), account))
+	kubeconfig, err := hub.ServiceAccountKubeconfig(t.Context(), account.Namespace, account.Name)
+	require.NoError(t, err)
+	return kubeconfig
+}
+
+func runningStatefulSet(t *testing.T, hub *lab.Server, namespace, name string) *appsv1.StatefulSet {
+	t.Helper()
+	labels := map[string]string{"app": name}
+	set := &appsv1.StatefulSet{
+		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name},
+		Spec: appsv1.StatefulSetSpec{
+			Selector: &metav1.LabelSelector{MatchLabels: labels},
+			Template: corev1.PodTemplateSpec{
+				ObjectMeta: metav1.ObjectMeta{Labels: labels},
+				Spec:       corev1.PodSpec{Containers: []corev1.Container{{Name: "main", Image: "none"}}},
+			},
+		},
+	}
+	require.NoError(t, hub.EnsureNamespace(t.Context(), namespace))
+	require.NoError(t, hub.Client.Create(t.Context(), set))
+	t.Cleanup(func() { assert.NoError(t, client.IgnoreNotFound(hub.Client.Delete(context.Background(), set))) })
+	return set
+}
+
+func besideHive(namespace string) operator.Operator {
+	return operator.Operator{Preconditions: []operator.Precondition{operator.HiveControllerStopped(namespace)}}
+}
+
+func TestWorksOnlyWhileHivesControllerIsStopped(t *testing.T) {
+	hub := shared.Use(t).Hub
+	runningStatefulSet(t, hub, "elsewhere", "hive-clustersync")
+	set := runningStatefulSet(t, hub, "elsewhere", "hive-machinepool")
+	replicas := func(part, n string) client.Patch {
+		return client.RawPatch(types.MergePatchType, []byte(`{"`+part+`":{"replicas":`+n+`}}`))
+	}
+	require.NoError(t, hub.Client.Status().Patch(t.Context(), set, replicas("status", "1")))
+	r := start(t, besideHive(""))
+	r.waitsFor("StatefulSet elsewhere/hive-machinepool")
+
+	require.NoError(t, hub.Client.Patch(t.Context(), set, replicas("spec", "0")))
+	r.waitsFor("spec 0, status 1")
+	assert.Zero(t, r.terms.Load(), "Hive's last pod may still write")
+
+	require.NoError(t, hub.Client.Status().Patch(t.Context(), set, replicas("status", "0")))
+	r.isWorking(true)
+	r.reports("sample_total")
+
+	require.NoError(t, hub.Client.Patch(t.Context(), set, replicas("spec", "1")))
+	r.waitsFor("spec 1, status 0")
+	assert.False(t, r.working.Load())
+	assert.NotContains(t, r.reports(`poolkeeper_startup_awaiting{what="hive-machinepool"} 1`), "sample_total")
+
+	require.NoError(t, hub.Client.Delete(t.Context(), set))
+	r.isWorking(true)
+	r.isReady()
+	assert.EqualValues(t, 2, r.terms.Load())
+	r.stopsCleanly()
+}
+
+func TestHivesNamespaceNarrowsTheSearch(t *testing.T) {
+	runningStatefulSet(t, shared.Use(t).Hub, "elsewhere", "hive-machinepool")
+
+	start(t, besideHive("elsewhere")).waitsFor("elsewhere/hive-machinepool")
+	start(t, besideHive("hive")).isWorking(true)
+}
+
+func TestStartFailsClosedWhenHiveCannotBeChecked(t *testing.T) {
+	r := start(t, besideHive(""), "--kubeconfig", powerless(t, shared.Use(t).Hub))
+
+	assert.Contains(t, r.waitsFor("cannot tell whether StatefulSet hive-machinepool runs"), "forbidden")
+	assert.Zero(t, r.terms.Load())
+}
+
+func TestWorkOutlastsAFailedCheckButNotARefusedOne(t *testing.T) {
+	shared.Use(t)
+	check := &switchable{}
+	r := start(t, operator.Operator{Preconditions: check.preconditions()})
+	r.isWorking(true)
+
+	check.set("", errors.New("connection refused"))
+	check.isPolled(t)
+	assert.True(t, r.working.Load())
+	assert.EqualValues(t, 1, r.terms.Load())
+
+	check.set("", apierrors.NewForbidden(schema.GroupResource{Resource: "things"}, "", errors.New("role removed")))
+	r.waitsFor("role removed")
+	assert.False(t, r.working.Load())
+}
