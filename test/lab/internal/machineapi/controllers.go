@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/openshift/api/features"
 	machinev1 "github.com/openshift/api/machine/v1beta1"
@@ -15,6 +16,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/rest"
 	"k8s.io/component-base/featuregate"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/config"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
@@ -30,6 +33,9 @@ func StartControllers(spoke *rest.Config, addMore func(manager.Manager) error) (
 	options := manager.Options{
 		Scheme:  scheme,
 		Metrics: metricsserver.Options{BindAddress: "0"},
+		// nodelink tells a set of a change in readiness by stamping the Machine with the time, in whole seconds.
+		// At the lab's pace two changes can share a second, and then only a resync corrects the set's status.
+		Cache: cache.Options{ByObject: map[client.Object]cache.ByObject{&machinev1.MachineSet{}: {SyncPeriod: new(time.Second)}}},
 		// One process runs these controllers many times over.
 		Controller: config.Controller{SkipNameValidation: new(true)},
 	}
