@@ -28,7 +28,8 @@ func readFile(path string) ([]entry, error) {
 	if err != nil {
 		return nil, err
 	}
-	return parseFile(path, text)
+	// Text copied from a web page has no-break spaces, which look right to a person and mean nothing to any setting.
+	return parseFile(path, bytes.ReplaceAll(text, []byte("\u00a0"), []byte(" ")))
 }
 
 // parseFile works on YAML nodes, so a value reaches its flag as it was typed, and aliases are never expanded.
@@ -41,7 +42,7 @@ func parseFile(path string, text []byte) ([]entry, error) {
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
 			return entries, nil
 		} else if err != nil {
-			return nil, fmt.Errorf("%s: %w", path, err)
+			return nil, fmt.Errorf("%s is not valid YAML: %w", path, err)
 		}
 		root := document.Content[0]
 		if isNull(root) {

@@ -64,7 +64,7 @@ func awaited(t *testing.T, loader *settings.Loader) string {
 
 func TestFileSetsFlags(t *testing.T) {
 	loader, got := command(t, "--config", write(t, configPath(t), "\uFEFF# comment\r\n---\r\n"+
-		"long-grace: &grace 1h30m\r\nblip: *grace\r\n---\r\n---\r\n"+
+		"long-grace: &grace 1h30m\r\nblip:\u00a0*grace\r\n---\r\n---\r\n"+
 		`{"workers": "8", level: DEBUG, elect: Yes, selector: "!canary"}`))
 
 	assert.Empty(t, awaited(t, loader))
