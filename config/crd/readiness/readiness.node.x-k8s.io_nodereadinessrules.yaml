@@ -232,11 +232,12 @@ spec:
             type: object
             x-kubernetes-validations:
             - message: conditionPolicy cannot be changed
-              rule: self.?conditionPolicy.orValue('allOf') == oldSelf.?conditionPolicy.orValue('allOf')
+              rule: (has(self.conditionPolicy) && self.conditionPolicy == 'anyOf')
+                == (has(oldSelf.conditionPolicy) && oldSelf.conditionPolicy == 'anyOf')
             - message: conditionPolicy anyOf needs enforcementMode continuous
               optionalOldSelf: true
               rule: oldSelf.hasValue() || self.enforcementMode != 'bootstrap-only'
-                || self.?conditionPolicy.orValue('allOf') == 'allOf'
+                || !has(self.conditionPolicy) || self.conditionPolicy == 'allOf'
             - message: 'defaultStatus needs enforcementMode continuous: a default
                 could complete a Node before its agent has reported'
               optionalOldSelf: true

@@ -39,8 +39,8 @@ type NodeReadinessRuleList struct {
 
 // RuleSpec says which Nodes are gated, by which taint, and until when.
 //
-// +kubebuilder:validation:XValidation:rule="self.?conditionPolicy.orValue('allOf') == oldSelf.?conditionPolicy.orValue('allOf')",message="conditionPolicy cannot be changed"
-// +kubebuilder:validation:XValidation:rule="oldSelf.hasValue() || self.enforcementMode != 'bootstrap-only' || self.?conditionPolicy.orValue('allOf') == 'allOf'",optionalOldSelf=true,message="conditionPolicy anyOf needs enforcementMode continuous"
+// +kubebuilder:validation:XValidation:rule="(has(self.conditionPolicy) && self.conditionPolicy == 'anyOf') == (has(oldSelf.conditionPolicy) && oldSelf.conditionPolicy == 'anyOf')",message="conditionPolicy cannot be changed"
+// +kubebuilder:validation:XValidation:rule="oldSelf.hasValue() || self.enforcementMode != 'bootstrap-only' || !has(self.conditionPolicy) || self.conditionPolicy == 'allOf'",optionalOldSelf=true,message="conditionPolicy anyOf needs enforcementMode continuous"
 // +kubebuilder:validation:XValidation:rule="oldSelf.hasValue() || self.enforcementMode != 'bootstrap-only' || self.conditions.all(c, !has(c.defaultStatus))",optionalOldSelf=true,message="defaultStatus needs enforcementMode continuous: a default could complete a Node before its agent has reported"
 type RuleSpec struct {
 	// Conditions are what a Node must report to be let go.
