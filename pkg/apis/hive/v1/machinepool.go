@@ -108,7 +108,7 @@ type MachinePoolStatus struct {
 	// The taints that the pool has set, and so may remove.
 	OwnedTaints []TaintIdentifier `json:"ownedTaints,omitempty"`
 
-	// The ordinal of the controller in charge. Hive shards by it; for poolkeeper it is always 0.
+	// The ordinal of the Hive controller in charge. Poolkeeper keeps what Hive wrote, and else writes 0.
 	ControlledByReplica *int64 `json:"controlledByReplica,omitempty"`
 }
 

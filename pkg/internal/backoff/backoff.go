@@ -1,0 +1,17 @@
+// Package backoff spaces out attempts that keep failing.
+package backoff
+
+import (
+	"math/rand/v2"
+	"time"
+)
+
+// Delay is the wait after the nth failure in a row: about a second after the first, doubling up to the limit.
+func Delay(n int, limit time.Duration) time.Duration {
+	return Jitter(min(time.Second<<min(max(n-1, 0), 20), limit))
+}
+
+// Jitter shortens a wait by up to a quarter, so that a fleet does not move in step.
+func Jitter(d time.Duration) time.Duration {
+	return d - rand.N(d/4+1)
+}

@@ -1,0 +1,96 @@
+package pool
+
+import (
+	"fmt"
+	"strings"
+)
+
+// Verb says what a Change does.
+type Verb string
+
+// Adopt and Release are updates that add and remove the pool's label.
+const (
+	Create  Verb = "Create"
+	Adopt   Verb = "Adopt"
+	Update  Verb = "Update"
+	Release Verb = "Release"
+	Delete  Verb = "Delete"
+)
+
+// Stage orders changes. Those of one stage can be made side by side.
+type Stage int
+
+// The stages, in order.
+const (
+	// StagePrepare holds what must be in place before a set is resized: its bounds, and the marks on Machines.
+	StagePrepare Stage = iota
+	StageSets
+	// StageFollow holds what follows from the earlier stages: new autoscalers, and Nodes after their Machines.
+	StageFollow
+	// StageRetire deletes the sets of excluded zones, and is skipped if any earlier change was not made.
+	StageRetire
+)
+
+// Change is one write to a spoke.
+type Change struct {
+	Verb Verb
+	// Before is nil for Create, and After for Delete.
+	Before, After Object
+	Why           string
+
+	Stage Stage
+	// Set names the MachineSet that the change serves. A failure stops the later stages for that set only.
+	Set string
+	// Machines counts those that go with a deleted set.
+	Machines int
+}
+
+// Object returns what is changed, in its latest form.
+func (c Change) Object() Object {
+	if c.After != nil {
+		return c.After
+	}
+	return c.Before
+}
+
+// Subject returns the kind and name of what is changed.
+func (c Change) Subject() string {
+	return string(c.Object().Kind()) + " " + c.Object().Metadata().Name
+}
+
+// Edits lists the values that change, by field. For Create that is all of them, and for Delete none.
+func (c Change) Edits() []Edit {
+	if c.After == nil {
+		return nil
+	}
+	var before fields
+	if c.Before != nil {
+		before = c.Before.fields()
+	}
+	edits := before.edits(c.After.fields())
+	return append(edits, providerSpecOf(c.Before).Edits(providerSpecOf(c.After))...)
+}
+
+func providerSpecOf(object Object) ProviderSpec {
+	if set, ok := object.(*MachineSet); ok {
+		return set.ProviderSpec
+	}
+	return ""
+}
+
+// String describes the change in one sentence, for logs and events.
+func (c Change) String() string {
+	var details []string
+	switch {
+	case c.Verb == Delete && c.Object().Kind() == KindMachineSet:
+		details = append(details, Count(c.Machines, "Machine"))
+	case c.Verb != Create:
+		for _, edit := range c.Edits() {
+			details = append(details, edit.String())
+		}
+	}
+	if len(details) == 0 {
+		return fmt.Sprintf("%s %s: %s.", c.Verb, c.Subject(), c.Why)
+	}
+	return fmt.Sprintf("%s %s (%s): %s.", c.Verb, c.Subject(), strings.Join(details, ", "), c.Why)
+}

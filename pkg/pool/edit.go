@@ -1,0 +1,107 @@
+package pool
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Edit is one value before and after a Change. A value that is absent is empty; an empty one is a pair of quotes.
+type Edit struct {
+	Field, Before, After string
+}
+
+func (e Edit) String() string {
+	return fmt.Sprintf("%s %s -> %s", e.Field, cmp.Or(e.Before, "none"), cmp.Or(e.After, "none"))
+}
+
+// fields is an object flattened to its values, by path.
+type fields map[string]string
+
+func (f fields) add(path, value string) { f[path] = cmp.Or(value, `""`) }
+
+func (f fields) addMap(name string, values map[string]string) {
+	for key, value := range values {
+		f.add(name+"["+key+"]", value)
+	}
+}
+
+func (f fields) addJSON(path string, value json.RawMessage) {
+	var (
+		object map[string]json.RawMessage
+		list   []json.RawMessage
+		text   string
+	)
+	switch {
+	case len(value) == 0 || string(value) == "null":
+	case json.Unmarshal(value, &object) == nil:
+		if len(object) == 0 {
+			f.add(path, "{}")
+		}
+		for key, item := range object {
+			f.addJSON(path+"."+key, item)
+		}
+	case json.Unmarshal(value, &list) == nil:
+		for i, item := range list {
+			f.addJSON(path+"["+strconv.Itoa(i)+"]", item)
+		}
+	case json.Unmarshal(value, &text) == nil:
+		f.add(path, text)
+	default:
+		f.add(path, string(value))
+	}
+}
+
+func (f fields) edits(after fields) []Edit {
+	var edits []Edit
+	for path, value := range f {
+		if after[path] != value {
+			edits = append(edits, Edit{Field: path, Before: value, After: after[path]})
+		}
+	}
+	for path, value := range after {
+		if f[path] == "" {
+			edits = append(edits, Edit{Field: path, After: value})
+		}
+	}
+	slices.SortFunc(edits, func(a, b Edit) int { return strings.Compare(a.Field, b.Field) })
+	return edits
+}
+
+func (m Marks) fields() fields {
+	f := fields{}
+	f.addMap("machineLabels", m.MachineLabels)
+	f.addMap("nodeLabels", m.NodeLabels)
+	for _, taint := range m.Taints {
+		f.add("taints["+taint.Key+":"+string(taint.Effect)+"]", taint.Value)
+	}
+	return f
+}
+
+func (s *MachineSet) fields() fields {
+	f := s.Marks.fields()
+	f.addMap("labels", s.Labels)
+	f.addMap("annotations", s.Annotations)
+	f.add("replicas", strconv.Itoa(int(s.Replicas)))
+	return f
+}
+
+func (m *Machine) fields() fields {
+	f := m.Marks.fields()
+	f.add("deleteFirst", strconv.FormatBool(m.Marked))
+	return f
+}
+
+func (a *Autoscaler) fields() fields {
+	f := fields{}
+	f.addMap("labels", a.Labels)
+	f.add("target", a.Target)
+	f.add("minReplicas", strconv.Itoa(int(a.Min)))
+	f.add("maxReplicas", strconv.Itoa(int(a.Max)))
+	return f
+}
+
+func (*ClusterAutoscaler) fields() fields { return nil }

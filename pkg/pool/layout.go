@@ -1,0 +1,122 @@
+package pool
+
+import (
+	"cmp"
+	"slices"
+
+	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
+)
+
+// Scene is what a pass has observed: a pool, its installed cluster, and that cluster's objects.
+type Scene struct {
+	Pool    *hivev1.MachinePool
+	Cluster *hivev1.ClusterDeployment
+	Spoke   Snapshot
+}
+
+// InfraID starts the names of the cluster's resources.
+func (s Scene) InfraID() string { return s.Cluster.Spec.ClusterMetadata.InfraID }
+
+// NamePrefix starts the usual name of each of the pool's sets.
+func (s Scene) NamePrefix() string { return s.InfraID() + "-" + s.Pool.Spec.Name }
+
+// Owned returns the pool's sets, in name order, without those being deleted.
+func (s Scene) Owned() []*MachineSet { return s.Spoke.SetsOf(s.Pool.Spec.Name) }
+
+// InStatus tells whether an earlier pass paired the set with the pool.
+func (s Scene) InStatus(set *MachineSet) bool {
+	return slices.ContainsFunc(s.Pool.Status.MachineSets, func(m hivev1.MachineSetStatus) bool { return m.Name == set.Name })
+}
+
+// Original picks the set to use among clones: the one in status, else one with a usual name, else the oldest.
+// It returns nil for no sets.
+func (s Scene) Original(sets []*MachineSet, locations map[string]Location) *MachineSet {
+	if len(sets) == 0 {
+		return nil
+	}
+	return slices.MinFunc(sets, func(a, b *MachineSet) int {
+		return cmp.Or(
+			TrueFirst(s.InStatus(a), s.InStatus(b)),
+			TrueFirst(locations[a.Name].UsualName, locations[b.Name].UsualName),
+			a.Created.Compare(b.Created),
+			cmp.Compare(len(a.Name), len(b.Name)),
+			cmp.Compare(a.Name, b.Name))
+	})
+}
+
+// TrueFirst is a comparison for sorting.
+func TrueFirst(a, b bool) int {
+	switch {
+	case a == b:
+		return 0
+	case a:
+		return -1
+	default:
+		return 1
+	}
+}
+
+// Site is a place for machines.
+type Site struct {
+	// Zone is the failure domain. It is empty only when it is not known.
+	Zone string
+	// Subnet is an ID on platforms that match by subnet, and else empty.
+	Subnet string
+	// FoundBy tells people how the site was determined.
+	FoundBy string
+	// Notes are annotations that a set there should carry. An empty value removes one.
+	Notes map[string]string
+	// Problem is set when the site could not be determined.
+	Problem *Problem
+}
+
+// Location is where a set is.
+type Location struct {
+	Site
+	// UsualName is true when the set is named as the pool would name one there.
+	UsualName bool
+	// StaleLabel is true when the set's subnet label was written for another reference.
+	StaleLabel bool
+}
+
+// Placement is where one set should be.
+type Placement struct {
+	Site
+	// Name is for a set that has to be created.
+	Name string
+	// Move takes an existing providerSpec to this subnet.
+	Move Fields
+}
+
+// Generator makes providerSpecs. Its methods are pure.
+type Generator interface {
+	// Role is the machine role of a new set.
+	Role() string
+	// New returns the providerSpec of a new set.
+	New(Placement) (ProviderSpec, error)
+	// Differences returns the fields that the pool controls and in which the spec departs from it.
+	Differences(spec ProviderSpec, zone string) (Fields, error)
+}
+
+// Layout is a platform's answer to where a pool's sets are and where they should be.
+type Layout struct {
+	// Placements has one entry for each wanted zone, in the order in which replicas are spread.
+	Placements []Placement
+	// Locations covers the pool's own sets and those that it might adopt, by name.
+	Locations map[string]Location
+	// MachineSubnets holds the subnets of Machines that name theirs otherwise than their set does.
+	MachineSubnets map[string]string
+	// Generator is nil when the platform cannot make or compare providerSpecs.
+	Generator Generator
+
+	// Exclusive is true when the pool's own list gives the zones, so that sets elsewhere are not wanted.
+	Exclusive bool
+	// Doubt is true when the placements are only a guess at the zones.
+	Doubt bool
+	// Pending is true when the doubt will end with an answer that is on its way.
+	Pending bool
+	// NoScaleFromZero is true when the platform's autoscaler needs a machine in every set.
+	NoScaleFromZero bool
+
+	Problems, Warnings []*Problem
+}

@@ -1,0 +1,181 @@
+package pool
+
+import (
+	"strconv"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+)
+
+// Kind is the Kubernetes kind of an Object.
+type Kind string
+
+// The kinds that are read and written on a spoke.
+const (
+	KindMachineSet        Kind = "MachineSet"
+	KindMachine           Kind = "Machine"
+	KindNode              Kind = "Node"
+	KindAutoscaler        Kind = "MachineAutoscaler"
+	KindClusterAutoscaler Kind = "ClusterAutoscaler"
+)
+
+// Object is a spoke's object, trimmed to what poolkeeper reads.
+type Object interface {
+	Kind() Kind
+	Metadata() Meta
+	// WithMetadata returns a shallow copy.
+	WithMetadata(Meta) Object
+	// fields spells out all that a Change can alter, apart from the providerSpec.
+	fields() fields
+}
+
+// Meta identifies one version of an Object.
+type Meta struct {
+	Name            string
+	UID             types.UID
+	ResourceVersion string
+	Created         time.Time
+	Deleting        bool
+}
+
+// Metadata implements Object.
+func (m Meta) Metadata() Meta { return m }
+
+// Marks are the labels and taints that flow from a pool to its Machines and Nodes.
+type Marks struct {
+	MachineLabels map[string]string
+	NodeLabels    map[string]string
+	Taints        []corev1.Taint
+}
+
+// MachineSet is a group of like Machines. Its Marks and ProviderSpec are those of its template.
+type MachineSet struct {
+	Meta
+	Marks
+
+	Labels        map[string]string
+	Annotations   map[string]string
+	Replicas      int32
+	ReadyReplicas int32
+	ProviderSpec  ProviderSpec
+	// ClusterAPI is true when the set only mirrors one of Cluster API, so that writes to it do not count.
+	ClusterAPI bool
+}
+
+// Kind implements Object.
+func (*MachineSet) Kind() Kind { return KindMachineSet }
+
+// WithMetadata implements Object.
+func (s *MachineSet) WithMetadata(m Meta) Object { c := *s; c.Meta = m; return &c }
+
+// Pool is the spec.name of the pool that owns the set, if any.
+func (s *MachineSet) Pool() string { return s.Labels[LabelPool] }
+
+// Surge is how many of the set's replicas a rollout has added.
+func (s *MachineSet) Surge() int32 {
+	surge, err := strconv.ParseInt(s.Annotations[AnnotationSurge], 10, 32)
+	if err != nil {
+		return 0
+	}
+	return max(0, min(int32(surge), s.Replicas))
+}
+
+// Size is the set's replicas without its surge.
+func (s *MachineSet) Size() int32 { return s.Replicas - s.Surge() }
+
+// IsLinuxWorker tells whether the set makes ordinary workers, of whatever architecture.
+func (s *MachineSet) IsLinuxWorker() bool {
+	return s.MachineLabels[LabelRole] == RoleWorker &&
+		!strings.EqualFold(s.MachineLabels["machine.openshift.io/os-id"], "windows")
+}
+
+// Machine is one instance, or the attempt to get one.
+type Machine struct {
+	Meta
+	Marks
+
+	// Set and Node are names, and empty when there is none.
+	Set, Node string
+	Phase     string
+	// FailedAt is when a Failed Machine was last updated, if it says.
+	FailedAt     time.Time
+	ErrorReason  string
+	ErrorMessage string
+	// LaunchError is the cloud's answer to a launch that is being retried.
+	LaunchError  string
+	ProviderSpec ProviderSpec
+	// Marked is true when the Machine is the first to go as its set shrinks.
+	Marked bool
+}
+
+// Kind implements Object.
+func (*Machine) Kind() Kind { return KindMachine }
+
+// WithMetadata implements Object.
+func (m *Machine) WithMetadata(meta Meta) Object { c := *m; c.Meta = meta; return &c }
+
+// Failed tells whether the Machine is in the terminal phase.
+func (m *Machine) Failed() bool { return m.Phase == "Failed" }
+
+// IsControlPlane tells whether the Machine is a master.
+func (m *Machine) IsControlPlane() bool { return m.MachineLabels[LabelType] == RoleMaster }
+
+// Node is a Machine as Kubernetes sees it. Its Marks hold no MachineLabels.
+type Node struct {
+	Meta
+	Marks
+
+	Ready bool
+	// ReadyChanged is when the Ready condition last changed, if the Node says.
+	ReadyChanged time.Time
+}
+
+// Kind implements Object.
+func (*Node) Kind() Kind { return KindNode }
+
+// WithMetadata implements Object.
+func (n *Node) WithMetadata(m Meta) Object { c := *n; c.Meta = m; return &c }
+
+// Gates returns the readiness taints that keep pods off the Node.
+func (n *Node) Gates() []corev1.Taint {
+	var gates []corev1.Taint
+	for _, taint := range n.Taints {
+		if strings.HasPrefix(taint.Key, GateTaintPrefix) && taint.Effect != corev1.TaintEffectPreferNoSchedule {
+			gates = append(gates, taint)
+		}
+	}
+	return gates
+}
+
+// Autoscaler is a MachineAutoscaler.
+type Autoscaler struct {
+	Meta
+
+	Labels map[string]string
+	// Target is the name of a MachineSet.
+	Target   string
+	Min, Max int32
+}
+
+// Kind implements Object.
+func (*Autoscaler) Kind() Kind { return KindAutoscaler }
+
+// WithMetadata implements Object.
+func (a *Autoscaler) WithMetadata(m Meta) Object { c := *a; c.Meta = m; return &c }
+
+// Pool is the spec.name of the pool that owns the autoscaler, if any.
+func (a *Autoscaler) Pool() string { return a.Labels[LabelPool] }
+
+// ClusterAutoscalerName is the only name that OpenShift accepts for a ClusterAutoscaler.
+const ClusterAutoscalerName = "default"
+
+// ClusterAutoscaler switches autoscaling on for a cluster. Only its existence matters.
+type ClusterAutoscaler struct{ Meta }
+
+// Kind implements Object.
+func (*ClusterAutoscaler) Kind() Kind { return KindClusterAutoscaler }
+
+// WithMetadata implements Object.
+func (*ClusterAutoscaler) WithMetadata(m Meta) Object { return &ClusterAutoscaler{Meta: m} }

@@ -1,0 +1,117 @@
+package pool
+
+import "fmt"
+
+// Condition types. The first six are Hive's.
+const (
+	NotEnoughReplicas        = "NotEnoughReplicas"
+	NoNameLeases             = "NoMachinePoolNameLeasesAvailable"
+	InvalidSubnets           = "InvalidSubnets"
+	UnsupportedConfiguration = "UnsupportedConfiguration"
+	MachineSetsGenerated     = "MachineSetsGenerated"
+	Synced                   = "Synced"
+	ClusterReachable         = "ClusterReachable"
+	Progressing              = "Progressing"
+	UpToDate                 = "UpToDate"
+	Ready                    = "Ready"
+)
+
+// ConditionTypes lists every condition of a pool, those that matter most first.
+func ConditionTypes() []string {
+	return []string{
+		Ready, Synced, ClusterReachable, Progressing, UpToDate,
+		MachineSetsGenerated, InvalidSubnets, UnsupportedConfiguration, NotEnoughReplicas, NoNameLeases,
+	}
+}
+
+// Reason names a kind of Problem, in conditions and events.
+type Reason string
+
+// Why the spoke is not looked at.
+const (
+	ClusterUnreachable  Reason = "ClusterUnreachable"
+	InvalidKubeconfig   Reason = "InvalidKubeconfig"
+	WrongCluster        Reason = "WrongCluster"
+	ClusterPaused       Reason = "ClusterPaused"
+	ClusterHibernating  Reason = "ClusterHibernating"
+	ClusterNotInstalled Reason = "ClusterNotInstalled"
+	ClusterNotFound     Reason = "ClusterNotFound"
+)
+
+// Why a pool, or a part of it, is refused.
+const (
+	InvalidPool                 Reason = "InvalidPool"
+	NameTooLong                 Reason = "NameTooLong"
+	TooManyReplicas             Reason = "TooManyReplicas"
+	TooManyPlacements           Reason = "TooManyPlacements"
+	SecurityGroupOptionConflict Reason = "SecurityGroupOptionConflict"
+	UnsupportedPlatform         Reason = "UnsupportedPlatform"
+	MinReplicasTooSmall         Reason = "MinReplicasTooSmall"
+)
+
+// Why it is not known where a set is or should be.
+const (
+	CloudLookupFailed           Reason = "CloudLookupFailed"
+	GenerationFailed            Reason = "MachineSetGenerationFailed"
+	SubnetsNotFound             Reason = "SubnetsNotFound"
+	MoreThanOneSubnetForZone    Reason = "MoreThanOneSubnetForZone"
+	NoSubnetForAvailabilityZone Reason = "NoSubnetForAvailabilityZone"
+)
+
+// Why the spoke is not as the pool asks.
+const (
+	SubnetMismatch              Reason = "SubnetMismatch"
+	NameConflict                Reason = "MachineSetNameConflict"
+	DuplicateMachineSets        Reason = "DuplicateMachineSets"
+	ManagedElsewhere            Reason = "ManagedElsewhere"
+	MachineSetSyncFailed        Reason = "MachineSetSyncFailed"
+	AutoscalerSyncFailed        Reason = "MachineAutoscalerSyncFailed"
+	ClusterAutoscalerSyncFailed Reason = "ClusterAutoscalerSyncFailed"
+)
+
+// Warnings, which hold nothing up and are only events.
+const (
+	SubnetARNIgnored  Reason = "SubnetARNIgnored"
+	GateTaintInPool   Reason = "GateTaintInPool"
+	UnknownAnnotation Reason = "UnknownAnnotation"
+	UnlistedZone      Reason = "UnlistedZone"
+)
+
+// Problem is something that a person has to know of. The same fault always gives the same Problem.
+type Problem struct {
+	Reason Reason
+	// Message says what is wrong, and Remedy what to do, each in whole sentences.
+	Message, Remedy string
+}
+
+// Problemf returns a Problem whose message is safe to show and of bounded length.
+func Problemf(reason Reason, format string, args ...any) *Problem {
+	return &Problem{Reason: reason, Message: Clip(fmt.Sprintf(format, args...), maxProblemBytes)}
+}
+
+const maxProblemBytes = 700
+
+// Fix sets the remedy.
+func (p *Problem) Fix(remedy string) *Problem {
+	p.Remedy = remedy
+	return p
+}
+
+func (p *Problem) Error() string {
+	if p.Remedy == "" {
+		return p.Message
+	}
+	return p.Message + " " + p.Remedy
+}
+
+// SyncFailure is the reason given when objects of that kind cannot be written.
+func SyncFailure(kind Kind) Reason {
+	switch kind {
+	case KindAutoscaler:
+		return AutoscalerSyncFailed
+	case KindClusterAutoscaler:
+		return ClusterAutoscalerSyncFailed
+	default:
+		return MachineSetSyncFailed
+	}
+}

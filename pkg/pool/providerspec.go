@@ -1,0 +1,62 @@
+package pool
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	jsonpatch "github.com/evanphx/json-patch/v5"
+	kjson "sigs.k8s.io/json"
+)
+
+// ProviderSpec is the JSON that describes a machine to its cloud. It stays text, so that the fields
+// of newer OpenShift releases survive.
+type ProviderSpec string
+
+// Fields is a JSON merge patch for a ProviderSpec: nil removes a field, and a list replaces the whole list.
+type Fields map[string]any
+
+// Decode reads the fields that T knows.
+func Decode[T any](spec ProviderSpec) (*T, error) {
+	var value *T
+	if err := kjson.UnmarshalCaseSensitivePreserveInts([]byte(spec), &value); err != nil {
+		return nil, fmt.Errorf("its providerSpec cannot be read: %w", err)
+	}
+	if value == nil {
+		return nil, errors.New("its providerSpec is empty")
+	}
+	return value, nil
+}
+
+// Encode turns a platform's own type into a ProviderSpec.
+func Encode[T any](value *T) (ProviderSpec, error) {
+	text, err := json.Marshal(value)
+	return ProviderSpec(text), err
+}
+
+// With returns the spec with the fields merged in. Without fields, that is the very same text.
+func (s ProviderSpec) With(fields Fields) (ProviderSpec, error) {
+	if len(fields) == 0 {
+		return s, nil
+	}
+	patch, err := json.Marshal(fields)
+	if err != nil {
+		return s, err
+	}
+	merged, err := jsonpatch.MergePatch([]byte(s), patch)
+	if err != nil {
+		return s, fmt.Errorf("its providerSpec cannot be changed: %w", err)
+	}
+	return ProviderSpec(merged), nil
+}
+
+// Edits lists the values in which another spec differs.
+func (s ProviderSpec) Edits(other ProviderSpec) []Edit {
+	if s == other {
+		return nil
+	}
+	before, after := fields{}, fields{}
+	before.addJSON("providerSpec", json.RawMessage(s))
+	after.addJSON("providerSpec", json.RawMessage(other))
+	return before.edits(after)
+}
