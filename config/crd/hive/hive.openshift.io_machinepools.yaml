@@ -394,8 +394,8 @@ spec:
                   type: object
                 type: array
               controlledByReplica:
-                description: The ordinal of the controller in charge. Hive shards
-                  by it; for poolkeeper it is always 0.
+                description: The ordinal of the Hive controller in charge. Poolkeeper
+                  keeps what Hive wrote, and else writes 0.
                 format: int64
                 type: integer
               machineSets:

@@ -1,0 +1,211 @@
+package aws
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	machinev1 "github.com/openshift/api/machine/v1beta1"
+
+	"poolkeeper.io/poolkeeper/pkg/platform/aws/subnet"
+	"poolkeeper.io/poolkeeper/pkg/pool"
+)
+
+// annotationSubnetRef vouches for a set's subnet label.
+const annotationSubnetRef = pool.AnnotationPrefix + "subnet-ref"
+
+// reference is how a providerSpec names its place.
+type reference struct {
+	zone string
+	machinev1.AWSResourceReference
+}
+
+func referenceIn(config *machinev1.AWSMachineProviderConfig) reference {
+	return reference{zone: config.Placement.AvailabilityZone, AWSResourceReference: config.Subnet}
+}
+
+// digest ties a subnet ID to the reference that it was found for. Spokes store it, so its form must not change.
+func (r reference) digest(id string) string {
+	text, _ := json.Marshal(r.AWSResourceReference) // Strings always marshal.
+	sum := sha256.Sum256(fmt.Appendf(nil, "%s\n%s\n%s", r.zone, text, id))
+	return fmt.Sprintf("%x", sum[:16])
+}
+
+func (r reference) describeFilters() string {
+	var parts []string
+	for _, filter := range r.Filters {
+		parts = append(parts, filter.Name+"="+strings.Join(filter.Values, ","))
+	}
+	return "filter " + pool.Clip(strings.Join(parts, " "), 200)
+}
+
+// config returns a decoded providerSpec, or nil for a broken one.
+func (s *survey) config(spec pool.ProviderSpec) *machinev1.AWSMachineProviderConfig {
+	config, seen := s.configs[spec]
+	if !seen {
+		config, _ = pool.Decode[machinev1.AWSMachineProviderConfig](spec)
+		s.configs[spec] = config
+	}
+	return config
+}
+
+// labelOf returns a set's subnet label while its digest holds.
+func (s *survey) labelOf(set *pool.MachineSet) string {
+	id, config := set.Labels[pool.LabelSubnet], s.config(set.ProviderSpec)
+	if id == "" || config == nil || set.Annotations[annotationSubnetRef] != referenceIn(config).digest(id) {
+		return ""
+	}
+	return id
+}
+
+// locate says where a set is. While EC2 has not answered, the location has neither a subnet nor a problem.
+func (s *survey) locate(set *pool.MachineSet) pool.Location {
+	if location, done := s.locations[set.Name]; done {
+		return location
+	}
+	var location pool.Location
+	if config := s.config(set.ProviderSpec); config != nil {
+		ref, label := referenceIn(config), s.labelOf(set)
+		location.Site = s.resolve(ref, label, "MachineSet "+set.Name)
+		if location.Subnet != "" {
+			location.Notes = map[string]string{annotationSubnetRef: ref.digest(location.Subnet)}
+		} else if location.Problem != nil && label == "" {
+			location.StaleLabel, location.Notes = true, map[string]string{annotationSubnetRef: ""}
+		}
+	} else {
+		location.Problem = noSubnet("MachineSet %s has a providerSpec that cannot be read.", set.Name)
+	}
+	location.UsualName = set.Name == s.usualName(location.Zone)
+	s.locations[set.Name] = location
+	return location
+}
+
+func noSubnet(format string, args ...any) *pool.Problem {
+	return pool.Problemf(pool.NoSubnetForAvailabilityZone, format, args...).
+		Fix("Correct the zone or the subnet's tags, or name the subnet by its ID.")
+}
+
+func severalSubnets(what string, subnets []subnet.Subnet) *pool.Problem {
+	var ids []string
+	for _, s := range subnets {
+		ids = append(ids, s.ID)
+	}
+	return pool.Problemf(pool.MoreThanOneSubnetForZone, "%s: %s.", what, pool.List(ids)).
+		Fix("Leave one private subnet for the zone: correct the tags, or list that subnet alone.")
+}
+
+// resolve follows a reference in the order that the spoke does, except that it reads an ARN.
+func (s *survey) resolve(ref reference, label, owner string) pool.Site {
+	site := pool.Site{Zone: ref.zone}
+	switch {
+	case ref.ID != nil && subnet.IsID(*ref.ID):
+		site.Subnet, site.FoundBy = *ref.ID, "subnet.id"
+	case ref.ID != nil:
+		site.Problem = noSubnet("%s has subnet.id %.80q, which is no subnet ID.", owner, *ref.ID)
+	case len(ref.Filters) > 0:
+		return s.resolveFilters(ref, label, owner)
+	case ref.ARN != nil:
+		var ok bool
+		if site.Subnet, ok = subnet.IDFromARN(*ref.ARN); ok {
+			site.FoundBy = foundByARN
+		} else {
+			site.Problem = noSubnet("%s has subnet.arn %.120q, which is no subnet's ARN.", owner, *ref.ARN)
+		}
+	default:
+		site.Problem = noSubnet("%s names no subnet in %s.", owner, ref.zone)
+	}
+	if site.Zone == "" && site.Subnet != "" {
+		if answer, _ := s.ec2.ask(subnet.ByID(site.Subnet)); len(answer.Subnets) == 1 {
+			site.Zone = answer.Subnets[0].Zone
+		}
+	}
+	return site
+}
+
+const foundByARN = "subnet.arn"
+
+func (s *survey) resolveFilters(ref reference, label, owner string) pool.Site {
+	site := pool.Site{Zone: ref.zone, FoundBy: ref.describeFilters()}
+	question := subnet.ByFilters(ref.zone, ref.Filters)
+	lookUp := s.ec2.ask
+	if label != "" && ref.zone != "" {
+		lookUp = s.ec2.recall
+	}
+	answer, answered := lookUp(question)
+	if !answered {
+		if site.Subnet = label; label != "" {
+			site.FoundBy = "label"
+		}
+		return site
+	}
+	switch hits, sure := s.narrow(answer.Subnets); {
+	case !sure:
+	case answer.Rejected != "":
+		site.Problem = noSubnet("EC2 rejects the %s of %s in %s: %s.", site.FoundBy, owner, ref.zone, answer.Rejected)
+	case len(hits) == 0:
+		site.Problem = noSubnet("No subnet in %s matches the %s of %s.", ref.zone, site.FoundBy, owner)
+	case len(hits) > 1:
+		site.Problem = severalSubnets(fmt.Sprintf("Several subnets in %s match the %s of %s", ref.zone, site.FoundBy, owner), hits)
+	default:
+		site.Zone, site.Subnet = hits[0].Zone, hits[0].ID
+	}
+	return site
+}
+
+// narrow keeps, of several subnets, those in the cluster's VPC, if there are any such.
+func (s *survey) narrow(hits []subnet.Subnet) (narrowed []subnet.Subnet, sure bool) {
+	if inOneVPC(hits) {
+		return hits, true
+	}
+	vpc, sure := s.clusterVPC()
+	if inside := slices.DeleteFunc(slices.Clone(hits), func(hit subnet.Subnet) bool { return hit.VPC != vpc }); len(inside) > 0 {
+		return inside, sure
+	}
+	return hits, sure
+}
+
+func inOneVPC(subnets []subnet.Subnet) bool {
+	return !slices.ContainsFunc(subnets, func(s subnet.Subnet) bool { return s.VPC != subnets[0].VPC })
+}
+
+// clusterVPC returns the VPC of the control plane's subnet, or nothing if no master tells.
+func (s *survey) clusterVPC() (vpc string, sure bool) {
+	for _, config := range s.masters() {
+		var question subnet.Question
+		switch ref := config.Subnet; {
+		case ref.ID != nil:
+			question = subnet.ByID(*ref.ID)
+		case len(ref.Filters) > 0:
+			question = subnet.ByFilters(config.Placement.AvailabilityZone, ref.Filters)
+		case ref.ARN != nil:
+			id, _ := subnet.IDFromARN(*ref.ARN)
+			question = subnet.ByID(id)
+		default:
+			continue
+		}
+		answer, answered := s.ec2.ask(question)
+		if !answered {
+			return "", false
+		}
+		if len(answer.Subnets) > 0 && inOneVPC(answer.Subnets) {
+			return answer.Subnets[0].VPC, true
+		}
+	}
+	return "", true
+}
+
+// locateMachines finds the subnets of the Machines that name theirs otherwise than their set does, as after a move.
+func (s *survey) locateMachines(set *pool.MachineSet, subnets map[string]string) {
+	template := s.config(set.ProviderSpec)
+	for _, machine := range s.Spoke.MachinesOf(set.Name) {
+		config := s.config(machine.ProviderSpec)
+		switch {
+		case config == nil || template == nil:
+			subnets[machine.Name] = ""
+		case config != template && referenceIn(config).digest("") != referenceIn(template).digest(""):
+			subnets[machine.Name] = s.resolve(referenceIn(config), "", "Machine "+machine.Name).Subnet
+		}
+	}
+}
