@@ -1,0 +1,138 @@
+// Package vsphere works out which failure domain a pool's MachineSets are and should be in, and makes their
+// providerSpecs. It needs no vCenter.
+package vsphere
+
+import (
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"poolkeeper.io/poolkeeper/pkg/pool"
+)
+
+// annotationDomain tells sets apart whose workspaces fit several domains equally well.
+const annotationDomain = pool.AnnotationPrefix + "failure-domain"
+
+// survey works out one Layout.
+type survey struct {
+	pool.Scene
+
+	domains []domain
+	// wanted names the pool's domains, in order.
+	wanted []string
+}
+
+// Layout lays out a pool on vSphere.
+func Layout(scene pool.Scene) pool.Layout {
+	s := &survey{Scene: scene, domains: domainsOf(scene), wanted: pool.Distinct(scene.Pool.Spec.Platform.Zones())}
+	layout := pool.Layout{Locations: map[string]pool.Location{}, Exclusive: len(s.wanted) > 0, Generator: s}
+	if len(s.domains) == 0 {
+		layout.Problems = append(layout.Problems, pool.Problemf(pool.GenerationFailed,
+			"Neither the ClusterDeployment nor a master Machine says where in vSphere the cluster is.").
+			Fix("Set the ClusterDeployment's spec.platform.vsphere.infrastructure."))
+	}
+	if !layout.Exclusive {
+		for _, d := range s.domains {
+			s.wanted = append(s.wanted, d.name)
+		}
+		s.wanted = pool.Distinct(s.wanted)
+	}
+
+	for _, set := range scene.Spoke.Sets {
+		if _, usual := s.indexOf(set.Name); set.Pool() == scene.Pool.Spec.Name || (usual && set.Pool() == "") {
+			layout.Locations[set.Name] = pool.Location{Site: s.locate(set), UsualName: usual}
+		}
+	}
+	for i, name := range s.wanted {
+		placement := pool.Placement{Site: pool.Site{Zone: name, FoundBy: "the ClusterDeployment"}, Name: s.freeName(i, layout)}
+		if d, known := s.domain(name); !known {
+			placement.Problem = pool.Problemf(pool.GenerationFailed, "The cluster has no failure domain %s.", name).
+				Fix("Correct the pool's zones.")
+		} else if len(keep(s.domains, func(other domain) bool { return other.holds(&d.workspace) })) > 1 {
+			placement.Notes = map[string]string{annotationDomain: name}
+		}
+		layout.Placements = append(layout.Placements, placement)
+	}
+	return layout
+}
+
+func (s *survey) domain(name string) (domain, bool) {
+	i := slices.IndexFunc(s.domains, func(d domain) bool { return d.name == name })
+	if i < 0 {
+		return domain{}, false
+	}
+	return s.domains[i], true
+}
+
+// indexOf reads a usual name. One without an index, as installers wrote up to 4.12, counts as the first.
+func (s *survey) indexOf(name string) (index int, usual bool) {
+	suffix, indexed := strings.CutPrefix(name, s.NamePrefix()+"-")
+	if !indexed {
+		return 0, name == s.NamePrefix()
+	}
+	index, err := strconv.Atoi(suffix)
+	return index, err == nil && index >= 0 && strconv.Itoa(index) == suffix
+}
+
+// freeName is the name for a domain's new set. Reordering domains changes what an index means,
+// so one that serves another of the pool's domains is passed over.
+func (s *survey) freeName(index int, layout pool.Layout) string {
+	for ; ; index++ {
+		name := s.NamePrefix() + "-" + strconv.Itoa(index)
+		if layout.Locations[name].Zone == "" && !slices.ContainsFunc(layout.Placements, func(p pool.Placement) bool {
+			return p.Name == name && !isServed(p.Zone, layout)
+		}) {
+			return name
+		}
+	}
+}
+
+func isServed(zone string, layout pool.Layout) bool {
+	for _, location := range layout.Locations {
+		if location.Zone == zone {
+			return true
+		}
+	}
+	return false
+}
+
+func keep(domains []domain, fits func(domain) bool) []domain {
+	return slices.DeleteFunc(slices.Clone(domains), func(d domain) bool { return !fits(d) })
+}
+
+// locate finds a set's domain. The zone is empty if no one domain fits.
+func (s *survey) locate(set *pool.MachineSet) pool.Site {
+	if len(s.domains) == 1 {
+		return pool.Site{Zone: s.domains[0].name, FoundBy: "the only failure domain"}
+	}
+	config := decode(set.ProviderSpec)
+	if config == nil {
+		return pool.Site{}
+	}
+	w := config.Workspace
+	candidates := keep(s.domains, func(d domain) bool { return d.holds(w) })
+	site, tied := pool.Site{FoundBy: "workspace"}, len(candidates) > 1
+
+	resourcePool, own := path.Clean(w.ResourcePool), s.Pool.Spec.Platform.VSphere.ResourcePool
+	telling := own == "" || path.Clean(own) != resourcePool
+	index, usual := s.indexOf(set.Name)
+	for _, fits := range []func(domain) bool{
+		func(d domain) bool { return d.workspace.VMGroup == w.VMGroup },
+		func(d domain) bool { return telling && d.workspace.ResourcePool == resourcePool },
+		func(d domain) bool { return d.name == set.Annotations[annotationDomain] },
+		func(d domain) bool { return telling && strings.HasPrefix(resourcePool, d.topology.ComputeCluster+"/") },
+		func(d domain) bool { return usual && index < len(s.wanted) && s.wanted[index] == d.name },
+	} {
+		if narrowed := keep(candidates, fits); len(narrowed) > 0 {
+			candidates = narrowed
+		}
+	}
+	if len(candidates) != 1 {
+		return pool.Site{}
+	}
+	if site.Zone = candidates[0].name; tied {
+		site.Notes = map[string]string{annotationDomain: site.Zone}
+	}
+	return site
+}
