@@ -1,0 +1,170 @@
+package spoke
+
+import (
+	"context"
+	"errors"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	configv1 "github.com/openshift/api/config/v1"
+	machinev1 "github.com/openshift/api/machine/v1beta1"
+	autoscalingv1 "github.com/openshift/cluster-autoscaler-operator/pkg/apis/autoscaling/v1"
+	autoscalingv1beta1 "github.com/openshift/cluster-autoscaler-operator/pkg/apis/autoscaling/v1beta1"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/serializer"
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/util/connrotation"
+
+	"poolkeeper.io/poolkeeper/pkg/pool"
+)
+
+const (
+	fieldManager = "poolkeeper"
+	// answerTimeout is how long a small request may take before the spoke counts as unreachable.
+	answerTimeout = 10 * time.Second
+)
+
+func newCodecs() runtime.NegotiatedSerializer {
+	scheme := runtime.NewScheme()
+	builder := runtime.NewSchemeBuilder(corev1.AddToScheme, machinev1.Install,
+		autoscalingv1.SchemeBuilder.AddToScheme, autoscalingv1beta1.SchemeBuilder.AddToScheme)
+	utilruntime.Must(builder.AddToScheme(scheme))
+	scheme.AddKnownTypes(configv1.GroupVersion, &configv1.Infrastructure{})
+	return serializer.NewCodecFactory(scheme).WithoutConversion()
+}
+
+// client talks to one spoke over sockets of its own. The kinds are known, so it needs no discovery.
+type client struct {
+	rest   *rest.RESTClient
+	host   string
+	dialer *connrotation.Dialer
+}
+
+// connect reaches a spoke and makes sure that it is the cluster expected.
+func connect(ctx context.Context, target Target, codecs runtime.NegotiatedSerializer) (*client, *pool.Problem) {
+	c, err := newClient(target, codecs)
+	if err != nil {
+		return nil, target.invalid(err)
+	}
+	if problem := c.identify(ctx, target.InfraID); problem != nil {
+		c.close()
+		return nil, problem
+	}
+	return c, nil
+}
+
+func newClient(target Target, codecs runtime.NegotiatedSerializer) (*client, error) {
+	config, err := target.restConfig()
+	if err != nil {
+		return nil, err
+	}
+	if !strings.Contains(config.Host, "://") {
+		config.Host = "https://" + config.Host
+	}
+	server, err := url.Parse(config.Host)
+	if err != nil || server.Scheme != "https" || server.Host == "" {
+		return nil, errors.New("the server is not an https URL")
+	}
+	tlsConfig, err := rest.TLSConfigFor(config)
+	if err != nil {
+		return nil, errors.New("its certificates or key are not valid, or it has both a CA and insecure-skip-tls-verify")
+	}
+
+	c := &client{host: server.Host, dialer: connrotation.NewDialer(dialTo(target.IP))}
+	transport, err := rest.HTTPWrappersForConfig(config, toHost{host: server.Host, next: &http.Transport{
+		TLSClientConfig: tlsConfig, DialContext: c.dialer.DialContext, Proxy: config.Proxy,
+		ForceAttemptHTTP2: true, TLSHandshakeTimeout: answerTimeout,
+	}})
+	if err != nil {
+		return nil, errors.New("it has both a token and a password")
+	}
+	c.rest, err = rest.RESTClientForConfigAndClient(&rest.Config{
+		Host: "https://spoke" + server.Path, QPS: -1, WarningHandler: rest.NoWarnings{},
+		ContentConfig: rest.ContentConfig{
+			GroupVersion: &corev1.SchemeGroupVersion, NegotiatedSerializer: codecs,
+			ContentType: runtime.ContentTypeJSON, AcceptContentTypes: runtime.ContentTypeProtobuf + "," + runtime.ContentTypeJSON,
+		},
+	}, &http.Client{Transport: transport, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }})
+	return c, err
+}
+
+func dialTo(ip string) connrotation.DialFunc {
+	dialer := &net.Dialer{Timeout: answerTimeout}
+	return func(ctx context.Context, network, address string) (net.Conn, error) {
+		if _, port, err := net.SplitHostPort(address); err == nil && ip != "" {
+			address = net.JoinHostPort(strings.Trim(ip, "[]"), port)
+		}
+		return dialer.DialContext(ctx, network, address)
+	}
+}
+
+// toHost puts the real host into a request at the last moment. client-go labels its metrics
+// by the host that it sees, which would be a set of series for every spoke.
+type toHost struct {
+	host string
+	next http.RoundTripper
+}
+
+func (t toHost) RoundTrip(request *http.Request) (*http.Response, error) {
+	request = request.Clone(request.Context())
+	request.URL.Host, request.Host = t.host, t.host
+	return t.next.RoundTrip(request)
+}
+
+func (c *client) close() { c.dialer.CloseAll() }
+
+func (c *client) identify(ctx context.Context, infraID string) *pool.Problem {
+	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
+	defer cancel()
+	var infrastructure configv1.Infrastructure
+	err := c.rest.Get().AbsPath("/apis/config.openshift.io/v1/infrastructures/cluster").MaxRetries(0).Do(ctx).Into(&infrastructure)
+	const remedy = "Check the ClusterDeployment's infraID, kubeconfig Secret and API overrides."
+	switch name := infrastructure.Status.InfrastructureName; {
+	case apierrors.IsNotFound(err):
+		return pool.Problemf(pool.WrongCluster, "The cluster at %s has no Infrastructure object, so it cannot be %s.", c.host, infraID).Fix(remedy)
+	case err != nil:
+		return c.unreachable(err)
+	case name != infraID:
+		return pool.Problemf(pool.WrongCluster, "The cluster at %s is %.80q, not %s.", c.host, name, infraID).Fix(remedy)
+	}
+	return nil
+}
+
+// probe makes the cheapest request that still needs valid credentials. Watches alone fail silently.
+func (c *client) probe(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
+	defer cancel()
+	err := c.rest.Get().AbsPath("/api").MaxRetries(0).Do(ctx).Error()
+	if apierrors.IsTooManyRequests(err) {
+		return nil // Busy, but there.
+	}
+	return err
+}
+
+// pathOf returns the URL path of a kind's collection.
+func pathOf(kind pool.Kind) string {
+	const inNamespace = "/v1beta1/namespaces/" + pool.Namespace
+	switch kind {
+	case pool.KindMachineSet:
+		return "/apis/machine.openshift.io" + inNamespace + "/machinesets"
+	case pool.KindMachine:
+		return "/apis/machine.openshift.io" + inNamespace + "/machines"
+	case pool.KindAutoscaler:
+		return "/apis/autoscaling.openshift.io" + inNamespace + "/machineautoscalers"
+	case pool.KindClusterAutoscaler:
+		return "/apis/autoscaling.openshift.io/v1/clusterautoscalers"
+	default:
+		return "/api/v1/nodes"
+	}
+}
+
+func (c *client) collection(kind pool.Kind, options metav1.ListOptions) *rest.Request {
+	return c.rest.Get().AbsPath(pathOf(kind)).SpecificallyVersionedParams(&options, metav1.ParameterCodec, metav1.SchemeGroupVersion)
+}

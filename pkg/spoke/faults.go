@@ -1,0 +1,66 @@
+package spoke
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"syscall"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"poolkeeper.io/poolkeeper/pkg/pool"
+)
+
+// statusCode is the HTTP status of the answer that an error stands for, or zero if there was none.
+func statusCode(err error) int {
+	if status, ok := errors.AsType[*apierrors.StatusError](err); ok {
+		return int(status.Status().Code)
+	}
+	return 0
+}
+
+// listError is a failure to list or watch one kind.
+type listError struct {
+	kind pool.Kind
+	err  error
+}
+
+func (e *listError) Error() string { return fmt.Sprintf("listing %ss: %v", e.kind, e.err) }
+func (e *listError) Unwrap() error { return e.err }
+
+func (c *client) unreachable(err error) *pool.Problem {
+	what := "cannot be used"
+	if listing, ok := errors.AsType[*listError](err); ok && statusCode(err) != 0 {
+		what = "does not list " + string(listing.kind) + "s"
+	}
+	remedy := "Check the cluster's control plane and the hub's route to it; the connection is retried with back-off."
+	if code := statusCode(err); code == http.StatusUnauthorized || code == http.StatusForbidden {
+		remedy = "Put valid admin credentials into the kubeconfig Secret; a change is picked up at once."
+	}
+	return pool.Problemf(pool.ClusterUnreachable, "The API server at %s %s: %s.", c.host, what, describe(err)).Fix(remedy)
+}
+
+// describe words a failure so that one fault always reads the same. It quotes no reply:
+// whoever writes the kubeconfig chooses the server, and must not get to read the hub's network.
+func describe(err error) string {
+	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
+	_, unresolved := errors.AsType[*net.DNSError](err)
+	network, _ := errors.AsType[net.Error](err)
+	switch code := statusCode(err); {
+	case code != 0:
+		return fmt.Sprintf("it answers %d %s", code, http.StatusText(code))
+	case untrusted:
+		return "its TLS certificate has expired, is for another name, or is not signed by the kubeconfig's CA"
+	case unresolved:
+		return "its name does not resolve"
+	case errors.Is(err, syscall.ECONNREFUSED):
+		return "connection refused"
+	case errors.Is(err, context.DeadlineExceeded), network != nil && network.Timeout():
+		return "it does not answer in time"
+	default:
+		return "the connection fails"
+	}
+}

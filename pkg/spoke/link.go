@@ -1,0 +1,171 @@
+package spoke
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/go-logr/logr"
+	"k8s.io/apimachinery/pkg/types"
+
+	"poolkeeper.io/poolkeeper/pkg/internal/backoff"
+	"poolkeeper.io/poolkeeper/pkg/pool"
+)
+
+const (
+	maxReconnectWait = time.Minute
+	// steadySession is how long a session must last for its end to count as a blip.
+	steadySession = 10 * time.Second
+	// slotTimeout keeps spokes that never finish a list from holding up the others' first lists.
+	slotTimeout = 5 * time.Second
+)
+
+// link keeps one spoke connected for as long as it has pools.
+type link struct {
+	fleet  *Fleet
+	target Target
+	stop   context.CancelFunc
+
+	mu      sync.Mutex // taken after the fleet's or a session's, never before
+	members map[types.NamespacedName]Member
+	// With neither a session nor a problem, an attempt to connect is under way.
+	session *session
+	problem *pool.Problem
+	writing bool
+	// queued holds the pools that found the spoke being written to.
+	queued []types.NamespacedName
+}
+
+// supervise connects again and again. A problem stands until the next attempt has ended.
+func (l *link) supervise(ctx context.Context) {
+	for failures := 0; ctx.Err() == nil; {
+		lasted, problem := l.runSession(ctx)
+		if ctx.Err() != nil {
+			return
+		}
+		if lasted >= steadySession {
+			// An API server that is being replaced is no outage, so try once before saying anything.
+			failures = 0
+			l.setState(ctx, nil, nil)
+			continue
+		}
+		failures++
+		l.setState(ctx, nil, problem)
+		sleep(ctx, backoff.Delay(failures, maxReconnectWait))
+	}
+}
+
+func (l *link) runSession(ctx context.Context) (time.Duration, *pool.Problem) {
+	c, problem := connect(ctx, l.target, l.fleet.codecs)
+	if problem != nil {
+		return 0, problem
+	}
+	defer c.close()
+
+	// Only a spoke that has just answered takes a slot, so dead ones cannot use them up.
+	select {
+	case l.fleet.listSlots <- struct{}{}:
+	case <-ctx.Done():
+		return 0, nil
+	}
+	release := sync.OnceFunc(func() { <-l.fleet.listSlots })
+	timer := time.AfterFunc(slotTimeout, release)
+	s := startSession(ctx, c, l.wakeConcerned)
+	err := s.awaitLists()
+	timer.Stop()
+	release()
+	if err != nil {
+		return 0, c.unreachable(err)
+	}
+
+	began := time.Now()
+	l.setState(ctx, s, nil)
+	err = s.probeUntilFault()
+	return time.Since(began), c.unreachable(err)
+}
+
+func (l *link) setState(ctx context.Context, s *session, problem *pool.Problem) {
+	l.mu.Lock()
+	repeated := problem != nil && l.problem != nil && *problem == *l.problem
+	l.session, l.problem = s, problem
+	l.mu.Unlock()
+	if repeated {
+		return
+	}
+	if log := logr.FromContextOrDiscard(ctx); problem != nil {
+		log.Info("Cannot use the spoke", "reason", problem.Reason, "message", problem.Message)
+	} else {
+		log.V(1).Info("The spoke's connection changed", "connected", s != nil)
+	}
+	l.wakeConcerned(nil, nil)
+}
+
+// wakeConcerned wakes the pools that the events concern, or all if there are no events.
+func (l *link) wakeConcerned(m mirror, events []event) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for key, member := range l.members {
+		if len(events) == 0 || slices.ContainsFunc(events, func(e event) bool { return m.concerns(e, l.target.InfraID, member) }) {
+			l.fleet.wake(key)
+		}
+	}
+}
+
+// The states of a link that are not the reason of a problem.
+const (
+	stateConnecting = "Connecting"
+	stateConnected  = "Connected"
+)
+
+func (l *link) state() string {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	switch {
+	case l.problem != nil:
+		return string(l.problem.Reason)
+	case l.session != nil:
+		return stateConnected
+	default:
+		return stateConnecting
+	}
+}
+
+// writer is one pool's way to write through one session.
+type writer struct {
+	link    *link
+	session *session
+	pool    types.NamespacedName
+}
+
+func (w writer) Reserve() (release func(), ok bool) {
+	l := w.link
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.writing {
+		l.queued = append(l.queued, w.pool)
+		return nil, false
+	}
+	l.writing = true
+	return func() {
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		for _, key := range l.queued {
+			l.fleet.wake(key)
+		}
+		l.writing, l.queued = false, nil
+	}, true
+}
+
+func (w writer) Write(ctx context.Context, change pool.Change) error {
+	err := w.session.write(ctx, change)
+	result := "ok"
+	if errors.Is(err, ErrStale) {
+		result = "conflict"
+	} else if err != nil {
+		result = "error"
+	}
+	w.link.fleet.writes.WithLabelValues(string(change.Object().Kind()), string(change.Verb), result).Inc()
+	return err
+}

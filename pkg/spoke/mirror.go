@@ -1,0 +1,184 @@
+package spoke
+
+import (
+	"reflect"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/resourceversion"
+
+	"poolkeeper.io/poolkeeper/pkg/pool"
+)
+
+// mirror is the in-memory copy of one spoke. The answers to our own writes go straight into it,
+// so a watch that lags cannot cause a second write. It is not safe for concurrent use.
+type mirror map[pool.Kind]*collection
+
+// collection is the copy of one kind.
+type collection struct {
+	objects map[string]pool.Object
+	// listed is false until the first list has arrived; the objects mean nothing before.
+	listed bool
+	// unreadable says why an optional kind cannot be listed.
+	unreadable string
+	// watched is the last version that came through the watch.
+	watched string
+	// written names the objects of which only a write's answer has told.
+	written map[string]bool
+}
+
+// event is one object before and after. Either may be nil.
+type event struct{ before, after pool.Object }
+
+func newMirror() mirror {
+	m := mirror{}
+	for _, kind := range []pool.Kind{pool.KindMachineSet, pool.KindMachine, pool.KindNode, pool.KindAutoscaler, pool.KindClusterAutoscaler} {
+		m[kind] = &collection{objects: map[string]pool.Object{}, written: map[string]bool{}}
+	}
+	return m
+}
+
+// isOlder is false for versions that cannot be compared.
+func isOlder(version, than string) bool {
+	order, err := resourceversion.CompareResourceVersion(version, than)
+	return err == nil && order < 0
+}
+
+// observe takes in a watch event. It returns the event if anything but the version changed.
+func (c *collection) observe(object pool.Object, gone bool) []event {
+	meta := object.Metadata()
+	c.watched = meta.ResourceVersion
+	before := c.objects[meta.Name]
+	if before != nil && c.written[meta.Name] {
+		if known := before.Metadata().ResourceVersion; isOlder(meta.ResourceVersion, known) || (meta.ResourceVersion == known && !gone) {
+			return nil
+		}
+	}
+	delete(c.written, meta.Name)
+	if gone {
+		delete(c.objects, meta.Name)
+		return []event{{before: object}}
+	}
+	c.objects[meta.Name] = object
+	if before != nil {
+		meta = before.Metadata()
+		meta.ResourceVersion = object.Metadata().ResourceVersion
+		if reflect.DeepEqual(before.WithMetadata(meta), object) {
+			return nil
+		}
+	}
+	return []event{{before: before, after: object}}
+}
+
+// replace takes in a whole list, as of a version.
+func (c *collection) replace(objects []pool.Object, version string) []event {
+	var events []event
+	listed := map[string]bool{}
+	for _, object := range objects {
+		listed[object.Metadata().Name] = true
+		events = append(events, c.observe(object, false)...)
+	}
+	for name, object := range c.objects {
+		if !listed[name] && (!c.written[name] || !isOlder(version, object.Metadata().ResourceVersion)) {
+			delete(c.objects, name)
+			delete(c.written, name)
+			events = append(events, event{before: object})
+		}
+	}
+	c.watched, c.listed, c.unreadable = version, true, ""
+	return events
+}
+
+// record takes in the outcome of a write, unless the watch has already gone past it.
+func (c *collection) record(change pool.Change, stored pool.Object) []event {
+	name := change.Object().Metadata().Name
+	before := c.objects[name]
+	switch {
+	case change.Verb == pool.Delete:
+		if before == nil || before.Metadata().UID != change.Before.Metadata().UID {
+			return nil
+		}
+		meta := before.Metadata()
+		meta.Deleting = true
+		stored = before.WithMetadata(meta)
+	case stored == nil || !isOlder(c.watched, stored.Metadata().ResourceVersion):
+		return nil
+	}
+	c.objects[name], c.written[name] = stored, true
+	return []event{{before: before, after: stored}}
+}
+
+func objectsOf[T pool.Object](c *collection) map[string]T {
+	objects := make(map[string]T, len(c.objects))
+	for name, object := range c.objects {
+		objects[name] = object.(T)
+	}
+	return objects
+}
+
+func (m mirror) snapshot() pool.Snapshot {
+	clusterAutoscalers := m[pool.KindClusterAutoscaler]
+	snapshot := pool.Snapshot{
+		Sets:                   objectsOf[*pool.MachineSet](m[pool.KindMachineSet]),
+		Machines:               objectsOf[*pool.Machine](m[pool.KindMachine]),
+		Nodes:                  objectsOf[*pool.Node](m[pool.KindNode]),
+		Autoscalers:            objectsOf[*pool.Autoscaler](m[pool.KindAutoscaler]),
+		LacksClusterAutoscaler: clusterAutoscalers.listed && clusterAutoscalers.objects[pool.ClusterAutoscalerName] == nil,
+		Unreadable:             map[pool.Kind]string{},
+	}
+	for kind, c := range m {
+		if c.unreadable != "" {
+			snapshot.Unreadable[kind] = c.unreadable
+		}
+	}
+	return snapshot
+}
+
+// concerns tells whether an event can change the plan or the health of the pool with that spec.name.
+func (m mirror) concerns(e event, infraID string, member Member) bool {
+	for _, object := range []pool.Object{e.before, e.after} {
+		var concerned bool
+		switch o := object.(type) {
+		case *pool.MachineSet:
+			// Other sets matter by holding one of the pool's names, or as its model.
+			concerned = o.Pool() == member.Name ||
+				(e.changesPlace() && (o.IsLinuxWorker() || strings.HasPrefix(o.Name, infraID+"-"+member.Name)))
+		case *pool.Machine:
+			concerned = m.poolOf(o.Set) == member.Name || (o.IsControlPlane() && e.before == nil)
+		case *pool.Node:
+			concerned = m.poolOfNode(o.Name) == member.Name
+		case *pool.Autoscaler:
+			concerned = o.Pool() == member.Name || m.poolOf(o.Target) == member.Name ||
+				strings.HasPrefix(o.Target, infraID+"-"+member.Name) || strings.HasPrefix(o.Name, infraID+"-"+member.Name)
+		case *pool.ClusterAutoscaler:
+			concerned = member.Autoscales
+		}
+		if concerned {
+			return true
+		}
+	}
+	return false
+}
+
+// changesPlace tells whether a set's event is about more than its size and marks.
+func (e event) changesPlace() bool {
+	before, existed := e.before.(*pool.MachineSet)
+	after, exists := e.after.(*pool.MachineSet)
+	return !existed || !exists || before.Pool() != after.Pool() || before.ProviderSpec != after.ProviderSpec ||
+		before.ClusterAPI != after.ClusterAPI || before.Deleting != after.Deleting
+}
+
+func (m mirror) poolOf(setName string) string {
+	if set, ok := m[pool.KindMachineSet].objects[setName].(*pool.MachineSet); ok {
+		return set.Pool()
+	}
+	return ""
+}
+
+func (m mirror) poolOfNode(name string) string {
+	for _, object := range m[pool.KindMachine].objects {
+		if machine := object.(*pool.Machine); machine.Node == name && !machine.Deleting {
+			return m.poolOf(machine.Set)
+		}
+	}
+	return ""
+}

@@ -1,0 +1,112 @@
+package spoke
+
+import (
+	"cmp"
+	"encoding/json"
+
+	machinev1 "github.com/openshift/api/machine/v1beta1"
+	autoscalingv1 "github.com/openshift/cluster-autoscaler-operator/pkg/apis/autoscaling/v1"
+	autoscalingv1beta1 "github.com/openshift/cluster-autoscaler-operator/pkg/apis/autoscaling/v1beta1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/utils/ptr"
+
+	"poolkeeper.io/poolkeeper/pkg/pool"
+)
+
+const annotationDeleteMachine = "machine.openshift.io/delete-machine"
+
+// trim keeps what poolkeeper reads of an API object. It returns nil for any other kind.
+func trim(object runtime.Object) pool.Object {
+	switch o := object.(type) {
+	case *machinev1.MachineSet:
+		return trimSet(o)
+	case *machinev1.Machine:
+		return trimMachine(o)
+	case *corev1.Node:
+		return trimNode(o)
+	case *autoscalingv1beta1.MachineAutoscaler:
+		return &pool.Autoscaler{
+			Meta: metaOf(o), Labels: o.Labels, Target: o.Spec.ScaleTargetRef.Name, Min: o.Spec.MinReplicas, Max: o.Spec.MaxReplicas,
+		}
+	case *autoscalingv1.ClusterAutoscaler:
+		return &pool.ClusterAutoscaler{Meta: metaOf(o)}
+	}
+	return nil
+}
+
+func metaOf(o metav1.Object) pool.Meta {
+	return pool.Meta{
+		Name: o.GetName(), UID: o.GetUID(), ResourceVersion: o.GetResourceVersion(),
+		Created: o.GetCreationTimestamp().Time, Deleting: o.GetDeletionTimestamp() != nil,
+	}
+}
+
+func providerSpecOf(spec machinev1.MachineSpec) pool.ProviderSpec {
+	return pool.ProviderSpec(ptr.Deref(spec.ProviderSpec.Value, runtime.RawExtension{}).Raw)
+}
+
+func trimSet(set *machinev1.MachineSet) *pool.MachineSet {
+	template := set.Spec.Template
+	elsewhere := func(authority machinev1.MachineAuthority) bool {
+		return authority != "" && authority != machinev1.MachineAuthorityMachineAPI
+	}
+	return &pool.MachineSet{
+		Meta: metaOf(set), Labels: set.Labels, Annotations: set.Annotations,
+		Marks:    pool.Marks{MachineLabels: template.Labels, NodeLabels: template.Spec.Labels, Taints: template.Spec.Taints},
+		Replicas: ptr.Deref(set.Spec.Replicas, 1), ReadyReplicas: set.Status.ReadyReplicas,
+		ProviderSpec: providerSpecOf(template.Spec),
+		ClusterAPI:   elsewhere(set.Spec.AuthoritativeAPI) || elsewhere(set.Status.AuthoritativeAPI),
+	}
+}
+
+func trimMachine(machine *machinev1.Machine) *pool.Machine {
+	status := machine.Status
+	trimmed := &pool.Machine{
+		Meta:  metaOf(machine),
+		Marks: pool.Marks{MachineLabels: machine.Labels, NodeLabels: machine.Spec.Labels, Taints: machine.Spec.Taints},
+		Set:   machine.Labels[pool.LabelMachineSet], Node: ptr.Deref(status.NodeRef, corev1.ObjectReference{}).Name,
+		Phase:       ptr.Deref(status.Phase, ""),
+		ErrorReason: string(ptr.Deref(status.ErrorReason, "")), ErrorMessage: pool.Steady(ptr.Deref(status.ErrorMessage, "")),
+		ProviderSpec: providerSpecOf(machine.Spec),
+		Marked:       machine.Annotations[annotationDeleteMachine] != "",
+	}
+	if owner := metav1.GetControllerOfNoCopy(machine); owner != nil && owner.Kind == string(pool.KindMachineSet) {
+		trimmed.Set = owner.Name
+	}
+	if trimmed.Failed() && status.LastUpdated != nil {
+		trimmed.FailedAt = status.LastUpdated.Time
+	}
+	if trimmed.Node == "" && status.ProviderStatus != nil {
+		trimmed.LaunchError = launchError(status.ProviderStatus.Raw)
+	}
+	return trimmed
+}
+
+// launchError finds the cloud's answer to a launch that is being retried, which sets no error field.
+func launchError(providerStatus []byte) string {
+	var status struct {
+		Conditions []struct{ Type, Status, Message string }
+	}
+	if json.Unmarshal(providerStatus, &status) != nil {
+		return ""
+	}
+	var message string
+	for _, c := range status.Conditions {
+		if (c.Type == "MachineCreation" || c.Type == "MachineCreated") && c.Status == string(corev1.ConditionFalse) {
+			message = cmp.Or(message, c.Message)
+		}
+	}
+	return pool.Steady(message)
+}
+
+func trimNode(node *corev1.Node) *pool.Node {
+	trimmed := &pool.Node{Meta: metaOf(node), Marks: pool.Marks{NodeLabels: node.Labels, Taints: node.Spec.Taints}}
+	for _, condition := range node.Status.Conditions {
+		if condition.Type == corev1.NodeReady {
+			trimmed.Ready, trimmed.ReadyChanged = condition.Status == corev1.ConditionTrue, condition.LastTransitionTime.Time
+		}
+	}
+	return trimmed
+}

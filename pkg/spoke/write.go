@@ -1,0 +1,106 @@
+package spoke
+
+import (
+	"context"
+	"encoding/json"
+
+	jsonpatch "github.com/evanphx/json-patch/v5"
+	machinev1 "github.com/openshift/api/machine/v1beta1"
+	autoscalingv1 "github.com/openshift/cluster-autoscaler-operator/pkg/apis/autoscaling/v1"
+	autoscalingv1beta1 "github.com/openshift/cluster-autoscaler-operator/pkg/apis/autoscaling/v1beta1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
+
+	"poolkeeper.io/poolkeeper/pkg/pool"
+)
+
+// write makes one change, and returns the object as the spoke stored it, or nil after a delete.
+// Patches and deletes succeed only on the very version that was planned for.
+func (c *client) write(ctx context.Context, change pool.Change) (pool.Object, error) {
+	path, meta := pathOf(change.Object().Kind()), change.Object().Metadata()
+	if change.Verb == pool.Delete {
+		body, err := json.Marshal(metav1.DeleteOptions{
+			Preconditions: &metav1.Preconditions{UID: &meta.UID, ResourceVersion: &meta.ResourceVersion},
+		})
+		if err != nil {
+			return nil, err
+		}
+		return nil, c.rest.Delete().AbsPath(path, meta.Name).SetHeader("Content-Type", runtime.ContentTypeJSON).Body(body).Do(ctx).Error()
+	}
+
+	request, encode := c.rest.Patch(types.MergePatchType).AbsPath(path, meta.Name), mergePatch
+	if change.Verb == pool.Create {
+		request, encode = c.rest.Post().AbsPath(path).SetHeader("Content-Type", runtime.ContentTypeJSON), manifest
+	}
+	body, err := encode(change)
+	if err != nil {
+		return nil, err
+	}
+	stored, err := request.Param("fieldManager", fieldManager).Body(body).Do(ctx).Get()
+	return trim(stored), err
+}
+
+func manifest(change pool.Change) ([]byte, error) { return json.Marshal(expand(change.After)) }
+
+// mergePatch holds only what differs, so all that was trimmed away stays as it is.
+func mergePatch(change pool.Change) ([]byte, error) {
+	before, err := json.Marshal(expand(change.Before.WithMetadata(pool.Meta{Name: change.Before.Metadata().Name})))
+	if err != nil {
+		return nil, err
+	}
+	// Only this side has the UID and version, which puts them into the patch as its preconditions.
+	after, err := json.Marshal(expand(change.After))
+	if err != nil {
+		return nil, err
+	}
+	return jsonpatch.CreateMergePatch(before, after)
+}
+
+// expand is the reverse of trim, for the fields that a change can alter.
+func expand(object pool.Object) runtime.Object {
+	meta := object.Metadata()
+	objectMeta := metav1.ObjectMeta{Name: meta.Name, UID: meta.UID, ResourceVersion: meta.ResourceVersion}
+	typeMeta := metav1.TypeMeta{APIVersion: machinev1.GroupVersion.String(), Kind: string(object.Kind())}
+
+	switch o := object.(type) {
+	case *pool.MachineSet:
+		objectMeta.Labels, objectMeta.Annotations = o.Labels, o.Annotations
+		template := machinev1.MachineTemplateSpec{ObjectMeta: machinev1.ObjectMeta{Labels: o.MachineLabels}, Spec: machineSpec(o.Marks)}
+		if o.ProviderSpec != "" {
+			template.Spec.ProviderSpec.Value = &runtime.RawExtension{Raw: []byte(o.ProviderSpec)}
+		}
+		selector := map[string]string{
+			pool.LabelCluster: o.MachineLabels[pool.LabelCluster], pool.LabelMachineSet: o.MachineLabels[pool.LabelMachineSet],
+		}
+		return &machinev1.MachineSet{TypeMeta: typeMeta, ObjectMeta: objectMeta, Spec: machinev1.MachineSetSpec{
+			Replicas: &o.Replicas, Selector: metav1.LabelSelector{MatchLabels: selector}, Template: template,
+		}}
+	case *pool.Machine:
+		if objectMeta.Labels = o.MachineLabels; o.Marked {
+			objectMeta.Annotations = map[string]string{annotationDeleteMachine: "true"}
+		}
+		return &machinev1.Machine{ObjectMeta: objectMeta, Spec: machineSpec(o.Marks)}
+	case *pool.Node:
+		objectMeta.Labels = o.NodeLabels
+		return &corev1.Node{ObjectMeta: objectMeta, Spec: corev1.NodeSpec{Taints: o.Taints}}
+	case *pool.Autoscaler:
+		objectMeta.Labels, typeMeta.APIVersion = o.Labels, autoscalingv1beta1.SchemeGroupVersion.String()
+		return &autoscalingv1beta1.MachineAutoscaler{TypeMeta: typeMeta, ObjectMeta: objectMeta, Spec: autoscalingv1beta1.MachineAutoscalerSpec{
+			MinReplicas: o.Min, MaxReplicas: o.Max,
+			ScaleTargetRef: autoscalingv1beta1.CrossVersionObjectReference{
+				APIVersion: machinev1.GroupVersion.String(), Kind: string(pool.KindMachineSet), Name: o.Target,
+			},
+		}}
+	default:
+		typeMeta.APIVersion = autoscalingv1.SchemeGroupVersion.String()
+		return &autoscalingv1.ClusterAutoscaler{TypeMeta: typeMeta, ObjectMeta: objectMeta, Spec: autoscalingv1.ClusterAutoscalerSpec{
+			ScaleDown: &autoscalingv1.ScaleDownConfig{Enabled: true}, BalanceSimilarNodeGroups: new(true),
+		}}
+	}
+}
+
+func machineSpec(marks pool.Marks) machinev1.MachineSpec {
+	return machinev1.MachineSpec{ObjectMeta: machinev1.ObjectMeta{Labels: marks.NodeLabels}, Taints: marks.Taints}
+}
