@@ -1,0 +1,200 @@
+// Package health judges whether a pool is Ready. It is pure: the time and what was seen earlier come in as values,
+// and the next deadline goes out as one.
+package health
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
+	"poolkeeper.io/poolkeeper/pkg/pool"
+)
+
+// The reasons of Ready.
+const (
+	ScaledToZero  = "ScaledToZero"
+	MachineFailed = "MachineFailed"
+	MachineStuck  = "MachineStuck"
+	NodeNotReady  = "NodeNotReady"
+	NodeGated     = "NodeGated"
+	NoProgress    = "NoProgress"
+	NoReadyNodes  = "NoReadyNodes"
+	NodesJoining  = "NodesJoining"
+	NodesReady    = "NodesReady"
+)
+
+// The reasons of Progressing.
+const (
+	MachinesJoining = "MachinesJoining"
+	RollingOut      = "RollingOut"
+	Steady          = "Steady"
+)
+
+const (
+	longestBlip = 5 * time.Minute
+	// handover covers the moment in which one watch shows a Machine gone and another has yet to show its successor ready.
+	handover = 3 * time.Second
+	// risingFromZero starts Progressing's message, which is how a restart knows.
+	risingFromZero = "Rising from zero: "
+)
+
+// Input is a pool at one moment.
+type Input struct {
+	Now   time.Time
+	Grace time.Duration
+
+	Spoke pool.Snapshot
+	// Sets are those whose Machines count, and Wanted is how many should be ready.
+	Sets       []*pool.MachineSet
+	Wanted     int
+	RollingOut bool
+
+	// Stored holds the pool's conditions, from which the first verdict after a restart carries on.
+	Stored []hivev1.Condition
+}
+
+// Verdict is the Ready and Progressing conditions, without their times.
+type Verdict struct {
+	Ready, Progressing hivev1.Condition
+	// Expires is when the verdict may change with no event at all, or zero.
+	Expires time.Time
+}
+
+// judge works out one Verdict.
+type judge struct {
+	Input
+
+	memory  Memory
+	ready   int
+	waiting []string
+	// overdue holds a phrase for each Machine that is in trouble for too long, by reason.
+	overdue map[string][]string
+	expires time.Time
+}
+
+// Judge returns the verdict, and the Memory to pass in next time.
+func Judge(in Input, before Memory) (Verdict, Memory) {
+	if !before.started {
+		before = restore(in.Stored)
+	}
+	j := &judge{Input: in, memory: before.next(), overdue: map[string][]string{}}
+	for _, set := range in.Sets {
+		for _, machine := range in.Spoke.MachinesOf(set.Name) {
+			j.examine(machine, before)
+		}
+	}
+	j.trackPool()
+	verdict := Verdict{Ready: j.readiness(), Progressing: j.progress()}
+	verdict.Expires, j.memory.lastReason = j.expires, verdict.Ready.Reason
+	return verdict, j.memory
+}
+
+// due tells whether a deadline has come, and else notes it.
+func (j *judge) due(deadline time.Time) bool {
+	if !j.Now.Before(deadline) {
+		return true
+	}
+	if j.expires.IsZero() || deadline.Before(j.expires) {
+		j.expires = deadline
+	}
+	return false
+}
+
+func (j *judge) short() bool { return j.ready < j.Wanted }
+
+func (j *judge) trackPool() {
+	m := &j.memory
+	if m.shortSince = cmp.Or(m.shortSince, j.Now); !j.short() {
+		m.shortSince = time.Time{}
+	}
+	m.rising = j.ready == 0 && (m.rising || m.lastReason == ScaledToZero)
+	switch {
+	case j.ready > 0:
+		m.noneReadySince = time.Time{}
+	case m.noneReadySince.IsZero() && m.hadReady:
+		m.noneReadySince = j.Now
+	}
+	m.hadReady = j.ready > 0
+}
+
+func (j *judge) count() string { return fmt.Sprintf("%d of %d Machines are ready.", j.ready, j.Wanted) }
+
+// readiness gives the first verdict that fits.
+func (j *judge) readiness() hivev1.Condition {
+	verdict := func(status corev1.ConditionStatus, reason string, sentences ...string) hivev1.Condition {
+		return hivev1.Condition{Type: pool.Ready, Status: status, Reason: reason, Message: strings.TrimSpace(strings.Join(sentences, " "))}
+	}
+	if j.Wanted == 0 {
+		return verdict(corev1.ConditionTrue, ScaledToZero, "The pool wants no machines.")
+	}
+	for _, reason := range []string{MachineFailed, MachineStuck, NodeNotReady, NodeGated} {
+		if machines := j.overdue[reason]; len(machines) > 0 {
+			lead, remedy := j.explain(reason)
+			return verdict(corev1.ConditionFalse, reason, name(lead, machines), remedy)
+		}
+	}
+	waiting := name("Not ready yet", j.waiting)
+	switch m := j.memory; {
+	case j.short() && j.due(later(m.shortSince, m.lastJoin).Add(j.Grace)):
+		return verdict(corev1.ConditionFalse, NoProgress, j.count(), fmt.Sprintf("None has become ready for %s.", j.Grace), waiting,
+			"Check the pool's other conditions, and whether a MachineHealthCheck replaces Machines before they can join.")
+	case j.ready == 0 && !m.rising && j.due(m.noneReadySince.Add(handover)):
+		return verdict(corev1.ConditionFalse, NoReadyNodes, j.count(), waiting, "If the pool is not new, check its Nodes.")
+	case j.short():
+		return verdict(corev1.ConditionTrue, NodesJoining, j.count(), waiting)
+	default:
+		return verdict(corev1.ConditionTrue, NodesReady, "The pool has the "+pool.Count(j.Wanted, "ready Machine")+" that it wants.")
+	}
+}
+
+func (j *judge) explain(reason string) (lead, remedy string) {
+	switch reason {
+	case MachineFailed:
+		return "Failed", "Remove the cause and delete each failed Machine; its set does not replace it."
+	case MachineStuck:
+		return fmt.Sprintf("Still without a Node after %s", j.Grace), "Check the instance's console output, its route to the API server, and pending CSRs."
+	case NodeNotReady:
+		return "Without a ready Node", "Repair the Node, or delete its Machine to have it replaced."
+	default:
+		return "Held by a readiness gate", "Check the Node conditions that the NodeReadinessRule asks for."
+	}
+}
+
+// name lists the first few Machines in one sentence.
+func name(lead string, machines []string) string {
+	const shown = 3
+	if len(machines) == 0 {
+		return ""
+	}
+	list := strings.Join(machines[:min(shown, len(machines))], "; ")
+	if more := len(machines) - shown; more > 0 {
+		list += fmt.Sprintf("; and %d more", more)
+	}
+	return lead + ": " + list + "."
+}
+
+func (j *judge) progress() hivev1.Condition {
+	progressing := hivev1.Condition{Type: pool.Progressing, Status: corev1.ConditionTrue}
+	switch {
+	case j.short() && j.memory.rising:
+		progressing.Reason, progressing.Message = MachinesJoining, risingFromZero+j.count()
+	case j.short():
+		progressing.Reason, progressing.Message = MachinesJoining, j.count()
+	case j.RollingOut:
+		progressing.Reason, progressing.Message = RollingOut, "Outdated Machines are being replaced."
+	default:
+		progressing.Status, progressing.Reason, progressing.Message = corev1.ConditionFalse, Steady, "No Machine is awaited."
+	}
+	return progressing
+}
+
+func later(a, b time.Time) time.Time {
+	if a.After(b) {
+		return a
+	}
+	return b
+}

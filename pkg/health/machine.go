@@ -1,0 +1,92 @@
+package health
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"time"
+
+	"poolkeeper.io/poolkeeper/pkg/pool"
+)
+
+// Describe says why a Machine is not ready. It is empty for one that is.
+func Describe(spoke pool.Snapshot, machine *pool.Machine) string {
+	_, detail := diagnose(spoke, machine)
+	return detail
+}
+
+// diagnose returns the trouble that a Machine is in, if any, with its start if the spoke records one.
+func diagnose(spoke pool.Snapshot, m *pool.Machine) (t trouble, detail string) {
+	switch node := spoke.Nodes[m.Node]; {
+	case spoke.IsReady(m):
+		return trouble{}, ""
+	case m.Failed():
+		return trouble{MachineFailed, m.FailedAt}, join(cmp.Or(m.ErrorReason, m.Phase), m.ErrorMessage)
+	case m.Node == "":
+		return trouble{MachineStuck, m.Created}, join(cmp.Or(m.Phase, "Pending"), m.LaunchError)
+	case node == nil:
+		return trouble{reason: NodeNotReady}, "Node " + m.Node + " is gone"
+	case !node.Ready:
+		return trouble{NodeNotReady, node.ReadyChanged}, "Node " + m.Node + " is not Ready"
+	default:
+		t.reason = NodeGated
+		var keys []string
+		for _, gate := range node.Gates() {
+			if keys = append(keys, gate.Key); gate.TimeAdded != nil {
+				t.since = earliest(t.since, gate.TimeAdded.Time)
+			}
+		}
+		return t, "Node " + m.Node + " has the taint " + pool.List(keys)
+	}
+}
+
+func join(state, message string) string { return strings.TrimSuffix(state+": "+message, ": ") }
+
+// earliest skips a zero time.
+func earliest(a, b time.Time) time.Time {
+	if a.IsZero() || (!b.IsZero() && b.Before(a)) {
+		return b
+	}
+	return a
+}
+
+// examine counts one Machine as ready, waiting or overdue.
+func (j *judge) examine(machine *pool.Machine, before Memory) {
+	t, detail := diagnose(j.Spoke, machine)
+	earlier, wasInTrouble := before.troubles[machine.Name]
+	if t.reason == "" {
+		j.ready++
+		j.memory.lastJoin = later(j.memory.lastJoin, j.Spoke.Nodes[machine.Node].ReadyChanged)
+		if wasInTrouble {
+			j.memory.lastJoin = later(j.memory.lastJoin, j.Now)
+		}
+		return
+	}
+
+	blip := min(j.Grace, longestBlip)
+	t.since = earliest(t.since, j.Now)
+	switch {
+	case earlier.reason == t.reason:
+		t.since = earliest(t.since, earlier.since)
+	case before.standing == t.reason:
+		t.since = earliest(t.since, j.Now.Add(-blip))
+	}
+	j.memory.troubles[machine.Name] = t
+
+	var deadline time.Time
+	switch endOfGrace := machine.Created.Add(j.Grace); {
+	case t.reason == MachineFailed && machine.ErrorReason != "":
+	case t.reason == MachineFailed:
+		deadline = t.since.Add(blip)
+	case t.reason == MachineStuck:
+		deadline = endOfGrace
+	default:
+		deadline = later(endOfGrace, t.since.Add(blip))
+	}
+	phrase := pool.Clip(fmt.Sprintf("%s (%s)", machine.Name, detail), 450)
+	if j.due(deadline) {
+		j.overdue[t.reason] = append(j.overdue[t.reason], phrase)
+	} else {
+		j.waiting = append(j.waiting, phrase)
+	}
+}

@@ -1,0 +1,156 @@
+// Package status turns all that a pass has learned into the pool's status. It is pure, and the only place where that is done.
+package status
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
+	"poolkeeper.io/poolkeeper/pkg/health"
+	"poolkeeper.io/poolkeeper/pkg/plan"
+	"poolkeeper.io/poolkeeper/pkg/pool"
+)
+
+// Findings is what a pass that reached its spoke has learned.
+type Findings struct {
+	// After is the scene as the pass's writes left it.
+	After pool.Scene
+	Plan  plan.Plan
+	// Failures are the writes that were not made.
+	Failures  []*pool.Problem
+	Ownership plan.Ownership
+	Health    health.Verdict
+}
+
+// builder edits a copy of a pool's status.
+type builder struct {
+	pool   *hivev1.MachinePool
+	status hivev1.MachinePoolStatus
+	now    metav1.Time
+}
+
+func newBuilder(p *hivev1.MachinePool, now time.Time) *builder {
+	b := &builder{pool: p, status: *p.Status.DeepCopy(), now: metav1.NewTime(now).Rfc3339Copy()}
+	b.status.ControlledByReplica = cmp.Or(b.status.ControlledByReplica, new(int64(0)))
+	return b
+}
+
+// finish adds the conditions of which nothing is known yet.
+func (b *builder) finish() hivev1.MachinePoolStatus {
+	for _, conditionType := range pool.ConditionTypes() {
+		if b.get(conditionType).Type == "" {
+			b.reset(conditionType)
+		}
+	}
+	return b.status
+}
+
+func (b *builder) get(conditionType string) hivev1.Condition {
+	return hivev1.FindCondition(b.status.Conditions, conditionType)
+}
+
+func (b *builder) reset(conditionType string) {
+	b.set(conditionType, corev1.ConditionUnknown, "Initialized", "Nothing is known of this condition, or it does not apply to the pool.")
+}
+
+// set moves a condition's times only when it changes, so that a steady pool is never written.
+func (b *builder) set(conditionType string, status corev1.ConditionStatus, reason pool.Reason, message string) {
+	next := hivev1.Condition{
+		Type: conditionType, Status: status, Reason: string(reason), Message: pool.Clip(message, maxMessageBytes),
+		LastProbeTime: b.now, LastTransitionTime: b.now,
+	}
+	i := slices.IndexFunc(b.status.Conditions, func(c hivev1.Condition) bool { return c.Type == conditionType })
+	if i < 0 {
+		b.status.Conditions = append(b.status.Conditions, next)
+		return
+	}
+	old := b.status.Conditions[i]
+	if old.Status == next.Status {
+		next.LastTransitionTime = old.LastTransitionTime
+	}
+	if old.Status != next.Status || old.Reason != next.Reason || old.Message != next.Message {
+		b.status.Conditions[i] = next
+	}
+}
+
+// Reached returns the status after a pass that saw its spoke.
+func Reached(f Findings, now time.Time) hivev1.MachinePoolStatus {
+	b := newBuilder(f.After.Pool, now)
+	b.set(pool.ClusterReachable, corev1.ConditionTrue, "Connected", "The cluster's API server answers, and is being watched.")
+	b.setProblems(slices.Concat(f.Plan.Problems, f.Failures), f.Plan)
+	b.setCurrency(f.Plan)
+	for _, c := range []hivev1.Condition{f.Health.Ready, f.Health.Progressing} {
+		b.set(c.Type, c.Status, pool.Reason(c.Reason), c.Message)
+	}
+	b.setSets(f.Plan, f.After.Spoke)
+	f.Ownership.StoreIn(&b.status)
+	return b.finish()
+}
+
+// Unreached returns the status after a pass that an obstacle kept from its spoke, and when that status expires.
+// The last verdict on the pool's health stands for the grace period, since an API server that is down stops no Node.
+func Unreached(p *hivev1.MachinePool, obstacle *pool.Problem, grace time.Duration, now time.Time) (hivev1.MachinePoolStatus, time.Time) {
+	b := newBuilder(p, now)
+	message := b.describe([]*pool.Problem{obstacle})
+	b.set(pool.Synced, corev1.ConditionUnknown, obstacle.Reason, message)
+
+	var expires time.Time
+	switch obstacle.Reason {
+	case pool.ClusterUnreachable, pool.InvalidKubeconfig, pool.WrongCluster:
+		b.set(pool.ClusterReachable, corev1.ConditionFalse, obstacle.Reason, message)
+		// The stored time is cut to the second, and grace must not end early.
+		expires = b.get(pool.ClusterReachable).LastTransitionTime.Add(grace + min(grace, time.Second))
+		if last := b.get(pool.Ready).Status; !now.Before(expires) || (last != corev1.ConditionTrue && last != corev1.ConditionFalse) {
+			b.set(pool.Ready, corev1.ConditionUnknown, pool.ClusterUnreachable, "The pool's Nodes cannot be seen. "+obstacle.Error())
+			expires = time.Time{}
+		}
+	case pool.InvalidPool:
+		b.set(pool.UnsupportedConfiguration, corev1.ConditionTrue, obstacle.Reason, message)
+		b.set(pool.Ready, corev1.ConditionUnknown, obstacle.Reason, message)
+	default:
+		b.set(pool.ClusterReachable, corev1.ConditionUnknown, obstacle.Reason, message)
+		b.set(pool.Ready, corev1.ConditionUnknown, obstacle.Reason, message)
+	}
+	return b.finish(), expires
+}
+
+func (b *builder) setSets(planned plan.Plan, spoke pool.Snapshot) {
+	b.status.MachineSets, b.status.Replicas = nil, 0
+	for _, p := range planned.Sets {
+		set := spoke.Sets[p.Name]
+		if !p.InStatus || set == nil || set.Pool() != b.pool.Spec.Name {
+			continue
+		}
+		entry := hivev1.MachineSetStatus{
+			Name: set.Name, Replicas: set.Replicas, ReadyReplicas: set.ReadyReplicas, MinReplicas: set.Replicas, MaxReplicas: set.Replicas,
+		}
+		if p.Bounds != nil {
+			entry.MinReplicas, entry.MaxReplicas = p.Bounds.Min, p.Bounds.Max
+		}
+		entry.ErrorReason, entry.ErrorMessage = machineErrors(spoke.MachinesOf(set.Name))
+		b.status.MachineSets = append(b.status.MachineSets, entry)
+		b.status.Replicas += set.Replicas
+	}
+	slices.SortFunc(b.status.MachineSets, func(a, b hivev1.MachineSetStatus) int { return strings.Compare(a.Name, b.Name) })
+}
+
+// machineErrors reads the Machines, because the spoke never fills in a set's own error fields.
+func machineErrors(machines []*pool.Machine) (reason, message string) {
+	failed := slices.DeleteFunc(machines, func(m *pool.Machine) bool { return m.ErrorReason == "" && m.ErrorMessage == "" })
+	switch len(failed) {
+	case 0:
+		return "", ""
+	case 1:
+		return failed[0].ErrorReason, failed[0].ErrorMessage
+	}
+	var each []string
+	for _, m := range failed {
+		each = append(each, m.Name+" ("+cmp.Or(m.ErrorMessage, m.ErrorReason)+")")
+	}
+	return "MultipleMachinesFailed", pool.Clip(pool.List(each), maxMessageBytes/2)
+}
