@@ -53,6 +53,7 @@ func newRootCommand() *cobra.Command {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
+	root.AddCommand(newRunCommand())
 	root.AddCommand(nodeCommands()...)
 	root.AddCommand(newVersionCommand())
 	return root

@@ -1,0 +1,145 @@
+// Package machinepool is the controller for MachinePools: its watches and its queue. The work is done by package pass.
+package machinepool
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/go-logr/logr"
+	"github.com/prometheus/client_golang/prometheus"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/util/workqueue"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+	"sigs.k8s.io/controller-runtime/pkg/source"
+
+	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
+	"poolkeeper.io/poolkeeper/pkg/pass"
+	"poolkeeper.io/poolkeeper/pkg/platform/aws/account"
+	"poolkeeper.io/poolkeeper/pkg/spoke"
+)
+
+// Options are the controller's settings.
+type Options struct {
+	RegistrationGrace, UnreachableGrace time.Duration
+	Credentials                         account.Policy
+	// Shard selects the ClusterDeployments whose pools are this controller's.
+	Shard   labels.Selector
+	Workers int
+}
+
+type reconciler struct {
+	Options
+
+	cache   client.Reader
+	runner  *pass.Runner
+	secrets *secretCache
+	// queue is set before any pass runs, and only passes lead to calls of wake.
+	queue workqueue.TypedInterface[reconcile.Request]
+
+	mu       sync.Mutex
+	memories map[types.NamespacedName]*pass.Memory
+}
+
+// Setup adds the controller to a manager that was made with Scheme and CacheOptions. Its connections end with the context.
+func Setup(ctx context.Context, mgr manager.Manager, options Options, metrics prometheus.Registerer) error {
+	r := &reconciler{
+		Options: options, cache: mgr.GetClient(), secrets: newSecretCache(mgr.GetClient(), pass.ReadSecrets(mgr.GetAPIReader())),
+		memories: map[types.NamespacedName]*pass.Memory{},
+	}
+	r.runner = &pass.Runner{
+		Planner: pass.NewPlanner(r.secrets.read, options.Credentials, metrics),
+		Hub:     hub{client: client.WithFieldOwner(mgr.GetClient(), name), events: mgr.GetEventRecorder(name)},
+		Spokes:  spoke.NewFleet(logr.NewContext(ctx, mgr.GetLogger().WithName("spoke")), r.wake, metrics),
+		Wake:    r.wake,
+
+		RegistrationGrace: options.RegistrationGrace, UnreachableGrace: options.UnreachableGrace,
+	}
+	if err := r.addIndexes(ctx, mgr.GetFieldIndexer()); err != nil {
+		return fmt.Errorf("indexing the hub: %w", err)
+	}
+	if err := metrics.Register(newPoolCollector(r.ownPools)); err != nil {
+		return fmt.Errorf("registering metrics: %w", err)
+	}
+
+	return builder.ControllerManagedBy(mgr).
+		For(&hivev1.MachinePool{}).
+		Watches(&hivev1.ClusterDeployment{}, handler.EnqueueRequestsFromMapFunc(r.poolsOfCluster)).
+		WatchesMetadata(newSecretMetadata(), handler.EnqueueRequestsFromMapFunc(r.poolsOfSecret)).
+		WatchesRawSource(source.Func(func(_ context.Context, queue workqueue.TypedRateLimitingInterface[reconcile.Request]) error {
+			r.queue = queue
+			return nil
+		})).
+		WithOptions(controller.Options{
+			MaxConcurrentReconciles: options.Workers,
+			RateLimiter:             workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](100*time.Millisecond, time.Minute),
+		}).
+		Complete(r)
+}
+
+const name = "poolkeeper"
+
+func (r *reconciler) wake(pool types.NamespacedName) {
+	r.queue.Add(reconcile.Request{NamespacedName: pool})
+}
+
+// Reconcile runs one pass.
+func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
+	key, pool := request.NamespacedName, &hivev1.MachinePool{}
+	if err := r.cache.Get(ctx, key, pool); err != nil {
+		r.forget(key)
+		return reconcile.Result{}, client.IgnoreNotFound(err)
+	}
+	cluster, mine, err := r.clusterOf(ctx, pool)
+	if err != nil || !mine {
+		r.forget(key)
+		return reconcile.Result{}, err
+	}
+
+	again, err := r.runner.Run(ctx, r.memoryOf(key), pool, cluster)
+	switch {
+	case apierrors.IsConflict(err), apierrors.IsNotFound(err), ctx.Err() != nil:
+		return reconcile.Result{}, nil // The newer pool is about to arrive as an event, or the term has ended.
+	case err != nil:
+		return reconcile.Result{}, fmt.Errorf("writing to the hub: %w", err)
+	case again.IsZero():
+		return reconcile.Result{}, nil
+	default:
+		return reconcile.Result{RequeueAfter: max(time.Until(again), time.Nanosecond)}, nil
+	}
+}
+
+// clusterOf returns the pool's ClusterDeployment, or nil, and whether the pool is this shard's.
+// Every shard sees every cluster, so that another shard's is never taken for a missing one.
+// A pool without a cluster is every shard's; they all say the same of it.
+func (r *reconciler) clusterOf(ctx context.Context, pool *hivev1.MachinePool) (cluster *hivev1.ClusterDeployment, mine bool, err error) {
+	cluster = &hivev1.ClusterDeployment{}
+	if err := r.cache.Get(ctx, clusterKey(pool), cluster, client.UnsafeDisableDeepCopy); err != nil {
+		return nil, true, client.IgnoreNotFound(err)
+	}
+	return cluster, r.Shard.Matches(labels.Set(cluster.Labels)), nil
+}
+
+func (r *reconciler) memoryOf(key types.NamespacedName) *pass.Memory {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.memories[key] == nil {
+		r.memories[key] = &pass.Memory{}
+	}
+	return r.memories[key]
+}
+
+func (r *reconciler) forget(key types.NamespacedName) {
+	r.runner.Spokes.Leave(key)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	delete(r.memories, key)
+}

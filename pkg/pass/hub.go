@@ -1,0 +1,144 @@
+package pass
+
+import (
+	"context"
+	"encoding/json"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/go-logr/logr"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+
+	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
+	"poolkeeper.io/poolkeeper/pkg/plan"
+	"poolkeeper.io/poolkeeper/pkg/pool"
+)
+
+const hubTimeout = 30 * time.Second
+
+// Hub is where a pass writes about its pool.
+type Hub interface {
+	// PatchMetadata and PatchStatus send the difference, provided that the pool is still
+	// at the version before, and leave the stored pool in after.
+	PatchMetadata(ctx context.Context, before, after *hivev1.MachinePool) error
+	PatchStatus(ctx context.Context, before, after *hivev1.MachinePool) error
+	// Announce must not block.
+	Announce(*hivev1.MachinePool, Event)
+}
+
+// Event is a Kubernetes event on a pool.
+type Event struct {
+	Type, Reason, Note string
+	// Related is the first object on the spoke that the event is about, if any.
+	Related pool.Object
+}
+
+// isReleased tells whether a pool is on its way out, with nothing left to do on its spoke.
+func isReleased(p *hivev1.MachinePool, admitted admission) bool {
+	return p.DeletionTimestamp != nil && (admitted.hold == letGo || !controllerutil.ContainsFinalizer(p, finalizer))
+}
+
+// keepMetadata keeps the finalizer, and the copy of the cluster's log fields.
+func (p *pass) keepMetadata(ctx context.Context, h hold) error {
+	after := *p.pool
+	after.Finalizers, after.Annotations = slices.Clone(after.Finalizers), maps.Clone(after.Annotations)
+	switch {
+	case h == letGo:
+		controllerutil.RemoveFinalizer(&after, finalizer)
+	case h == holdOn && after.DeletionTimestamp == nil:
+		controllerutil.AddFinalizer(&after, finalizer)
+	}
+	if p.cluster != nil && after.DeletionTimestamp == nil {
+		delete(after.Annotations, annotationLogFields)
+		if fields, present := p.cluster.Annotations[annotationLogFields]; present {
+			metav1.SetMetaDataAnnotation(&after.ObjectMeta, annotationLogFields, fields)
+		}
+	}
+	if slices.Equal(after.Finalizers, p.pool.Finalizers) && maps.Equal(after.Annotations, p.pool.Annotations) {
+		return nil
+	}
+	return p.patch(ctx, p.Hub.PatchMetadata, &after)
+}
+
+// report writes the status, if it has changed.
+func (p *pass) report(ctx context.Context, status hivev1.MachinePoolStatus) error {
+	if !equality.Semantic.DeepEqual(status, p.pool.Status) {
+		after := *p.pool
+		after.Status = status
+		if err := p.patch(ctx, p.Hub.PatchStatus, &after); err != nil {
+			return err
+		}
+	}
+	p.memory.unsaved = plan.Ownership{}
+	return nil
+}
+
+func (p *pass) patch(ctx context.Context, send func(context.Context, *hivev1.MachinePool, *hivev1.MachinePool) error, after *hivev1.MachinePool) error {
+	ctx, cancel := context.WithTimeout(ctx, hubTimeout)
+	defer cancel()
+	// The answer is decoded into this object, which must share nothing with the cache's.
+	after = after.DeepCopy()
+	if err := send(ctx, p.pool, after); err != nil {
+		return err
+	}
+	p.pool, p.memory.written = after, after
+	return nil
+}
+
+// maxNoteBytes is the API server's limit on an event's note.
+const maxNoteBytes = 1024
+
+// announceChanges logs each change, and tells of them in as few events as hold them all.
+func (p *pass) announceChanges(ctx context.Context, changes []pool.Change) {
+	var events []Event
+	for _, change := range changes {
+		note := pool.Clip(change.String(), maxNoteBytes)
+		logr.FromContextOrDiscard(ctx).Info("Changed the spoke", "change", note)
+
+		reason := strings.TrimSuffix(string(change.Verb), "e") + "ed"
+		i := slices.IndexFunc(events, func(e Event) bool { return e.Reason == reason && len(e.Note)+len(note) < maxNoteBytes })
+		if i < 0 {
+			events = append(events, Event{Type: corev1.EventTypeNormal, Reason: reason, Note: note, Related: change.Object()})
+		} else {
+			events[i].Note += " " + note
+		}
+	}
+	for _, event := range events {
+		p.Hub.Announce(p.pool, event)
+	}
+}
+
+// announceProblems tells of the problems that are new, in one event for each reason.
+func (p *pass) announceProblems(ctx context.Context, lists ...[]*pool.Problem) {
+	current := map[pool.Problem]bool{}
+	var reasons []pool.Reason
+	messages, remedies := map[pool.Reason][]string{}, map[pool.Reason]string{}
+	for _, problem := range slices.Concat(lists...) {
+		stored := slices.ContainsFunc(p.pool.Status.Conditions, func(c hivev1.Condition) bool { return strings.Contains(c.Message, problem.Message) })
+		if !stored && !p.memory.announced[*problem] && !current[*problem] {
+			reasons = append(reasons, problem.Reason)
+			messages[problem.Reason], remedies[problem.Reason] = append(messages[problem.Reason], problem.Message), problem.Remedy
+		}
+		current[*problem] = true
+	}
+	p.memory.announced = current
+	for _, reason := range pool.Distinct(reasons) {
+		note := pool.Clip(strings.Join(append(messages[reason], remedies[reason]), " "), maxNoteBytes)
+		logr.FromContextOrDiscard(ctx).Info("Found a problem", "reason", reason, "message", note)
+		p.Hub.Announce(p.pool, Event{Type: corev1.EventTypeWarning, Reason: string(reason), Note: note})
+	}
+}
+
+// withLogFields adds the fields that a cluster asks for. They go under one key, so that none can pose as one of ours.
+func withLogFields(ctx context.Context, cluster *hivev1.ClusterDeployment) context.Context {
+	var fields map[string]string
+	if cluster == nil || json.Unmarshal([]byte(cluster.Annotations[annotationLogFields]), &fields) != nil {
+		return ctx
+	}
+	return logr.NewContext(ctx, logr.FromContextOrDiscard(ctx).WithValues("fields", fields))
+}

@@ -1,0 +1,135 @@
+// Package pass runs one pool through observe, resolve, plan, apply and report. The controller runs it all;
+// `poolkeeper plan` stops after the plan, so the two cannot disagree.
+package pass
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
+	"poolkeeper.io/poolkeeper/pkg/plan"
+	"poolkeeper.io/poolkeeper/pkg/platform/aws"
+	"poolkeeper.io/poolkeeper/pkg/platform/aws/account"
+	"poolkeeper.io/poolkeeper/pkg/platform/aws/subnet"
+	"poolkeeper.io/poolkeeper/pkg/platform/existing"
+	"poolkeeper.io/poolkeeper/pkg/platform/vsphere"
+	"poolkeeper.io/poolkeeper/pkg/pool"
+	"poolkeeper.io/poolkeeper/pkg/spoke"
+)
+
+// Planner takes a pool as far as its plan. It is safe for concurrent use.
+type Planner struct {
+	Secrets pool.Secrets
+	AWS     aws.Platform
+}
+
+// NewPlanner returns a Planner that talks to the real AWS. The registerer may be nil.
+func NewPlanner(secrets pool.Secrets, policy account.Policy, registerer prometheus.Registerer) Planner {
+	return Planner{Secrets: secrets, AWS: aws.Platform{
+		Account: account.New(policy, secrets).Of, Resolver: subnet.NewResolver(registerer),
+	}}
+}
+
+// ReadSecrets reads each Secret from the hub when it is asked for.
+func ReadSecrets(hub client.Reader) pool.Secrets {
+	return func(ctx context.Context, name types.NamespacedName) (map[string][]byte, error) {
+		ctx, cancel := context.WithTimeout(ctx, hubTimeout)
+		defer cancel()
+		var secret corev1.Secret
+		switch err := hub.Get(ctx, name, &secret); {
+		case err == nil:
+			return secret.Data, nil
+		case apierrors.IsNotFound(err), name.Name == "":
+			return nil, fmt.Errorf("there is no Secret %s", name)
+		case apierrors.IsForbidden(err):
+			return nil, fmt.Errorf("reading Secret %s on the hub is forbidden", name)
+		default:
+			return nil, fmt.Errorf("the hub does not hand out Secret %s", name)
+		}
+	}
+}
+
+// plan never waits. The time is when to plan again without being woken, or zero.
+func (p Planner) plan(ctx context.Context, scene pool.Scene, fresh aws.Freshness) (plan.Plan, time.Time) {
+	if scene.Pool.DeletionTimestamp != nil {
+		return plan.Removal(scene), time.Time{}
+	}
+	if problems := plan.Check(scene.Pool, scene.Cluster); len(problems) > 0 {
+		return plan.Refuse(scene, problems), time.Time{}
+	}
+	var layout pool.Layout
+	var again time.Time
+	switch platform := scene.Pool.Spec.Platform; {
+	case platform.AWS != nil:
+		layout, again = p.AWS.Layout(ctx, scene, fresh)
+	case platform.VSphere != nil:
+		layout = vsphere.Layout(scene)
+	default:
+		layout = existing.Layout(scene)
+	}
+	return plan.Make(scene, layout), again
+}
+
+// Observe reads a cluster's spoke once, for one of its pools. The cluster is nil if there is none.
+// A fake cluster's spoke is empty.
+func (p Planner) Observe(ctx context.Context, of *hivev1.MachinePool, cluster *hivev1.ClusterDeployment) (pool.Snapshot, *pool.Problem) {
+	if admitted := admit(of, cluster); admitted.obstacle != nil || admitted.fake {
+		return pool.Snapshot{}, admitted.obstacle
+	}
+	return spoke.Read(ctx, targetOf(ctx, p.Secrets, cluster))
+}
+
+// Preview returns what the controller's next pass would do for each of one cluster's pools, and writes nothing.
+// The cluster is nil if there is none. It waits for EC2, and fails only if the context ends.
+func (p Planner) Preview(ctx context.Context, cluster *hivev1.ClusterDeployment, pools []*hivev1.MachinePool) ([]plan.Plan, error) {
+	read := sync.OnceValues(func() (pool.Snapshot, *pool.Problem) { return spoke.Read(ctx, targetOf(ctx, p.Secrets, cluster)) })
+	plans := make([]plan.Plan, len(pools))
+	for i, each := range pools {
+		admitted := admit(each, cluster)
+		if admitted.fake || isReleased(each, admitted) {
+			continue
+		}
+		scene, obstacle := pool.Scene{Pool: each, Cluster: cluster}, admitted.obstacle
+		if obstacle == nil {
+			scene.Spoke, obstacle = read()
+		}
+		if obstacle != nil {
+			plans[i] = plan.Refuse(scene, []*pool.Problem{obstacle})
+		} else {
+			plans[i] = p.awaitPlan(ctx, scene)
+		}
+	}
+	return plans, ctx.Err()
+}
+
+func (p Planner) awaitPlan(ctx context.Context, scene pool.Scene) plan.Plan {
+	answered := make(chan struct{}, 1)
+	fresh := aws.Freshness{NotBefore: time.Now().Add(-time.Minute), MaxAge: checkInterval, Wake: func() {
+		select {
+		case answered <- struct{}{}:
+		default:
+		}
+	}}
+	for {
+		planned, again := p.plan(ctx, scene, fresh)
+		if !planned.Pending {
+			return planned
+		}
+		if !again.IsZero() && !again.After(time.Now()) {
+			continue
+		}
+		select {
+		case <-answered:
+		case <-ctx.Done():
+			return planned
+		}
+	}
+}

@@ -1,0 +1,92 @@
+package pass
+
+import (
+	"maps"
+	"time"
+
+	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
+	"poolkeeper.io/poolkeeper/pkg/internal/backoff"
+	"poolkeeper.io/poolkeeper/pkg/pool"
+)
+
+const (
+	// freeRepairs is how often a field gets the same value without a wait.
+	freeRepairs   = 4
+	maxRepairWait = 5 * time.Minute
+	// truce is how long a field has to stay as it was written for its count to start again.
+	truce = 2 * maxRepairWait
+)
+
+// repairs notices a fight: the same value written to the same field again and again, for an unchanged pool.
+type repairs struct {
+	generation int64
+	fields     map[repairedField]repair
+}
+
+type repairedField struct{ subject, field string }
+
+type repair struct {
+	value    string
+	count    int
+	at, next time.Time
+}
+
+// writesOf lists the values that a change writes. Creating and deleting count as writing a field with no name.
+func writesOf(change pool.Change) map[repairedField]string {
+	if change.Verb == pool.Create || change.Verb == pool.Delete {
+		return map[repairedField]string{{subject: change.Subject()}: string(change.Verb)}
+	}
+	writes := map[repairedField]string{}
+	for _, edit := range change.Edits() {
+		writes[repairedField{change.Subject(), edit.Field}] = edit.After
+	}
+	return writes
+}
+
+func (r *repairs) note(change pool.Change, p *hivev1.MachinePool, now time.Time) {
+	if r.generation != p.Generation || r.fields == nil {
+		*r = repairs{generation: p.Generation, fields: map[repairedField]repair{}}
+	}
+	maps.DeleteFunc(r.fields, func(_ repairedField, last repair) bool { return now.Sub(last.at) > truce })
+	for field, value := range writesOf(change) {
+		next := repair{value: value, count: 1, at: now}
+		if last := r.fields[field]; last.value == value {
+			next.count = last.count + 1
+		}
+		if next.count >= freeRepairs {
+			next.next = now.Add(backoff.Delay(next.count-freeRepairs+1, maxRepairWait))
+		}
+		r.fields[field] = next
+	}
+}
+
+// heldUntil is when a change may be made. One that writes anything new is never held.
+func (r *repairs) heldUntil(change pool.Change, p *hivev1.MachinePool) time.Time {
+	var until time.Time
+	if r.generation != p.Generation || len(r.fields) == 0 {
+		return until
+	}
+	for field, value := range writesOf(change) {
+		last := r.fields[field]
+		if last.value != value || last.next.IsZero() {
+			return time.Time{}
+		}
+		if until.IsZero() || last.next.Before(until) {
+			until = last.next
+		}
+	}
+	return until
+}
+
+func fight(change pool.Change) *pool.Problem {
+	what := "undoing the pool's changes to"
+	if change.Verb != pool.Create && change.Verb != pool.Delete {
+		var fields []string
+		for _, edit := range change.Edits() {
+			fields = append(fields, edit.Field)
+		}
+		what = "changing " + pool.List(fields) + " of"
+	}
+	return pool.Problemf(pool.SyncFailure(change.Object().Kind()), "Another writer keeps %s %s, so repairs back off.", what, change.Subject()).
+		Fix("Stop that writer, or make the pool agree with it.")
+}
