@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	appsv1 "k8s.io/api/apps/v1"
+	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -145,4 +146,23 @@ func TestWorkOutlastsAFailedCheckButNotARefusedOne(t *testing.T) {
 	check.set("", apierrors.NewForbidden(schema.GroupResource{Resource: "things"}, "", errors.New("role removed")))
 	r.waitsFor("role removed")
 	assert.False(t, r.working.Load())
+}
+
+func TestShippedRBACAllowsTheCheckAndTheLease(t *testing.T) {
+	hub := shared.Use(t).Hub
+	_, err := hub.Kubectl(t.Context(), "apply", "--warnings-as-errors", "-k", "config/overlays/with-hive")
+	require.NoError(t, err)
+	kubeconfig, err := hub.ServiceAccountKubeconfig(t.Context(), "poolkeeper", "poolkeeper")
+	require.NoError(t, err)
+	set := runningStatefulSet(t, hub, "hive", "hive-machinepool")
+	r := start(t, besideHive(""), "--kubeconfig", kubeconfig, "--leader-elect")
+
+	r.waitsFor("StatefulSet hive/hive-machinepool")
+	require.NoError(t, hub.Client.Delete(t.Context(), set))
+	r.reports("poolkeeper_leader 1")
+	r.stopsCleanly()
+
+	var lease coordinationv1.Lease
+	require.NoError(t, hub.Client.Get(t.Context(), client.ObjectKey{Namespace: "poolkeeper", Name: "sample"}, &lease))
+	assert.Empty(t, *lease.Spec.HolderIdentity)
 }

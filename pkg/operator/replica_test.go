@@ -144,7 +144,8 @@ func (r *replica) isReady() {
 
 func (r *replica) reports(sample string) string {
 	r.t.Helper()
-	return r.answers("metrics", "/metrics", 200, sample)
+	// At the start of a line, where a HELP comment cannot match.
+	return r.answers("metrics", "/metrics", 200, "\n"+sample)
 }
 
 func (r *replica) isWorking(want bool) {
