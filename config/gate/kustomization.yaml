@@ -1,0 +1,11 @@
+# The CRD is not included: apply config/crd/readiness, or keep node-readiness-controller's.
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+namespace: poolkeeper-gate
+resources:
+  - namespace.yaml
+  - rbac.yaml
+  - deployment.yaml
+images:
+  - name: poolkeeper
+    newTag: latest

@@ -1,0 +1,10 @@
+# One reporter on each worker. Patch CONDITION_TYPE and CHECK_ENDPOINT to suit the agent that it checks.
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+namespace: poolkeeper-reporter
+resources:
+  - access.yaml
+  - daemonset.yaml
+images:
+  - name: poolkeeper
+    newTag: latest
