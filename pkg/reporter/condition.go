@@ -43,10 +43,10 @@ func (c *Config) next(stored corev1.NodeCondition, seen streak, now time.Time) (
 
 // believes applies the thresholds. They count against what the Node says, so a restart does not get around them.
 func (c *Config) believes(stored corev1.ConditionStatus, seen streak) bool {
-	switch {
-	case seen.status == stored:
+	switch seen.status {
+	case stored:
 		return true
-	case seen.status == corev1.ConditionTrue:
+	case corev1.ConditionTrue:
 		return seen.length >= c.SuccessThreshold
 	default:
 		return stored != corev1.ConditionTrue || seen.length >= c.FailureThreshold

@@ -1,0 +1,77 @@
+package gate_test
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"poolkeeper.io/poolkeeper/test/lab"
+)
+
+// BenchmarkGate has the gate find a fleet under three unmet rules, which the fleet then meets all at once.
+// release-s includes the writes of the conditions. Run it with -benchtime 1x.
+func BenchmarkGate(b *testing.B) {
+	for _, size := range []int{5000, 10000} {
+		b.Run(fmt.Sprintf("nodes=%d", size), func(b *testing.B) {
+			require.Equal(b, 1, b.N, "a fleet can be gated once: use -benchtime 1x")
+			benchmarkFleet(b, size)
+		})
+	}
+}
+
+func benchmarkFleet(b *testing.B, size int) {
+	c := newCluster(b)
+	c.inParallel(size, func(name string) error { return c.Client.Create(c.ctx, nodeWithImages(name)) })
+	ownTaint := func(r *rule) { r.Spec.Taint.Key += "-" + r.Name }
+	rules := []*rule{c.addRule("net", ownTaint), c.addRule("disk", ownTaint), c.addRule("gpu", ownTaint, bootstrapOnly)}
+	gate := c.launchGate()
+	awaitAll := func(state string) {
+		require.Eventually(b, func() bool {
+			_, metrics, _ := lab.Get(c.ctx, gate.MetricsURL)
+			return strings.Count(metrics, fmt.Sprintf(",state=%q} %d\n", state, size)) == len(rules)
+		}, 10*time.Minute, 500*time.Millisecond)
+	}
+
+	start := time.Now()
+	awaitAll("held")
+	b.ReportMetric(time.Since(start).Seconds(), "taint-s")
+
+	start = time.Now()
+	met := client.RawPatch(types.MergePatchType, []byte(`{"status":{"conditions":[
+		{"type":"net","status":"True"},{"type":"disk","status":"True"},{"type":"gpu","status":"True"}]}}`))
+	c.inParallel(size, func(name string) error { return c.Client.Status().Patch(c.ctx, newNode(name), met) })
+	awaitAll("released")
+	b.ReportMetric(time.Since(start).Seconds(), "release-s")
+
+	for _, r := range rules {
+		require.Eventually(b, func() bool {
+			evaluations := c.statusOf(b, r).NodeEvaluations
+			return len(evaluations) > 0 && evaluations[0].TaintStatus == "Absent"
+		}, time.Minute, 500*time.Millisecond, "the status is stored")
+	}
+	stored := c.kubectl("get", "--raw", "/apis/readiness.node.x-k8s.io/v1alpha1/nodereadinessrules/net")
+	b.ReportMetric(float64(len(stored))/1024, "rule-KiB")
+	b.ReportMetric(c.metric(b, gate, "process_cpu_seconds_total"), "cpu-s")
+	// Only Linux keeps the peak.
+	if status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", gate.PID())); err == nil {
+		b.ReportMetric(figureIn(b, string(status), "VmHWM:")/1024, "peak-MiB")
+	}
+	b.ReportMetric(0, "ns/op")
+}
+
+// nodeWithImages has some of the bulk of a real Node, which the gate should not keep.
+func nodeWithImages(name string) *corev1.Node {
+	node := newNode(name)
+	node.Labels[corev1.LabelHostname] = name
+	for i := range 20 {
+		node.Status.Images = append(node.Status.Images, corev1.ContainerImage{Names: []string{fmt.Sprintf("example.com/image@sha256:%064d", i)}})
+	}
+	return node
+}

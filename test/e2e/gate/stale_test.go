@@ -1,0 +1,102 @@
+package gate_test
+
+import (
+	"io"
+	"log"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
+	"os"
+	"path/filepath"
+	"sync"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"poolkeeper.io/poolkeeper/test/lab"
+)
+
+// heldBack is a response whose bytes wait while the valve is locked.
+type heldBack struct {
+	io.ReadCloser
+
+	valve *sync.RWMutex
+}
+
+func (h heldBack) Read(buffer []byte) (int, error) {
+	n, err := h.ReadCloser.Read(buffer)
+	h.valve.RLock()
+	defer h.valve.RUnlock()
+	return n, err
+}
+
+// launchLaggingGate puts a proxy before the API server. From stall until resume, the gate's watch hears of no Node.
+func (c *cluster) launchLaggingGate() (gate *lab.Process, stall func() (resume func())) {
+	config, err := clientcmd.BuildConfigFromFlags("", c.kubeconfigOf(gateAccount))
+	require.NoError(c.t, err)
+	target, err := url.Parse(config.Host)
+	require.NoError(c.t, err)
+
+	var valve sync.RWMutex
+	proxy := httputil.NewSingleHostReverseProxy(target)
+	proxy.ErrorLog = log.New(io.Discard, "", 0)
+	proxy.Transport, err = rest.TransportFor(config)
+	require.NoError(c.t, err)
+	proxy.ModifyResponse = func(response *http.Response) error {
+		if asked := response.Request.URL; asked.Path == "/api/v1/nodes" && asked.Query().Has("watch") {
+			response.Body = heldBack{response.Body, &valve}
+		}
+		return nil
+	}
+	server := httptest.NewServer(proxy)
+	c.t.Cleanup(server.Close)
+
+	kubeconfig := filepath.Join(c.t.TempDir(), "kubeconfig")
+	require.NoError(c.t, os.WriteFile(kubeconfig, []byte(`{current-context: c, contexts: [{name: c, context: {cluster: c}}],
+ clusters: [{name: c, cluster: {server: "`+server.URL+`"}}]}`), 0o600))
+	gate = c.launchGate("--kubeconfig", kubeconfig)
+	c.t.Cleanup(gate.Kill)
+	return gate, func() func() {
+		valve.Lock()
+		resume := sync.OnceFunc(valve.Unlock)
+		c.t.Cleanup(resume)
+		return resume
+	}
+}
+
+func TestFaultTaintPatchOverwritesAnotherWritersTaint(t *testing.T) {
+	c := newCluster(t)
+	node := c.addNode("n")
+	net := c.addRule("net", func(r *rule) { r.Spec.DryRun = true })
+	_, stall := c.launchLaggingGate()
+	c.awaitDryRun(net, 1, 1, 0)
+
+	stall()
+	c.patch(node, `{"spec":{"taints":[{"key":"dedicated","effect":"NoSchedule"}]}}`)
+	c.patch(net, `{"spec":{"dryRun":false}}`)
+
+	c.awaitTaints("n", "dedicated", gateKey)
+	assert.Contains(t, c.writes(t, "nodes"), "patch nodes n 409")
+}
+
+func TestCleanupIsVerifiedPastAStaleInformer(t *testing.T) {
+	c := newCluster(t)
+	net := c.addRule("net")
+	gate, stall := c.launchLaggingGate()
+	c.eventually(func(t *assert.CollectT) { assert.Positive(t, c.statusOf(t, net).ObservedGeneration) })
+
+	resume := stall()
+	c.addNode("unseen", gateKey)
+	require.NoError(t, c.Client.Delete(c.ctx, net))
+	c.eventually(func(t *assert.CollectT) { assert.Contains(t, gate.Log(), "the cleanup has yet to reach Node unseen") })
+	require.NoError(t, c.Client.Get(c.ctx, client.ObjectKeyFromObject(net), &rule{}))
+
+	resume()
+	c.awaitGone(net)
+	assert.Empty(t, taintKeys(c.node(t, "unseen")))
+}
