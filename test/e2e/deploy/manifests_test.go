@@ -1,0 +1,110 @@
+package deploy_test
+
+import (
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
+	"poolkeeper.io/poolkeeper/test/lab"
+)
+
+func checkout() fs.FS { return os.DirFS("../../..") }
+
+// manifestsIn returns the kustomizations under a directory, and the YAML files that belong to none.
+func manifestsIn(t *testing.T, root string) (kustomizations, files []string) {
+	require.NoError(t, fs.WalkDir(checkout(), root, func(name string, _ fs.DirEntry, err error) error {
+		_, notKustomized := fs.Stat(checkout(), path.Join(path.Dir(name), "kustomization.yaml"))
+		switch {
+		case path.Base(name) == "kustomization.yaml":
+			kustomizations = append(kustomizations, path.Dir(name))
+		case path.Ext(name) == ".yaml" && notKustomized != nil:
+			files = append(files, name)
+		}
+		return err
+	}))
+	return kustomizations, files
+}
+
+func TestEveryKustomizationAndExampleApplies(t *testing.T) {
+	s := newSite(t)
+	require.NoError(t, s.Hub.InstallCRDs(lab.ReadinessCRDs, "test/e2e/deploy/testdata/monitoring-crds.yaml"))
+
+	kustomizations, _ := manifestsIn(t, "config")
+	require.Subset(t, kustomizations, []string{standalone, withHive})
+	for _, kustomization := range kustomizations {
+		assert.NotEmpty(t, s.kubectl("apply", "--warnings-as-errors", "-k", kustomization), kustomization)
+	}
+	_, examples := manifestsIn(t, "config/examples")
+	require.NotEmpty(t, examples)
+	for _, example := range examples {
+		assert.NotEmpty(t, s.kubectl("apply", "--warnings-as-errors", "-f", example), example)
+	}
+}
+
+func TestOnlyTheStandaloneOverlayReplacesHivesCRDs(t *testing.T) {
+	s := newSite(t)
+	const crd = "kind: CustomResourceDefinition"
+	assert.Contains(t, s.kubectl("kustomize", standalone), crd)
+	assert.NotContains(t, s.kubectl("kustomize", withHive), crd)
+	assert.NotContains(t, s.kubectl("kustomize", shards), crd)
+}
+
+func TestPodPassesTheRestrictedLevel(t *testing.T) {
+	s := newSite(t)
+	pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: s.deployment.Namespace, Name: "probe"}, Spec: s.deployment.Spec.Template.Spec}
+	require.NoError(t, s.Hub.Client.Create(s.ctx, pod.DeepCopy(), client.DryRunAll))
+
+	pod.Spec.SecurityContext = nil
+	assert.ErrorContains(t, s.Hub.Client.Create(s.ctx, pod, client.DryRunAll), `violates PodSecurity "restricted`)
+}
+
+// The lab chooses the addresses of the replicas that it runs, so no other test meets the defaults.
+func TestContainerPortsAreTheDefaultAddresses(t *testing.T) {
+	s := newSite(t)
+	help, err := s.Exec(s.ctx, lab.Command{Args: []string{"help", "run"}})
+	require.NoError(t, err)
+	container := s.deployment.Spec.Template.Spec.Containers[0]
+	ports := map[string]string{}
+	for _, port := range container.Ports {
+		ports[port.Name] = strconv.Itoa(int(port.ContainerPort))
+	}
+	for _, probe := range []*corev1.Probe{container.LivenessProbe, container.ReadinessProbe} {
+		assert.Regexp(t, `--health-probe-bind-address .*default ":`+ports[probe.HTTPGet.Port.String()]+`"`, help.Stdout)
+	}
+	assert.Regexp(t, `--metrics-bind-address .*default ":`+ports["metrics"]+`"`, help.Stdout)
+}
+
+func TestExampleClusterWorksOnceItsCapitalsAreReplaced(t *testing.T) {
+	s := newSite(t)
+	cluster, err := s.InstallAWS(s.ctx, lab.AWSOptions{Unlabelled: true})
+	require.NoError(t, err)
+	kubeconfig, err := os.ReadFile(s.Spoke.OperatorKubeconfig)
+	require.NoError(t, err)
+	example, err := fs.ReadFile(checkout(), "config/examples/cluster/cluster.yaml")
+	require.NoError(t, err)
+	filled := filepath.Join(t.TempDir(), "cluster.yaml")
+	require.NoError(t, os.WriteFile(filled, []byte(strings.NewReplacer(
+		"KUBECONFIG OF THE CLUSTER", strconv.Quote(string(kubeconfig)), "INFRASTRUCTURE-NAME", cluster.InfraID,
+		"ACCESS KEY ID", cluster.AccessKey, "SECRET ACCESS KEY", "secret",
+	).Replace(string(example))), 0o600))
+
+	s.kubectl("apply", "-f", filled, "-f", "config/examples/cluster/pool.yaml")
+	s.launch(s.deployment)
+
+	pool := &hivev1.MachinePool{ObjectMeta: metav1.ObjectMeta{Namespace: "prod", Name: "prod-worker"}}
+	(&workers{AWSCluster: cluster, site: s, pool: pool}).await(3)
+	adopted, err := s.Spoke.MachineSets(s.ctx, client.MatchingLabels{"hive.openshift.io/machine-pool": "worker"})
+	require.NoError(t, err)
+	assert.Len(t, adopted, 3)
+}
