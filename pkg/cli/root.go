@@ -1,6 +1,8 @@
 // Package cli is poolkeeper's command line.
 package cli
 
+//go:generate go run ../../hack/commanddocs ../../docs/commands.md
+
 import (
 	"context"
 	"errors"
@@ -8,9 +10,13 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"path/filepath"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
+
+	"poolkeeper.io/poolkeeper/pkg/pool"
 )
 
 // exitCode ends a command that has already said all there is to say.
@@ -29,8 +35,8 @@ func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 
-	root := newRootCommand()
-	root.SetArgs(args[1:])
+	root := NewCommand()
+	root.SetArgs(adaptToPlugin(root, args))
 	root.SetIn(stdin)
 	root.SetOut(stdout)
 	root.SetErr(stderr)
@@ -42,18 +48,51 @@ func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	if code, ok := errors.AsType[exitCode](err); ok {
 		return int(code)
 	}
-	root.PrintErrln("error:", err)
+	printError(stderr, err)
 	return int(exitError)
 }
 
-func newRootCommand() *cobra.Command {
+// printError gives each of several joined errors a line. Their text may come from a file or a server.
+func printError(stderr io.Writer, err error) {
+	const mostLines, longestLine = 50, 2000
+	lines := strings.Split(strings.TrimSpace(err.Error()), "\n")
+	_, joined := err.(interface{ Unwrap() []error })
+	for i, line := range lines[:min(len(lines), mostLines)] {
+		if i == 0 || joined {
+			line = "error: " + line
+		}
+		fmt.Fprintln(stderr, pool.Clip(line, longestLine))
+	}
+	if len(lines) > mostLines {
+		fmt.Fprintf(stderr, "... and %d more\n", len(lines)-mostLines)
+	}
+}
+
+// adaptToPlugin makes the help speak of kubectl or oc if the program is installed as their plugin,
+// and returns the arguments to run with.
+func adaptToPlugin(root *cobra.Command, args []string) []string {
+	switch host, _, _ := strings.Cut(filepath.Base(args[0]), "-"+root.Name()); host {
+	case "kubectl_complete", "oc_complete":
+		return append([]string{cobra.ShellCompRequestCmd}, args[1:]...)
+	case "kubectl", "oc":
+		name := root.Name()
+		root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: host + " " + name}
+		for _, cmd := range root.Commands() {
+			cmd.Example = strings.ReplaceAll(cmd.Example, "  "+name+" ", "  "+root.DisplayName()+" ")
+		}
+	}
+	return args[1:]
+}
+
+// NewCommand returns the tree of commands.
+func NewCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:           "poolkeeper",
 		Short:         "Keep OpenShift MachineSets in step with Hive MachinePools",
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(newRunCommand())
+	root.AddCommand(newRunCommand(), newPlanCommand(), newStatusCommand())
 	root.AddCommand(nodeCommands()...)
 	root.AddCommand(newVersionCommand())
 	return root

@@ -1,0 +1,61 @@
+package cli
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
+	"poolkeeper.io/poolkeeper/pkg/internal/terminal"
+)
+
+// completionTimeout is how long a shell may wait for the hub.
+const completionTimeout = 3 * time.Second
+
+func (f *hubFlags) attachCompletion(cmd *cobra.Command) {
+	cmd.ValidArgsFunction = func(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+		if len(args) > 0 {
+			return offer(nil, typed)
+		}
+		return offer(f.fromPools(cmd, (*hivev1.MachinePool).GetName), typed)
+	}
+	completeFlag(cmd, "namespace", func(cmd *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
+		everywhere := *f
+		everywhere.allNamespaces = true
+		return offer(everywhere.fromPools(cmd, (*hivev1.MachinePool).GetNamespace), typed)
+	})
+	completeFlag(cmd, "context", func(_ *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
+		config, _ := f.config().RawConfig() // A broken kubeconfig has no contexts to offer.
+		return offer(slices.Collect(maps.Keys(config.Contexts)), typed)
+	})
+}
+
+func completeFlag(cmd *cobra.Command, name string, complete cobra.CompletionFunc) {
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc(name, complete))
+}
+
+// fromPools returns a word for each pool in scope, or none if the hub cannot be asked.
+func (f *hubFlags) fromPools(cmd *cobra.Command, word func(*hivev1.MachinePool) string) []string {
+	hub, scope, err := f.connect(cmd, nil)
+	if err != nil {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(cmd.Context(), completionTimeout)
+	defer cancel()
+	pools, _ := hub.Pools(ctx, scope)
+	var words []string
+	for _, each := range pools {
+		words = append(words, word(each))
+	}
+	return words
+}
+
+func offer(words []string, typed string) ([]string, cobra.ShellCompDirective) {
+	words = slices.DeleteFunc(words, func(word string) bool { return !strings.HasPrefix(word, typed) || terminal.Safe(word) != word })
+	slices.Sort(words)
+	return slices.Compact(words), cobra.ShellCompDirectiveNoFileComp
+}

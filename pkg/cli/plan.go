@@ -1,0 +1,120 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"poolkeeper.io/poolkeeper/pkg/internal/inspect"
+	"poolkeeper.io/poolkeeper/pkg/internal/poolfile"
+	"poolkeeper.io/poolkeeper/pkg/internal/terminal"
+)
+
+type planOptions struct {
+	hubFlags
+
+	format    string
+	files     []string
+	recursive bool
+}
+
+func newPlanCommand() *cobra.Command {
+	o := &planOptions{}
+	cmd := &cobra.Command{
+		Use:   "plan [POOL]",
+		Short: "Show what the controller would change, and why",
+		Long: `Show what the controller's next pass would change on each pool's cluster, and why.
+
+It writes nothing, and the controller need not be running. It exits 0 if there is
+nothing to change, 1 if there is, and 2 for a problem or an error.`,
+		Example: `  # What would a switch from Hive change?
+  poolkeeper plan -A
+
+  # One pool
+  poolkeeper plan -n prod prod-worker
+
+  # An edit, before it is applied
+  poolkeeper plan -f pool.yaml
+
+  # The problems of a whole fleet, for a script
+  poolkeeper plan -A -o json | jq '.pools[].problems[]'`,
+		RunE: o.run,
+	}
+	o.attach(cmd)
+	attachOutputFlag(cmd, &o.format)
+	cmd.Flags().StringArrayVarP(&o.files, "filename", "f", nil, "plan the pools in this file or folder, or - for standard input, as if they were applied; a `path` may follow each -f")
+	cmd.Flags().BoolVarP(&o.recursive, "recursive", "R", false, "also read the folders within those given by -f")
+	cobra.CheckErr(cmd.MarkFlagFilename("filename", "yaml", "yml", "json"))
+	return cmd
+}
+
+func (o *planOptions) run(cmd *cobra.Command, args []string) error {
+	hub, subjects, err := o.subjects(cmd, args)
+	if err != nil {
+		return err
+	}
+	plan, err := hub.Plan(cmd.Context(), subjects, terminal.Progress(cmd.ErrOrStderr(), "Planning clusters"))
+	if err != nil {
+		return err
+	}
+	switch err := write(cmd.OutOrStdout(), o.format, plan, plan.Print); {
+	case err != nil:
+		return err
+	case plan.Summary.Problems > 0:
+		return exitError
+	case plan.Summary.Changes > 0:
+		return exitChanges
+	default:
+		return nil
+	}
+}
+
+// subjects reports the faults of all files together, and then plans none of them.
+func (o *planOptions) subjects(cmd *cobra.Command, args []string) (*inspect.Hub, []inspect.Subject, error) {
+	hub, scope, hubErr := o.connect(cmd, args)
+	if len(o.files) == 0 {
+		if hubErr != nil {
+			return nil, nil, hubErr
+		}
+		subjects, err := hub.Stored(cmd.Context(), scope)
+		return hub, subjects, err
+	}
+
+	manifests, readErr := o.readFiles(cmd)
+	if hubErr != nil {
+		return nil, nil, errors.Join(readErr, hubErr)
+	}
+	namespace, err := o.oneNamespace()
+	if err != nil {
+		return nil, nil, err
+	}
+	if scope.Name != "" {
+		manifests = slices.DeleteFunc(manifests, func(m poolfile.Manifest) bool { return m.Key.Name != scope.Name })
+		if len(manifests) == 0 && readErr == nil {
+			return nil, nil, fmt.Errorf("there is no MachinePool %q in the files", scope.Name)
+		}
+	}
+	placeErr := poolfile.Place(manifests, namespace, o.namespace != "" && !o.allNamespaces)
+	subjects, err := hub.AsApplied(cmd.Context(), manifests)
+	return hub, subjects, errors.Join(readErr, placeErr, err)
+}
+
+// readFiles gives up when the command is interrupted, which a read from a terminal or a pipe would not notice.
+func (o *planOptions) readFiles(cmd *cobra.Command) ([]poolfile.Manifest, error) {
+	var manifests []poolfile.Manifest
+	read := make(chan error, 1)
+	go func() {
+		var err error
+		manifests, err = poolfile.Read(o.files, o.recursive, cmd.InOrStdin())
+		read <- err
+	}()
+	select {
+	case err := <-read:
+		return manifests, err
+	case <-cmd.Context().Done():
+		return nil, context.Cause(cmd.Context())
+	}
+}

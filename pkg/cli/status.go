@@ -1,0 +1,91 @@
+package cli
+
+import (
+	"fmt"
+	"reflect"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"poolkeeper.io/poolkeeper/pkg/internal/inspect"
+	"poolkeeper.io/poolkeeper/pkg/internal/terminal"
+	"poolkeeper.io/poolkeeper/pkg/internal/view"
+)
+
+type statusOptions struct {
+	hubFlags
+
+	format string
+	watch  bool
+}
+
+func newStatusCommand() *cobra.Command {
+	o := &statusOptions{}
+	cmd := &cobra.Command{
+		Use:   "status [POOL]",
+		Short: "Show the health of pools, worst first",
+		Long: `Show the health of pools, worst first, as the hub has it.
+
+For one pool, it shows the conditions, and from the pool's cluster the MachineSets, their
+subnets and the Machines that are not ready. It writes nothing. It exits 0 whatever
+the pools' health, and 2 for an error.`,
+		Example: `  # The whole fleet, kept up to date
+  poolkeeper status -A --watch
+
+  # One pool in detail
+  poolkeeper status -n prod prod-worker
+
+  # The pools that need attention, for a script
+  poolkeeper status -A -o json | jq -r '.pools[] | select(.state != "Healthy") | .name'`,
+		RunE: o.run,
+	}
+	o.attach(cmd)
+	attachOutputFlag(cmd, &o.format)
+	cmd.Flags().BoolVarP(&o.watch, "watch", "w", false, "show the status again whenever it changes")
+	return cmd
+}
+
+func (o *statusOptions) run(cmd *cobra.Command, args []string) error {
+	hub, scope, err := o.connect(cmd, args)
+	if err != nil {
+		return err
+	}
+	if o.watch {
+		return hub.Watch(cmd.Context(), scope, o.watcher(cmd))
+	}
+	status, err := hub.Status(cmd.Context(), scope)
+	if err != nil {
+		return err
+	}
+	return write(cmd.OutOrStdout(), o.format, status, func(page *terminal.Page) { status.Print(page, time.Now()) })
+}
+
+// watcher redraws a terminal. Elsewhere it adds each status that differs from the one before.
+func (o *statusOptions) watcher(cmd *cobra.Command) inspect.Watcher {
+	out := cmd.OutOrStdout()
+	redraws := o.format == formatText && terminal.Detect(out).Redraws
+	separator := map[string]string{formatText: "\n", formatYAML: "---\n"}[o.format]
+	var last *view.Status
+	interrupted := false
+	return inspect.Watcher{
+		Show: func(status view.Status) error {
+			if last != nil && !redraws {
+				if !interrupted && reflect.DeepEqual(*last, status) {
+					return nil
+				}
+				fmt.Fprint(out, separator)
+			}
+			last, interrupted = &status, false
+			return write(out, o.format, status, func(page *terminal.Page) {
+				page.Clear()
+				status.Print(page, time.Now())
+			})
+		},
+		Interrupted: func(err error) {
+			if !interrupted {
+				cmd.PrintErrln("warning: this may be out of date; trying again:", terminal.Safe(err.Error()))
+			}
+			interrupted = true
+		},
+	}
+}

@@ -1,0 +1,140 @@
+// Package inspect reads a hub, and its spokes, for `poolkeeper plan` and `poolkeeper status`. It never writes.
+package inspect
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/discovery"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
+	"poolkeeper.io/poolkeeper/pkg/controller/machinepool"
+	"poolkeeper.io/poolkeeper/pkg/pass"
+	"poolkeeper.io/poolkeeper/pkg/platform/aws/account"
+	"poolkeeper.io/poolkeeper/pkg/pool"
+)
+
+const (
+	requestTimeout = 30 * time.Second
+	pageSize       = 500
+	// sideBySide bounds how many clusters, or pools on the hub, are read at once.
+	sideBySide = 32
+
+	// hubReadFailed is the reason when a pool's ClusterDeployment cannot be read.
+	hubReadFailed pool.Reason = "HubReadFailed"
+)
+
+// Hub is a connection to a hub.
+type Hub struct {
+	client  client.WithWatch
+	raw     rest.Interface
+	planner pass.Planner
+}
+
+// Scope selects pools. An empty field selects all.
+type Scope struct{ Namespace, Name string }
+
+// Connect makes no request yet.
+func Connect(config *rest.Config, credentials account.Policy) (*Hub, error) {
+	config = rest.CopyConfig(config)
+	config.UserAgent, config.QPS, config.WarningHandlerWithContext = "poolkeeper", -1, rest.NoWarnings{}
+	scheme, err := machinepool.Scheme()
+	if err != nil {
+		return nil, err
+	}
+	// The three kinds are known, so discovery would only cost time.
+	hive := schema.GroupVersion{Group: hivev1.Group, Version: hivev1.Version}
+	mapper := meta.NewDefaultRESTMapper(nil)
+	for _, kind := range []schema.GroupVersionKind{
+		hive.WithKind("MachinePool"), hive.WithKind("ClusterDeployment"), corev1.SchemeGroupVersion.WithKind("Secret"),
+	} {
+		mapper.Add(kind, meta.RESTScopeNamespace)
+	}
+	typed, err := client.NewWithWatch(config, client.Options{Scheme: scheme, Mapper: mapper})
+	if err != nil {
+		return nil, err
+	}
+	paths, err := discovery.NewDiscoveryClientForConfig(config)
+	if err != nil {
+		return nil, err
+	}
+	return &Hub{client: typed, raw: paths.RESTClient(), planner: pass.NewPlanner(pass.ReadSecrets(typed), credentials, nil)}, nil
+}
+
+// Pools returns the pools in scope. A name that none of them has is an error.
+func (h *Hub) Pools(ctx context.Context, scope Scope) ([]*hivev1.MachinePool, error) {
+	pools, _, err := h.list(ctx, scope)
+	if err == nil && len(pools) == 0 && scope.Name != "" {
+		return nil, scope.notFound()
+	}
+	return pools, err
+}
+
+func (s Scope) notFound() error {
+	if s.Namespace == "" {
+		return fmt.Errorf("there is no MachinePool %q in any namespace", s.Name)
+	}
+	return fmt.Errorf("there is no MachinePool %q in namespace %q", s.Name, s.Namespace)
+}
+
+func (s Scope) options() *client.ListOptions {
+	options := &client.ListOptions{Namespace: s.Namespace}
+	if s.Name != "" {
+		client.MatchingFields{"metadata.name": s.Name}.ApplyToList(options)
+	}
+	return options
+}
+
+// list also returns the resourceVersion from which to watch.
+func (h *Hub) list(ctx context.Context, scope Scope) (pools []*hivev1.MachinePool, version string, err error) {
+	for next := ""; ; {
+		var page hivev1.MachinePoolList
+		ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+		err := h.client.List(ctx, &page, scope.options(), client.Limit(pageSize), client.Continue(next))
+		cancel()
+		if apierrors.IsNotFound(err) {
+			return nil, "", errNoCRD()
+		} else if err != nil {
+			return nil, "", fmt.Errorf("listing MachinePools on the hub: %w", err)
+		}
+		for i := range page.Items {
+			pools = append(pools, &page.Items[i])
+		}
+		if next = page.Continue; next == "" {
+			return pools, page.ResourceVersion, nil
+		}
+	}
+}
+
+func errNoCRD() error {
+	return errors.New("this cluster does not serve MachinePools: choose the hub with --context or --kubeconfig, or install the CRDs")
+}
+
+func clusterKey(p *hivev1.MachinePool) types.NamespacedName {
+	return types.NamespacedName{Namespace: p.Namespace, Name: p.Spec.ClusterDeploymentRef.Name}
+}
+
+// cluster returns nil and no problem if there is no such ClusterDeployment.
+func (h *Hub) cluster(ctx context.Context, key types.NamespacedName) (*hivev1.ClusterDeployment, *pool.Problem) {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	var cluster hivev1.ClusterDeployment
+	switch err := h.client.Get(ctx, key, &cluster); {
+	case err == nil:
+		return &cluster, nil
+	case apierrors.IsNotFound(err), key.Name == "":
+		return nil, nil
+	default:
+		return nil, pool.Problemf(hubReadFailed, "ClusterDeployment %s cannot be read: %v.", key, err).
+			Fix("Check your access to the hub.")
+	}
+}

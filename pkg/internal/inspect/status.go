@@ -1,0 +1,47 @@
+package inspect
+
+import (
+	"context"
+	"time"
+
+	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
+	"poolkeeper.io/poolkeeper/pkg/internal/view"
+	"poolkeeper.io/poolkeeper/pkg/pool"
+)
+
+// sitesTimeout is how long the detailed view waits for subnets that no label tells.
+const sitesTimeout = 5 * time.Second
+
+// Status describes the pools in scope from the hub alone, or in detail if the scope has a name.
+func (h *Hub) Status(ctx context.Context, scope Scope) (view.Status, error) {
+	pools, err := h.Pools(ctx, scope)
+	if err != nil {
+		return view.Status{}, err
+	}
+	return h.describe(ctx, scope, pools), ctx.Err()
+}
+
+func (h *Hub) describe(ctx context.Context, scope Scope, pools []*hivev1.MachinePool) view.Status {
+	statuses := make([]view.PoolStatus, len(pools))
+	for i, each := range pools {
+		if statuses[i] = view.NewPoolStatus(each); scope.Name != "" {
+			statuses[i] = h.addSpoke(ctx, statuses[i], each)
+		}
+	}
+	return view.NewStatus(statuses)
+}
+
+func (h *Hub) addSpoke(ctx context.Context, status view.PoolStatus, p *hivev1.MachinePool) view.PoolStatus {
+	cluster, problem := h.cluster(ctx, clusterKey(p))
+	if problem != nil {
+		return status.WithoutSpoke(problem)
+	}
+	snapshot, problem := h.planner.Observe(ctx, p, cluster)
+	if problem != nil {
+		return status.WithoutSpoke(problem)
+	}
+	ctx, cancel := context.WithTimeout(ctx, sitesTimeout)
+	defer cancel()
+	plans, _ := h.planner.Preview(ctx, cluster, []*hivev1.MachinePool{p}) // A plan that was cut short only knows fewer sites.
+	return status.WithSpoke(pool.Scene{Pool: p, Cluster: cluster, Spoke: snapshot}, plans[0])
+}

@@ -1,0 +1,117 @@
+package inspect
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/watch"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
+	"poolkeeper.io/poolkeeper/pkg/internal/view"
+)
+
+const (
+	// settle gathers a burst of changes into one showing.
+	settle = 500 * time.Millisecond
+	// refresh is how often the status is shown without a change on the hub: ages grow, and spokes are not watched.
+	refresh = 10 * time.Second
+	// reconnect is the wait before a watch that has ended is begun again.
+	reconnect = 2 * time.Second
+)
+
+// Watcher is told what a watch sees.
+type Watcher struct {
+	// Show may get the same status again. Its error ends the watch.
+	Show func(view.Status) error
+	// Interrupted says that what was shown last may be out of date, until the next Show.
+	Interrupted func(error)
+}
+
+// Watch shows the status until the context ends. It fails if it cannot start, and after that outlasts a hub that is away.
+func (h *Hub) Watch(ctx context.Context, scope Scope, watcher Watcher) error {
+	for first := true; ; first = false {
+		pools, events, err := h.listAndWatch(ctx, scope)
+		if err == nil {
+			if first && len(pools) == 0 && scope.Name != "" {
+				events.Stop()
+				return scope.notFound()
+			}
+			if err := h.follow(ctx, scope, pools, events, watcher.Show); err != nil {
+				return err
+			}
+		}
+		switch {
+		case err == nil, ctx.Err() != nil:
+		case first, apierrors.IsUnauthorized(err):
+			return err
+		default:
+			watcher.Interrupted(err)
+		}
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-time.After(reconnect):
+		}
+	}
+}
+
+type poolsByKey map[types.NamespacedName]*hivev1.MachinePool
+
+func (h *Hub) listAndWatch(ctx context.Context, scope Scope) (poolsByKey, watch.Interface, error) {
+	listed, version, err := h.list(ctx, scope)
+	if err != nil {
+		return nil, nil, err
+	}
+	pools := poolsByKey{}
+	for _, each := range listed {
+		pools[client.ObjectKeyFromObject(each)] = each
+	}
+	options := scope.options()
+	options.Raw = &metav1.ListOptions{ResourceVersion: version}
+	events, err := h.client.Watch(ctx, &hivev1.MachinePoolList{}, options)
+	if err != nil {
+		return nil, nil, fmt.Errorf("watching MachinePools on the hub: %w", err)
+	}
+	return pools, events, nil
+}
+
+// follow returns when the watch or the context ends, or with show's error.
+func (h *Hub) follow(ctx context.Context, scope Scope, pools poolsByKey, events watch.Interface, show func(view.Status) error) error {
+	defer events.Stop()
+	due, changed := time.After(0), true
+	for {
+		select {
+		case <-due:
+			status := h.describe(ctx, scope, slices.Collect(maps.Values(pools)))
+			if ctx.Err() != nil {
+				return nil //nolint:nilerr // Being stopped is how a watch ends well.
+			}
+			if err := show(status); err != nil {
+				return err
+			}
+			due, changed = time.After(refresh), false
+		case event := <-events.ResultChan():
+			each, ok := event.Object.(*hivev1.MachinePool)
+			if !ok {
+				return nil
+			}
+			if key := client.ObjectKeyFromObject(each); event.Type == watch.Deleted {
+				delete(pools, key)
+			} else {
+				pools[key] = each
+			}
+			if !changed {
+				due, changed = time.After(settle), true
+			}
+		case <-ctx.Done():
+			return nil
+		}
+	}
+}

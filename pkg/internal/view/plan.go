@@ -1,0 +1,171 @@
+// Package view holds what `poolkeeper plan` and `poolkeeper status` show, and lays it out for people. It is pure.
+//
+// The JSON form of its types is a public contract: fields may be added, but never renamed or removed.
+package view
+
+import (
+	"cmp"
+	"slices"
+
+	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
+	"poolkeeper.io/poolkeeper/pkg/plan"
+	"poolkeeper.io/poolkeeper/pkg/pool"
+)
+
+// formatVersion changes only if a field has to change its meaning.
+const formatVersion = 1
+
+// Identity names a pool and its cluster.
+type Identity struct {
+	Namespace string `json:"namespace"`
+	Name      string `json:"name"`
+	Cluster   string `json:"cluster"`
+}
+
+func identify(p *hivev1.MachinePool) Identity {
+	return Identity{Namespace: p.Namespace, Name: p.Name, Cluster: p.Spec.ClusterDeploymentRef.Name}
+}
+
+func (i Identity) compare(other Identity) int {
+	return cmp.Or(cmp.Compare(i.Namespace, other.Namespace), cmp.Compare(i.Name, other.Name))
+}
+
+// Plan is the output of `poolkeeper plan`.
+type Plan struct {
+	FormatVersion int         `json:"formatVersion"`
+	Pools         []PoolPlan  `json:"pools"`
+	Summary       PlanSummary `json:"summary"`
+}
+
+// PlanSummary counts over all pools.
+type PlanSummary struct {
+	Pools           int `json:"pools"`
+	Changes         int `json:"changes"`
+	Create          int `json:"create"`
+	Update          int `json:"update"`
+	Delete          int `json:"delete"`
+	MachinesDeleted int `json:"machinesDeleted"`
+	Problems        int `json:"problems"`
+	Warnings        int `json:"warnings"`
+}
+
+// PoolPlan is what the next pass would do for one pool.
+type PoolPlan struct {
+	Identity
+	// Source is where the pool was read, if not from the hub. New is true if the hub does not have it yet.
+	Source   string `json:"source,omitempty"`
+	New      bool   `json:"new"`
+	Deleting bool   `json:"deleting"`
+
+	Sets     []PlannedSet `json:"sets"`
+	Changes  []Change     `json:"changes"`
+	Problems []Problem    `json:"problems"`
+	Warnings []Problem    `json:"warnings"`
+
+	Differences      []string `json:"differences"`
+	OutdatedMachines int      `json:"outdatedMachines"`
+	RolloutStalled   string   `json:"rolloutStalled,omitempty"`
+}
+
+// Site is where a set is.
+type Site struct {
+	Zone    string `json:"zone,omitempty"`
+	Subnet  string `json:"subnet,omitempty"`
+	FoundBy string `json:"foundBy,omitempty"`
+}
+
+func siteOf(site pool.Site) Site {
+	return Site{Zone: site.Zone, Subnet: site.Subnet, FoundBy: site.FoundBy}
+}
+
+// Bounds is an autoscaling range.
+type Bounds struct {
+	Min int32 `json:"min"`
+	Max int32 `json:"max"`
+}
+
+// PlannedSet is one of a pool's MachineSets, or one that is to become so.
+type PlannedSet struct {
+	Name string `json:"name"`
+	Site
+	Role        plan.Role `json:"role"`
+	Autoscaling *Bounds   `json:"autoscaling,omitempty"`
+}
+
+// Change is one write to a spoke.
+type Change struct {
+	Action          pool.Verb `json:"action"`
+	Kind            pool.Kind `json:"kind"`
+	Name            string    `json:"name"`
+	Why             string    `json:"why"`
+	Edits           []Edit    `json:"edits"`
+	MachinesDeleted int       `json:"machinesDeleted"`
+}
+
+// Edit is pool.Edit with JSON names.
+type Edit struct {
+	Field  string `json:"field"`
+	Before string `json:"before,omitempty"`
+	After  string `json:"after,omitempty"`
+}
+
+// Problem is pool.Problem with JSON names.
+type Problem struct {
+	Reason  pool.Reason `json:"reason"`
+	Message string      `json:"message"`
+	Remedy  string      `json:"remedy,omitempty"`
+}
+
+// convert never returns nil, so that an empty list is not null in JSON.
+func convert[From, To any](items []From, one func(From) To) []To {
+	converted := make([]To, len(items))
+	for i, item := range items {
+		converted[i] = one(item)
+	}
+	return converted
+}
+
+func problemOf(p *pool.Problem) Problem { return Problem(*p) }
+
+// NewPoolPlan describes one pool's plan. The source is empty for a pool that was read from the hub.
+func NewPoolPlan(p *hivev1.MachinePool, source string, planned plan.Plan) PoolPlan {
+	currency := cmp.Or(planned.Currency, &plan.Currency{})
+	return PoolPlan{
+		Identity: identify(p), Source: source, New: p.UID == "", Deleting: p.DeletionTimestamp != nil,
+		Sets: convert(planned.Sets, func(set plan.Set) PlannedSet {
+			return PlannedSet{Name: set.Name, Site: siteOf(set.Site), Role: set.Role, Autoscaling: (*Bounds)(set.Bounds)}
+		}),
+		Changes: convert(planned.Changes, func(c pool.Change) Change {
+			return Change{
+				Action: c.Verb, Kind: c.Object().Kind(), Name: c.Object().Metadata().Name, Why: c.Why,
+				Edits: convert(c.Edits(), func(e pool.Edit) Edit { return Edit(e) }), MachinesDeleted: c.Machines,
+			}
+		}),
+		Problems: convert(planned.Problems, problemOf), Warnings: convert(planned.Warnings, problemOf),
+		Differences: append([]string{}, currency.Differences...), OutdatedMachines: currency.Outdated, RolloutStalled: currency.Stalled,
+	}
+}
+
+// NewPlan sorts the pools and sums them up.
+func NewPlan(pools []PoolPlan) Plan {
+	pools = append([]PoolPlan{}, pools...)
+	slices.SortFunc(pools, func(a, b PoolPlan) int { return a.compare(b.Identity) })
+	sum := PlanSummary{Pools: len(pools)}
+	for _, p := range pools {
+		sum.Changes += len(p.Changes)
+		sum.Problems += len(p.Problems)
+		sum.Warnings += len(p.Warnings)
+		for _, change := range p.Changes {
+			sum.MachinesDeleted += change.MachinesDeleted
+			switch change.Action {
+			case pool.Create:
+				sum.Create++
+			case pool.Delete:
+				sum.Delete++
+			default:
+				sum.Update++
+			}
+		}
+	}
+	return Plan{FormatVersion: formatVersion, Pools: pools, Summary: sum}
+}

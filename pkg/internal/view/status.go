@@ -1,0 +1,215 @@
+package view
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
+	"poolkeeper.io/poolkeeper/pkg/health"
+	"poolkeeper.io/poolkeeper/pkg/plan"
+	"poolkeeper.io/poolkeeper/pkg/pool"
+)
+
+// State is a pool's conditions in one word.
+type State string
+
+const (
+	notReady    State = "NotReady"
+	unreachable State = "Unreachable"
+	notSynced   State = "NotSynced"
+	unknown     State = "Unknown"
+	deleting    State = "Deleting"
+	progressing State = "Progressing"
+	outdated    State = "Outdated"
+	healthy     State = "Healthy"
+)
+
+func worstFirst() []State {
+	return []State{notReady, unreachable, notSynced, unknown, deleting, progressing, outdated, healthy}
+}
+
+// Status is the output of `poolkeeper status`.
+type Status struct {
+	FormatVersion int           `json:"formatVersion"`
+	Pools         []PoolStatus  `json:"pools"`
+	Summary       StatusSummary `json:"summary"`
+}
+
+// StatusSummary counts over all pools.
+type StatusSummary struct {
+	Pools         int           `json:"pools"`
+	Clusters      int           `json:"clusters"`
+	Replicas      int           `json:"replicas"`
+	ReadyReplicas int           `json:"readyReplicas"`
+	States        map[State]int `json:"states"`
+}
+
+// PoolStatus is what the hub says of one pool.
+type PoolStatus struct {
+	Identity
+	State State `json:"state"`
+	// Reason and Since are those of the condition that decides the state.
+	Reason        string      `json:"reason"`
+	Since         time.Time   `json:"since,omitzero"`
+	Replicas      int32       `json:"replicas"`
+	ReadyReplicas int32       `json:"readyReplicas"`
+	Conditions    []Condition `json:"conditions"`
+	Sets          []SetStatus `json:"sets"`
+	// Spoke is nil unless the pool was asked for by name.
+	Spoke *Spoke `json:"spoke,omitempty"`
+}
+
+// Condition is one of a pool's conditions.
+type Condition struct {
+	Type    string                 `json:"type"`
+	Status  corev1.ConditionStatus `json:"status"`
+	Reason  string                 `json:"reason"`
+	Message string                 `json:"message"`
+	Since   time.Time              `json:"since,omitzero"`
+}
+
+// SetStatus is one MachineSet. Only the spoke knows its site and role.
+type SetStatus struct {
+	Name string `json:"name"`
+	Site
+	Role          plan.Role `json:"role,omitempty"`
+	Replicas      int32     `json:"replicas"`
+	ReadyReplicas int32     `json:"readyReplicas"`
+	Autoscaling   *Bounds   `json:"autoscaling,omitempty"`
+	ErrorReason   string    `json:"errorReason,omitempty"`
+	ErrorMessage  string    `json:"errorMessage,omitempty"`
+}
+
+// Spoke is what the pool's cluster adds, or the problem that kept it from being read.
+type Spoke struct {
+	Problem          *Problem  `json:"problem,omitempty"`
+	MachinesNotReady []Machine `json:"machinesNotReady"`
+}
+
+// Machine is one that is not ready.
+type Machine struct {
+	Name    string    `json:"name"`
+	Set     string    `json:"set"`
+	Created time.Time `json:"created,omitzero"`
+	Why     string    `json:"why"`
+}
+
+// NewPoolStatus describes a pool from its stored status alone.
+func NewPoolStatus(p *hivev1.MachinePool) PoolStatus {
+	s := PoolStatus{Identity: identify(p), Replicas: p.Status.Replicas}
+	s.Conditions = convert(p.Status.Conditions, func(c hivev1.Condition) Condition {
+		return Condition{Type: c.Type, Status: c.Status, Reason: c.Reason, Message: c.Message, Since: c.LastTransitionTime.UTC()}
+	})
+	// The index of an unknown type is -1, which sorts last when unsigned.
+	rank := func(c Condition) uint { return uint(slices.Index(pool.ConditionTypes(), c.Type)) }
+	slices.SortStableFunc(s.Conditions, func(a, b Condition) int { return cmp.Compare(rank(a), rank(b)) })
+
+	s.Sets = convert(p.Status.MachineSets, func(set hivev1.MachineSetStatus) SetStatus {
+		s.ReadyReplicas += set.ReadyReplicas
+		status := SetStatus{
+			Name: set.Name, Replicas: set.Replicas, ReadyReplicas: set.ReadyReplicas, ErrorReason: set.ErrorReason, ErrorMessage: set.ErrorMessage,
+		}
+		if p.Spec.Autoscaling != nil {
+			status.Autoscaling = &Bounds{Min: set.MinReplicas, Max: set.MaxReplicas}
+		}
+		return status
+	})
+
+	state, cause := stateOf(p)
+	s.State, s.Reason, s.Since = state, cause.Reason, cause.LastTransitionTime.UTC()
+	return s
+}
+
+// stateOf returns the worst state that fits, and the condition that says so.
+func stateOf(p *hivev1.MachinePool) (State, hivev1.Condition) {
+	signs := []struct {
+		state         State
+		conditionType string
+		status        corev1.ConditionStatus
+	}{
+		{notReady, pool.Ready, corev1.ConditionFalse},
+		{unreachable, pool.ClusterReachable, corev1.ConditionFalse},
+		{notSynced, pool.Synced, corev1.ConditionFalse},
+		{notSynced, pool.UnsupportedConfiguration, corev1.ConditionTrue},
+		{notSynced, pool.NotEnoughReplicas, corev1.ConditionTrue},
+		{notSynced, pool.InvalidSubnets, corev1.ConditionTrue},
+		{notSynced, pool.NoNameLeases, corev1.ConditionTrue},
+		{notSynced, pool.MachineSetsGenerated, corev1.ConditionFalse},
+		{unknown, pool.Ready, corev1.ConditionUnknown},
+		{unknown, pool.Ready, ""},
+		{progressing, pool.Progressing, corev1.ConditionTrue},
+		{outdated, pool.UpToDate, corev1.ConditionFalse},
+	}
+	state, cause := healthy, hivev1.FindCondition(p.Status.Conditions, pool.Ready)
+	for _, sign := range signs {
+		if c := hivev1.FindCondition(p.Status.Conditions, sign.conditionType); c.Status == sign.status {
+			state, cause = sign.state, c
+			break
+		}
+	}
+	if p.DeletionTimestamp != nil && deleting.rank() < state.rank() {
+		return deleting, hivev1.Condition{Reason: "DeletionRequested", LastTransitionTime: *p.DeletionTimestamp}
+	}
+	cause.Reason = cmp.Or(cause.Reason, "NotReported")
+	return state, cause
+}
+
+func (s State) rank() int { return slices.Index(worstFirst(), s) }
+
+// WithoutSpoke adds why the pool's cluster could not be read.
+func (s PoolStatus) WithoutSpoke(obstacle *pool.Problem) PoolStatus {
+	s.Spoke = &Spoke{Problem: new(problemOf(obstacle)), MachinesNotReady: []Machine{}}
+	return s
+}
+
+// WithSpoke puts the sets as they are now in place of those in the stored status, and adds the Machines that are not ready.
+func (s PoolStatus) WithSpoke(scene pool.Scene, planned plan.Plan) PoolStatus {
+	stored := s.Sets
+	s.Spoke, s.Replicas, s.ReadyReplicas = &Spoke{MachinesNotReady: []Machine{}}, 0, 0
+	s.Sets = convert(scene.Owned(), func(set *pool.MachineSet) SetStatus {
+		status := SetStatus{Name: set.Name}
+		if i := slices.IndexFunc(stored, func(other SetStatus) bool { return other.Name == set.Name }); i >= 0 {
+			status = stored[i]
+		}
+		if i := slices.IndexFunc(planned.Sets, func(other plan.Set) bool { return other.Name == set.Name }); i >= 0 {
+			status.Site, status.Role = siteOf(planned.Sets[i].Site), planned.Sets[i].Role
+		}
+		if label := set.Labels[pool.LabelSubnet]; status.Subnet == "" && label != "" {
+			status.Subnet, status.FoundBy = label, "label"
+		}
+		status.Replicas = set.Replicas
+		status.ReadyReplicas = 0
+		for _, machine := range scene.Spoke.MachinesOf(set.Name) {
+			if why := health.Describe(scene.Spoke, machine); why != "" {
+				s.Spoke.MachinesNotReady = append(s.Spoke.MachinesNotReady, Machine{Name: machine.Name, Set: set.Name, Created: machine.Created.UTC(), Why: why})
+			} else {
+				status.ReadyReplicas++
+			}
+		}
+		s.Replicas, s.ReadyReplicas = s.Replicas+status.Replicas, s.ReadyReplicas+status.ReadyReplicas
+		return status
+	})
+	return s
+}
+
+// NewStatus sorts the pools, worst first, and sums them up.
+func NewStatus(pools []PoolStatus) Status {
+	pools = append([]PoolStatus{}, pools...)
+	slices.SortFunc(pools, func(a, b PoolStatus) int { return cmp.Or(a.State.rank()-b.State.rank(), a.compare(b.Identity)) })
+	sum := StatusSummary{Pools: len(pools), States: map[State]int{}}
+	for _, state := range worstFirst() {
+		sum.States[state] = 0
+	}
+	clusters := map[[2]string]bool{}
+	for _, p := range pools {
+		clusters[[2]string{p.Namespace, p.Cluster}] = true
+		sum.States[p.State]++
+		sum.Replicas += int(p.Replicas)
+		sum.ReadyReplicas += int(p.ReadyReplicas)
+	}
+	sum.Clusters = len(clusters)
+	return Status{FormatVersion: formatVersion, Pools: pools, Summary: sum}
+}
