@@ -27,7 +27,11 @@ func BenchmarkGate(b *testing.B) {
 }
 
 func benchmarkFleet(b *testing.B, size int) {
-	c := newCluster(b)
+	// A lab of its own starts each size on an empty etcd, and is quicker to close than to wipe.
+	own, err := lab.Start(b.Context(), lab.Options{NoHub: true})
+	require.NoError(b, err)
+	defer func() { require.NoError(b, own.Close()) }()
+	c := clusterIn(b, own)
 	c.inParallel(size, func(name string) error { return c.Client.Create(c.ctx, nodeWithImages(name)) })
 	ownTaint := func(r *rule) { r.Spec.Taint.Key += "-" + r.Name }
 	rules := []*rule{c.addRule("net", ownTaint), c.addRule("disk", ownTaint), c.addRule("gpu", ownTaint, bootstrapOnly)}

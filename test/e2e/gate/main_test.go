@@ -39,12 +39,15 @@ func TestMain(m *testing.M) { os.Exit(lab.RunTests(m, lab.Options{NoHub: true}, 
 type cluster struct {
 	*lab.Spoke
 
+	lab *lab.Lab
 	t   testing.TB
 	ctx context.Context
 }
 
-func newCluster(t testing.TB) *cluster {
-	c := &cluster{Spoke: shared.Use(t).Spoke, t: t, ctx: t.Context()}
+func newCluster(t testing.TB) *cluster { return clusterIn(t, shared.Use(t)) }
+
+func clusterIn(t testing.TB, l *lab.Lab) *cluster {
+	c := &cluster{Spoke: l.Spoke, lab: l, t: t, ctx: t.Context()}
 	// The manifests outlast a test.
 	if c.Client.Get(c.ctx, client.ObjectKey{Name: reporterAccount}, &corev1.Namespace{}) != nil {
 		c.kubectl("apply", "--warnings-as-errors", "-k", "config/gate")
@@ -81,7 +84,7 @@ func (c *cluster) kubeconfigOf(account string) string {
 func (c *cluster) launch(account string, command lab.Command) *lab.Process {
 	c.t.Helper()
 	command.Kubeconfig = c.kubeconfigOf(account)
-	process, err := shared.Launch(c.ctx, command)
+	process, err := c.lab.Launch(c.ctx, command)
 	require.NoError(c.t, err)
 	return process
 }
