@@ -50,10 +50,6 @@ func (p *planner) rollOut(slots []*slot) {
 	for _, s := range paired {
 		currency.Outdated += len(s.outdated)
 	}
-	if p.Pool.Spec.Autoscaling != nil {
-		currency.Stalled = "A rollout does not start while the pool autoscales; delete them one by one, or use fixed replicas."
-		return
-	}
 
 	c := p.takeCensus(slots)
 	for _, s := range paired {
@@ -62,12 +58,14 @@ func (p *planner) rollOut(slots []*slot) {
 			continue
 		}
 		if p.lowerSurge(s, &c); len(s.victims) == 0 && !c.halted && c.spare >= 0 {
-			raise := max(0, min(p.options.MaxSurge-c.extra, int32(len(s.outdated))-s.surge))
+			raise := max(0, min(p.maxSurge()-c.extra, int32(len(s.outdated))-s.surge))
 			s.surge, c.extra = s.surge+raise, c.extra+raise
 		}
 	}
 
 	switch {
+	case p.Pool.Spec.Autoscaling != nil:
+		currency.Stalled = "A rollout does not start while the pool autoscales; delete them one by one, or use fixed replicas."
 	case p.options.MaxSurge == 0:
 		currency.Stalled = "Annotate the pool " + pool.AnnotationMaxSurge + "=1 to replace them, or delete them one by one."
 	case c.halted:
@@ -75,6 +73,14 @@ func (p *planner) rollOut(slots []*slot) {
 	default:
 		currency.RollingOut = currency.Outdated > 0
 	}
+}
+
+// maxSurge is zero under autoscaling, where a surge would be taken for spare capacity and removed.
+func (p *planner) maxSurge() int32 {
+	if p.Pool.Spec.Autoscaling != nil {
+		return 0
+	}
+	return p.options.MaxSurge
 }
 
 func (p *planner) takeCensus(slots []*slot) census {
@@ -120,7 +126,7 @@ func (p *planner) countReady(s *slot) int32 {
 // lowerSurge picks the Machines that can go without costing the set or the pool a ready one that it needs.
 func (p *planner) lowerSurge(s *slot, c *census) {
 	needed := int32(0)
-	if p.options.MaxSurge > 0 {
+	if p.maxSurge() > 0 {
 		needed = int32(len(s.outdated))
 	}
 	isOutdated := func(m *pool.Machine) bool { return slices.Contains(s.outdated, m) }

@@ -44,7 +44,7 @@ func (p *planner) bound(slots []*slot, least, most int32) {
 	})
 	for i, s := range slots {
 		s.bounds.Min = minimums[i]
-		s.size, s.surge = min(max(s.size, s.bounds.Min), s.bounds.Max), 0
+		s.size = min(max(s.size, s.bounds.Min), s.bounds.Max)
 	}
 }
 
