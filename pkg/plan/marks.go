@@ -80,19 +80,22 @@ func sameMarks(a, b pool.Marks) bool {
 // keepMachines marks a rollout's victims and, on request, carries the pool's marks to running Machines and Nodes.
 // A Node comes after its Machine, whose taints the spoke would otherwise copy straight back.
 func (p *planner) keepMachines(s *slot) {
-	machines := s.victims
-	if p.options.SyncMachines {
-		machines = p.Spoke.MachinesOf(s.set.Name)
-	}
+	machines := p.Spoke.MachinesOf(s.set.Name)
+	shrinking := len(machines) > int(s.set.Replicas)
 	for _, machine := range machines {
 		want, why := *machine, whyMarks
 		if p.options.SyncMachines {
 			want.Marks = p.marked(machine.Marks)
 		}
-		if slices.Contains(s.victims, machine) {
+		switch {
+		case slices.Contains(s.victims, machine):
 			want.Marked, why = true, "it is the one to go when the rollout shrinks its set"
+		case machine.Marked && !shrinking:
+			want.Marked, why = false, "a mark that is left over would make the wrong Machine go"
 		}
-		p.propose(pool.Change{Verb: pool.Update, Before: machine, After: &want, Stage: pool.StagePrepare, Set: s.set.Name, Why: why})
+		if p.options.SyncMachines || want.Marked != machine.Marked {
+			p.propose(pool.Change{Verb: pool.Update, Before: machine, After: &want, Stage: pool.StagePrepare, Set: s.set.Name, Why: why})
+		}
 
 		if node := p.Spoke.Nodes[machine.Node]; node != nil && p.options.SyncMachines {
 			want := *node

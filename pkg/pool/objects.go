@@ -106,7 +106,7 @@ type Machine struct {
 	// LaunchError is the cloud's answer to a launch that is being retried.
 	LaunchError  string
 	ProviderSpec ProviderSpec
-	// Marked is true when the Machine is the first to go as its set shrinks.
+	// Marked is true when a rollout has made the Machine the first to go as its set shrinks.
 	Marked bool
 }
 

@@ -15,6 +15,7 @@ import (
 	"poolkeeper.io/poolkeeper/pkg/pool"
 )
 
+// annotationDeleteMachine works with any value. Ours is our name, so that we never take back someone else's mark.
 const annotationDeleteMachine = "machine.openshift.io/delete-machine"
 
 // trim keeps what poolkeeper reads of an API object. It returns nil for any other kind.
@@ -70,7 +71,7 @@ func trimMachine(machine *machinev1.Machine) *pool.Machine {
 		Phase:       ptr.Deref(status.Phase, ""),
 		ErrorReason: string(ptr.Deref(status.ErrorReason, "")), ErrorMessage: pool.Steady(ptr.Deref(status.ErrorMessage, "")),
 		ProviderSpec: providerSpecOf(machine.Spec),
-		Marked:       machine.Annotations[annotationDeleteMachine] != "",
+		Marked:       machine.Annotations[annotationDeleteMachine] == fieldManager,
 	}
 	if owner := metav1.GetControllerOfNoCopy(machine); owner != nil && owner.Kind == string(pool.KindMachineSet) {
 		trimmed.Set = owner.Name
