@@ -20,7 +20,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/serializer"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	"k8s.io/client-go/rest"
-	"k8s.io/client-go/util/connrotation"
 
 	"poolkeeper.io/poolkeeper/pkg/pool"
 )
@@ -42,9 +41,10 @@ func newCodecs() runtime.NegotiatedSerializer {
 
 // client talks to one spoke over sockets of its own. The kinds are known, so it needs no discovery.
 type client struct {
-	rest   *rest.RESTClient
-	host   string
-	dialer *connrotation.Dialer
+	rest *rest.RESTClient
+	host string
+	// close ends every socket, also one that is still being dialled.
+	close context.CancelFunc
 }
 
 // connect reaches a spoke and makes sure that it is the cluster expected.
@@ -77,9 +77,10 @@ func newClient(target Target, codecs runtime.NegotiatedSerializer) (*client, err
 		return nil, errors.New("its certificates or key are not valid, or it has both a CA and insecure-skip-tls-verify")
 	}
 
-	c := &client{host: server.Host, dialer: connrotation.NewDialer(dialTo(target.IP))}
+	life, end := context.WithCancel(context.Background())
+	c := &client{host: server.Host, close: end}
 	transport, err := rest.HTTPWrappersForConfig(config, toHost{host: server.Host, next: &http.Transport{
-		TLSClientConfig: tlsConfig, DialContext: c.dialer.DialContext, Proxy: config.Proxy,
+		TLSClientConfig: tlsConfig, DialContext: dialer(life, target.IP), Proxy: config.Proxy,
 		ForceAttemptHTTP2: true, TLSHandshakeTimeout: answerTimeout,
 	}})
 	if err != nil {
@@ -95,14 +96,29 @@ func newClient(target Target, codecs runtime.NegotiatedSerializer) (*client, err
 	return c, err
 }
 
-func dialTo(ip string) connrotation.DialFunc {
-	dialer := &net.Dialer{Timeout: answerTimeout}
-	return func(ctx context.Context, network, address string) (net.Conn, error) {
+// dialer makes sockets that are closed when life ends. The transport's own context outlives the request, and so the client.
+func dialer(life context.Context, ip string) func(context.Context, string, string) (net.Conn, error) {
+	return func(_ context.Context, network, address string) (net.Conn, error) {
 		if _, port, err := net.SplitHostPort(address); err == nil && ip != "" {
 			address = net.JoinHostPort(strings.Trim(ip, "[]"), port)
 		}
-		return dialer.DialContext(ctx, network, address)
+		conn, err := (&net.Dialer{Timeout: answerTimeout}).DialContext(life, network, address)
+		if err != nil {
+			return nil, err
+		}
+		return socket{Conn: conn, forget: context.AfterFunc(life, func() { _ = conn.Close() })}, nil
 	}
+}
+
+type socket struct {
+	net.Conn
+
+	forget func() bool
+}
+
+func (s socket) Close() error {
+	s.forget()
+	return s.Conn.Close()
 }
 
 // toHost puts the real host into a request at the last moment. client-go labels its metrics
@@ -117,8 +133,6 @@ func (t toHost) RoundTrip(request *http.Request) (*http.Response, error) {
 	request.URL.Host, request.Host = t.host, t.host
 	return t.next.RoundTrip(request)
 }
-
-func (c *client) close() { c.dialer.CloseAll() }
 
 func (c *client) identify(ctx context.Context, infraID string) *pool.Problem {
 	ctx, cancel := context.WithTimeout(ctx, answerTimeout)

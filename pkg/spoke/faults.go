@@ -22,19 +22,15 @@ func statusCode(err error) int {
 	return 0
 }
 
-// listError is a failure to list or watch one kind.
-type listError struct {
-	kind pool.Kind
-	err  error
-}
+// errListing marks a failure to list or watch. It does not name the kind: of several, any may fail first.
+var errListing = errors.New("listing")
 
-func (e *listError) Error() string { return fmt.Sprintf("listing %ss: %v", e.kind, e.err) }
-func (e *listError) Unwrap() error { return e.err }
+func listError(err error) error { return errors.Join(errListing, err) }
 
 func (c *client) unreachable(err error) *pool.Problem {
 	what := "cannot be used"
-	if listing, ok := errors.AsType[*listError](err); ok && statusCode(err) != 0 {
-		what = "does not list " + string(listing.kind) + "s"
+	if errors.Is(err, errListing) && statusCode(err) != 0 {
+		what = "does not list its MachineSets, Machines or Nodes"
 	}
 	remedy := "Check the cluster's control plane and the hub's route to it; the connection is retried with back-off."
 	if code := statusCode(err); code == http.StatusUnauthorized || code == http.StatusForbidden {

@@ -33,7 +33,7 @@ func Read(ctx context.Context, target Target) (pool.Snapshot, *pool.Problem) {
 			case canDoWithout(kind, err):
 				into.unreadable = describe(err)
 			default:
-				return &listError{kind, err}
+				return listError(err)
 			}
 			return nil
 		})

@@ -154,6 +154,8 @@ func (s *session) write(ctx context.Context, change pool.Change) error {
 		return ErrStale
 	case errors.Is(ctx.Err(), context.DeadlineExceeded):
 		return refused("the API server does not answer in time")
+	case ctx.Err() != nil:
+		return ErrDisconnected
 	case code == 0, code == http.StatusUnauthorized:
 		s.fail(err)
 		return ErrDisconnected

@@ -45,7 +45,7 @@ func (t Target) restConfig() (*rest.Config, error) {
 	}
 	text, err := textfile.Read(strings.NewReader(t.Kubeconfig), maxKubeconfigBytes)
 	if err != nil || len(text) == 0 {
-		return nil, errors.New("it is missing, empty or not text")
+		return nil, errors.New("it is missing, empty, not text, or over 1 MiB")
 	}
 	file, err := clientcmd.Load(text)
 	if err != nil {

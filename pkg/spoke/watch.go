@@ -37,7 +37,7 @@ func (s *session) watch(kind pool.Kind) {
 				return events
 			})
 		default:
-			s.fail(&listError{kind, err})
+			s.fail(listError(err))
 		}
 		if time.Since(began) > maxRelistWait {
 			failures = 1

@@ -9,6 +9,7 @@ import (
 	autoscalingv1 "github.com/openshift/cluster-autoscaler-operator/pkg/apis/autoscaling/v1"
 	autoscalingv1beta1 "github.com/openshift/cluster-autoscaler-operator/pkg/apis/autoscaling/v1beta1"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
@@ -36,10 +37,13 @@ func (c *client) write(ctx context.Context, change pool.Change) (pool.Object, er
 	}
 	body, err := encode(change)
 	if err != nil {
-		return nil, err
+		return nil, apierrors.NewBadRequest(err.Error())
 	}
-	stored, err := request.Param("fieldManager", fieldManager).Body(body).Do(ctx).Get()
-	return trim(stored), err
+	reply, err := request.Param("fieldManager", fieldManager).Body(body).Do(ctx).Get()
+	if stored := trim(reply); stored != nil && stored.Kind() == change.Object().Kind() && stored.Metadata().Name == meta.Name {
+		return stored, err
+	}
+	return nil, err
 }
 
 func manifest(change pool.Change) ([]byte, error) { return json.Marshal(expand(change.After)) }
@@ -78,8 +82,10 @@ func expand(object pool.Object) runtime.Object {
 			Replicas: &o.Replicas, Selector: metav1.LabelSelector{MatchLabels: selector}, Template: template,
 		}}
 	case *pool.Machine:
-		if objectMeta.Labels = o.MachineLabels; o.Marked {
-			objectMeta.Annotations = map[string]string{annotationDeleteMachine: "true"}
+		// The empty key stands for the annotations that were trimmed away: without it, a patch could remove them all.
+		objectMeta.Labels, objectMeta.Annotations = o.MachineLabels, map[string]string{"": ""}
+		if o.Marked {
+			objectMeta.Annotations[annotationDeleteMachine] = fieldManager
 		}
 		return &machinev1.Machine{ObjectMeta: objectMeta, Spec: machineSpec(o.Marks)}
 	case *pool.Node:
