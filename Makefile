@@ -43,8 +43,8 @@ verify: ## Check that generated files and go.mod are current
 demo: build bin/demo ## Show poolkeeper at work on real API servers
 	@$(WITH_BINARY) bin/demo
 
-lab: build bin/demo ## Leave the demo's clusters running, to try kubectl on them
-	@$(WITH_BINARY) bin/demo -stay
+lab: build bin/demo ## Leave the demo's clusters running (ARGS=-no-controller to run your own)
+	@$(WITH_BINARY) bin/demo -stay $(ARGS)
 
 soak: ## Simulate 10,000 random histories
 	go test ./test/simulation -run TestHistories -timeout 2h -histories 10000

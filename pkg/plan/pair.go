@@ -113,7 +113,8 @@ func (p *planner) pairOwned(s *slot, candidates []*pool.MachineSet) {
 	default:
 		p.report(pool.Problemf(pool.SubnetMismatch, "MachineSet %s is in %s, but the pool wants %s in %s.",
 			s.set.Name, s.site.Subnet, s.Subnet, s.Zone).
-			Fix("List the set's subnet in the pool, or annotate the pool " + pool.AnnotationOverride + "=true to move the set."))
+			Fix("To move the set, annotate the pool " + pool.AnnotationOverride + "=true. " +
+				"To keep it where it is, list its subnet in the same edit that adds the annotation."))
 	}
 }
 

@@ -78,7 +78,11 @@ func (b *builder) setProblems(problems []*pool.Problem, planned plan.Plan) {
 	blocking := about(problems, pool.UnsupportedConfiguration, pool.NotEnoughReplicas, pool.MachineSetsGenerated, pool.InvalidSubnets)
 	lookupFailed := slices.ContainsFunc(problems, func(p *pool.Problem) bool { return p.Reason == pool.CloudLookupFailed })
 
-	if !b.report(pool.UnsupportedConfiguration, corev1.ConditionTrue, about(problems, pool.UnsupportedConfiguration)) {
+	switch {
+	case b.report(pool.UnsupportedConfiguration, corev1.ConditionTrue, about(problems, pool.UnsupportedConfiguration)):
+	case (planned.Pending || lookupFailed) && b.get(pool.UnsupportedConfiguration).Reason == string(pool.NameTooLong):
+		// The names follow from the zones, which are not known just now.
+	default:
 		b.set(pool.UnsupportedConfiguration, corev1.ConditionFalse, "ConfigurationSupported", "The configuration is supported.")
 	}
 

@@ -34,9 +34,12 @@ func (s *survey) addGenerator(layout *pool.Layout) {
 		return
 	}
 	if g.extraGroup != "" && slices.ContainsFunc(layout.Placements, g.lacksExtraGroup) {
-		g.vpc = s.vpcOf(layout.Placements)
+		if g.vpc = s.vpcOf(layout.Placements); g.vpc == "" && len(s.ec2.needed) == 0 {
+			layout.Doubt = true
+			layout.Problems = append(layout.Problems, noSubnet("EC2 knows none of the pool's subnets, so there is no VPC in which to find its extra security group."))
+		}
 	}
-	if g.extraGroup == "" || len(s.ec2.needed) == 0 {
+	if g.extraGroup == "" || (len(s.ec2.needed) == 0 && !layout.Doubt) {
 		layout.Generator = g
 	}
 }

@@ -66,6 +66,10 @@ func (s *survey) labelledZones(zones, ids []string) map[string]string {
 		}
 		told[id], inZone[zone] = zone, id
 	}
+	// Where the subnets' zones decide that a set has to go, only EC2's word will do.
+	if len(zones) == 0 && slices.ContainsFunc(s.ownedZones(), func(zone string) bool { return inZone[zone] == "" }) {
+		return nil
+	}
 	return told
 }
 

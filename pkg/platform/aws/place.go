@@ -182,12 +182,15 @@ func (s *survey) discoverSites(layout *pool.Layout) []pool.Site {
 	own := s.ownedZones()
 	var sites []pool.Site
 	for _, zone := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(own, region.Zones)))) {
-		site := s.siteIn(zone)
-		if slices.Contains(own, zone) || site.Problem == nil || site.Problem.Reason != pool.NoSubnetForAvailabilityZone {
+		switch site := s.siteIn(zone); {
+		case site.Problem == nil, slices.Contains(own, zone):
 			sites = append(sites, site)
+		case site.Problem.Reason == pool.MoreThanOneSubnetForZone:
+			// Worth telling, but a zone that the pool never had must not take a share from the others.
+			layout.Problems = append(layout.Problems, site.Problem)
 		}
 	}
-	if len(sites) == 0 && len(s.ec2.needed) == 0 {
+	if len(sites)+len(layout.Problems)+len(s.ec2.needed) == 0 {
 		layout.Problems = append(layout.Problems,
 			noSubnet("No zone of %s has a subnet with the installer's Name tag, or one that a worker set uses.", s.Cluster.Spec.Platform.AWS.Region))
 	}

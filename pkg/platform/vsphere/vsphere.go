@@ -81,16 +81,16 @@ func (s *survey) freeName(index int, layout pool.Layout) string {
 	for ; ; index++ {
 		name := s.NamePrefix() + "-" + strconv.Itoa(index)
 		if layout.Locations[name].Zone == "" && !slices.ContainsFunc(layout.Placements, func(p pool.Placement) bool {
-			return p.Name == name && !isServed(p.Zone, layout)
+			return p.Name == name && !s.isServed(p.Zone, layout)
 		}) {
 			return name
 		}
 	}
 }
 
-func isServed(zone string, layout pool.Layout) bool {
-	for _, location := range layout.Locations {
-		if location.Zone == zone {
+func (s *survey) isServed(zone string, layout pool.Layout) bool {
+	for name, location := range layout.Locations {
+		if location.Zone == zone && !s.Spoke.Sets[name].Deleting {
 			return true
 		}
 	}

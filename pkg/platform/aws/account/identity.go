@@ -3,6 +3,7 @@ package account
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -44,8 +45,8 @@ func readIdentity(secret map[string][]byte) (identity, error) {
 			return identity{}, err
 		}
 	} else {
-		for key, value := range secret {
-			profiles["default"][strings.ToLower(key)] = strings.TrimSpace(strings.TrimPrefix(string(value), "\uFEFF"))
+		for _, key := range slices.Sorted(maps.Keys(secret)) { // Of two spellings, always the same one wins.
+			profiles["default"][strings.ToLower(key)] = strings.TrimSpace(strings.TrimPrefix(string(secret[key]), "\uFEFF"))
 		}
 	}
 	for _, forbidden := range []string{"credential_process", "endpoint_url"} {
