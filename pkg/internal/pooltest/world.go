@@ -1,0 +1,212 @@
+// Package pooltest builds pools and spokes in memory, for the tests of the packages that lay out, plan and judge them.
+package pooltest
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
+	"poolkeeper.io/poolkeeper/pkg/health"
+	"poolkeeper.io/poolkeeper/pkg/plan"
+	"poolkeeper.io/poolkeeper/pkg/pool"
+	"poolkeeper.io/poolkeeper/pkg/status"
+)
+
+// Every World has the pool "worker" of one cluster.
+const (
+	Infra = "demo-x1"
+	// Prefix starts the usual names of the pool's sets. Summaries leave it out.
+	Prefix = Infra + "-worker-"
+	Grace  = 25 * time.Minute
+)
+
+// World is a scene that a test edits, with a clock and what a controller would remember of it.
+type World struct {
+	pool.Scene
+
+	Now     time.Time
+	Memory  health.Memory
+	Verdict health.Verdict
+
+	launched int
+}
+
+// New returns a pool without a size, on an empty spoke.
+func New(platform hivev1.MachinePoolPlatform, cluster hivev1.ClusterPlatform) *World {
+	return &World{Now: time.Date(2030, time.March, 1, 12, 0, 0, 0, time.UTC), Scene: pool.Scene{
+		Pool: &hivev1.MachinePool{
+			ObjectMeta: metav1.ObjectMeta{Namespace: "tenant", Name: "demo-worker", Annotations: map[string]string{}},
+			Spec:       hivev1.MachinePoolSpec{ClusterDeploymentRef: hivev1.Reference{Name: "demo"}, Name: "worker", Platform: platform},
+		},
+		Cluster: &hivev1.ClusterDeployment{
+			ObjectMeta: metav1.ObjectMeta{Namespace: "tenant", Name: "demo"},
+			Spec:       hivev1.ClusterDeploymentSpec{Installed: true, ClusterMetadata: &hivev1.ClusterMetadata{InfraID: Infra}, Platform: cluster},
+		},
+		Spoke: pool.Snapshot{
+			Sets: map[string]*pool.MachineSet{}, Machines: map[string]*pool.Machine{},
+			Nodes: map[string]*pool.Node{}, Autoscalers: map[string]*pool.Autoscaler{},
+		},
+	}}
+}
+
+// Scale gives the pool fixed replicas.
+func (w *World) Scale(replicas int64) { w.Pool.Spec.Replicas, w.Pool.Spec.Autoscaling = &replicas, nil }
+
+// Autoscale gives the pool a range.
+func (w *World) Autoscale(least, most int32) {
+	w.Pool.Spec.Replicas, w.Pool.Spec.Autoscaling = nil, &hivev1.Autoscaling{MinReplicas: least, MaxReplicas: most}
+}
+
+// AddSet adds a set of workers that no pool owns, and that is younger than those before it.
+func (w *World) AddSet(name string, replicas int32, spec pool.ProviderSpec) *pool.MachineSet {
+	set := &pool.MachineSet{
+		Meta:   pool.Meta{Name: name, Created: w.Now.Add(time.Duration(len(w.Spoke.Sets))*time.Second - 24*time.Hour)},
+		Labels: map[string]string{}, Annotations: map[string]string{}, Replicas: replicas, ProviderSpec: spec,
+		Marks: pool.Marks{MachineLabels: map[string]string{pool.LabelMachineSet: name, pool.LabelRole: pool.RoleWorker}},
+	}
+	w.Spoke.Sets[name] = set
+	return set
+}
+
+// AddOwned adds a set with the labels that Hive leaves.
+func (w *World) AddOwned(name string, replicas int32, spec pool.ProviderSpec) *pool.MachineSet {
+	set := w.AddSet(name, replicas, spec)
+	set.Labels[pool.LabelPool], set.Labels[pool.LabelManaged] = w.Pool.Spec.Name, "true"
+	return set
+}
+
+// PutInStatus records a set as paired by an earlier pass.
+func (w *World) PutInStatus(set *pool.MachineSet) {
+	w.Pool.Status.MachineSets = append(w.Pool.Status.MachineSets, hivev1.MachineSetStatus{Name: set.Name})
+}
+
+// AddAutoscaler adds an autoscaler of the pool owner, or of no pool if that is empty.
+func (w *World) AddAutoscaler(name, target, owner string, least, most int32) *pool.Autoscaler {
+	a := &pool.Autoscaler{Meta: pool.Meta{Name: name}, Labels: map[string]string{pool.LabelPool: owner}, Target: target, Min: least, Max: most}
+	w.Spoke.Autoscalers[name] = a
+	return a
+}
+
+// AddMaster adds a Machine of the control plane.
+func (w *World) AddMaster(spec pool.ProviderSpec) {
+	name := fmt.Sprintf("%s-master-%d", Infra, len(w.Spoke.Machines))
+	w.Spoke.Machines[name] = &pool.Machine{
+		Meta: pool.Meta{Name: name}, ProviderSpec: spec, Marks: pool.Marks{MachineLabels: map[string]string{pool.LabelType: pool.RoleMaster}},
+	}
+}
+
+// Launch makes a Machine from a set's template.
+func (w *World) Launch(set *pool.MachineSet) *pool.Machine {
+	w.launched++
+	m := &pool.Machine{
+		Meta:  pool.Meta{Name: fmt.Sprintf("%s-m%04d", set.Name, w.launched), Created: w.Now},
+		Marks: set.Marks, Set: set.Name, Phase: "Provisioning", ProviderSpec: set.ProviderSpec,
+	}
+	w.Spoke.Machines[m.Name] = m
+	return m
+}
+
+// Join gives a Machine a Ready Node of the same name.
+func (w *World) Join(m *pool.Machine) *pool.Node {
+	m.Node, m.Phase = m.Name, "Running"
+	node := &pool.Node{
+		Meta: pool.Meta{Name: m.Name, Created: w.Now}, Marks: pool.Marks{NodeLabels: m.NodeLabels, Taints: m.Taints},
+		Ready: true, ReadyChanged: w.Now,
+	}
+	w.Spoke.Nodes[node.Name] = node
+	return node
+}
+
+// Populate gives each owned set its ready Machines, and lets an hour pass.
+func (w *World) Populate() {
+	for _, set := range w.Owned() {
+		for range int(set.Replicas) - len(w.Spoke.MachinesOf(set.Name)) {
+			w.Join(w.Launch(set))
+		}
+	}
+	w.Now = w.Now.Add(time.Hour)
+}
+
+// Remove takes a Machine and its Node away.
+func (w *World) Remove(m *pool.Machine) {
+	delete(w.Spoke.Machines, m.Name)
+	delete(w.Spoke.Nodes, m.Node)
+}
+
+// Apply ends a pass in which every write succeeds: it makes the changes, judges the pool and stores its status.
+func (w *World) Apply(planned plan.Plan) plan.Plan {
+	w.Spoke = w.Spoke.After(planned.Changes)
+	w.Verdict, w.Memory = health.Judge(health.Input{
+		Now: w.Now, Grace: Grace, Spoke: w.Spoke, Sets: planned.Members(w.Spoke), Wanted: planned.Wanted(w.Scene),
+		RollingOut: planned.Currency != nil && planned.Currency.RollingOut, Stored: w.Pool.Status.Conditions,
+	}, w.Memory)
+	w.Pool.Status = status.Reached(status.Findings{
+		After: w.Scene, Plan: planned, Ownership: planned.Ownership(w.Scene), Health: w.Verdict,
+	}, w.Now)
+	return planned
+}
+
+// Condition returns a stored condition as "False/Reason".
+func (w *World) Condition(conditionType string) string {
+	c := hivev1.FindCondition(w.Pool.Status.Conditions, conditionType)
+	return string(c.Status) + "/" + c.Reason
+}
+
+// Message returns a stored condition's message.
+func (w *World) Message(conditionType string) string {
+	return hivev1.FindCondition(w.Pool.Status.Conditions, conditionType).Message
+}
+
+func short(name string) string { return strings.TrimPrefix(name, Prefix) }
+
+// Sizes returns the replicas of the owned sets.
+func (w *World) Sizes() map[string]int32 {
+	sizes := map[string]int32{}
+	for _, set := range w.Owned() {
+		sizes[short(set.Name)] = set.Replicas
+	}
+	return sizes
+}
+
+// Listed returns the sets in the pool's status.
+func (w *World) Listed() []string {
+	var names []string
+	for _, set := range w.Pool.Status.MachineSets {
+		names = append(names, short(set.Name))
+	}
+	return names
+}
+
+// Sets returns the MachineSets that a plan changes with one of the verbs.
+func Sets(planned plan.Plan, verbs ...pool.Verb) []string {
+	var names []string
+	for _, verb := range verbs {
+		for _, change := range planned.Changes {
+			if object := change.Object(); change.Verb == verb && object.Kind() == pool.KindMachineSet {
+				names = append(names, short(object.Metadata().Name))
+			}
+		}
+	}
+	return names
+}
+
+// Changes returns a plan's changes in order, each as "Verb Kind name".
+func Changes(planned plan.Plan) []string {
+	var changes []string
+	for _, change := range planned.Changes {
+		changes = append(changes, fmt.Sprint(change.Verb, " ", change.Object().Kind(), " ", short(change.Object().Metadata().Name)))
+	}
+	return changes
+}
+
+// Reasons returns the distinct reasons of the problems.
+func Reasons(problems []*pool.Problem) []pool.Reason {
+	var reasons []pool.Reason
+	for _, problem := range problems {
+		reasons = append(reasons, problem.Reason)
+	}
+	return pool.Distinct(reasons)
+}

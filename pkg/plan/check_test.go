@@ -1,0 +1,114 @@
+package plan_test
+
+import (
+	"strconv"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+
+	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
+	"poolkeeper.io/poolkeeper/pkg/internal/pooltest"
+	"poolkeeper.io/poolkeeper/pkg/plan"
+	"poolkeeper.io/poolkeeper/pkg/pool"
+)
+
+func numbered(n int) []string {
+	names := make([]string, n)
+	for i := range names {
+		names[i] = strconv.Itoa(i)
+	}
+	return names
+}
+
+func (w *world) rename(name string) { w.Pool.Name, w.Pool.Spec.Name = "demo-"+name, name }
+
+func (w *world) moveToVSphere() *hivev1.VSpherePool {
+	spec := &hivev1.VSpherePool{CPUs: 1, CoresPerSocket: 1, MemoryMB: 1, OSDisk: hivev1.VSphereOSDisk{DiskSizeGB: 1}}
+	w.Pool.Spec.Platform, w.Cluster.Spec.Platform = hivev1.MachinePoolPlatform{VSphere: spec}, hivev1.ClusterPlatform{VSphere: &hivev1.VSphereCluster{}}
+	return spec
+}
+
+func TestCheckAcceptsPoolsAtTheLimits(t *testing.T) {
+	for name, edit := range map[string]func(w *world){
+		"10,000 replicas":       func(w *world) { w.Scale(10_000) },
+		"the widest range":      func(w *world) { w.Autoscale(0, 10_000) },
+		"no size":               func(w *world) { w.Pool.Spec.Replicas = nil },
+		"100 zones and subnets": func(w *world) { w.spec.Zones, w.spec.Subnets = append(numbered(100), "7"), numbered(100) },
+		"marks":                 (*world).mark,
+		"the smallest VM":       func(w *world) { w.moveToVSphere() },
+	} {
+		w := newWorld(t, 1)
+		edit(w)
+		assert.Empty(t, plan.Check(w.Pool, w.Cluster), name)
+	}
+}
+
+func TestCheckRefuses(t *testing.T) {
+	for _, tc := range []struct {
+		reason  pool.Reason
+		mention string
+		edit    func(w *world)
+	}{
+		{pool.TooManyReplicas, "10001", func(w *world) { w.Scale(10_001) }},
+		{pool.TooManyReplicas, "4294967297", func(w *world) { w.Scale(1<<32 + 1) }},
+		{pool.TooManyReplicas, "10001", func(w *world) { w.Autoscale(0, 10_001) }},
+		{pool.TooManyPlacements, "101", func(w *world) { w.spec.Zones = numbered(101) }},
+		{pool.TooManyPlacements, "101", func(w *world) { w.spec.Subnets = numbered(101) }},
+		{pool.SecurityGroupOptionConflict, "additionalSecurityGroupIDs", func(w *world) {
+			w.Pool.Annotations[pool.AnnotationExtraSecurityGroup], w.spec.AdditionalSecurityGroupIDs = "db", []string{"sg-1"}
+		}},
+		{pool.InvalidPool, "must be demo-worker", func(w *world) { w.Pool.Name = "second-pool" }},
+		{pool.InvalidPool, "spec.name", func(w *world) { w.rename("") }},
+		{pool.InvalidPool, "reserved", func(w *world) { w.rename("master") }},
+		{pool.InvalidPool, "reserved", func(w *world) { w.rename("w") }},
+		{pool.InvalidPool, "spec.replicas", func(w *world) { w.Scale(-1) }},
+		{pool.InvalidPool, "not both", func(w *world) { w.Pool.Spec.Autoscaling = &hivev1.Autoscaling{MaxReplicas: 1} }},
+		{pool.InvalidPool, "minReplicas", func(w *world) { w.Autoscale(3, 2) }},
+		{pool.InvalidPool, "minReplicas", func(w *world) { w.Autoscale(-1, 2) }},
+		{pool.InvalidPool, "minReplicas", func(w *world) {
+			w.Pool.Spec.Platform, w.Cluster.Spec.Platform.AWS = hivev1.MachinePoolPlatform{Nutanix: &hivev1.NutanixPool{}}, nil
+			w.Autoscale(0, 2)
+		}},
+		{pool.InvalidPool, "spec.labels", func(w *world) { w.Pool.Spec.Labels = labels{"no spaces": "x"} }},
+		{pool.InvalidPool, "spec.machineLabels", func(w *world) { w.Pool.Spec.MachineLabels = labels{"x": "\x1b[2J"} }},
+		{pool.InvalidPool, "spec.taints[0].effect", func(w *world) { w.Pool.Spec.Taints = []corev1.Taint{{Key: "x"}} }},
+		{pool.InvalidPool, "spec.taints[0]", func(w *world) { w.Pool.Spec.Taints = []corev1.Taint{taint("", "")} }},
+		{pool.InvalidPool, "exactly one", func(w *world) { w.Pool.Spec.Platform.AWS = nil }},
+		{pool.InvalidPool, "exactly one", func(w *world) { w.Pool.Spec.Platform.GCP = &hivev1.ZonalPool{} }},
+		{pool.InvalidPool, "ClusterDeployment", func(w *world) { w.Cluster.Spec.Platform.AWS = nil }},
+		{pool.InvalidPool, "ClusterDeployment", func(w *world) { w.moveToVSphere(); w.Cluster.Spec.Platform.VSphere = nil }},
+		{pool.InvalidPool, "aws.type", func(w *world) { w.spec.InstanceType = "" }},
+		{pool.InvalidPool, "rootVolume.type", func(w *world) { w.spec.RootVolume.Type = "" }},
+		{pool.InvalidPool, "rootVolume.size", func(w *world) { w.spec.RootVolume.Size = -1 }},
+		{pool.InvalidPool, "rootVolume.iops", func(w *world) { w.spec.RootVolume.IOPS = -1 }},
+		{pool.InvalidPool, "zones[1]", func(w *world) { w.spec.Zones = []string{"a", ""} }},
+		{pool.InvalidPool, "cpus", func(w *world) { w.moveToVSphere().CPUs = 0 }},
+		{pool.InvalidPool, "coresPerSocket", func(w *world) { w.moveToVSphere().CoresPerSocket = 0 }},
+		{pool.InvalidPool, "memoryMB", func(w *world) { w.moveToVSphere().MemoryMB = 0 }},
+		{pool.InvalidPool, "diskSizeGB", func(w *world) { w.moveToVSphere().OSDisk.DiskSizeGB = 0 }},
+		{pool.InvalidPool, "max-surge", func(w *world) { w.Pool.Annotations[pool.AnnotationMaxSurge] = "25%" }},
+	} {
+		t.Run(tc.mention, func(t *testing.T) {
+			w := newWorld(t, 1)
+			tc.edit(w)
+
+			problems := plan.Check(w.Pool, w.Cluster)
+
+			require.Equal(t, []pool.Reason{tc.reason}, pooltest.Reasons(problems))
+			assert.Empty(t, w.Apply(plan.Refuse(w.Scene, problems)).Changes)
+			assert.Equal(t, "True/"+string(tc.reason), w.Condition(pool.UnsupportedConfiguration))
+			assert.Contains(t, w.Message(pool.UnsupportedConfiguration), tc.mention)
+		})
+	}
+}
+
+func TestZoneThatMakesNoValidNameIsRefused(t *testing.T) {
+	w := newWorld(t, 1)
+	w.spec.Zones = append(w.spec.Zones, "US East")
+	w.Scale(4)
+	assert.Empty(t, w.pass().Changes)
+	assert.Equal(t, "True/InvalidPool", w.Condition(pool.UnsupportedConfiguration))
+	assert.Equal(t, []string{"a"}, w.Listed())
+}

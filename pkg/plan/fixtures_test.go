@@ -1,0 +1,117 @@
+package plan_test
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/stretchr/testify/require"
+
+	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
+	"poolkeeper.io/poolkeeper/pkg/internal/pooltest"
+	"poolkeeper.io/poolkeeper/pkg/plan"
+	"poolkeeper.io/poolkeeper/pkg/pool"
+)
+
+const prefix = pooltest.Prefix
+
+type (
+	sizes  = map[string]int32
+	bounds = map[string]plan.Bounds
+)
+
+// machine is the providerSpec of the simplest platform, which has zones and one field that a pool controls.
+type machine struct{ Zone, Type string }
+
+// world is a pool on that platform, and its Generator.
+type world struct {
+	*pooltest.World
+
+	t    require.TestingT
+	spec *hivev1.AWSPool
+	// faulty zones cannot be placed.
+	faulty []string
+}
+
+// newWorld has a set of each size, in zones a, b and so on, and asks for just those machines.
+func newWorld(t require.TestingT, replicas ...int32) *world {
+	spec := &hivev1.AWSPool{InstanceType: "small", RootVolume: hivev1.AWSRootVolume{Type: "gp3"}}
+	w := &world{t: t, spec: spec, World: pooltest.New(hivev1.MachinePoolPlatform{AWS: spec}, hivev1.ClusterPlatform{AWS: &hivev1.AWSCluster{}})}
+	var total int64
+	for i, size := range replicas {
+		zone := string(rune('a' + i))
+		providerSpec, err := w.New(pool.Placement{Site: pool.Site{Zone: zone}})
+		require.NoError(t, err)
+		w.PutInStatus(w.AddOwned(prefix+zone, size, providerSpec))
+		spec.Zones, total = append(spec.Zones, zone), total+int64(size)
+	}
+	w.Scale(total)
+	return w
+}
+
+func (*world) Role() string { return pool.RoleWorker }
+
+func (w *world) New(at pool.Placement) (pool.ProviderSpec, error) {
+	return pool.Encode(&machine{Zone: at.Zone, Type: w.spec.InstanceType})
+}
+
+func (w *world) Differences(spec pool.ProviderSpec, _ string) (pool.Fields, error) {
+	if w.decode(spec).Type == w.spec.InstanceType {
+		return pool.Fields{}, nil
+	}
+	return pool.Fields{"Type": w.spec.InstanceType}, nil
+}
+
+func (w *world) decode(spec pool.ProviderSpec) *machine {
+	decoded, err := pool.Decode[machine](spec)
+	require.NoError(w.t, err)
+	return decoded
+}
+
+func (w *world) plan() plan.Plan {
+	layout := pool.Layout{Locations: map[string]pool.Location{}, Generator: w, Exclusive: true}
+	for name, set := range w.Spoke.Sets {
+		zone := w.decode(set.ProviderSpec).Zone
+		layout.Locations[name] = pool.Location{Site: pool.Site{Zone: zone}, UsualName: name == prefix+zone}
+	}
+	for _, zone := range w.spec.Zones {
+		placement := pool.Placement{Site: pool.Site{Zone: zone}, Name: prefix + zone}
+		if slices.Contains(w.faulty, zone) {
+			placement.Problem = pool.Problemf(pool.NoSubnetForAvailabilityZone, "Nothing in %s.", zone)
+		}
+		layout.Placements = append(layout.Placements, placement)
+	}
+	return plan.Make(w.Scene, layout)
+}
+
+// pass applies a plan, and requires that planning left the snapshot as it was and that the next plan is empty.
+func (w *world) pass() plan.Plan {
+	before := w.dump()
+	planned := w.plan()
+	require.Equal(w.t, before, w.dump(), "snapshots are shared between pools")
+	w.Apply(planned)
+	require.Empty(w.t, w.plan().Changes, "a second pass has more to do")
+	return planned
+}
+
+func (w *world) dump() string {
+	return fmt.Sprint(values(w.Spoke.Sets), values(w.Spoke.Machines), values(w.Spoke.Nodes), values(w.Spoke.Autoscalers), w.Pool.Status.OwnedLabels)
+}
+
+func values[T any](objects map[string]*T) map[string]T {
+	copies := map[string]T{}
+	for name, object := range objects {
+		copies[name] = *object
+	}
+	return copies
+}
+
+func (w *world) set(zone string) *pool.MachineSet { return w.Spoke.Sets[prefix+zone] }
+
+// bounds returns the autoscalers by their target's zone.
+func (w *world) bounds() bounds {
+	found := bounds{}
+	for _, a := range w.Spoke.Autoscalers {
+		found[a.Target[len(prefix):]] = plan.Bounds{Min: a.Min, Max: a.Max}
+	}
+	return found
+}

@@ -1,0 +1,62 @@
+package plan_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"poolkeeper.io/poolkeeper/pkg/internal/pooltest"
+	"poolkeeper.io/poolkeeper/pkg/plan"
+	"poolkeeper.io/poolkeeper/pkg/pool"
+)
+
+func TestRemoval(t *testing.T) {
+	all := func(verb string) []string {
+		return []string{verb + " MachineSet clone", verb + " MachineSet a", verb + " MachineAutoscaler a"}
+	}
+	for name, tc := range map[string]struct {
+		annotations labels
+		want        []string
+	}{
+		"by default":          {nil, all("Delete")},
+		"Delete":              {labels{pool.AnnotationDeletionPolicy: "Delete"}, all("Delete")},
+		"Orphan":              {labels{pool.AnnotationDeletionPolicy: "Orphan"}, all("Release")},
+		"another bad value":   {labels{pool.AnnotationMaxSurge: "many"}, all("Delete")},
+		"a misspelled policy": {labels{pool.AnnotationDeletionPolicy: "orphan"}, nil},
+		"an empty policy":     {labels{pool.AnnotationDeletionPolicy: ""}, nil},
+		"a misspelled key":    {labels{"poolkeeper.io/deletionPolicy": "Orphan"}, nil},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t, 2)
+			w.Pool.Annotations = tc.annotations
+			w.AddOwned("clone", 1, "not JSON")
+			w.AddOwned("going", 1, "").Deleting = true
+			w.AddSet(prefix+"b", 1, w.set("a").ProviderSpec)
+			w.AddSet("theirs", 1, "").Labels[pool.LabelPool] = "infra"
+			w.AddAutoscaler(prefix+"a", prefix+"a", "worker", 1, 2)
+			w.AddAutoscaler("theirs", "theirs", "infra", 1, 2)
+
+			planned := w.Apply(plan.Removal(w.Scene))
+
+			assert.Equal(t, tc.want, pooltest.Changes(planned))
+			assert.Equal(t, tc.want == nil, len(planned.Problems) > 0)
+			assert.Empty(t, plan.Removal(w.Scene).Changes)
+		})
+	}
+}
+
+func TestOrphanedSetLosesOnlyWhatThePoolPutOnIt(t *testing.T) {
+	w := newWorld(t, 2)
+	w.mark()
+	w.pass()
+	before := w.set("a")
+	before.Labels[pool.LabelSubnet], before.Labels["theirs"] = "subnet-1", "1"
+	before.Annotations = labels{"poolkeeper.io/subnet-ref": "digest", "machine.openshift.io/vCPU": "4"}
+	w.Pool.Annotations[pool.AnnotationDeletionPolicy] = "Orphan"
+
+	w.Apply(plan.Removal(w.Scene))
+
+	want := *before
+	want.Labels, want.Annotations = labels{"theirs": "1"}, labels{"machine.openshift.io/vCPU": "4"}
+	assert.Equal(t, &want, w.set("a"))
+}
