@@ -132,6 +132,9 @@ var (
 )
 
 func (s *session) write(ctx context.Context, change pool.Change) error {
+	if s.ctx.Err() != nil {
+		return ErrDisconnected
+	}
 	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
 	defer cancel()
 	defer context.AfterFunc(s.ctx, cancel)()
