@@ -79,10 +79,12 @@ func (p Planner) plan(ctx context.Context, scene pool.Scene, fresh aws.Freshness
 }
 
 // Observe reads a cluster's spoke once, for one of its pools. The cluster is nil if there is none.
-// A fake cluster's spoke is empty.
 func (p Planner) Observe(ctx context.Context, of *hivev1.MachinePool, cluster *hivev1.ClusterDeployment) (pool.Snapshot, *pool.Problem) {
-	if admitted := admit(of, cluster); admitted.obstacle != nil || admitted.fake {
+	switch admitted := admit(of, cluster); {
+	case admitted.obstacle != nil:
 		return pool.Snapshot{}, admitted.obstacle
+	case admitted.fake:
+		return pool.Snapshot{}, pool.Problemf(pool.ClusterNotInstalled, "ClusterDeployment %s is a fake cluster.", cluster.Name)
 	}
 	return spoke.Read(ctx, targetOf(ctx, p.Secrets, cluster))
 }
@@ -104,13 +106,14 @@ func (p Planner) Preview(ctx context.Context, cluster *hivev1.ClusterDeployment,
 		if obstacle != nil {
 			plans[i] = plan.Refuse(scene, []*pool.Problem{obstacle})
 		} else {
-			plans[i] = p.awaitPlan(ctx, scene)
+			plans[i] = p.Plan(ctx, scene)
 		}
 	}
 	return plans, ctx.Err()
 }
 
-func (p Planner) awaitPlan(ctx context.Context, scene pool.Scene) plan.Plan {
+// Plan waits for EC2 and plans a scene whose cluster is installed. If the context ends, the plan is still Pending.
+func (p Planner) Plan(ctx context.Context, scene pool.Scene) plan.Plan {
 	answered := make(chan struct{}, 1)
 	fresh := aws.Freshness{NotBefore: time.Now().Add(-time.Minute), MaxAge: checkInterval, Wake: func() {
 		select {

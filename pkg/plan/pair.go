@@ -21,6 +21,8 @@ type slot struct {
 	site pool.Site
 	// moved is true when the set is in another subnet and is to be patched.
 	moved bool
+	// cloned is true when the pool owns other sets in the zone.
+	cloned bool
 
 	size, surge int32
 	bounds      *Bounds
@@ -42,8 +44,8 @@ func (p *planner) pair() (slots []*slot, others []*pool.MachineSet) {
 	mayCreate := !slices.ContainsFunc(byZone[""], p.isKnown)
 
 	for _, placement := range p.layout.Placements {
-		s := &slot{Placement: placement, site: placement.Site}
 		candidates := byZone[placement.Zone]
+		s := &slot{Placement: placement, site: placement.Site, cloned: len(candidates) > 1}
 		switch {
 		case p.layout.Doubt:
 			p.pairInDoubt(s, candidates)

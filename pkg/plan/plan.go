@@ -87,7 +87,7 @@ func Make(scene pool.Scene, layout pool.Layout) Plan {
 	}
 	p.size(slots)
 	p.shape(slots)
-	p.rollOut(slots)
+	p.rollOut(slots, others)
 	for _, s := range slots {
 		p.keepInStep(s)
 	}

@@ -41,7 +41,7 @@ type census struct {
 
 // rollOut takes the next step in replacing outdated Machines: it lowers the surge where replacements
 // are ready, and else raises it as far as the budget goes.
-func (p *planner) rollOut(slots []*slot) {
+func (p *planner) rollOut(slots []*slot, others []*pool.MachineSet) {
 	currency := p.plan.Currency
 	if currency == nil {
 		return
@@ -52,6 +52,11 @@ func (p *planner) rollOut(slots []*slot) {
 	}
 
 	c := p.takeCensus(slots)
+	for _, set := range others {
+		if p.isKnown(set) { // It is on its way out, but its surge is still running.
+			c.extra += set.Surge()
+		}
+	}
 	for _, s := range paired {
 		// A step is safe only from a set that has the very Machines that it asks for.
 		if p.layout.Doubt || s.size != s.set.Size() || len(p.Spoke.MachinesOf(s.set.Name)) != int(s.set.Replicas) {

@@ -81,7 +81,8 @@ func (p *planner) reshape(s *slot) (*pool.MachineSet, error) {
 func (p *planner) keepInStep(s *slot) {
 	if s.leftAlone() {
 		if s.set != nil && s.set.Pool() == p.Pool.Spec.Name {
-			p.leave(s.set, Held, p.layout.Doubt && p.InStatus(s.set))
+			// In doubt, and among clones, only the status remembers which set is the zone's.
+			p.leave(s.set, Held, p.InStatus(s.set) && (p.layout.Doubt || s.cloned))
 		}
 		return
 	}

@@ -3,6 +3,7 @@ package spoke
 import (
 	"cmp"
 	"encoding/json"
+	"slices"
 
 	machinev1 "github.com/openshift/api/machine/v1beta1"
 	autoscalingv1 "github.com/openshift/cluster-autoscaler-operator/pkg/apis/autoscaling/v1"
@@ -53,12 +54,15 @@ func trimSet(set *machinev1.MachineSet) *pool.MachineSet {
 	elsewhere := func(authority machinev1.MachineAuthority) bool {
 		return authority != "" && authority != machinev1.MachineAuthorityMachineAPI
 	}
+	paused := slices.ContainsFunc(set.Status.Conditions, func(c machinev1.Condition) bool {
+		return c.Type == "Paused" && c.Status == corev1.ConditionTrue
+	})
 	return &pool.MachineSet{
 		Meta: metaOf(set), Labels: set.Labels, Annotations: set.Annotations,
 		Marks:    pool.Marks{MachineLabels: template.Labels, NodeLabels: template.Spec.Labels, Taints: template.Spec.Taints},
 		Replicas: ptr.Deref(set.Spec.Replicas, 1), ReadyReplicas: set.Status.ReadyReplicas,
 		ProviderSpec: providerSpecOf(template.Spec),
-		ClusterAPI:   elsewhere(set.Spec.AuthoritativeAPI) || elsewhere(set.Status.AuthoritativeAPI),
+		ClusterAPI:   paused || elsewhere(set.Spec.AuthoritativeAPI) || elsewhere(set.Status.AuthoritativeAPI),
 	}
 }
 
