@@ -1,0 +1,88 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	"poolkeeper.io/poolkeeper/test/lab"
+)
+
+// joinDelay leaves a person the time to see new nodes join.
+const joinDelay = 5 * time.Second
+
+// stay applies the pool, says how to reach the clusters, and returns nil when the context ends.
+func (w *world) stay(ctx context.Context, withController bool) error {
+	w.lab.Spoke.Cloud.SetJoinDelay(joinDelay)
+	if err := errors.Join(w.applyPool(ctx), w.linkPrograms(ctx)); err != nil {
+		return err
+	}
+	if withController {
+		if err := w.runController(ctx); err != nil {
+			return err
+		}
+		if _, err := w.await(ctx, nodesReady(nodesAtFirst)); err != nil {
+			return w.explain(err)
+		}
+	}
+
+	w.heading("", "Paste this into another terminal. KUBECONFIG is the hub's, and AWS is the stand-in.")
+	w.verbatim(w.shellSetup()...)
+	w.heading("", "Then try:")
+	w.verbatim(w.suggestions()...)
+	w.heading("", "Ctrl-C stops the lab and removes its files.")
+	<-ctx.Done()
+	return nil
+}
+
+// linkPrograms gathers poolkeeper and kubectl, so that one directory on PATH brings those two and no others.
+func (w *world) linkPrograms(ctx context.Context) error {
+	binary, err := w.lab.Binary(ctx)
+	if err != nil {
+		return err
+	}
+	return errors.Join(os.Mkdir(w.path("bin"), 0o700),
+		os.Symlink(binary, w.path("bin/poolkeeper")), os.Symlink(w.lab.Hub.KubectlPath(), w.path("bin/kubectl")))
+}
+
+func (w *world) shellSetup() []string {
+	lines := []string{
+		"export PATH=" + quote(w.path("bin")) + `:"$PATH"`,
+		"export KUBECONFIG=" + quote(w.lab.Hub.Kubeconfig),
+		"export SPOKE=" + quote(w.lab.Spoke.Kubeconfig),
+	}
+	const export = "export"
+	line := export
+	for _, variable := range w.lab.Environment() {
+		name, value, _ := strings.Cut(variable, "=")
+		assignment := " " + name + "=" + quote(value)
+		if len(margin+line+assignment) > width {
+			lines, line = append(lines, line), export
+		}
+		line += assignment
+	}
+	return append(lines, line, "unset AWS_PROFILE AWS_SESSION_TOKEN")
+}
+
+func (w *world) suggestions() []string {
+	pool := "-n " + w.pool.Namespace + " " + w.pool.Name
+	commands := []string{
+		"poolkeeper status -A",
+		"poolkeeper plan -A",
+		fmt.Sprintf(`kubectl patch machinepool %s --type merge -p '{"spec":{"replicas":%d}}'`, pool, nodesAtLast),
+		"poolkeeper status " + pool,
+		`kubectl --kubeconfig "$SPOKE" get machinesets,machines -n ` + lab.MachineNamespace,
+	}
+	if w.controller == nil {
+		return append(commands, "poolkeeper run --health-probe-bind-address 0 --metrics-bind-address 0")
+	}
+	return append(commands, "tail "+quote(w.controller.LogPath()))
+}
+
+// quote makes text one word for a POSIX shell.
+func quote(text string) string {
+	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+}
