@@ -145,16 +145,31 @@ func TestFailedLaunchHaltsARolloutAndRevertingRecovers(t *testing.T) {
 }
 
 func TestWithdrawnRolloutGivesItsSurgeBack(t *testing.T) {
-	w := newRollout(t, 2, 2, 2)
-	w.pass()
-	w.followReplicas()
-	delete(w.Pool.Annotations, pool.AnnotationMaxSurge)
+	for name, withdraw := range map[string]func(w *world){
+		"the annotation goes": func(w *world) { delete(w.Pool.Annotations, pool.AnnotationMaxSurge) },
+		"the pool autoscales": func(w *world) { w.Autoscale(4, 8) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newRollout(t, 2, 2, 2)
+			w.pass()
+			w.followReplicas()
+			withdraw(w)
 
-	w.pass()
-	w.followReplicas()
+			w.pass()
+			w.followReplicas()
 
-	assert.Equal(t, sizes{"a": 2, "b": 2}, w.Sizes())
-	assert.Equal(t, 4, w.ready())
+			assert.Equal(t, sizes{"a": 2, "b": 2}, w.Sizes())
+			assert.Equal(t, 4, w.ready())
+		})
+	}
+}
+
+func TestMarkThatIsLeftOverIsTakenBack(t *testing.T) {
+	w := newWorld(t, 2)
+	w.Populate()
+	w.Spoke.Machines[prefix+"a-m0001"].Marked = true
+	w.pass()
+	assert.False(t, w.Spoke.Machines[prefix+"a-m0001"].Marked)
 }
 
 func TestRolloutKeepsItsBoundsWhateverTheOrderOfEvents(t *testing.T) {
