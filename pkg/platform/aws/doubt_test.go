@@ -1,0 +1,186 @@
+package aws_test
+
+import (
+	"context"
+	"errors"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
+	"poolkeeper.io/poolkeeper/pkg/internal/pooltest"
+	"poolkeeper.io/poolkeeper/pkg/plan"
+	"poolkeeper.io/poolkeeper/pkg/platform/aws/subnet"
+	"poolkeeper.io/poolkeeper/pkg/pool"
+)
+
+func TestInDoubtSetsInStatusAreScaledAndNoneIsMadeOrDeleted(t *testing.T) {
+	const lookupFailed = "False/CloudLookupFailed"
+	for name, tc := range map[string]struct {
+		arrange   func(w *cluster)
+		want      sizes
+		generated string
+	}{
+		"over zones, of which a new one keeps its share": {
+			func(w *cluster) { w.spec.Zones = []string{a, b, c, d}; w.deny("Describe") }, sizes{a: 3, b: 3, c: 3}, lookupFailed,
+		},
+		"an excluded zone waits": {
+			func(w *cluster) { w.spec.Zones = []string{a, b, d}; w.deny("Describe") }, sizes{a: 4, b: 4, c: 2}, lookupFailed,
+		},
+		"over the owned sets' zones": {
+			func(w *cluster) { w.spec.Zones = nil; w.deny("DescribeAvailabilityZones") }, sizes{a: 4, b: 4, c: 4}, lookupFailed,
+		},
+		"only the route tables are denied": {
+			func(w *cluster) {
+				w.spec.Zones, w.spec.Subnets = nil, []string{private(a), public(a)}
+				w.deny("DescribeRouteTables")
+			}, sizes{a: 4, b: 4, c: 4}, lookupFailed,
+		},
+		"the credentials are refused": {
+			func(w *cluster) {
+				w.spec.Zones = nil
+				w.platform.Account = func(context.Context, *hivev1.ClusterDeployment) (subnet.Account, error) {
+					return subnet.Account{}, errors.New("there is no Secret tenant/aws")
+				}
+			}, sizes{a: 4, b: 4, c: 4}, lookupFailed,
+		},
+		"an unknown ID without zones": {
+			func(w *cluster) { w.spec.Zones, w.spec.Subnets = nil, []string{private(a), "subnet-typo"} },
+			sizes{a: 4, b: 4, c: 4}, "False/MachineSetGenerationFailed",
+		},
+		"a set that is not in status keeps its size": {
+			func(w *cluster) {
+				w.spec.Zones, w.Pool.Status.MachineSets = nil, w.Pool.Status.MachineSets[:2]
+				w.deny("Describe")
+			}, sizes{a: 4, b: 4, c: 2}, lookupFailed,
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newInstalled(t)
+			w.pass()
+			w.restart()
+			w.Scale(12)
+			tc.arrange(w)
+			listed := w.Listed()
+
+			planned := w.pass()
+
+			assert.Empty(t, pooltest.Sets(planned, pool.Create, pool.Adopt, pool.Delete))
+			assert.Equal(t, tc.want, w.Sizes())
+			assert.Equal(t, tc.generated, w.Condition(pool.MachineSetsGenerated))
+			assert.Equal(t, listed, w.Listed())
+		})
+	}
+}
+
+func TestScalingDoesNotWaitForAnAnswer(t *testing.T) {
+	w := newInstalled(t)
+	for _, set := range w.Owned() {
+		w.PutInStatus(set)
+	}
+	w.Scale(9)
+
+	planned := w.Apply(plan.Make(w.Scene, w.layout()))
+
+	assert.True(t, planned.Pending)
+	assert.Equal(t, sizes{a: 3, b: 3, c: 3}, w.Sizes())
+	assert.Equal(t, "Unknown/Initialized", w.Condition(pool.Synced))
+	w.pass()
+	assert.Equal(t, synced, w.Condition(pool.Synced))
+	assert.Equal(t, 1, w.callCount(), "one call places all three sets")
+}
+
+func TestLabelsAreBelievedWithoutACall(t *testing.T) {
+	ids := []string{private(a), private(b), private(c)}
+	for name, lists := range map[string][2][]string{"zones": {{a, b, c}, nil}, "subnets": {nil, ids}, "both": {{a, b, c}, ids}} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				w := newInstalled(t)
+				w.spec.Zones, w.spec.Subnets = lists[0], lists[1]
+				w.pass()
+				w.restart()
+				w.deny("Describe")
+				w.Scale(9)
+
+				w.pass()
+				synctest.Wait()
+
+				assert.Zero(t, w.callCount())
+				assert.Equal(t, sizes{a: 3, b: 3, c: 3}, w.Sizes())
+				assert.Equal(t, synced, w.Condition(pool.Synced))
+			})
+		})
+	}
+}
+
+func TestHourlyCheck(t *testing.T) {
+	for name, tc := range map[string]struct {
+		happen        func(w *cluster)
+		label, synced string
+	}{
+		"finds nothing new": {func(*cluster) {}, private(c), synced},
+		"fails":             {func(w *cluster) { w.deny("Describe") }, private(c), synced},
+		"notices a moved tag": {
+			func(w *cluster) { w.tag(c, "retired"); w.addSubnet(spare(c), c, clusterVPC, clusterAPIName(c)) }, spare(c), "False/SubnetMismatch",
+		},
+		"notices a tag that is gone": {func(w *cluster) { w.tag(c, "retired") }, private(c), "Unknown/NoSubnetForAvailabilityZone"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				w := newInstalled(t)
+				w.spec.Subnets = []string{private(a), private(b), private(c)}
+				w.pass()
+				w.restart()
+				tc.happen(w)
+				require.Empty(t, w.pass().Changes)
+				require.Equal(t, time.Hour, time.Until(w.again))
+
+				time.Sleep(time.Hour)
+				require.False(t, w.layout().Doubt, "the check holds nothing up")
+				synctest.Wait()
+				planned := w.pass()
+
+				assert.Positive(t, w.callCount())
+				assert.Empty(t, pooltest.Sets(planned, pool.Create, pool.Delete))
+				assert.Equal(t, tc.label, w.set(c).Labels[pool.LabelSubnet])
+				assert.Equal(t, tc.synced, w.Condition(pool.Synced))
+			})
+		})
+	}
+}
+
+func TestLabelWhoseDigestNoLongerHoldsIsNotBelieved(t *testing.T) {
+	for name, tc := range map[string]struct {
+		edit  func(set *pool.MachineSet)
+		label string
+	}{
+		"the reference was edited":    {func(set *pool.MachineSet) { set.ProviderSpec = installed(c, byName("spare-"+c)) }, spare(c)},
+		"the label was edited":        {func(set *pool.MachineSet) { set.Labels[pool.LabelSubnet] = spare(c) }, private(c)},
+		"the digest is gone":          {func(set *pool.MachineSet) { clear(set.Annotations); set.Labels[pool.LabelSubnet] = spare(c) }, private(c)},
+		"the zone was edited":         {func(set *pool.MachineSet) { set.ProviderSpec = installed(d, byName(clusterAPIName(c))) }, ""},
+		"the new filter fits nothing": {func(set *pool.MachineSet) { set.ProviderSpec = installed(c, byName("nothing")) }, ""},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newInstalled(t)
+			w.spec.Zones = nil
+			w.pass()
+			w.restart()
+			tc.edit(w.set(c))
+
+			w.pass()
+
+			assert.Equal(t, tc.label, w.set(c).Labels[pool.LabelSubnet])
+			assert.Equal(t, tc.label != "", w.set(c).Annotations[subnetRef] != "")
+		})
+	}
+}
+
+// Spokes store the digest, so a release that computed another would distrust every label in the fleet at once.
+func TestDigestKeepsItsValue(t *testing.T) {
+	w := newInstalled(t)
+	w.pass()
+	assert.Equal(t, "a8e9d4037de9a0208cacd54c32af34e9", w.set(a).Annotations[subnetRef])
+}

@@ -1,0 +1,257 @@
+package aws_test
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
+	"github.com/aws/smithy-go"
+	machinev1 "github.com/openshift/api/machine/v1beta1"
+	"github.com/stretchr/testify/require"
+	"go.uber.org/mock/gomock"
+
+	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
+	"poolkeeper.io/poolkeeper/pkg/internal/pooltest"
+	"poolkeeper.io/poolkeeper/pkg/plan"
+	"poolkeeper.io/poolkeeper/pkg/platform/aws"
+	"poolkeeper.io/poolkeeper/pkg/platform/aws/internal/mock"
+	"poolkeeper.io/poolkeeper/pkg/platform/aws/subnet"
+	"poolkeeper.io/poolkeeper/pkg/pool"
+)
+
+const (
+	infra, prefix = pooltest.Infra, pooltest.Prefix
+
+	a, b, c, d = "us-east-1a", "us-east-1b", "us-east-1c", "us-east-1d"
+	localZone  = "us-east-1-bos-1a"
+
+	clusterVPC, otherVPC = "vpc-cluster", "vpc-other"
+	subnetRef            = "poolkeeper.io/subnet-ref"
+)
+
+type sizes = map[string]int32
+
+// The installer's subnet in a zone, its public twin, and a second private one.
+func private(zone string) string { return "subnet-private-" + zone }
+func public(zone string) string  { return "subnet-public-" + zone }
+func spare(zone string) string   { return "subnet-spare-" + zone }
+
+// The Name tags of the two installer eras.
+func terraformName(zone string) string  { return infra + "-private-" + zone }
+func clusterAPIName(zone string) string { return infra + "-subnet-private-" + zone }
+
+func byID(id string) string { return fmt.Sprintf(`{"id":%q}`, id) }
+func byARN(id string) string {
+	return fmt.Sprintf(`{"arn":"arn:aws:ec2:us-east-1:123456789012:subnet/%s"}`, id)
+}
+func byName(name string) string {
+	return fmt.Sprintf(`{"filters":[{"name":"tag:Name","values":[%q]}]}`, name)
+}
+
+// installed is a providerSpec as an installer writes it, for the machine that the fixture's pool describes.
+func installed(zone, reference string) pool.ProviderSpec {
+	return pool.ProviderSpec(fmt.Sprintf(`{"kind":"AWSMachineProviderConfig","instanceType":"m6i.xlarge","ami":{"id":"ami-worker"},`+
+		`"iamInstanceProfile":{"id":"own-profile"},"placement":{"region":"us-east-1","availabilityZone":%q},"subnet":%s,`+
+		`"blockDevices":[{"ebs":{"volumeType":"gp3","volumeSize":120,"iops":0,"encrypted":true,"kmsKey":{"arn":""}}}],`+
+		`"securityGroups":[{"filters":[{"name":"tag:Name","values":["demo-x1-worker-sg"]}]}],`+
+		`"tags":[{"name":"kubernetes.io/cluster/demo-x1","value":"owned"}]}`, zone, reference))
+}
+
+type tester interface {
+	require.TestingT
+	gomock.TestReporter
+	Context() context.Context
+}
+
+type network struct{ id, zone, vpc, name string }
+
+// cluster is a pool of six on AWS, with an EC2 that has subnets in zones a to c and none in d.
+type cluster struct {
+	*pooltest.World
+
+	t        tester
+	spec     *hivev1.AWSPool
+	platform aws.Platform
+	started  time.Time
+	again    time.Time
+	woken    chan struct{}
+
+	mu       sync.Mutex
+	networks []network
+	// failing is the action that EC2 denies; "Describe" is all of them.
+	failing string
+	calls   int
+}
+
+func newCluster(t tester) *cluster {
+	spec := &hivev1.AWSPool{InstanceType: "m6i.xlarge", RootVolume: hivev1.AWSRootVolume{Type: "gp3", Size: 120}}
+	w := &cluster{t: t, spec: spec, woken: make(chan struct{}, 1), World: pooltest.New(
+		hivev1.MachinePoolPlatform{AWS: spec}, hivev1.ClusterPlatform{AWS: &hivev1.AWSCluster{Region: "us-east-1"}})}
+	w.Scale(6)
+	for _, zone := range []string{a, b, c} {
+		w.addSubnet(private(zone), zone, clusterVPC, clusterAPIName(zone))
+		w.addSubnet(public(zone), zone, clusterVPC, infra+"-subnet-public-"+zone)
+		w.addSubnet(spare(zone), zone, clusterVPC, "spare-"+zone)
+	}
+	w.AddMaster(w.edited(installed(a, byID(private(a))), pool.Fields{"ami": pool.Fields{"id": "ami-master"}}))
+
+	client := mock.NewMockEC2(gomock.NewController(t))
+	client.EXPECT().DescribeSubnets(gomock.Any(), gomock.Cond(func(in *ec2.DescribeSubnetsInput) bool {
+		return len(in.SubnetIds) == 0 && len(in.Filters) > 0
+	})).DoAndReturn(w.describeSubnets).AnyTimes()
+	client.EXPECT().DescribeRouteTables(gomock.Any(), gomock.Any()).DoAndReturn(w.describeRouteTables).AnyTimes()
+	client.EXPECT().DescribeAvailabilityZones(gomock.Any(), gomock.Any()).DoAndReturn(w.describeZones).AnyTimes()
+	w.platform.Account = func(context.Context, *hivev1.ClusterDeployment) (subnet.Account, error) {
+		return subnet.Account{Connect: func(context.Context) (subnet.EC2, error) { return client, nil }}, nil
+	}
+	w.restart()
+	return w
+}
+
+// newInstalled adds the installer's three sets of two, which name their subnets by tag.
+func newInstalled(t tester) *cluster {
+	w := newCluster(t)
+	w.spec.Zones = []string{a, b, c}
+	for _, zone := range w.spec.Zones {
+		w.own(zone, byName(clusterAPIName(zone)))
+	}
+	return w
+}
+
+func (w *cluster) own(zone, reference string) *pool.MachineSet {
+	return w.AddOwned(prefix+zone, 2, installed(zone, reference))
+}
+
+func (w *cluster) set(zone string) *pool.MachineSet {
+	require.Contains(w.t, w.Spoke.Sets, prefix+zone)
+	return w.Spoke.Sets[prefix+zone]
+}
+
+func (w *cluster) config(zone string) *machinev1.AWSMachineProviderConfig {
+	config, err := pool.Decode[machinev1.AWSMachineProviderConfig](w.set(zone).ProviderSpec)
+	require.NoError(w.t, err)
+	return config
+}
+
+func (w *cluster) edited(spec pool.ProviderSpec, fields pool.Fields) pool.ProviderSpec {
+	spec, err := spec.With(fields)
+	require.NoError(w.t, err)
+	return spec
+}
+
+func (w *cluster) override() { w.Pool.Annotations[pool.AnnotationOverride] = "true" }
+
+// restart forgets all that EC2 has said.
+func (w *cluster) restart() {
+	w.platform.Resolver, w.started = subnet.NewResolver(nil), time.Now()
+	w.change(func() { w.calls = 0 })
+}
+
+func (w *cluster) layout() (layout pool.Layout) {
+	layout, w.again = w.platform.Layout(w.t.Context(), w.Scene, aws.Freshness{NotBefore: w.started, MaxAge: time.Hour, Wake: func() {
+		select {
+		case w.woken <- struct{}{}:
+		default:
+		}
+	}})
+	return layout
+}
+
+// plan waits until EC2 has answered, or failed to.
+func (w *cluster) plan() plan.Plan {
+	if problems := plan.Check(w.Pool, w.Cluster); len(problems) > 0 {
+		return plan.Refuse(w.Scene, problems)
+	}
+	for {
+		if layout := w.layout(); !layout.Pending {
+			return plan.Make(w.Scene, layout)
+		}
+		if w.again.IsZero() || w.again.After(time.Now()) {
+			<-w.woken
+		}
+	}
+}
+
+// pass applies a plan, and requires that the next one is empty.
+func (w *cluster) pass() plan.Plan {
+	planned := w.Apply(w.plan())
+	require.Empty(w.t, w.plan().Changes, "a second pass has more to do")
+	return planned
+}
+
+func (w *cluster) change(edit func()) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	edit()
+}
+
+// addSubnet replaces a subnet with the same ID.
+func (w *cluster) addSubnet(id, zone, vpc, name string) {
+	w.change(func() {
+		w.networks = append(slices.DeleteFunc(w.networks, func(n network) bool { return n.id == id }), network{id, zone, vpc, name})
+	})
+}
+
+func (w *cluster) tag(zone, name string) { w.addSubnet(private(zone), zone, clusterVPC, name) }
+func (w *cluster) deny(action string)    { w.change(func() { w.failing = action }) }
+
+func (w *cluster) callCount() (calls int) {
+	w.change(func() { calls = w.calls })
+	return calls
+}
+
+func (w *cluster) answer(action string) (networks []network, err error) {
+	w.change(func() {
+		if w.calls++; w.failing != "" && strings.HasPrefix(action, w.failing) {
+			err = &smithy.GenericAPIError{Code: "UnauthorizedOperation", Message: fmt.Sprint("request ", w.calls)}
+		}
+		networks = slices.Clone(w.networks)
+	})
+	return networks, err
+}
+
+func (w *cluster) describeSubnets(_ context.Context, in *ec2.DescribeSubnetsInput, _ ...func(*ec2.Options)) (*ec2.DescribeSubnetsOutput, error) {
+	networks, err := w.answer("DescribeSubnets")
+	out := &ec2.DescribeSubnetsOutput{}
+	for _, n := range networks {
+		values, matches := map[string]string{"subnet-id": n.id, "availability-zone": n.zone, "vpc-id": n.vpc, "tag:Name": n.name}, true
+		for _, filter := range in.Filters {
+			value, known := values[*filter.Name]
+			if !known {
+				return nil, &smithy.GenericAPIError{Code: "InvalidParameterValue"}
+			}
+			matches = matches && slices.Contains(filter.Values, value)
+		}
+		if matches {
+			out.Subnets = append(out.Subnets, ec2types.Subnet{
+				SubnetId: &n.id, AvailabilityZone: &n.zone, VpcId: &n.vpc, Tags: []ec2types.Tag{{Key: new("Name"), Value: &n.name}},
+			})
+		}
+	}
+	return out, err
+}
+
+func (w *cluster) describeRouteTables(context.Context, *ec2.DescribeRouteTablesInput, ...func(*ec2.Options)) (*ec2.DescribeRouteTablesOutput, error) {
+	networks, err := w.answer("DescribeRouteTables")
+	table := ec2types.RouteTable{Routes: []ec2types.Route{{GatewayId: new("igw-1")}}}
+	for _, n := range networks {
+		if strings.Contains(n.id, "public") {
+			table.Associations = append(table.Associations, ec2types.RouteTableAssociation{SubnetId: &n.id})
+		}
+	}
+	return &ec2.DescribeRouteTablesOutput{RouteTables: []ec2types.RouteTable{table}}, err
+}
+
+func (w *cluster) describeZones(context.Context, *ec2.DescribeAvailabilityZonesInput, ...func(*ec2.Options)) (*ec2.DescribeAvailabilityZonesOutput, error) {
+	_, err := w.answer("DescribeAvailabilityZones")
+	zones := []ec2types.AvailabilityZone{{ZoneName: new(localZone), ZoneType: new("local-zone")}}
+	for _, zone := range []string{d, c, a, b} {
+		zones = append(zones, ec2types.AvailabilityZone{ZoneName: &zone, ZoneType: new("availability-zone")})
+	}
+	return &ec2.DescribeAvailabilityZonesOutput{AvailabilityZones: zones}, err
+}
