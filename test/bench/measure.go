@@ -1,0 +1,169 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"poolkeeper.io/poolkeeper/test/lab"
+)
+
+// trial is the measurement of one fleet. Its steps run in order, and each fills in a part of the result.
+type trial struct {
+	options
+	result
+
+	fleet      *fleet
+	controller *controller
+}
+
+func measure(ctx context.Context, o options, size int) (r result, err error) {
+	log.Printf("%d clusters: setting up", size)
+	l, err := lab.Start(ctx, lab.Options{NoSpoke: true})
+	if err != nil {
+		return r, err
+	}
+	t := &trial{options: o, result: result{clusters: size}, fleet: &fleet{lab: l}}
+	defer func() { err = errors.Join(err, l.Close(), t.fleet.close()) }()
+	if err := t.fleet.populate(ctx, size, o.secrets); err != nil {
+		return r, fmt.Errorf("setting up: %w", err)
+	}
+
+	group, ctx := errgroup.WithContext(ctx)
+	ctx, stop := context.WithCancel(ctx)
+	group.Go(func() error { return t.fleet.beat(ctx) })
+	group.Go(func() error {
+		defer stop()
+		return t.run(ctx)
+	})
+	err = group.Wait()
+	return t.result, err
+}
+
+func (t *trial) run(ctx context.Context) error {
+	for _, step := range []struct {
+		name string
+		run  func(context.Context) error
+	}{
+		{"cold start", t.measureColdStart},
+		{"idle", t.measureIdle},
+		{"drift", t.measureDrift},
+		{"restart", t.measureRestart},
+	} {
+		log.Printf("%d clusters: %s", t.clusters, step.name)
+		if err := step.run(ctx); err != nil {
+			return fmt.Errorf("%s: %w%s", step.name, err, t.controller.logTail())
+		}
+		used, err := t.controller.usage()
+		if err != nil {
+			return err
+		}
+		t.peakMemory = max(t.peakMemory, used.peakMemory)
+	}
+	return nil
+}
+
+// timeStart launches the controller, and returns the time and the CPU that it takes until await returns.
+// It then lets the controller finish what is left, such as events.
+func (t *trial) timeStart(ctx context.Context, name string, await func(context.Context) error) (took, cpu time.Duration, err error) {
+	// A profile's length has to be chosen beforehand.
+	profileLength := time.Second + time.Duration(t.clusters)*40*time.Millisecond
+	// The deadline is generous: it only ends a run that is stuck.
+	ctx, cancel := context.WithTimeout(ctx, 2*time.Minute+time.Duration(t.clusters)*time.Second/2)
+	defer cancel()
+	// Finding or building the binary is no part of a start.
+	if _, err := t.fleet.lab.Binary(ctx); err != nil {
+		return 0, 0, err
+	}
+
+	began := time.Now()
+	if t.controller, err = launch(ctx, t.fleet.lab, t.profiles, t.clusters); err != nil {
+		return 0, 0, err
+	}
+	group, groupCtx := errgroup.WithContext(ctx)
+	group.Go(func() error { return t.controller.profileCPU(groupCtx, name, profileLength) })
+	group.Go(func() error {
+		err := await(groupCtx)
+		took = time.Since(began)
+		used, usageErr := t.controller.usage()
+		cpu = used.cpu
+		return errors.Join(err, usageErr)
+	})
+	if err := group.Wait(); err != nil {
+		return 0, 0, err
+	}
+	return took, cpu, t.controller.settle(ctx)
+}
+
+func (t *trial) measureColdStart(ctx context.Context) (err error) {
+	t.coldStart, t.coldStartCPU, err = t.timeStart(ctx, "cold-start", t.fleet.awaitSynced)
+	return err
+}
+
+func (t *trial) measureIdle(ctx context.Context) error {
+	// The metrics are read outside the window, and the profiles after it, as both cost CPU.
+	countsBefore, countsErr := t.controller.counts(ctx)
+	before, usageErr := t.controller.usage()
+	began := time.Now()
+	if err := errors.Join(countsErr, usageErr, sleep(ctx, t.idle)); err != nil {
+		return err
+	}
+	after, usageErr := t.controller.usage()
+	t.idleCores, t.steadyMemory = float64(after.cpu-before.cpu)/float64(time.Since(began)), after.memory
+	counts, countsErr := t.controller.counts(ctx)
+	t.goroutines, t.idlePasses = counts.goroutines, counts.passes-countsBefore.passes
+	return errors.Join(usageErr, countsErr,
+		t.controller.profileCPU(ctx, "idle", t.idle/4), t.controller.profile(ctx, "heap", "heap"), t.controller.profile(ctx, "goroutines", "goroutine"))
+}
+
+// measureDrift touches no set twice, because repairs of the same field back off.
+func (t *trial) measureDrift(ctx context.Context) error {
+	times := make([]time.Duration, min(t.drifts, t.clusters*setsPerCluster))
+	for i := range times {
+		d, err := t.fleet.clusters[i%t.clusters].drift(i / t.clusters)
+		if err != nil {
+			return err
+		}
+		if times[i], err = d.awaitRepair(ctx); err != nil {
+			return err
+		}
+	}
+	slices.Sort(times)
+	t.repairP50, t.repairP99 = percentile(times, 50), percentile(times, 99)
+	return nil
+}
+
+// measureRestart makes every cluster drift while the controller is down. A restart changes no status,
+// so the repairs are what shows that it is back at work.
+func (t *trial) measureRestart(ctx context.Context) (err error) {
+	t.controller.Kill()
+	drifts := make([]drift, t.clusters)
+	for i, c := range t.fleet.clusters {
+		if drifts[i], err = c.drift(setsPerCluster - 1); err != nil {
+			return err
+		}
+	}
+	t.restart, t.restartCPU, err = t.timeStart(ctx, "restart", func(ctx context.Context) error {
+		for _, d := range drifts {
+			if _, err := d.awaitRepair(ctx); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	return err
+}
+
+func sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(d):
+		return nil
+	}
+}

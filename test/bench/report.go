@@ -1,0 +1,110 @@
+package main
+
+import (
+	"fmt"
+	"strings"
+	"text/tabwriter"
+	"time"
+)
+
+const mebibyte = 1 << 20
+
+// The targets hold for fleets of up to targetClusters.
+const (
+	targetClusters = 1000
+	maxResident    = 1024 * mebibyte
+	maxIdleCores   = 0.05
+	maxRepairP99   = time.Second
+)
+
+// result is what one fleet measured. Memory is resident, in bytes.
+type result struct {
+	clusters                 int
+	coldStart, restart       time.Duration
+	coldStartCPU, restartCPU time.Duration
+	peakMemory, steadyMemory float64
+	goroutines               float64
+	idleCores, idlePasses    float64
+	repairP50, repairP99     time.Duration
+}
+
+// figure is one row of the table.
+type figure struct {
+	name, format string
+	of           func(result) float64
+	// limit is zero for a figure without one.
+	limit float64
+	// linear figures may grow no faster than the fleet.
+	linear bool
+}
+
+func figures() []figure {
+	milliseconds := func(d time.Duration) float64 { return d.Seconds() * 1000 }
+	return []figure{
+		{name: "Cold start, until every pool is Synced", format: "%.1f s", linear: true, of: func(r result) float64 { return r.coldStart.Seconds() }},
+		{name: "CPU for the cold start", format: "%.1f s", of: func(r result) float64 { return r.coldStartCPU.Seconds() }},
+		{name: "Restart, until every cluster is repaired", format: "%.1f s", linear: true, of: func(r result) float64 { return r.restart.Seconds() }},
+		{name: "CPU for the restart", format: "%.1f s", of: func(r result) float64 { return r.restartCPU.Seconds() }},
+		{name: "Peak resident memory", format: "%.0f MiB", limit: maxResident / mebibyte, linear: true, of: func(r result) float64 { return r.peakMemory / mebibyte }},
+		{name: "Steady resident memory", format: "%.0f MiB", linear: true, of: func(r result) float64 { return r.steadyMemory / mebibyte }},
+		{name: "Goroutines", format: "%.0f", of: func(r result) float64 { return r.goroutines }},
+		{name: "Idle CPU, of one core", format: "%.1f%%", limit: maxIdleCores * 100, of: func(r result) float64 { return r.idleCores * 100 }},
+		{name: "Passes while idle", format: "%.0f", of: func(r result) float64 { return r.idlePasses }},
+		{name: "Drift repair, median", format: "%.1f ms", of: func(r result) float64 { return milliseconds(r.repairP50) }},
+		{name: "Drift repair, 99th percentile", format: "%.1f ms", limit: milliseconds(maxRepairP99), of: func(r result) float64 { return milliseconds(r.repairP99) }},
+	}
+}
+
+func (f figure) show(value float64) string { return fmt.Sprintf(f.format, value) }
+
+func (f figure) target() string {
+	var parts []string
+	if f.limit > 0 {
+		parts = append(parts, "at most "+f.show(f.limit))
+	}
+	if f.linear {
+		parts = append(parts, "linear or better")
+	}
+	return strings.Join(parts, ", ")
+}
+
+func table(results []result) string {
+	var text strings.Builder
+	w := tabwriter.NewWriter(&text, 0, 0, 3, ' ', 0)
+	row := func(name, target string, cell func(result) string) {
+		cells := []string{name}
+		for _, r := range results {
+			cells = append(cells, cell(r))
+		}
+		fmt.Fprintln(w, strings.Join(append(cells, target), "\t"))
+	}
+	row("Clusters", "Target", func(r result) string { return fmt.Sprint(r.clusters) })
+	for _, f := range figures() {
+		row(f.name, f.target(), func(r result) string { return f.show(f.of(r)) })
+	}
+	_ = w.Flush() // Writing to memory cannot fail.
+	return text.String()
+}
+
+// missedTargets takes results in order of size, and compares the growth of each with the one before.
+func missedTargets(results []result) []string {
+	var misses []string
+	for _, f := range figures() {
+		for i, r := range results {
+			found := fmt.Sprintf("%s: %s with %d clusters", f.name, f.show(f.of(r)), r.clusters)
+			if f.limit > 0 && r.clusters <= targetClusters && f.of(r) > f.limit {
+				misses = append(misses, fmt.Sprintf("%s is over %s.", found, f.show(f.limit)))
+			}
+			smaller := results[max(i-1, 0)]
+			if f.linear && smaller.clusters < r.clusters && f.of(r)/float64(r.clusters) > f.of(smaller)/float64(smaller.clusters) {
+				misses = append(misses, fmt.Sprintf("%s, from %s with %d, grows faster than the fleet.", found, f.show(f.of(smaller)), smaller.clusters))
+			}
+		}
+	}
+	return misses
+}
+
+// percentile returns the nearest rank of sorted times.
+func percentile(sorted []time.Duration, percent int) time.Duration {
+	return sorted[(len(sorted)*percent+99)/100-1]
+}
