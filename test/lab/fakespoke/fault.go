@@ -17,6 +17,8 @@ type Fault struct {
 	// Code is the HTTP status to answer with, along with the Message. It ends open watches.
 	Code    int32
 	Message string
+	// WriteAnswer, which has been Put, answers a write in place of the object that was stored.
+	WriteAnswer Object
 
 	// Kinds and WritesOnly narrow the fault. Without them, it is for every request.
 	Kinds      []Kind

@@ -1,6 +1,7 @@
 package fakespoke
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"io"
@@ -124,7 +125,11 @@ func (s *Server) serveCollection(e exchange) error {
 func (s *Server) serveWrite(e exchange) (err error) {
 	st, code := s.stores[e.Kind], http.StatusOK
 	var stored Object
-	if s.change(func() { stored, err = s.write(st, e.Request) }); err != nil {
+	s.change(func() {
+		stored, err = s.write(st, e.Request)
+		stored = cmp.Or(s.fault.on(e.Request).WriteAnswer, stored)
+	})
+	if err != nil {
 		return err
 	}
 	if e.Method == http.MethodPost {

@@ -6,7 +6,6 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"log"
 	"log/slog"
 	"math"
 	"net"
@@ -95,7 +94,7 @@ func (s *Server) serve(listener net.Listener) {
 	server := &http.Server{
 		Handler: s.routes(), TLSConfig: s.identity.serverConfig(), ConnState: s.countConnection,
 		BaseContext: func(net.Listener) context.Context { close(serving); return context.Background() },
-		ErrorLog:    discardedLog(),
+		ErrorLog:    slog.NewLogLogger(slog.DiscardHandler, slog.LevelError), // Tests break handshakes on purpose.
 	}
 	go func() { _ = server.ServeTLS(listener, "", "") }() // It ends only by Stop.
 	// Before this, closing the server would not close the listener.
@@ -104,9 +103,6 @@ func (s *Server) serve(listener net.Listener) {
 	defer s.mu.Unlock()
 	s.http = server
 }
-
-// discardedLog is for the handshakes that tests break on purpose.
-func discardedLog() *log.Logger { return slog.NewLogLogger(slog.DiscardHandler, slog.LevelError) }
 
 func (s *Server) countConnection(_ net.Conn, state http.ConnState) {
 	switch state {

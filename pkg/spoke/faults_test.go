@@ -1,0 +1,213 @@
+package spoke_test
+
+import (
+	"net/http"
+	"strconv"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"poolkeeper.io/poolkeeper/pkg/pool"
+	"poolkeeper.io/poolkeeper/pkg/spoke"
+	"poolkeeper.io/poolkeeper/test/lab/fakespoke"
+)
+
+func only(kinds ...fakespoke.Kind) []fakespoke.Kind { return kinds }
+
+func TestABadSpokeCostsOnlyItsOwnPools(t *testing.T) {
+	t.Parallel()
+	const reply = "what the server says"
+	failing := func(fault fakespoke.Fault) *fakespoke.Server {
+		server := startSpoke(t)
+		fault.Message = reply
+		server.SetFault(fault)
+		return server
+	}
+	stopped := startSpoke(t)
+	require.NoError(t, stopped.Stop())
+	cases := []struct {
+		server *fakespoke.Server
+		reason pool.Reason
+		says   string
+	}{
+		{stopped, pool.ClusterUnreachable, "connection refused"},
+		{failing(fakespoke.Fault{Hang: true}), pool.ClusterUnreachable, "does not answer in time"},
+		{failing(fakespoke.Fault{Code: http.StatusUnauthorized}), pool.ClusterUnreachable, "401 Unauthorized. Put valid admin credentials"},
+		{failing(fakespoke.Fault{Code: http.StatusForbidden}), pool.ClusterUnreachable, "403 Forbidden. Put valid admin credentials"},
+		{failing(fakespoke.Fault{Code: http.StatusServiceUnavailable}), pool.ClusterUnreachable, "503 Service Unavailable"},
+		{failing(fakespoke.Fault{Code: http.StatusForbidden, Kinds: only(fakespoke.Node)}), pool.ClusterUnreachable, "Nodes"},
+		{failing(fakespoke.Fault{Code: http.StatusNotFound, Kinds: only(fakespoke.MachineSet)}), pool.ClusterUnreachable, "MachineSets"},
+		{startSpokeWith(t, fakespoke.Options{InfraID: "other-1"}), pool.WrongCluster, `"other-1", not ` + infraID},
+		{startSpokeWith(t, fakespoke.Options{}), pool.WrongCluster, "no Infrastructure"},
+	}
+	f := newFleet(t)
+	members := make([]*member, len(cases))
+	for i, c := range cases {
+		members[i] = f.member(c.server.Address, "worker", targetOf(c.server))
+		members[i].observe()
+	}
+
+	server := startSpoke(t)
+	healthy := f.member("healthy", "worker", targetOf(server))
+	view := healthy.awaitWhole()
+	require.NoError(t, view.Writer.Write(t.Context(), scaling(view.Snapshot.Sets[worker], 3)))
+
+	for i, c := range cases {
+		once, problem := spoke.Read(t.Context(), members[i].target)
+		require.NotNil(t, problem, c.says)
+		assert.Zero(t, once)
+		assert.Equal(t, c.reason, problem.Reason)
+		assert.Contains(t, problem.Error(), c.says)
+		assert.Contains(t, problem.Message, c.server.Address)
+		assert.NotContains(t, problem.Error(), reply)
+		assert.Equal(t, problem, members[i].awaitProblem(), "Read and Fleet word it alike")
+		assert.Nil(t, members[i].observe().Writer)
+		if c.reason == pool.WrongCluster {
+			assert.Empty(t, c.server.Requests(func(r fakespoke.Request) bool { return r.Kind != "" }))
+		}
+	}
+	for _, m := range members {
+		m.awaitFirstWake()
+		assert.Equal(t, 1, m.wakes(), "attempts that fail alike wake %s once", m.Pool)
+	}
+	assert.Greater(t, attempts(cases[2].server), 2, "the fleet tried again while Read waited for the spoke that hangs")
+
+	edit(t, server, worker, scaleTo(5))
+	healthy.awaitReplicas(5)
+	assert.Equal(t, 1, attempts(server))
+}
+
+func TestSeveralKindsThatCannotBeListedAlwaysReadTheSame(t *testing.T) {
+	t.Parallel()
+	server := startSpoke(t)
+	server.SetFault(fakespoke.Fault{Code: http.StatusNotFound, Kinds: only(fakespoke.MachineSet, fakespoke.Machine)})
+	f, messages := newFleet(t), map[string]bool{}
+	for range 20 {
+		_, problem := spoke.Read(t.Context(), targetOf(server))
+		require.NotNil(t, problem)
+		m := f.member("prod", "worker", targetOf(server))
+		messages[problem.Message], messages[m.awaitProblem().Message] = true, true
+		f.Leave(m.Pool)
+	}
+	assert.Len(t, messages, 1)
+}
+
+func TestSpokesThatNeverFinishAListDoNotShutOthersOut(t *testing.T) {
+	t.Parallel()
+	const stalledSpokes = 70 // More than may list at once.
+	f, stalled := newFleet(t), startSpoke(t)
+	stalled.SetFault(fakespoke.Fault{Hang: true, Kinds: only(fakespoke.Node)})
+	var last *member
+	for i := range stalledSpokes {
+		last = f.member(strconv.Itoa(i), "worker", targetOf(stalled))
+		last.observe()
+	}
+	require.Eventually(t, func() bool {
+		return len(stalled.Requests(func(r fakespoke.Request) bool { return r.Kind == fakespoke.Node })) >= stalledSpokes
+	}, patience, tick)
+
+	f.member("healthy", "worker", targetOf(startSpoke(t))).awaitWhole()
+	assert.True(t, last.observe().Connecting, "the others have not had to give up first")
+}
+
+func TestMissingAutoscalerKindsCostOnlyAutoscaling(t *testing.T) {
+	t.Parallel()
+	for code, why := range map[int32]string{http.StatusNotFound: "it answers 404 Not Found", http.StatusForbidden: "it answers 403 Forbidden"} {
+		server := startSpoke(t)
+		server.Put(newAutoscaler(worker, worker))
+		server.SetFault(fakespoke.Fault{Code: code, Kinds: only(fakespoke.MachineAutoscaler, fakespoke.ClusterAutoscaler)})
+		m, _ := connected(t, server)
+		m.Autoscales = true
+		watched := m.awaitSnapshot("both kinds", func(s pool.Snapshot) bool { return len(s.Unreadable) == 2 }).Snapshot
+		read, problem := spoke.Read(t.Context(), m.target)
+		require.Nil(t, problem)
+		assert.Equal(t, watched, read)
+		assert.Equal(t, map[pool.Kind]string{pool.KindAutoscaler: why, pool.KindClusterAutoscaler: why}, read.Unreadable)
+		assert.False(t, read.LacksClusterAutoscaler, "what cannot be listed is not known to be absent")
+
+		server.SetFault(fakespoke.Fault{})
+		healed := m.awaitSnapshot("the CRDs", func(s pool.Snapshot) bool { return len(s.Unreadable) == 0 }).Snapshot
+		assert.Equal(t, []string{worker}, names(healed.Autoscalers))
+		assert.True(t, healed.LacksClusterAutoscaler)
+		assert.Equal(t, 2, attempts(server), "one by Read, and one by the fleet")
+	}
+}
+
+func TestAnUnsyncedCacheIsNeverAnEmptyCluster(t *testing.T) {
+	t.Parallel()
+	for _, noStreamedLists := range []bool{false, true} {
+		for _, slow := range only(fakespoke.MachineSet, fakespoke.Machine, fakespoke.Node, fakespoke.MachineAutoscaler) {
+			server := startSpokeWith(t, fakespoke.Options{InfraID: infraID, NoStreamedLists: noStreamedLists})
+			server.Put(newAutoscaler(worker, worker))
+			server.SetFault(fakespoke.Fault{Hang: true, Kinds: only(slow)})
+			m := newFleet(t).member("prod", "worker", targetOf(server))
+			assert.Equal(t, spoke.View{Connecting: true}, m.observe())
+			require.Eventually(t, func() bool {
+				return len(server.Requests(func(r fakespoke.Request) bool { return r.Watch })) >= 4
+			}, patience, tick)
+			assert.Never(t, func() bool { return !m.observe().Connecting }, 20*tick, tick, "without %ss", slow)
+
+			server.SetFault(fakespoke.Fault{})
+			assert.Len(t, m.awaitWhole().Snapshot.Autoscalers, 1)
+			lists := server.Requests(func(r fakespoke.Request) bool { return r.Kind != "" && !r.Watch })
+			assert.Equal(t, noStreamedLists, len(lists) > 0, "whole lists are asked only of a spoke that cannot stream them")
+		}
+	}
+}
+
+func TestASpokeThatComesBackIsReadAfresh(t *testing.T) {
+	t.Parallel()
+	server := startSpoke(t)
+	m, before := connected(t, server)
+
+	require.NoError(t, server.Stop())
+	assert.Equal(t, pool.ClusterUnreachable, m.awaitProblem().Reason)
+	assert.ErrorIs(t, before.Writer.Write(t.Context(), scaling(before.Snapshot.Sets[worker], 2)), spoke.ErrDisconnected)
+	edit(t, server, worker, scaleTo(7))
+	require.NoError(t, server.Delete(fakespoke.Node, infra))
+	require.NoError(t, server.Resume())
+
+	after := m.awaitSnapshot("the return", func(pool.Snapshot) bool { return true })
+	assert.EqualValues(t, 7, after.Snapshot.Sets[worker].Replicas)
+	assert.Equal(t, []string{worker}, names(after.Snapshot.Nodes))
+	assert.NoError(t, after.Writer.Write(t.Context(), scaling(after.Snapshot.Sets[worker], 2)))
+}
+
+func TestAWatchThatFallsTooFarBehindListsAgain(t *testing.T) {
+	t.Parallel()
+	server := startSpoke(t)
+	m, _ := connected(t, server)
+	server.Lag()
+	require.NoError(t, server.Delete(fakespoke.MachineSet, infra))
+	for replicas := range int32(200) {
+		edit(t, server, worker, scaleTo(replicas+1))
+	}
+	assert.Equal(t, []string{worker}, names(m.awaitReplicas(200).Snapshot.Sets))
+	assert.Equal(t, 1, attempts(server))
+}
+
+func TestTheProbeFindsRevokedCredentialsThatWatchesOutlive(t *testing.T) {
+	t.Parallel()
+	server := startSpoke(t)
+	m, _ := connected(t, server)
+	server.RotateToken()
+	edit(t, server, worker, scaleTo(2))
+	m.awaitReplicas(2)
+
+	assert.Contains(t, m.awaitProblem().Message, "401 Unauthorized")
+	m.target = targetOf(server)
+	m.awaitWhole()
+}
+
+func TestAWriteToASpokeThatHangsIsCutShortByTheProbe(t *testing.T) {
+	t.Parallel()
+	server := startSpoke(t)
+	m, view := connected(t, server)
+	server.SetFault(fakespoke.Fault{Hang: true})
+	require.ErrorIs(t, view.Writer.Write(t.Context(), scaling(view.Snapshot.Sets[worker], 2)), spoke.ErrDisconnected)
+	assert.Nil(t, m.observe().Writer, "the old snapshot is no longer given out")
+
+	server.SetFault(fakespoke.Fault{})
+	m.awaitWhole()
+}
