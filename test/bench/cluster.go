@@ -33,27 +33,35 @@ type cluster struct {
 	*lab.AWSCluster
 
 	server *fakespoke.Server
+	region string
 	sets   []string
 }
 
-func startCluster(l *lab.Lab, name string) (_ *cluster, err error) {
-	c := &cluster{AWSCluster: &lab.AWSCluster{
+// clustersPerRegion is fixed because the AWS stand-in looks at each of a region's subnets in every call.
+// In a single region, its work would grow with the square of the fleet, and be taken for the controller's.
+const clustersPerRegion = 10
+
+func startCluster(l *lab.Lab, number int) (_ *cluster, err error) {
+	name, region := fmt.Sprintf("cluster%04d", number), fmt.Sprintf("lab-west-%03d", number/clustersPerRegion)
+	c := &cluster{region: region, AWSCluster: &lab.AWSCluster{
 		Cluster: l.NewCluster(name, nil), AccessKey: "KEY-" + strings.ToUpper(name), VPC: l.AWS.AddVPC(),
-		Zones: []string{lab.ZoneA, lab.ZoneB, lab.ZoneC}, Subnets: map[string]string{},
+		Zones: []string{region + "a", region + "b", region + "c"}, Subnets: map[string]string{},
 	}}
 	if c.server, err = fakespoke.Start(fakespoke.Options{InfraID: c.InfraID}); err != nil {
 		return nil, err
 	}
 	nodes := 0
 	add := func(machine *machinev1.Machine, zone string) {
-		host := host{cluster: c.InfraID, zone: zone, number: nodes}
+		host := host{cluster: c.InfraID, region: region, zone: zone, number: nodes}
 		c.server.Put(host.running(machine))
 		c.server.Put(host.node(machine))
 		nodes++
 	}
 	for i, zone := range c.Zones {
+		l.AWS.AddZone(fakeaws.Zone{Name: zone})
 		c.Subnets[zone] = l.AWS.AddSubnet(fakeaws.Subnet{VPC: c.VPC, Zone: zone, Name: c.SubnetName(zone)})
 		providerSpec := c.ProviderSpec(zone, lab.ByFilter)
+		providerSpec.Placement.Region = region
 		add(master(fmt.Sprint(c.InfraID, "-master-", i), c.InfraID, providerSpec), zone)
 		for _, pool := range poolNames() {
 			set := established(c.MachineSet(c.SetName(pool, zone), pool, providerSpec))
@@ -76,7 +84,7 @@ func (c *cluster) hubObjects() []client.Object {
 			Installed:       true,
 			ClusterMetadata: &hivev1.ClusterMetadata{InfraID: c.InfraID, AdminKubeconfigSecretRef: hivev1.Reference{Name: lab.KubeconfigSecret}},
 			Platform: hivev1.ClusterPlatform{
-				AWS: &hivev1.AWSCluster{Region: fakeaws.Region, CredentialsSecretRef: hivev1.OptionalReference{Name: lab.AWSSecret}},
+				AWS: &hivev1.AWSCluster{Region: c.region, CredentialsSecretRef: hivev1.OptionalReference{Name: lab.AWSSecret}},
 			},
 		}},
 	}

@@ -38,7 +38,7 @@ func (f *fleet) populate(ctx context.Context, clusters, secrets int) error {
 	group.SetLimit(32)
 	for i := range clusters {
 		group.Go(func() (err error) {
-			if f.clusters[i], err = startCluster(f.lab, fmt.Sprintf("cluster%04d", i)); err != nil {
+			if f.clusters[i], err = startCluster(f.lab, i); err != nil {
 				return err
 			}
 			objects := f.clusters[i].hubObjects()
