@@ -218,9 +218,9 @@ func TestSpokesAreCountedByState(t *testing.T) {
 	m, _ := connected(t, startSpoke(t))
 	f := m.fleet
 	f.member("prod", "infra", m.target).awaitWhole()
-	f.member("wrong", "worker", targetOf(startSpokeWith(t, fakespoke.Options{}))).awaitProblem()
+	assert.Equal(t, pool.WrongCluster, f.member("wrong", "worker", targetOf(startSpokeWith(t, fakespoke.Options{}))).awaitProblem().Reason)
 	gone := f.member("gone", "worker", spoke.Target{})
-	gone.awaitProblem()
+	assert.Equal(t, pool.InvalidKubeconfig, gone.awaitProblem().Reason)
 	f.Leave(gone.Pool)
 
 	assert.NoError(t, testutil.GatherAndCompare(f.metrics, strings.NewReader(`

@@ -105,7 +105,7 @@ func (f *fleet) awaitSynced(ctx context.Context) error {
 		}
 		delete(synced, p.UID)
 		for _, condition := range p.Status.Conditions {
-			if string(condition.Type) == pool.Synced && string(condition.Status) == string(corev1.ConditionTrue) {
+			if condition.Type == pool.Synced && string(condition.Status) == string(corev1.ConditionTrue) {
 				synced[p.UID] = true
 			}
 		}
