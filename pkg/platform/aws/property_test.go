@@ -126,6 +126,16 @@ func TestOrderOfInputsChangesNothing(t *testing.T) {
 	})
 }
 
+// The order of zones decides who gets a remainder at first, but never takes it away again.
+func TestReorderingZonesMovesNoMachine(t *testing.T) {
+	pooltest.Check(t, func(t *rapid.T) {
+		w, _ := drawCluster(t)
+		w.pass()
+		w.spec.Zones = rapid.Permutation(w.spec.Zones).Draw(t, "zones")
+		require.Empty(t, w.plan().Changes)
+	})
+}
+
 func TestNoFailedLookUpLeadsToADelete(t *testing.T) {
 	pooltest.Check(t, func(t *rapid.T) {
 		w, _ := drawCluster(t)
