@@ -47,7 +47,7 @@ lab: build bin/demo ## Leave the demo's clusters running (ARGS=-no-controller to
 	@$(WITH_BINARY) bin/demo -stay $(ARGS)
 
 soak: ## Simulate 10,000 random histories
-	go test ./test/simulation -run TestHistories -timeout 2h -histories 10000
+	go test -v ./test/simulation -run TestHistories -timeout 2h -histories 10000
 
 bench: build bin/bench ## Measure the controller on a simulated fleet (flags go in ARGS)
 	@$(WITH_BINARY) bin/bench $(ARGS)

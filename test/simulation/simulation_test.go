@@ -6,6 +6,8 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
+	"runtime"
+	"strconv"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -28,19 +30,23 @@ var (
 const stepsPerHistory = 12
 
 func TestHistories(t *testing.T) {
+	tallies := make([]tally, runtime.GOMAXPROCS(0))
+	t.Run("lanes", func(t *testing.T) {
+		for lane := range tallies {
+			tallies[lane] = tally{}
+			t.Run(strconv.Itoa(lane), func(t *testing.T) {
+				t.Parallel()
+				for n := lane; n < *histories && !t.Failed(); n += len(tallies) {
+					synctest.Test(t, func(t *testing.T) { newHistory(t, *firstSeed+uint64(n), tallies[lane]).run() })
+				}
+			})
+		}
+	})
 	seen := tally{}
-	for seed := *firstSeed; seed < *firstSeed+uint64(*histories) && !t.Failed(); seed++ {
-		synctest.Test(t, func(t *testing.T) {
-			h := newHistory(t, seed, seen)
-			defer time.Sleep(time.Hour) // Lets look-ups that hang run out.
-			h.settle()
-			for step := 0; step < stepsPerHistory && h.main.pool != nil; step++ {
-				h.step()
-				h.settle()
-				h.checkPromises()
-			}
-			h.checkEnding()
-		})
+	for _, lane := range tallies {
+		for what, count := range lane {
+			seen[what] += count
+		}
 	}
 	t.Logf("%d histories: %v", *histories, seen)
 	if *histories < 100 || t.Failed() {
@@ -81,6 +87,17 @@ func newHistory(t *testing.T, seed uint64, seen tally) *history {
 	h.main, h.bystander = newCluster(h, "main", h.chance(25)), newCluster(h, "bystander", false)
 	h.restart()
 	return h
+}
+
+func (h *history) run() {
+	defer time.Sleep(time.Hour) // Lets look-ups that hang run out.
+	h.settle()
+	for step := 0; step < stepsPerHistory && h.main.pool != nil; step++ {
+		h.step()
+		h.settle()
+		h.checkPromises()
+	}
+	h.checkEnding()
 }
 
 func (h *history) chance(percent int) bool { return h.rand.IntN(100) < percent }
