@@ -66,6 +66,9 @@ func spread(total int32, slots []*slot, has func(*slot) int32) []int32 {
 			claims[i] = min(max(claims[i], base), base+1)
 		}
 	}
+	if coarse { // For the same reason, reordering the zones could otherwise pass its remainder on.
+		slices.SortFunc(order, func(a, b int) int { return cmp.Compare(slots[a].Zone, slots[b].Zone) })
+	}
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(claims[b], claims[a]) })
 	for _, i := range order[:remainder] {
 		shares[i]++
