@@ -28,6 +28,9 @@ var varyingParts = regexp.MustCompile(`(?i)[,\s]*(request[ _-]?id[:=]\s*[\w-]+|e
 // Steady strips request IDs, times and source ports from someone else's error text,
 // so that one fault always reads the same.
 func Steady(text string) string {
+	if text == "" {
+		return ""
+	}
 	return Clip(strings.Join(strings.Fields(varyingParts.ReplaceAllString(text, "")), " "), 300)
 }
 

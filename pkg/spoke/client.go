@@ -82,6 +82,8 @@ func newClient(target Target, codecs runtime.NegotiatedSerializer) (*client, err
 	transport, err := rest.HTTPWrappersForConfig(config, toHost{host: server.Host, next: &http.Transport{
 		TLSClientConfig: tlsConfig, DialContext: dialer(life, target.IP), Proxy: config.Proxy,
 		ForceAttemptHTTP2: true, TLSHandshakeTimeout: answerTimeout,
+		// The defaults would let each spoke buffer megabytes.
+		HTTP2: &http.HTTP2Config{MaxReadFrameSize: 16 << 10, MaxReceiveBufferPerStream: 256 << 10},
 	}})
 	if err != nil {
 		return nil, errors.New("it has both a token and a password")

@@ -62,7 +62,8 @@ func (c *collection) observe(object pool.Object, gone bool) []event {
 	if before != nil {
 		meta = before.Metadata()
 		meta.ResourceVersion = object.Metadata().ResourceVersion
-		if reflect.DeepEqual(before.WithMetadata(meta), object) {
+		if same := before.WithMetadata(meta); reflect.DeepEqual(same, object) {
+			c.objects[meta.Name] = same // Its strings are the ones that other objects share.
 			return nil
 		}
 	}

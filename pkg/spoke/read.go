@@ -2,12 +2,8 @@ package spoke
 
 import (
 	"context"
-	"net/http"
 
 	"golang.org/x/sync/errgroup"
-	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 
 	"poolkeeper.io/poolkeeper/pkg/pool"
 )
@@ -26,7 +22,7 @@ func Read(ctx context.Context, target Target) (pool.Snapshot, *pool.Problem) {
 	lists, ctx := errgroup.WithContext(ctx)
 	for kind, into := range m {
 		lists.Go(func() error {
-			objects, err := c.list(ctx, kind)
+			objects, _, err := c.list(ctx, kind)
 			switch {
 			case err == nil:
 				into.replace(objects, "")
@@ -42,24 +38,4 @@ func Read(ctx context.Context, target Target) (pool.Snapshot, *pool.Problem) {
 		return pool.Snapshot{}, c.unreachable(err)
 	}
 	return m.snapshot(), nil
-}
-
-func (c *client) list(ctx context.Context, kind pool.Kind) ([]pool.Object, error) {
-	list, err := c.collection(kind, metav1.ListOptions{}).Do(ctx).Get()
-	if err != nil {
-		return nil, err
-	}
-	var objects []pool.Object
-	err = meta.EachListItem(list, func(item runtime.Object) error {
-		object, err := sink{kind: kind}.trimmed(item)
-		objects = append(objects, object)
-		return err
-	})
-	return objects, err
-}
-
-// canDoWithout tells whether a failed list costs only the pools that autoscale.
-func canDoWithout(kind pool.Kind, err error) bool {
-	code := statusCode(err)
-	return (kind == pool.KindAutoscaler || kind == pool.KindClusterAutoscaler) && (code == http.StatusNotFound || code == http.StatusForbidden)
 }

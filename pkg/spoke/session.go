@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -16,7 +17,10 @@ import (
 )
 
 const (
-	probeInterval = 30 * time.Second
+	// A spoke is probed when its watches have been silent for probeInterval. Events show that it is there
+	// but not that the credentials still work, so it is also probed every maxProbeInterval.
+	probeInterval    = 30 * time.Second
+	maxProbeInterval = 3 * time.Minute
 	// listTimeout is how long the first lists may take together.
 	listTimeout = time.Minute
 	// writeTimeout outlasts an admission webhook that hangs. A spoke that is gone is found sooner, by a probe.
@@ -33,6 +37,8 @@ type session struct {
 	// changed is called with the session locked. Without events, any pool may be concerned.
 	changed func(mirror, []event)
 
+	// heard is when the last event came, in Unix nanoseconds.
+	heard              atomic.Int64
 	probeNow           chan struct{}
 	synced             chan struct{}
 	clusterAutoscalers sync.Once
@@ -92,13 +98,18 @@ func (s *session) awaitLists() error {
 func (s *session) probeUntilFault() error {
 	timer := time.NewTimer(backoff.Jitter(probeInterval))
 	defer timer.Stop()
-	for {
+	for probed := time.Now(); ; {
 		select {
 		case <-s.ctx.Done():
 			return context.Cause(s.ctx)
-		case <-timer.C:
 		case <-s.probeNow:
+		case <-timer.C:
+			if silence := time.Since(time.Unix(0, s.heard.Load())); silence >= 0 && silence < probeInterval*3/4 && time.Since(probed) < maxProbeInterval {
+				timer.Reset(probeInterval - silence)
+				continue
+			}
 		}
+		probed = time.Now()
 		if err := s.client.probe(s.ctx); err != nil {
 			s.fail(err)
 		}

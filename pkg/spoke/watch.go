@@ -1,34 +1,41 @@
 package spoke
 
 import (
+	"cmp"
 	"context"
-	"fmt"
+	"errors"
+	"io"
+	"maps"
 	"net/http"
+	"slices"
 	"time"
 
-	"github.com/go-logr/logr"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/watch"
-	"k8s.io/client-go/tools/cache"
 
 	"poolkeeper.io/poolkeeper/pkg/internal/backoff"
 	"poolkeeper.io/poolkeeper/pkg/pool"
 )
 
-const maxRelistWait = time.Minute
+const (
+	maxRelistWait = time.Minute
+	// watchLife is about how long the server is asked to keep one watch open.
+	watchLife = 20 * time.Minute
+	// briefWatch is too short a life for a watch to be opened again without a wait.
+	briefWatch = time.Second
+	pageSize   = 250
+)
 
-// watch keeps one kind current until the session ends. Any fault ends the session,
-// except that the spoke may lack or forbid the autoscaler kinds.
+// watch keeps one kind current until the session ends. Any fault ends the session, except that the spoke
+// may lack or forbid the autoscaler kinds. client-go's reflector would retry faults in silence while
+// the mirror grew old, and takes twice the goroutines, which is much of a spoke's memory.
 func (s *session) watch(kind pool.Kind) {
-	// Faults become conditions, so the reflector has nothing to log.
-	ctx := logr.NewContext(s.ctx, logr.Discard())
 	for failures := 1; ; failures++ {
 		began := time.Now()
-		err := cache.NewReflectorWithOptions(s.source(kind), nil, sink{s, kind}, cache.ReflectorOptions{Name: string(kind)}).
-			ListAndWatchWithContext(ctx)
-		switch code := statusCode(err); {
-		case err == nil, code == http.StatusGone:
+		switch err := s.follow(kind); {
+		case errors.Is(err, errWatchBroken), statusCode(err) == http.StatusGone, statusCode(err) == http.StatusTooManyRequests:
 			s.suspect()
 		case canDoWithout(kind, err):
 			s.update(kind, func(c *collection) []event {
@@ -42,7 +49,7 @@ func (s *session) watch(kind pool.Kind) {
 		if time.Since(began) > maxRelistWait {
 			failures = 1
 		}
-		if !sleep(ctx, backoff.Delay(failures, maxRelistWait)) {
+		if !sleep(s.ctx, backoff.Delay(failures, maxRelistWait)) {
 			return
 		}
 	}
@@ -60,73 +67,99 @@ func sleep(ctx context.Context, d time.Duration) bool {
 	}
 }
 
-func (s *session) source(kind pool.Kind) *cache.ListWatch {
-	return &cache.ListWatch{
-		ListWithContextFunc: func(_ context.Context, options metav1.ListOptions) (runtime.Object, error) {
-			// The reflector would accept a list of any age, and gives it no deadline.
-			options.ResourceVersion = ""
-			ctx, cancel := context.WithTimeout(s.ctx, listTimeout)
-			defer cancel()
-			return s.client.collection(kind, options).Do(ctx).Get()
-		},
-		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
-			defer time.AfterFunc(slowRequest, s.suspect).Stop()
-			options.Watch = true
-			w, err := s.client.collection(kind, options).Watch(ctx)
-			if err != nil && statusCode(err) == 0 {
-				// The reflector would keep retrying in silence, while the mirror grew old.
-				s.fail(err)
-				return nil, context.Canceled
-			}
-			return w, err
-		},
+// follow lists a kind and watches on from there, until that fails.
+func (s *session) follow(kind pool.Kind) error {
+	version, err := s.stream(kind, "")
+	if version == "" && (err == nil || errors.Is(err, errWatchBroken) || statusCode(err) != 0) {
+		// An older server cannot send a list through a watch.
+		ctx, cancel := context.WithTimeout(s.ctx, listTimeout)
+		var objects []pool.Object
+		objects, version, err = s.client.list(ctx, kind)
+		cancel()
+		if err == nil {
+			s.update(kind, func(c *collection) []event { return c.replace(objects, version) })
+		}
 	}
-}
-
-// sink is where a reflector puts what it learns of one kind.
-type sink struct {
-	session *session
-	kind    pool.Kind
-}
-
-// trimmed passes over what the Transformer has already trimmed, and refuses what is of another kind.
-func (s sink) trimmed(item any) (pool.Object, error) {
-	object, _ := item.(pool.Object)
-	if raw, ok := item.(runtime.Object); ok {
-		object = trim(raw)
-	}
-	if object == nil || object.Kind() != s.kind {
-		return nil, fmt.Errorf("got a %T among the %ss", item, s.kind)
-	}
-	return object, nil
-}
-
-// Transformer trims a streamed list object by object.
-func (s sink) Transformer() cache.TransformFunc {
-	return func(item any) (any, error) { return s.trimmed(item) }
-}
-
-func (s sink) observe(item any, gone bool) error {
-	object, err := s.trimmed(item)
-	if err == nil {
-		s.session.update(s.kind, func(c *collection) []event { return c.observe(object, gone) })
+	for err == nil {
+		began := time.Now()
+		if version, err = s.stream(kind, version); err == nil && time.Since(began) < briefWatch {
+			return errWatchBroken
+		}
 	}
 	return err
 }
 
-func (s sink) Add(item any) error    { return s.observe(item, false) }
-func (s sink) Update(item any) error { return s.observe(item, false) }
-func (s sink) Delete(item any) error { return s.observe(item, true) }
-func (sink) Resync() error           { return nil }
+// stream takes in one watch, and returns the version that it got to. Without a version to start from,
+// it asks for the current objects first, and returns none unless they have all come.
+func (s *session) stream(kind pool.Kind, version string) (string, error) {
+	options := metav1.ListOptions{
+		Watch: true, ResourceVersion: version, AllowWatchBookmarks: true, TimeoutSeconds: new(int64(backoff.Jitter(watchLife).Seconds())),
+	}
+	if version == "" {
+		options.SendInitialEvents, options.ResourceVersionMatch = new(true), metav1.ResourceVersionMatchNotOlderThan
+	}
+	slow := time.AfterFunc(slowRequest, s.suspect)
+	body, err := s.client.collection(kind, options).Stream(s.ctx)
+	slow.Stop()
+	if err != nil {
+		return version, err
+	}
+	defer body.Close()
 
-func (s sink) Replace(items []any, version string) error {
-	objects := make([]pool.Object, len(items))
-	for i, item := range items {
-		var err error
-		if objects[i], err = s.trimmed(item); err != nil {
-			return err
+	initial := map[string]pool.Object{}
+	for events := newEventReader(body, kind); ; {
+		e, err := events.next()
+		if err != nil {
+			if !errors.Is(err, errWatchBroken) {
+				err = nil // However the stream ended, the next request shows whether the spoke is still there.
+			}
+			return version, err
+		}
+		s.heard.Store(time.Now().UnixNano())
+		switch name := e.object.Metadata().Name; {
+		case version == "" && e.endsList:
+			version = e.object.Metadata().ResourceVersion
+			s.update(kind, func(c *collection) []event { return c.replace(slices.Collect(maps.Values(initial)), version) })
+			initial = nil
+		case version == "" && e.what == watch.Deleted:
+			delete(initial, name)
+		case version == "" && e.what != watch.Bookmark:
+			initial[name] = e.object
+		case version != "":
+			if version = e.object.Metadata().ResourceVersion; e.what != watch.Bookmark {
+				s.update(kind, func(c *collection) []event { return c.observe(e.object, e.what == watch.Deleted) })
+			}
 		}
 	}
-	s.session.update(s.kind, func(c *collection) []event { return c.replace(objects, version) })
-	return nil
+}
+
+// list returns all objects of a kind as of now, and that version. Pages bound the memory that whole objects take.
+func (c *client) list(ctx context.Context, kind pool.Kind) (objects []pool.Object, version string, err error) {
+	for options := (metav1.ListOptions{Limit: pageSize}); ; {
+		page, err := c.collection(kind, options).Do(ctx).Get()
+		if err != nil {
+			return nil, "", err
+		}
+		err = meta.EachListItem(page, func(item runtime.Object) error {
+			object := trim(item)
+			if object == nil || object.Kind() != kind {
+				return errors.New("the list holds another kind")
+			}
+			objects = append(objects, object)
+			return nil
+		})
+		position, isList := page.(metav1.ListInterface)
+		if err != nil || !isList {
+			return nil, "", cmp.Or(err, io.ErrUnexpectedEOF)
+		}
+		if options.Continue = position.GetContinue(); options.Continue == "" {
+			return objects, position.GetResourceVersion(), nil
+		}
+	}
+}
+
+// canDoWithout tells whether a failed list costs only the pools that autoscale.
+func canDoWithout(kind pool.Kind, err error) bool {
+	code := statusCode(err)
+	return (kind == pool.KindAutoscaler || kind == pool.KindClusterAutoscaler) && (code == http.StatusNotFound || code == http.StatusForbidden)
 }

@@ -50,6 +50,7 @@ func (c *secretCache) read(ctx context.Context, name types.NamespacedName) (map[
 	data, err, _ := c.fetching.Do(name.String()+"@"+watched.ResourceVersion, func() (any, error) {
 		data, err := c.fetch(ctx, name)
 		if err == nil {
+			delete(data, "raw-kubeconfig") // Hive's second copy, which is never read.
 			c.entries.Add(name, cachedSecret{version: watched.ResourceVersion, data: data})
 		}
 		return data, err
