@@ -67,7 +67,7 @@ func (c *cloud) DescribeSubnets(ctx context.Context, in *ec2.DescribeSubnetsInpu
 			if id == mainSubnet(zone) || zone == twin {
 				name = c.infraID + "-subnet-private-" + zone
 			}
-			has := map[string]string{"subnet-id": id, "tag:Name": name, "availability-zone": zone}
+			has := map[string]string{"subnet-id": id, "tag:Name": name, "availability-zone": zone, "vpc-id": "vpc-1"}
 			if !slices.ContainsFunc(in.Filters, func(f ec2types.Filter) bool { return !slices.Contains(f.Values, has[*f.Name]) }) {
 				out.Subnets = append(out.Subnets, ec2types.Subnet{
 					SubnetId: &id, AvailabilityZone: &zone, VpcId: new("vpc-1"), Tags: []ec2types.Tag{{Key: new("Name"), Value: &name}},

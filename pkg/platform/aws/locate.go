@@ -4,7 +4,6 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
-	"slices"
 	"strings"
 
 	machinev1 "github.com/openshift/api/machine/v1beta1"
@@ -132,6 +131,8 @@ func (s *survey) resolveFilters(ref reference, label, owner string) pool.Site {
 	lookUp := s.ec2.ask
 	if label != "" && ref.zone != "" {
 		lookUp = s.ec2.recall
+	} else if len(ref.Filters) == 1 && ref.Filters[0].Name == subnet.NameTag {
+		lookUp = s.search
 	}
 	answer, answered := lookUp(question)
 	if !answered {
@@ -152,48 +153,6 @@ func (s *survey) resolveFilters(ref reference, label, owner string) pool.Site {
 		site.Zone, site.Subnet = hits[0].Zone, hits[0].ID
 	}
 	return site
-}
-
-// narrow keeps, of several subnets, those in the cluster's VPC, if there are any such.
-func (s *survey) narrow(hits []subnet.Subnet) (narrowed []subnet.Subnet, sure bool) {
-	if inOneVPC(hits) {
-		return hits, true
-	}
-	vpc, sure := s.clusterVPC()
-	if inside := slices.DeleteFunc(slices.Clone(hits), func(hit subnet.Subnet) bool { return hit.VPC != vpc }); len(inside) > 0 {
-		return inside, sure
-	}
-	return hits, sure
-}
-
-func inOneVPC(subnets []subnet.Subnet) bool {
-	return !slices.ContainsFunc(subnets, func(s subnet.Subnet) bool { return s.VPC != subnets[0].VPC })
-}
-
-// clusterVPC returns the VPC of the control plane's subnet, or nothing if no master tells.
-func (s *survey) clusterVPC() (vpc string, sure bool) {
-	for _, config := range s.masters() {
-		var question subnet.Question
-		switch ref := config.Subnet; {
-		case ref.ID != nil:
-			question = subnet.ByID(*ref.ID)
-		case len(ref.Filters) > 0:
-			question = subnet.ByFilters(config.Placement.AvailabilityZone, ref.Filters)
-		case ref.ARN != nil:
-			id, _ := subnet.IDFromARN(*ref.ARN)
-			question = subnet.ByID(id)
-		default:
-			continue
-		}
-		answer, answered := s.ec2.ask(question)
-		if !answered {
-			return "", false
-		}
-		if len(answer.Subnets) > 0 && inOneVPC(answer.Subnets) {
-			return answer.Subnets[0].VPC, true
-		}
-	}
-	return "", true
 }
 
 // locateMachines finds the subnets of the Machines that name theirs otherwise than their set does, as after a move.

@@ -36,7 +36,7 @@ type caller struct {
 // answer fills c.answers, and stops at the first call that fails. Filters go first:
 // their replies describe subnets in full, which often leaves no ID to ask for.
 func (c *caller) answer(ctx context.Context, questions []Question) error {
-	var byName []Question
+	byName := map[string][]Question{} // by VPC
 	var ids []string
 	for _, q := range questions {
 		var err error
@@ -48,7 +48,7 @@ func (c *caller) answer(ctx context.Context, questions []Question) error {
 		case q.topic == topicRoutes:
 			err = c.askRoutes(ctx, q)
 		case plain:
-			byName = append(byName, q)
+			byName[q.vpc] = append(byName[q.vpc], q)
 		default:
 			err = c.askFilters(ctx, q)
 		}
@@ -56,8 +56,10 @@ func (c *caller) answer(ctx context.Context, questions []Question) error {
 			return err
 		}
 	}
-	if err := c.askNames(ctx, byName); err != nil {
-		return err
+	for _, vpc := range slices.Sorted(maps.Keys(byName)) {
+		if err := c.askNames(ctx, vpc, byName[vpc]); err != nil {
+			return err
+		}
 	}
 	return c.askIDs(ctx, ids)
 }
@@ -66,8 +68,15 @@ func filter(name string, values ...string) ec2types.Filter {
 	return ec2types.Filter{Name: &name, Values: values}
 }
 
+func within(vpc string) []ec2types.Filter {
+	if vpc == "" {
+		return nil
+	}
+	return []ec2types.Filter{filter("vpc-id", vpc)}
+}
+
 func (c *caller) askFilters(ctx context.Context, q Question) error {
-	var filters []ec2types.Filter
+	filters := within(q.vpc)
 	if q.zone != "" {
 		filters = append(filters, filter("availability-zone", literals([]string{q.zone})...))
 	}
@@ -86,7 +95,7 @@ func (c *caller) askFilters(ctx context.Context, q Question) error {
 }
 
 // askNames leaves the zones out of the call and applies them to the reply.
-func (c *caller) askNames(ctx context.Context, questions []Question) error {
+func (c *caller) askNames(ctx context.Context, vpc string, questions []Question) error {
 	wanted := map[string]bool{}
 	for _, q := range questions {
 		names, _ := q.names()
@@ -94,7 +103,7 @@ func (c *caller) askNames(ctx context.Context, questions []Question) error {
 			wanted[name] = true
 		}
 	}
-	found, err := c.describeEach(ctx, NameTag, slices.Sorted(maps.Keys(wanted)))
+	found, err := c.describeEach(ctx, within(vpc), NameTag, slices.Sorted(maps.Keys(wanted)))
 	if err != nil {
 		return err
 	}
@@ -112,7 +121,7 @@ func (c *caller) askNames(ctx context.Context, questions []Question) error {
 func (c *caller) askIDs(ctx context.Context, ids []string) error {
 	open := func(id string) bool { _, answered := c.answers[ByID(id)]; return !answered }
 	toAsk := slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return !open(id) || !IsID(id) })
-	if _, err := c.describeEach(ctx, "subnet-id", toAsk); err != nil {
+	if _, err := c.describeEach(ctx, nil, "subnet-id", toAsk); err != nil {
 		return err
 	}
 	for _, id := range ids {
@@ -123,10 +132,10 @@ func (c *caller) askIDs(ctx context.Context, ids []string) error {
 	return nil
 }
 
-func (c *caller) describeEach(ctx context.Context, name string, values []string) ([]Subnet, error) {
+func (c *caller) describeEach(ctx context.Context, scope []ec2types.Filter, name string, values []string) ([]Subnet, error) {
 	var all []Subnet
-	for chunk := range slices.Chunk(values, maxFilterValues) {
-		subnets, err := c.describe(ctx, []ec2types.Filter{filter(name, chunk...)})
+	for chunk := range slices.Chunk(values, maxFilterValues-len(scope)) {
+		subnets, err := c.describe(ctx, append(slices.Clip(scope), filter(name, chunk...)))
 		if err != nil {
 			return nil, err
 		}

@@ -23,8 +23,8 @@ const (
 
 // Question is something to ask EC2. Equal Questions share one answer.
 type Question struct {
-	topic topic
-	zone  string
+	topic     topic
+	zone, vpc string
 	// subject is a subnet ID, a VPC ID, or filters as JSON.
 	subject string
 }
@@ -41,6 +41,14 @@ func ByFilters(zone string, filters []machinev1.Filter) Question {
 // ByName asks for the subnets in a zone that have one of the Name tags, taken as plain text.
 func ByName(zone string, names ...string) Question {
 	return ByFilters(zone, []machinev1.Filter{NameFilter(names...)})
+}
+
+// In limits a question by filters to one VPC. It leaves any other question as it is.
+func (q Question) In(vpc string) Question {
+	if q.topic == topicFilters {
+		q.vpc = vpc
+	}
+	return q
 }
 
 // OrdinaryZones asks for the region's zones, without Local and Wavelength Zones.
