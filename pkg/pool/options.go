@@ -56,16 +56,15 @@ func ReadOptions(annotations map[string]string) Options {
 }
 
 func (o *Options) read(key, value string) {
-	invalid := func(want string) *Problem {
-		problem := Problemf(InvalidPool, "Annotation %s is %.80q, but must be %s.", key, value, want).
-			Fix("Correct or remove the annotation.")
-		o.Invalid = append(o.Invalid, problem)
-		return problem
+	invalid := func(want string) {
+		o.Invalid = append(o.Invalid, Problemf(InvalidPool, "Annotation %s is %.80q, but must be %s.", key, value, want).
+			Fix("Correct or remove the annotation."))
 	}
 	switch key {
 	case AnnotationDeletionPolicy:
 		if o.Orphan = value == "Orphan"; !o.Orphan && value != "Delete" {
-			o.BadDeletionPolicy = invalid("Delete or Orphan")
+			invalid("Delete or Orphan")
+			o.BadDeletionPolicy = o.Invalid[len(o.Invalid)-1]
 		}
 	case AnnotationSyncMachines:
 		var err error

@@ -83,7 +83,8 @@ func (s *survey) placement(site pool.Site) pool.Placement {
 	ref := reference{zone: site.Zone, AWSResourceReference: machinev1.AWSResourceReference{ID: &site.Subnet}}
 	site.Notes = map[string]string{annotationSubnetRef: ref.digest(site.Subnet)}
 	return pool.Placement{Site: site, Name: name, Move: pool.Fields{
-		"subnet": pool.Fields{"id": site.Subnet, "arn": nil, "filters": nil},
+		"subnet":    pool.Fields{"id": site.Subnet, "arn": nil, "filters": nil},
+		"placement": pool.Fields{"availabilityZone": site.Zone},
 	}}
 }
 
