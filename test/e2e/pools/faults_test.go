@@ -137,10 +137,10 @@ func TestAControllerKilledMidScaleDeletesAndDuplicatesNothing(t *testing.T) {
 	})
 	w.start()
 
-	worker.hasSets(3, 2, 2)
-	infra.hasSets(2, 1, 1)
 	w.runsWorkers(11)
-	for _, p := range []pool{worker, infra} {
+	for p, want := range map[pool][]int32{worker: {3, 2, 2}, infra: {2, 1, 1}} {
+		// The remainder goes to whichever set was written before the kill.
+		w.eventually(func(t *assert.CollectT) { assert.ElementsMatch(t, want, p.sizes(t)) })
 		p.reports(synced)
 		p.reports(nodesReady)
 	}

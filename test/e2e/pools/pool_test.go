@@ -145,18 +145,19 @@ func (p pool) announces(kind string, mentions ...string) {
 	})
 }
 
-// hasSets waits until the sets with the pool's label, in order of name, ask for these replicas.
+// sizes lists the replicas of the sets with the pool's label, in order of name.
+func (p pool) sizes(t require.TestingT) (sizes []int32) {
+	sets, err := shared.Spoke.MachineSets(p.ctx, client.MatchingLabels{poolLabel: p.name})
+	require.NoError(t, err)
+	for _, set := range sets {
+		sizes = append(sizes, *set.Spec.Replicas)
+	}
+	return sizes
+}
+
 func (p pool) hasSets(want ...int32) {
 	p.t.Helper()
-	p.eventually(func(t *assert.CollectT) {
-		sets, err := shared.Spoke.MachineSets(p.ctx, client.MatchingLabels{poolLabel: p.name})
-		require.NoError(t, err)
-		var have []int32
-		for _, set := range sets {
-			have = append(have, *set.Spec.Replicas)
-		}
-		assert.Equal(t, want, have)
-	})
+	p.eventually(func(t *assert.CollectT) { assert.Equal(t, want, p.sizes(t)) })
 }
 
 // settle returns once a whole pass has seen the pool and its cluster as they are now, so that a test can assert
