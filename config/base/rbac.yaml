@@ -25,7 +25,7 @@ rules:
     verbs: [get, list, watch]
   - apiGroups: [events.k8s.io]
     resources: [events]
-    verbs: [create, patch]
+    verbs: [create]
   # To see whether Hive's own controller runs.
   - apiGroups: [apps]
     resources: [statefulsets]

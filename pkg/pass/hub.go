@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
+	"poolkeeper.io/poolkeeper/pkg/internal/outbox"
 	"poolkeeper.io/poolkeeper/pkg/plan"
 	"poolkeeper.io/poolkeeper/pkg/pool"
 )
@@ -34,8 +35,6 @@ type Hub interface {
 // Event is a Kubernetes event on a pool.
 type Event struct {
 	Type, Reason, Note string
-	// Related is the first object on the spoke that the event is about, if any.
-	Related pool.Object
 }
 
 // isReleased tells whether a pool is on its way out, with nothing left to do on its spoke.
@@ -90,20 +89,17 @@ func (p *pass) patch(ctx context.Context, send func(context.Context, *hivev1.Mac
 	return nil
 }
 
-// maxNoteBytes is the API server's limit on an event's note.
-const maxNoteBytes = 1024
-
 // announceChanges logs each change, and tells of them in as few events as hold them all.
 func (p *pass) announceChanges(ctx context.Context, changes []pool.Change) {
 	var events []Event
 	for _, change := range changes {
-		note := pool.Clip(change.String(), maxNoteBytes)
+		note := pool.Clip(change.String(), outbox.MaxNoteBytes)
 		logr.FromContextOrDiscard(ctx).Info("Changed the spoke", "change", note)
 
 		reason := strings.TrimSuffix(string(change.Verb), "e") + "ed"
-		i := slices.IndexFunc(events, func(e Event) bool { return e.Reason == reason && len(e.Note)+len(note) < maxNoteBytes })
+		i := slices.IndexFunc(events, func(e Event) bool { return e.Reason == reason && len(e.Note)+len(note) < outbox.MaxNoteBytes })
 		if i < 0 {
-			events = append(events, Event{Type: corev1.EventTypeNormal, Reason: reason, Note: note, Related: change.Object()})
+			events = append(events, Event{Type: corev1.EventTypeNormal, Reason: reason, Note: note})
 		} else {
 			events[i].Note += " " + note
 		}
@@ -128,7 +124,7 @@ func (p *pass) announceProblems(ctx context.Context, lists ...[]*pool.Problem) {
 	}
 	p.memory.announced = current
 	for _, reason := range pool.Distinct(reasons) {
-		note := pool.Clip(strings.Join(append(messages[reason], remedies[reason]), " "), maxNoteBytes)
+		note := pool.Clip(strings.Join(append(messages[reason], remedies[reason]), " "), outbox.MaxNoteBytes)
 		logr.FromContextOrDiscard(ctx).Info("Found a problem", "reason", reason, "message", note)
 		p.Hub.Announce(p.pool, Event{Type: corev1.EventTypeWarning, Reason: string(reason), Note: note})
 	}

@@ -50,6 +50,9 @@ func manifest(change pool.Change) ([]byte, error) { return json.Marshal(expand(c
 
 // mergePatch holds only what differs, so all that was trimmed away stays as it is.
 func mergePatch(change pool.Change) ([]byte, error) {
+	if was, ok := change.Before.(*pool.MachineSet); ok && was.ProviderSpec == change.After.(*pool.MachineSet).ProviderSpec {
+		change.Before, change.After = withoutProviderSpec(change.Before), withoutProviderSpec(change.After)
+	}
 	before, err := json.Marshal(expand(change.Before.WithMetadata(pool.Meta{Name: change.Before.Metadata().Name})))
 	if err != nil {
 		return nil, err
@@ -60,6 +63,13 @@ func mergePatch(change pool.Change) ([]byte, error) {
 		return nil, err
 	}
 	return jsonpatch.CreateMergePatch(before, after)
+}
+
+// withoutProviderSpec saves comparing most of a set's bytes.
+func withoutProviderSpec(set pool.Object) pool.Object {
+	copied := *set.(*pool.MachineSet)
+	copied.ProviderSpec = ""
+	return &copied
 }
 
 // expand is the reverse of trim, for the fields that a change can alter.

@@ -4,34 +4,21 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
-	"os"
-	"strings"
 	"sync"
-	"time"
 
-	"golang.org/x/time/rate"
 	corev1 "k8s.io/api/core/v1"
-	eventsv1 "k8s.io/api/events/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	readiness "poolkeeper.io/poolkeeper/pkg/apis/readiness/v1alpha1"
 	"poolkeeper.io/poolkeeper/pkg/gate"
+	"poolkeeper.io/poolkeeper/pkg/internal/outbox"
 )
 
 const (
 	// eventSource is node-readiness-controller's, so that whatever selects its events goes on working.
-	eventSource = "node-readiness-controller"
-	// maxNoteBytes is the API server's limit.
-	maxNoteBytes = 1024
-
-	// An event costs the API server about what a taint does. So Node events wait in a bounded
-	// backlog, give way to work on Nodes, and leave at a modest rate.
-	eventBacklog    = 2048
-	eventPatience   = time.Second
-	eventsPerSecond = 20
-	eventTimeout    = 10 * time.Second
+	eventSource  = "node-readiness-controller"
+	eventBacklog = 2048
 )
 
 // notice is what an event says.
@@ -39,10 +26,7 @@ type notice struct{ reason, action, note string }
 
 // events tells of changes to Nodes and of faults in rules.
 type events struct {
-	*shared
-
-	instance string
-	backlog  chan *eventsv1.Event
+	outbox *outbox.Outbox
 
 	mutex sync.Mutex
 	// warned holds, for each rule, the name of its last warning.
@@ -50,28 +34,10 @@ type events struct {
 }
 
 func newEvents(s *shared) (*events, error) {
-	host, err := os.Hostname()
-	if err != nil {
-		return nil, fmt.Errorf("naming the source of events: %w", err)
-	}
-	return &events{
-		shared: s, instance: "poolkeeper-gate-" + host,
-		backlog: make(chan *eventsv1.Event, eventBacklog), warned: map[string]string{},
-	}, nil
-}
-
-func (e *events) newEvent(kind string, about corev1.ObjectReference, n notice) *eventsv1.Event {
-	return &eventsv1.Event{
-		ObjectMeta:          metav1.ObjectMeta{Namespace: metav1.NamespaceDefault},
-		EventTime:           metav1.NowMicro(),
-		ReportingController: eventSource,
-		ReportingInstance:   e.instance,
-		Regarding:           about,
-		Type:                kind,
-		Reason:              n.reason,
-		Action:              n.action,
-		Note:                strings.ToValidUTF8(n.note[:min(len(n.note), maxNoteBytes)], ""),
-	}
+	box, err := outbox.New(outbox.Options{
+		Client: s.client, Source: eventSource, Backlog: eventBacklog, Passes: s.passes, Dropped: s.metrics.droppedEvents,
+	})
+	return &events{outbox: box, warned: map[string]string{}}, err
 }
 
 // announce logs what was done to a Node's taints and queues the events. It never blocks.
@@ -89,37 +55,9 @@ func (e *events) announce(ctx context.Context, node *corev1.Node, change *gate.C
 			continue
 		}
 		log.FromContext(ctx).Info(verb+" a taint", "taint", step.Taint.String(), "rule", step.Rule)
-		event := e.newEvent(corev1.EventTypeNormal, corev1.ObjectReference{APIVersion: "v1", Kind: "Node", Name: node.Name, UID: node.UID},
-			notice{reason, string(step.Action), fmt.Sprintf("%s taint %s for rule %s", verb, step.Taint, step.Rule)})
-		event.GenerateName = string(node.UID) + "-"
-		select {
-		case e.backlog <- event:
-		default:
-			e.metrics.droppedEvents.Inc()
-		}
+		e.outbox.Post(e.outbox.Event(corev1.ObjectReference{APIVersion: "v1", Kind: "Node", Name: node.Name, UID: node.UID},
+			corev1.EventTypeNormal, reason, string(step.Action), fmt.Sprintf("%s taint %s for rule %s", verb, step.Taint, step.Rule)))
 	}
-}
-
-func (e *events) sendBacklog(ctx context.Context) error {
-	limiter := rate.NewLimiter(eventsPerSecond, eventsPerSecond)
-	for limiter.Wait(ctx) == nil {
-		select {
-		case event := <-e.backlog:
-			e.passes.yield(ctx, eventPatience)
-			if err := e.send(ctx, event); err != nil && ctx.Err() == nil {
-				e.metrics.droppedEvents.Inc()
-				log.FromContext(ctx).Error(err, "Dropped an event", "node", event.Regarding.Name)
-			}
-		case <-ctx.Done():
-		}
-	}
-	return nil
-}
-
-func (e *events) send(ctx context.Context, event *eventsv1.Event) error {
-	ctx, cancel := context.WithTimeout(ctx, eventTimeout)
-	defer cancel()
-	return e.client.Create(ctx, event)
 }
 
 // warn reports a rule's fault once; a zero notice says that it has none. The event's name
@@ -133,10 +71,10 @@ func (e *events) warn(ctx context.Context, rule *gate.Rule, n notice) error {
 	if e.lastWarning(rule.Name) == name {
 		return nil
 	}
-	event := e.newEvent(corev1.EventTypeWarning,
-		corev1.ObjectReference{APIVersion: ruleAPIVersion, Kind: readiness.Kind, Name: rule.Name, UID: rule.UID}, n)
-	event.Name = name
-	if err := client.IgnoreAlreadyExists(e.send(ctx, event)); err != nil {
+	event := e.outbox.Event(corev1.ObjectReference{APIVersion: ruleAPIVersion, Kind: readiness.Kind, Name: rule.Name, UID: rule.UID},
+		corev1.EventTypeWarning, n.reason, n.action, n.note)
+	event.Name, event.GenerateName = name, ""
+	if err := client.IgnoreAlreadyExists(e.outbox.Send(ctx, event)); err != nil {
 		return fmt.Errorf("reporting %q: %w", n.note, err)
 	}
 	log.FromContext(ctx).Info(n.note, "reason", n.reason)

@@ -61,7 +61,7 @@ func (c *nodeController) sweep(ctx context.Context, q queue) {
 }
 
 func (c *nodeController) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
-	defer c.passes.begin()()
+	defer c.passes.Begin()()
 
 	// A conflict may come from a heartbeat, which wakes nothing, so it is settled here with a fresh copy.
 	var reader client.Reader = c.client

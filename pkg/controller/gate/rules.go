@@ -101,7 +101,7 @@ func warningAbout(rules gate.Rules, rule *gate.Rule) notice {
 
 func (c *ruleController) forget(ctx context.Context, rule string) error {
 	// A pass that still knows the rule would bring its series back.
-	if err := c.passes.outlast(ctx); err != nil {
+	if err := c.passes.Outlast(ctx); err != nil {
 		return err
 	}
 	c.metrics.forget(rule)
@@ -113,7 +113,7 @@ func (c *ruleController) forget(ctx context.Context, rule string) error {
 // that it has not; only the API server can show that it has.
 func (c *ruleController) finalize(ctx context.Context, rules gate.Rules, rule *gate.Rule) (reconcile.Result, error) {
 	hasTrace := func(node corev1.Node) bool { return rules.LeavesTrace(rule, &node) }
-	if err := c.passes.outlast(ctx); err != nil {
+	if err := c.passes.Outlast(ctx); err != nil {
 		return reconcile.Result{}, err
 	}
 	nodes, err := c.nodes(ctx)

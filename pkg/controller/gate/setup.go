@@ -27,6 +27,7 @@ import (
 
 	readiness "poolkeeper.io/poolkeeper/pkg/apis/readiness/v1alpha1"
 	"poolkeeper.io/poolkeeper/pkg/gate"
+	"poolkeeper.io/poolkeeper/pkg/internal/activity"
 	"poolkeeper.io/poolkeeper/pkg/operator"
 )
 
@@ -60,7 +61,7 @@ func setup(ctx context.Context, mgr manager.Manager, registry prometheus.Registe
 	shared := &shared{
 		client:   mgr.GetClient(),
 		live:     mgr.GetAPIReader(),
-		passes:   &passes{},
+		passes:   &activity.Passes{},
 		failures: &failures{},
 		metrics:  newMetrics(registry),
 	}
@@ -72,7 +73,7 @@ func setup(ctx context.Context, mgr manager.Manager, registry prometheus.Registe
 		(&nodeController{shared: shared, events: events}).setup(mgr),
 		(&ruleController{shared: shared, events: events}).setup(mgr),
 		(&statusController{shared: shared}).setup(mgr),
-		mgr.Add(manager.RunnableFunc(events.sendBacklog)),
+		mgr.Add(events.outbox),
 		registry.Register(shared.gauges(ctx)),
 	)
 }
@@ -82,7 +83,7 @@ type shared struct {
 	// client reads from the informers, and live from the API server.
 	client   client.Client
 	live     client.Reader
-	passes   *passes
+	passes   *activity.Passes
 	failures *failures
 	metrics  *metrics
 }

@@ -75,7 +75,7 @@ func wake(q queue, rule *readiness.NodeReadinessRule) {
 }
 
 func (c *statusController) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
-	c.passes.yield(ctx, statusPatience)
+	c.passes.Yield(ctx, statusPatience)
 	rules, err := c.rules(ctx)
 	rule := rules.Named(request.Name)
 	if rule == nil || rule.Phase == gate.Pending {

@@ -3,12 +3,14 @@ package machinepool
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"sync"
 	"time"
 
 	"github.com/go-logr/logr"
 	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
@@ -22,9 +24,17 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
+	"poolkeeper.io/poolkeeper/pkg/internal/activity"
+	"poolkeeper.io/poolkeeper/pkg/internal/outbox"
 	"poolkeeper.io/poolkeeper/pkg/pass"
 	"poolkeeper.io/poolkeeper/pkg/platform/aws/account"
 	"poolkeeper.io/poolkeeper/pkg/spoke"
+)
+
+const (
+	name = "poolkeeper"
+	// eventBacklog holds the events of a first start with thousands of pools.
+	eventBacklog = 16_384
 )
 
 // Options are the controller's settings.
@@ -42,6 +52,7 @@ type reconciler struct {
 	cache   client.Reader
 	runner  *pass.Runner
 	secrets *secretCache
+	passes  activity.Passes
 	// queue is set before any pass runs, and only passes lead to calls of wake.
 	queue workqueue.TypedInterface[reconcile.Request]
 
@@ -55,19 +66,26 @@ func Setup(ctx context.Context, mgr manager.Manager, options Options, metrics pr
 		Options: options, cache: mgr.GetClient(), secrets: newSecretCache(mgr.GetClient(), pass.ReadSecrets(mgr.GetAPIReader())),
 		memories: map[types.NamespacedName]*pass.Memory{},
 	}
+	events, err := outbox.New(outbox.Options{
+		Client: mgr.GetClient(), Source: name, Backlog: eventBacklog, Passes: &r.passes,
+		Dropped: promauto.With(metrics).NewCounter(prometheus.CounterOpts{
+			Name: "poolkeeper_events_dropped_total", Help: "Events that were refused, or found the backlog full.",
+		}),
+	})
+	if err != nil {
+		return err
+	}
 	r.runner = &pass.Runner{
 		Planner: pass.NewPlanner(r.secrets.read, options.Credentials, metrics),
-		Hub:     hub{client: client.WithFieldOwner(mgr.GetClient(), name), events: mgr.GetEventRecorder(name)},
+		Hub:     hub{client: client.WithFieldOwner(mgr.GetClient(), name), events: events},
 		Spokes:  spoke.NewFleet(logr.NewContext(ctx, mgr.GetLogger().WithName("spoke")), r.wake, metrics),
 		Wake:    r.wake,
 
 		RegistrationGrace: options.RegistrationGrace, UnreachableGrace: options.UnreachableGrace,
 	}
-	if err := r.addIndexes(ctx, mgr.GetFieldIndexer()); err != nil {
-		return fmt.Errorf("indexing the hub: %w", err)
-	}
-	if err := metrics.Register(newPoolCollector(r.ownPools)); err != nil {
-		return fmt.Errorf("registering metrics: %w", err)
+	err = errors.Join(r.addIndexes(ctx, mgr.GetFieldIndexer()), metrics.Register(newPoolCollector(r.ownPools)), mgr.Add(events))
+	if err != nil {
+		return err
 	}
 
 	return builder.ControllerManagedBy(mgr).
@@ -91,14 +109,13 @@ func Setup(ctx context.Context, mgr manager.Manager, options Options, metrics pr
 		Complete(r)
 }
 
-const name = "poolkeeper"
-
 func (r *reconciler) wake(pool types.NamespacedName) {
 	r.queue.Add(reconcile.Request{NamespacedName: pool})
 }
 
 // Reconcile runs one pass.
 func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
+	defer r.passes.Begin()()
 	key, pool := request.NamespacedName, &hivev1.MachinePool{}
 	if err := r.cache.Get(ctx, key, pool); err != nil {
 		r.forget(key)

@@ -4,18 +4,17 @@ import (
 	"context"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/client-go/tools/events"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
+	"poolkeeper.io/poolkeeper/pkg/internal/outbox"
 	"poolkeeper.io/poolkeeper/pkg/pass"
 )
 
 // hub is the real pass.Hub.
 type hub struct {
 	client client.Client
-	events events.EventRecorder
+	events *outbox.Outbox
 }
 
 func changesSince(before *hivev1.MachinePool) client.Patch {
@@ -31,11 +30,7 @@ func (h hub) PatchStatus(ctx context.Context, before, after *hivev1.MachinePool)
 }
 
 func (h hub) Announce(pool *hivev1.MachinePool, event pass.Event) {
-	// The recorder folds events that differ only in their note into one; the related object keeps them apart.
-	var related runtime.Object
-	if event.Related != nil {
-		meta := event.Related.Metadata()
-		related = &corev1.ObjectReference{Kind: string(event.Related.Kind()), Name: meta.Name, UID: meta.UID, ResourceVersion: meta.ResourceVersion}
-	}
-	h.events.Eventf(pool, related, event.Type, event.Reason, "Sync", "%s", event.Note)
+	h.events.Post(h.events.Event(corev1.ObjectReference{
+		APIVersion: hivev1.Group + "/" + hivev1.Version, Kind: "MachinePool", Namespace: pool.Namespace, Name: pool.Name, UID: pool.UID,
+	}, event.Type, event.Reason, "Sync", event.Note))
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
+	eventsv1 "k8s.io/api/events/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
@@ -20,7 +21,7 @@ import (
 // Scheme returns the hub's types.
 func Scheme() (*runtime.Scheme, error) {
 	scheme := runtime.NewScheme()
-	return scheme, errors.Join(corev1.AddToScheme(scheme), hivev1.AddToScheme(scheme))
+	return scheme, errors.Join(corev1.AddToScheme(scheme), eventsv1.AddToScheme(scheme), hivev1.AddToScheme(scheme))
 }
 
 // CacheOptions keeps the hub's cache small. Of a Secret it holds only the name and version:

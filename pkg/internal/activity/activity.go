@@ -1,4 +1,5 @@
-package gate
+// Package activity lets lesser work wait for a controller's passes, without ever blocking them.
+package activity
 
 import (
 	"context"
@@ -8,13 +9,14 @@ import (
 	"time"
 )
 
-// passes tracks the work on Nodes that is under way, so that other work can wait for it without ever blocking it.
-type passes struct {
+// Passes tracks the passes that are under way. The zero value is ready for use.
+type Passes struct {
 	mutex   sync.Mutex
 	running map[chan struct{}]bool
 }
 
-func (p *passes) begin() (end func()) {
+// Begin notes a pass until end is called.
+func (p *Passes) Begin() (end func()) {
 	done := make(chan struct{})
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
@@ -30,14 +32,14 @@ func (p *passes) begin() (end func()) {
 	}
 }
 
-func (p *passes) current() []chan struct{} {
+func (p *Passes) current() []chan struct{} {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	return slices.Collect(maps.Keys(p.running))
 }
 
-// outlast waits for the passes that have begun. After it, none acts on an older view of the rules than the caller's.
-func (p *passes) outlast(ctx context.Context) error {
+// Outlast waits for the passes that have begun. After it, none acts on an older view than the caller's.
+func (p *Passes) Outlast(ctx context.Context) error {
 	for _, done := range p.current() {
 		select {
 		case <-done:
@@ -48,12 +50,12 @@ func (p *passes) outlast(ctx context.Context) error {
 	return nil
 }
 
-// yield waits for a moment when no Node is being worked on, but no longer than patience.
-func (p *passes) yield(ctx context.Context, patience time.Duration) {
+// Yield waits for a moment when no pass is under way, but no longer than patience.
+func (p *Passes) Yield(ctx context.Context, patience time.Duration) {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	for len(p.current()) > 0 {
-		if p.outlast(ctx) != nil {
+		if p.Outlast(ctx) != nil {
 			return
 		}
 	}
