@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	kubejson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/util/jsonmergepatch"
+	"k8s.io/kube-openapi/pkg/validation/spec"
 	"k8s.io/kube-openapi/pkg/validation/strfmt"
 	"k8s.io/kube-openapi/pkg/validation/validate"
 
@@ -31,11 +32,7 @@ type Applied struct {
 	Refusal *pool.Problem
 }
 
-// applied leaves out what the hub keeps for itself, and a file that was exported from it still holds.
-func (m Manifest) applied() object {
-	return withoutServerFields(m.content)
-}
-
+// withoutServerFields leaves out what the hub keeps for itself, and a file that was exported from it still holds.
 func withoutServerFields(content object) object {
 	content = maps.Clone(content)
 	delete(content, "status")
@@ -58,10 +55,11 @@ func (s *Schema) Apply(m Manifest, stored json.RawMessage) (Applied, error) {
 			return Applied{}, fmt.Errorf("reading pool %s: %w", m.Key, err)
 		}
 	}
-	merged, err := merge(m.applied(), before)
+	merged, err := merge(withoutServerFields(m.content), before)
 	if err != nil {
 		return Applied{}, fmt.Errorf("%s: %w", m.Origin, err)
 	}
+	merged = withDefaults(merged, s.root)
 	if err := s.checkValues(merged, m.Origin); err != nil {
 		return Applied{}, err
 	}
@@ -71,7 +69,7 @@ func (s *Schema) Apply(m Manifest, stored json.RawMessage) (Applied, error) {
 	if err := errors.Join(json.Unmarshal(merged, &after), kubejson.Unmarshal(merged, result.Pool)); err != nil {
 		return Applied{}, fmt.Errorf("%s: %w", m.Origin, err)
 	}
-	result.Pool.Namespace = m.Key.Namespace
+	result.Pool.APIVersion, result.Pool.Kind, result.Pool.Namespace = apiVersion, kind, m.Key.Namespace
 	if stored != nil && !pool.ReadOptions(result.Pool.Annotations).Override {
 		result.Refusal = platformRefusal(before, after)
 	}
@@ -99,6 +97,30 @@ func merge(file, stored object) (json.RawMessage, error) {
 		return nil, err
 	}
 	return jsonpatch.MergePatch(current, patch)
+}
+
+// withDefaults does as the hub does before it validates: it drops nulls and fills in the schema's defaults.
+func withDefaults(value json.RawMessage, schema spec.Schema) json.RawMessage {
+	var items []json.RawMessage
+	var fields object
+	switch {
+	case schema.Items != nil && schema.Items.Schema != nil && json.Unmarshal(value, &items) == nil:
+		for i, item := range items {
+			items[i] = withDefaults(item, *schema.Items.Schema)
+		}
+		value, _ = json.Marshal(items) // They were all parsed as JSON.
+	case json.Unmarshal(value, &fields) == nil && fields != nil:
+		maps.DeleteFunc(fields, func(_ string, field json.RawMessage) bool { return typeOf(field) == typeNull })
+		for name, property := range schema.Properties {
+			if fields[name] != nil {
+				fields[name] = withDefaults(fields[name], property)
+			} else if property.Default != nil {
+				fields[name], _ = json.Marshal(property.Default) // It was parsed as JSON.
+			}
+		}
+		value = fields.encode()
+	}
+	return value
 }
 
 // checkValues runs the API server's own validator, for required fields, ranges and enumerations.

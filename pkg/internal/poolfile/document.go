@@ -40,7 +40,7 @@ func documents(text []byte) iter.Seq[document] {
 			}
 			doc := fromYAML(part, &room)
 			if doc.err != nil {
-				doc.err = renumber(doc.err, linesBefore)
+				doc.err = explain(doc.err, part, linesBefore)
 			}
 			if string(doc.json) != "null" && (!yield(doc) || room < 0) {
 				return
@@ -143,12 +143,27 @@ func fromYAML(text []byte, room *int) document {
 	return document{json: value, repeated: walk.repeated, err: err}
 }
 
-var lineNumber = regexp.MustCompile(`^line (\d+)`)
+var lineNumber = regexp.MustCompile(`^line (\d+): `)
 
-// renumber makes a parser's line number count from the start of the file.
-func renumber(err error, linesBefore int) error {
-	return errors.New(lineNumber.ReplaceAllStringFunc(strings.TrimPrefix(err.Error(), "yaml: "), func(match string) string {
-		line, _ := strconv.Atoi(strings.TrimPrefix(match, "line ")) // The pattern admits only digits.
-		return "line " + strconv.Itoa(line+linesBefore)
-	}))
+// explain makes a parser's line number count from the start of the file, and names the usual causes of a syntax error.
+func explain(err error, text []byte, linesBefore int) error {
+	message := strings.TrimPrefix(err.Error(), "yaml: ")
+	if match := lineNumber.FindStringSubmatch(message); match != nil {
+		line, _ := strconv.Atoi(match[1]) // The pattern admits only digits.
+		message = fmt.Sprintf("line %d: %s", linesBefore+line, message[len(match[0]):])
+	}
+	switch first := bytes.TrimSpace(text); {
+	case !strings.HasPrefix(err.Error(), "yaml: "):
+	case bytes.HasPrefix(first, []byte("```")):
+		message += ": remove the Markdown fence"
+	case bytes.HasPrefix(first, []byte("//")):
+		message += ": neither YAML nor JSON has // comments"
+	case bytes.HasPrefix(first, []byte("{")):
+		if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(text, new(json.RawMessage))); ok {
+			message = fmt.Sprintf("line %d: not valid JSON: %v", linesBefore+1+bytes.Count(text[:max(0, syntax.Offset-1)], []byte("\n")), syntax)
+		}
+	case bytes.Contains(text, []byte("\n\t")):
+		message += ": YAML is indented with spaces, not tabs"
+	}
+	return errors.New(message)
 }

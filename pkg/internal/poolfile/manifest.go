@@ -85,7 +85,7 @@ func (d document) pools(origin Origin) ([]Manifest, error) {
 
 // poolsIn descends into lists. The items of a MachinePoolList need not repeat their type.
 func poolsIn(value json.RawMessage, origin Origin, implied bool) ([]Manifest, error) {
-	if typeOf(value) == typeArray {
+	if origin.Item == "" && typeOf(value) == typeArray {
 		return poolsAmong(value, origin, false)
 	}
 	var content object
@@ -103,16 +103,24 @@ func poolsIn(value json.RawMessage, origin Origin, implied bool) ([]Manifest, er
 	case strings.HasSuffix(name, "List") && content["items"] != nil:
 		origin.Item = fieldPath(origin.Item, "items")
 		return poolsAmong(content["items"], origin, name == kind+"List" && version == apiVersion)
-	case name == "" && content.child("spec")["clusterDeploymentRef"] != nil, !foreign && name != kind && resembles(name, kind):
+	case name != kind && (shapedLikeAPool(content) || (!foreign && resembles(name, kind))):
 		return nil, origin.errorf("kind", "must be %s, not %q", kind, name)
-	case name != kind, foreign:
+	case name != kind, foreign && !shapedLikeAPool(content):
 		return nil, nil
 	case version != apiVersion:
 		return nil, origin.errorf("apiVersion", "must be %s, not %q", apiVersion, version)
+	case len(value) > maxPoolBytes:
+		return nil, fmt.Errorf("%s: the pool is larger than the limit of %d bytes", origin, maxPoolBytes)
 	}
 	metadata := content.child("metadata")
 	key := types.NamespacedName{Namespace: metadata.text("namespace"), Name: metadata.text("name")}
 	return []Manifest{{Origin: origin, Key: key, content: content}}, nil
+}
+
+// shapedLikeAPool keeps a pool whose kind is garbled from being skipped as something else.
+func shapedLikeAPool(content object) bool {
+	spec := content.child("spec")
+	return spec["clusterDeploymentRef"] != nil && spec["name"] != nil && spec["platform"] != nil
 }
 
 func poolsAmong(list json.RawMessage, origin Origin, implied bool) ([]Manifest, error) {
@@ -120,15 +128,15 @@ func poolsAmong(list json.RawMessage, origin Origin, implied bool) ([]Manifest, 
 	if json.Unmarshal(list, &items) != nil {
 		return nil, fmt.Errorf("%s: must be a list, not %s", origin, describe(list))
 	}
-	var manifests []Manifest
-	var errs []error
+	var all harvest
 	for i, item := range items {
 		at := origin
 		at.Item = itemPath(origin.Item, i)
-		found, err := poolsIn(item, at, implied)
-		manifests, errs = append(manifests, found...), append(errs, err)
+		if more := all.add(poolsIn(item, at, implied)); !more {
+			break
+		}
 	}
-	return manifests, errors.Join(errs...)
+	return all.manifests, errors.Join(all.faults...)
 }
 
 // Place puts the pools that name no namespace into the given one. If that was asked for, and is not just the default,

@@ -16,10 +16,16 @@ import (
 	"poolkeeper.io/poolkeeper/pkg/internal/textfile"
 )
 
-// The limits of one file. Its size counts both as it is stored and with its aliases expanded.
+// The limits of one file.
 const (
-	maxBytes = 16 << 20
-	maxDepth = 100
+	// maxBytes bounds the file, and again what its aliases add.
+	maxBytes     = 16 << 20
+	maxDepth     = 100
+	maxDocuments = 50_000
+	// maxFaults ends the reading of a file or a list that is plainly no manifest.
+	maxFaults = 100
+	// maxPoolBytes is the largest request that an API server takes.
+	maxPoolBytes = 3 << 20
 )
 
 // Stdin is the path that stands for standard input.
@@ -99,13 +105,29 @@ func readFile(path string, stdin io.Reader) ([]Manifest, error) {
 		return nil, err
 	}
 
-	var manifests []Manifest
-	var errs []error
+	var all harvest
 	number := 0
 	for doc := range documents(bytes.ReplaceAll(text, []byte("\u00a0"), []byte(" "))) {
-		number++
-		found, err := doc.pools(Origin{File: displayName(path), Document: number})
-		manifests, errs = append(manifests, found...), append(errs, err)
+		if number++; number > maxDocuments {
+			return nil, fmt.Errorf("%s: more than the limit of %d documents", displayName(path), maxDocuments)
+		}
+		if more := all.add(doc.pools(Origin{File: displayName(path), Document: number})); !more {
+			break
+		}
 	}
-	return manifests, errors.Join(errs...)
+	return all.manifests, errors.Join(all.faults...)
+}
+
+// harvest gathers the pools and the faults of a file's documents, or of a list's items.
+type harvest struct {
+	manifests []Manifest
+	faults    []error
+}
+
+func (h *harvest) add(manifests []Manifest, fault error) (more bool) {
+	h.manifests = append(h.manifests, manifests...)
+	if fault != nil {
+		h.faults = append(h.faults, fault)
+	}
+	return len(h.faults) < maxFaults
 }

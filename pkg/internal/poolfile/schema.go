@@ -3,7 +3,6 @@ package poolfile
 import (
 	"encoding/json"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"strconv"
@@ -51,7 +50,7 @@ func ParseSchema(openAPI []byte) (*Schema, error) {
 
 // Check reports every field of a manifest that the hub does not know or whose type is wrong.
 func (s *Schema) Check(m Manifest) error {
-	errs := s.check(m.applied().encode(), s.root, "", m.Origin)
+	errs := s.check(withoutServerFields(m.content).encode(), s.root, "", m.Origin)
 	if len(errs) > 0 {
 		return errors.Join(errs...)
 	}
@@ -138,13 +137,14 @@ func suggest(key string, parent spec.Schema) string {
 // resembles tells whether two words differ, case aside, only in one run of up to two letters.
 func resembles(a, b string) bool {
 	a, b = strings.ToLower(a), strings.ToLower(b)
+	letters := min(len(a), len(b))
 	for a != "" && b != "" && a[0] == b[0] {
 		a, b = a[1:], b[1:]
 	}
 	for a != "" && b != "" && a[len(a)-1] == b[len(b)-1] {
 		a, b = a[:len(a)-1], b[:len(b)-1]
 	}
-	return len(a) <= 2 && len(b) <= 2
+	return len(a) <= 2 && len(b) <= 2 && len(a)+len(b) < letters
 }
 
 // typeOf takes valid JSON without space around it.
@@ -185,7 +185,7 @@ func describe(value json.RawMessage) string {
 	case typeObject, typeArray:
 		return nameOf(jsonType)
 	case typeString:
-		return fmt.Sprintf("the string %s", pool.Clip(string(value), 60))
+		return "the string " + pool.Clip(string(value), 60)
 	default:
 		return pool.Clip(string(value), 60)
 	}

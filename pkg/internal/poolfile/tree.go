@@ -32,7 +32,6 @@ func (w *treeWalk) measure(node *yamltree.Node, path string, depth int) (extent,
 	}
 
 	size := extent{bytes: len(node.Value) + 1}
-	*w.room -= len(node.Value)
 	keys := map[string]bool{}
 	for i, child := range node.Content {
 		at := path
@@ -66,7 +65,7 @@ func (w *treeWalk) expand(alias *yamltree.Node, depth int) (extent, error) {
 	case !complete:
 		return extent{}, fmt.Errorf("line %d: alias *%s is inside its own anchor", alias.Line, alias.Value)
 	case *w.room < 0:
-		return extent{}, fmt.Errorf("line %d: aliases expand the file past the limit of %d bytes", alias.Line, maxBytes)
+		return extent{}, fmt.Errorf("line %d: aliases add more than the limit of %d bytes", alias.Line, maxBytes)
 	case depth+size.levels > maxDepth:
 		return extent{}, errTooDeep()
 	}
