@@ -42,6 +42,6 @@ func (h *Hub) addSpoke(ctx context.Context, status view.PoolStatus, p *hivev1.Ma
 	}
 	ctx, cancel := context.WithTimeout(ctx, sitesTimeout)
 	defer cancel()
-	plans, _ := h.planner.Preview(ctx, cluster, []*hivev1.MachinePool{p}) // A plan that was cut short only knows fewer sites.
-	return status.WithSpoke(pool.Scene{Pool: p, Cluster: cluster, Spoke: snapshot}, plans[0])
+	scene := pool.Scene{Pool: p, Cluster: cluster, Spoke: snapshot}
+	return status.WithSpoke(scene, h.planner.Plan(ctx, scene))
 }
