@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -45,7 +44,8 @@ nothing to change, 1 if there is, and 2 for a problem or an error.`,
 	}
 	o.attach(cmd)
 	attachOutputFlag(cmd, &o.format)
-	cmd.Flags().StringArrayVarP(&o.files, "filename", "f", nil, "plan the pools in this file or folder, or - for standard input, as if they were applied; a `path` may follow each -f")
+	cmd.Flags().StringArrayVarP(&o.files, "filename", "f", nil,
+		"`path` of a file or folder, or - for standard input, with pools to plan as if they were applied; may be repeated")
 	cmd.Flags().BoolVarP(&o.recursive, "recursive", "R", false, "also read the folders within those given by -f")
 	cobra.CheckErr(cmd.MarkFlagFilename("filename", "yaml", "yml", "json"))
 	return cmd
@@ -115,6 +115,6 @@ func (o *planOptions) readFiles(cmd *cobra.Command) ([]poolfile.Manifest, error)
 	case err := <-read:
 		return manifests, err
 	case <-cmd.Context().Done():
-		return nil, context.Cause(cmd.Context())
+		return nil, cmd.Context().Err()
 	}
 }

@@ -11,7 +11,11 @@ import (
 	"poolkeeper.io/poolkeeper/pkg/pool"
 )
 
-const tableWidth = 100
+const (
+	tableWidth = 100
+	// longestReason leaves room for the names.
+	longestReason = 32
+)
 
 // Print lays the status out for people: in detail if the pools' spokes were looked at, and else as a table.
 func (s Status) Print(page *terminal.Page, now time.Time) {
@@ -38,7 +42,7 @@ func (s Status) printTable(page *terminal.Page, now time.Time) {
 	}
 	for _, p := range s.Pools {
 		table.Rows = append(table.Rows, terminal.Row{Style: p.State.style(), Cells: []string{
-			p.Namespace, p.Name, string(p.State), fraction(p.ReadyReplicas, p.Replicas), pool.Clip(p.Reason, 40), age(p.Since, now),
+			p.Namespace, p.Name, string(p.State), fraction(p.ReadyReplicas, p.Replicas), pool.Clip(p.Reason, longestReason), age(p.Since, now),
 		}})
 	}
 	page.Table(0, table)

@@ -1,0 +1,71 @@
+formatVersion: 1
+pools:
+  - namespace: prod
+    name: prod-worker
+    cluster: prod
+    state: NotReady
+    reason: MachineFailed
+    since: "2026-08-01T11:55:00Z"
+    replicas: 3
+    readyReplicas: 1
+    conditions:
+      - type: Ready
+        status: "False"
+        reason: MachineFailed
+        message: "What\e[2J happened."
+        since: "2026-08-01T11:55:00Z"
+      - type: Synced
+        status: "True"
+        reason: SyncSucceeded
+        message: "What\e[2J happened."
+        since: "2026-08-01T11:55:00Z"
+      - type: Custom
+        status: "True"
+        reason: Added
+        message: "What\e[2J happened."
+        since: "2026-08-01T11:55:00Z"
+    sets:
+      - name: worker-a
+        zone: us-west-2a
+        subnet: subnet-0a
+        foundBy: subnet.id
+        role: Paired
+        replicas: 2
+        readyReplicas: 1
+        autoscaling:
+          min: 1
+          max: 2
+        errorReason: InsufficientResources
+        errorMessage: no capacity
+      - name: worker-b
+        subnet: subnet-0b
+        foundBy: label
+        replicas: 1
+        readyReplicas: 0
+        autoscaling:
+          min: 1
+          max: 2
+    spoke:
+      machinesNotReady:
+        - name: a-2
+          set: worker-a
+          created: "2026-08-01T10:00:00Z"
+          why: "InsufficientResources: no\r\ncapacity"
+        - name: b-1
+          set: worker-b
+          created: "2026-08-01T10:00:00Z"
+          why: Node down is not Ready
+summary:
+  pools: 1
+  clusters: 1
+  replicas: 3
+  readyReplicas: 1
+  states:
+    Deleting: 0
+    Healthy: 0
+    NotReady: 1
+    NotSynced: 0
+    Outdated: 0
+    Progressing: 0
+    Unknown: 0
+    Unreachable: 0
