@@ -91,7 +91,7 @@ func (h *Hub) follow(ctx context.Context, scope Scope, pools poolsByKey, events 
 		case <-due:
 			status := h.describe(ctx, scope, slices.Collect(maps.Values(pools)))
 			if ctx.Err() != nil {
-				return nil //nolint:nilerr // Being stopped is how a watch ends well.
+				return nil
 			}
 			if err := show(status); err != nil {
 				return err

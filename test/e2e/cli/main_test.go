@@ -73,15 +73,15 @@ func (w world) await(check func(context.Context) error) {
 	require.NoError(w.t, lab.Await(w.t.Context(), check))
 }
 
-func (w world) awaitReason(pool *hivev1.MachinePool, conditionType, reason string) {
+func (w world) awaitReadyReason(pool *hivev1.MachinePool, reason string) {
 	w.t.Helper()
 	w.await(func(ctx context.Context) error {
 		var stored hivev1.MachinePool
 		if err := w.Hub.Client.Get(ctx, client.ObjectKeyFromObject(pool), &stored); err != nil {
 			return err
 		}
-		if c := hivev1.FindCondition(stored.Status.Conditions, conditionType); c.Reason != reason {
-			return fmt.Errorf("%s is %+v", conditionType, c)
+		if c := hivev1.FindCondition(stored.Status.Conditions, "Ready"); c.Reason != reason {
+			return fmt.Errorf("the condition is %+v", c)
 		}
 		return nil
 	})

@@ -121,8 +121,8 @@ func TestTheControllerDoesExactlyWhatWasPlanned(t *testing.T) {
 
 	w.kubectl("apply", "-f", file)
 	w.launch("run")
-	w.awaitReason(worker, pool.Ready, "NodesReady")
-	w.awaitReason(gpu, pool.Ready, "NodesReady")
+	w.awaitReadyReason(worker, "NodesReady")
+	w.awaitReadyReason(gpu, "NodesReady")
 	var made []string
 	w.await(func(context.Context) error {
 		writes, err := w.Spoke.Writes()

@@ -12,7 +12,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"poolkeeper.io/poolkeeper/pkg/pool"
 	"poolkeeper.io/poolkeeper/test/lab"
 	"poolkeeper.io/poolkeeper/test/lab/fakeaws"
 )
@@ -32,8 +31,8 @@ func TestStatusOfASickPoolAndThenOfADeadSpoke(t *testing.T) {
 	zeta.Spec.Platform.AWS.InstanceType, zeta.Spec.Platform.AWS.Zones = "p5.48xlarge", []string{lab.ZoneB}
 	w.create(zeta)
 	controller := w.launch("run")
-	w.awaitReason(worker, pool.Ready, "NodesReady")
-	w.awaitReason(zeta, pool.Ready, "MachineFailed")
+	w.awaitReadyReason(worker, "NodesReady")
+	w.awaitReadyReason(zeta, "MachineFailed")
 	controller.Kill()
 	w.AWS.SetFault(w.cluster.AccessKey, fakeaws.Denied)
 
