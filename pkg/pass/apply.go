@@ -52,7 +52,6 @@ func (p *pass) apply(ctx context.Context, writer spoke.Writer, changes []pool.Ch
 		for i, err := range p.writeAll(ctx, writer, batch) {
 			if err == nil {
 				done.made = append(done.made, batch[i])
-				p.memory.repairs.note(batch[i], p.pool, time.Now())
 				continue
 			}
 			stopped[batch[i].Set] = true
@@ -65,6 +64,7 @@ func (p *pass) apply(ctx context.Context, writer spoke.Writer, changes []pool.Ch
 			}
 		}
 	}
+	p.memory.repairs.note(done.made, p.pool, time.Now())
 	p.scheduleRetry(&done, stale)
 	return done
 }

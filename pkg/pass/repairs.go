@@ -43,21 +43,24 @@ func writesOf(change pool.Change) map[repairedField]string {
 	return writes
 }
 
-func (r *repairs) note(change pool.Change, p *hivev1.MachinePool, now time.Time) {
+// note records the changes that a pass has made.
+func (r *repairs) note(changes []pool.Change, p *hivev1.MachinePool, now time.Time) {
 	if r.generation != p.Generation || r.fields == nil {
 		*r = repairs{generation: p.Generation, fields: map[repairedField]repair{}}
 	}
-	maps.DeleteFunc(r.fields, func(_ repairedField, last repair) bool { return now.Sub(last.at) > truce })
-	for field, value := range writesOf(change) {
-		next := repair{value: value, count: 1, at: now}
-		if last := r.fields[field]; last.value == value {
-			next.count = last.count + 1
+	for _, change := range changes {
+		for field, value := range writesOf(change) {
+			next := repair{value: value, count: 1, at: now}
+			if last := r.fields[field]; last.value == value && now.Sub(last.at) <= truce {
+				next.count = last.count + 1
+			}
+			if next.count >= freeRepairs {
+				next.next = now.Add(backoff.Delay(next.count-freeRepairs+1, maxRepairWait))
+			}
+			r.fields[field] = next
 		}
-		if next.count >= freeRepairs {
-			next.next = now.Add(backoff.Delay(next.count-freeRepairs+1, maxRepairWait))
-		}
-		r.fields[field] = next
 	}
+	maps.DeleteFunc(r.fields, func(_ repairedField, last repair) bool { return now.Sub(last.at) > truce })
 }
 
 // heldUntil is when a change may be made. One that writes anything new is never held.

@@ -130,6 +130,9 @@ func (p *planner) countReady(s *slot) int32 {
 
 // lowerSurge picks the Machines that can go without costing the set or the pool a ready one that it needs.
 func (p *planner) lowerSurge(s *slot, c *census) {
+	if s.surge == 0 {
+		return
+	}
 	needed := int32(0)
 	if p.maxSurge() > 0 {
 		needed = int32(len(s.outdated))
@@ -149,7 +152,7 @@ func (p *planner) lowerSurge(s *slot, c *census) {
 			goes = spareHere > 0 && (unneeded || (isOutdated(m) && !c.halted && c.spare > 0))
 		} else {
 			// This is how a reverted pool sheds the Machine that failed to launch, halted or not.
-			goes = unneeded || (isOutdated(m) && m.Node == "" && s.surge > 0)
+			goes = unneeded || (isOutdated(m) && m.Node == "")
 		}
 		if !goes || s.surge == 0 {
 			continue

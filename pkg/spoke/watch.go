@@ -98,8 +98,11 @@ func (s *session) stream(kind pool.Kind, version string) (string, error) {
 	if version == "" {
 		options.SendInitialEvents, options.ResourceVersionMatch = new(true), metav1.ResourceVersionMatchNotOlderThan
 	}
+	// A proxy can swallow one stream, end and all, while the spoke answers every probe.
+	ctx, cancel := context.WithTimeout(s.ctx, watchLife+answerTimeout)
+	defer cancel()
 	slow := time.AfterFunc(slowRequest, s.suspect)
-	body, err := s.client.collection(kind, options).Stream(s.ctx)
+	body, err := s.client.collection(kind, options).Stream(ctx)
 	slow.Stop()
 	if err != nil {
 		return version, err
