@@ -6,11 +6,6 @@ import (
 	"poolkeeper.io/poolkeeper/pkg/controller/gate"
 )
 
-// nodeCommands are the commands that run inside a cluster whose Nodes are gated.
-func nodeCommands() []*cobra.Command {
-	return []*cobra.Command{newGateCommand(), newReportCommand()}
-}
-
 func newGateCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "gate",

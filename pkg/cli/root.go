@@ -95,8 +95,6 @@ func NewCommand() *cobra.Command {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(newRunCommand(), newPlanCommand(), newStatusCommand())
-	root.AddCommand(nodeCommands()...)
-	root.AddCommand(newVersionCommand())
+	root.AddCommand(newRunCommand(), newPlanCommand(), newStatusCommand(), newGateCommand(), newReportCommand(), newVersionCommand())
 	return root
 }
