@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"os"
+	"runtime/debug"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -19,6 +20,9 @@ import (
 	"poolkeeper.io/poolkeeper/pkg/platform/aws/account"
 	"poolkeeper.io/poolkeeper/pkg/settings"
 )
+
+// gcPercent trades a little CPU for memory: most of the heap is the spokes' mirrors, which stay.
+const gcPercent = 75
 
 func newRunCommand() *cobra.Command {
 	cmd := &cobra.Command{
@@ -59,6 +63,9 @@ Hive's own MachinePool controller to be stopped.`,
 			return operator.Options{LeaseName: leaseOf(options.Shard), Scheme: scheme, Cache: machinepool.CacheOptions()}, err
 		},
 		Setup: func(ctx context.Context, mgr manager.Manager, metrics prometheus.Registerer) error {
+			if os.Getenv("GOGC") == "" {
+				debug.SetGCPercent(gcPercent)
+			}
 			options.Credentials = account.PolicyFromEnv(os.Getenv, allowHubIdentity)
 			return machinepool.Setup(ctx, mgr, options, metrics)
 		},

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io"
 	"iter"
+	"sync"
 
 	machinev1 "github.com/openshift/api/machine/v1beta1"
 	autoscalingv1 "github.com/openshift/cluster-autoscaler-operator/pkg/apis/autoscaling/v1"
@@ -40,10 +41,12 @@ type watchEvent struct {
 type eventReader struct {
 	stream *bufio.Reader
 	kind   pool.Kind
+	// buffers holds *bytes.Buffer for the whole fleet. A watch borrows one only while an event arrives.
+	buffers *sync.Pool
 }
 
-func newEventReader(body io.Reader, kind pool.Kind) eventReader {
-	return eventReader{stream: bufio.NewReaderSize(body, 2<<10), kind: kind}
+func newEventReader(body io.Reader, kind pool.Kind, buffers *sync.Pool) eventReader {
+	return eventReader{stream: bufio.NewReaderSize(body, 1<<10), kind: kind, buffers: buffers}
 }
 
 // next returns the stream's own error when it ends, and errWatchBroken for an error event or one that makes no sense.
@@ -56,11 +59,16 @@ func (r eventReader) next() (watchEvent, error) {
 	if first[0] == '{' || r.kind != pool.KindNode {
 		read, decode = r.readLine, r.decodeJSON
 	}
-	raw, err := read()
-	if err != nil {
+	raw, ok := r.buffers.Get().(*bytes.Buffer)
+	if !ok {
+		raw = &bytes.Buffer{}
+	}
+	defer r.buffers.Put(raw)
+	raw.Reset()
+	if err := read(raw); err != nil {
 		return watchEvent{}, err
 	}
-	what, object, err := decode(raw)
+	what, object, err := decode(raw.Bytes())
 	if err != nil || what == watch.Error || object.GetResourceVersion() == "" {
 		return watchEvent{}, errWatchBroken
 	}
@@ -68,28 +76,26 @@ func (r eventReader) next() (watchEvent, error) {
 	return watchEvent{what: what, object: trim(object), endsList: endsList}, nil
 }
 
-func (r eventReader) readLine() ([]byte, error) {
-	var line []byte
-	for len(line) < maxEventBytes {
+func (r eventReader) readLine(line *bytes.Buffer) error {
+	for line.Len() < maxEventBytes {
 		part, err := r.stream.ReadSlice('\n')
-		if line = append(line, part...); !errors.Is(err, bufio.ErrBufferFull) {
-			return line, err
+		if line.Write(part); !errors.Is(err, bufio.ErrBufferFull) {
+			return err
 		}
 	}
-	return nil, errWatchBroken
+	return errWatchBroken
 }
 
-func (r eventReader) readFrame() ([]byte, error) {
+func (r eventReader) readFrame(frame *bytes.Buffer) error {
 	var size uint32
 	if err := binary.Read(r.stream, binary.BigEndian, &size); err != nil {
-		return nil, err
+		return err
 	}
 	if size > maxEventBytes {
-		return nil, errWatchBroken
+		return errWatchBroken
 	}
-	frame := make([]byte, size)
-	_, err := io.ReadFull(r.stream, frame)
-	return frame, err
+	_, err := io.CopyN(frame, r.stream, int64(size))
+	return err
 }
 
 type apiObject interface {
@@ -123,31 +129,32 @@ func decodeInto[T apiObject](line []byte, object T) (watch.EventType, apiObject,
 
 // Field numbers in Kubernetes' protobuf messages.
 const (
-	eventType, eventObject                 = 1, 2 // WatchEvent
-	extensionRaw                           = 1    // RawExtension
-	envelopeRaw                            = 2    // runtime.Unknown
-	nodeMetadata, nodeSpec, nodeStatus     = 1, 2, 3
-	metadataManagedFields, statusCondition = 17, 4
+	eventType, eventObject                     = 1, 2 // WatchEvent
+	extensionRaw                               = 1    // RawExtension
+	envelopeRaw                                = 2    // runtime.Unknown
+	nodeMetadata, nodeSpec, nodeStatus         = 1, 2, 3
+	metadataAnnotations, metadataManagedFields = 12, 17
+	statusConditions                           = 4
 )
 
-// decodeNode skips a Node's images and managed fields, which are most of every heartbeat.
+// decodeNode skips a Node's images, annotations and managed fields, which are most of every heartbeat.
+// Unmarshalling a message field by field merges them, and copies all that it keeps.
 func decodeNode(frame []byte) (watch.EventType, apiObject, error) {
+	what := watch.EventType(valueOf(frame, eventType))
 	envelope := bytes.TrimPrefix(valueOf(valueOf(frame, eventObject), extensionRaw), []byte("k8s\x00"))
-	raw := valueOf(envelope, envelopeRaw)
-	var metadata, conditions []byte
+	raw, node := valueOf(envelope, envelopeRaw), &corev1.Node{}
+	err := node.Spec.Unmarshal(valueOf(raw, nodeSpec))
 	for f := range fieldsOf(valueOf(raw, nodeMetadata)) {
-		if f.number != metadataManagedFields {
-			metadata = append(metadata, f.whole...)
+		if f.number != metadataManagedFields && (f.number != metadataAnnotations || what == watch.Bookmark) {
+			err = errors.Join(err, node.ObjectMeta.Unmarshal(f.whole))
 		}
 	}
 	for f := range fieldsOf(valueOf(raw, nodeStatus)) {
-		if f.number == statusCondition {
-			conditions = append(conditions, f.whole...)
+		if f.number == statusConditions {
+			err = errors.Join(err, node.Status.Unmarshal(f.whole))
 		}
 	}
-	node := &corev1.Node{}
-	return watch.EventType(valueOf(frame, eventType)), node,
-		errors.Join(node.ObjectMeta.Unmarshal(metadata), node.Spec.Unmarshal(valueOf(raw, nodeSpec)), node.Status.Unmarshal(conditions))
+	return what, node, err
 }
 
 // field is one field of a protobuf message, with its tag.

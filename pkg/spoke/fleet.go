@@ -52,6 +52,7 @@ type Fleet struct {
 	wake      func(types.NamespacedName)
 	codecs    runtime.NegotiatedSerializer
 	listSlots chan struct{}
+	buffers   sync.Pool
 	writes    *prometheus.CounterVec
 
 	mu sync.Mutex

@@ -72,7 +72,7 @@ func (l *link) runSession(ctx context.Context) (time.Duration, *pool.Problem) {
 	}
 	release := sync.OnceFunc(func() { <-l.fleet.listSlots })
 	timer := time.AfterFunc(slotTimeout, release)
-	s := startSession(ctx, c, l.wakeConcerned)
+	s := startSession(ctx, c, &l.fleet.buffers, l.wakeConcerned)
 	err := s.awaitLists()
 	timer.Stop()
 	release()

@@ -58,7 +58,6 @@ func (c *collection) observe(object pool.Object, gone bool) []event {
 		delete(c.objects, meta.Name)
 		return []event{{before: object}}
 	}
-	c.objects[meta.Name] = object
 	if before != nil {
 		meta = before.Metadata()
 		meta.ResourceVersion = object.Metadata().ResourceVersion
@@ -67,6 +66,8 @@ func (c *collection) observe(object pool.Object, gone bool) []event {
 			return nil
 		}
 	}
+	shareStrings(object)
+	c.objects[meta.Name] = object
 	return []event{{before: before, after: object}}
 }
 

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"slices"
-	"unique"
 
 	machinev1 "github.com/openshift/api/machine/v1beta1"
 	autoscalingv1 "github.com/openshift/cluster-autoscaler-operator/pkg/apis/autoscaling/v1"
@@ -47,21 +46,7 @@ func metaOf(o metav1.Object) pool.Meta {
 }
 
 func providerSpecOf(spec machinev1.MachineSpec) pool.ProviderSpec {
-	return pool.ProviderSpec(shared(string(ptr.Deref(spec.ProviderSpec.Value, runtime.RawExtension{}).Raw)))
-}
-
-// shared returns one copy of text for the objects that arrive together. A set's Machines and Nodes are nearly alike.
-func shared(text string) string { return unique.Make(text).Value() }
-
-func sharedLabels(labels map[string]string) map[string]string {
-	if labels == nil {
-		return nil
-	}
-	copied := make(map[string]string, len(labels))
-	for key, value := range labels {
-		copied[shared(key)] = shared(value)
-	}
-	return copied
+	return pool.ProviderSpec(ptr.Deref(spec.ProviderSpec.Value, runtime.RawExtension{}).Raw)
 }
 
 func trimSet(set *machinev1.MachineSet) *pool.MachineSet {
@@ -85,7 +70,7 @@ func trimMachine(machine *machinev1.Machine) *pool.Machine {
 	status := machine.Status
 	trimmed := &pool.Machine{
 		Meta:  metaOf(machine),
-		Marks: pool.Marks{MachineLabels: sharedLabels(machine.Labels), NodeLabels: sharedLabels(machine.Spec.Labels), Taints: machine.Spec.Taints},
+		Marks: pool.Marks{MachineLabels: machine.Labels, NodeLabels: machine.Spec.Labels, Taints: machine.Spec.Taints},
 		Set:   machine.Labels[pool.LabelMachineSet], Node: ptr.Deref(status.NodeRef, corev1.ObjectReference{}).Name,
 		Phase:       ptr.Deref(status.Phase, ""),
 		ErrorReason: string(ptr.Deref(status.ErrorReason, "")), ErrorMessage: pool.Steady(ptr.Deref(status.ErrorMessage, "")),
@@ -122,7 +107,7 @@ func launchError(providerStatus []byte) string {
 }
 
 func trimNode(node *corev1.Node) *pool.Node {
-	trimmed := &pool.Node{Meta: metaOf(node), Marks: pool.Marks{NodeLabels: sharedLabels(node.Labels), Taints: node.Spec.Taints}}
+	trimmed := &pool.Node{Meta: metaOf(node), Marks: pool.Marks{NodeLabels: node.Labels, Taints: node.Spec.Taints}}
 	for _, condition := range node.Status.Conditions {
 		if condition.Type == corev1.NodeReady {
 			trimmed.Ready, trimmed.ReadyChanged = condition.Status == corev1.ConditionTrue, condition.LastTransitionTime.Time

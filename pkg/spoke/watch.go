@@ -23,6 +23,9 @@ const (
 	maxRelistWait = time.Minute
 	// watchLife is about how long the server is asked to keep one watch open.
 	watchLife = 20 * time.Minute
+	// A watch that starts with a list needs bookmarks. They would be two fifths of all that wakes
+	// an idle fleet, so that watch is short and the later ones do without.
+	firstWatchLife = 2 * time.Minute
 	// briefWatch is too short a life for a watch to be opened again without a wait.
 	briefWatch = time.Second
 	pageSize   = 250
@@ -92,14 +95,14 @@ func (s *session) follow(kind pool.Kind) error {
 // stream takes in one watch, and returns the version that it got to. Without a version to start from,
 // it asks for the current objects first, and returns none unless they have all come.
 func (s *session) stream(kind pool.Kind, version string) (string, error) {
-	options := metav1.ListOptions{
-		Watch: true, ResourceVersion: version, AllowWatchBookmarks: true, TimeoutSeconds: new(int64(backoff.Jitter(watchLife).Seconds())),
-	}
+	options, life := metav1.ListOptions{Watch: true, ResourceVersion: version}, watchLife
 	if version == "" {
 		options.SendInitialEvents, options.ResourceVersionMatch = new(true), metav1.ResourceVersionMatchNotOlderThan
+		options.AllowWatchBookmarks, life = true, firstWatchLife
 	}
+	options.TimeoutSeconds = new(int64(backoff.Jitter(life).Seconds()))
 	// A proxy can swallow one stream, end and all, while the spoke answers every probe.
-	ctx, cancel := context.WithTimeout(s.ctx, watchLife+answerTimeout)
+	ctx, cancel := context.WithTimeout(s.ctx, life+answerTimeout)
 	defer cancel()
 	slow := time.AfterFunc(slowRequest, s.suspect)
 	body, err := s.client.collection(kind, options).Stream(ctx)
@@ -110,7 +113,7 @@ func (s *session) stream(kind pool.Kind, version string) (string, error) {
 	defer body.Close()
 
 	initial := map[string]pool.Object{}
-	for events := newEventReader(body, kind); ; {
+	for events := newEventReader(body, kind, s.buffers); ; {
 		e, err := events.next()
 		if err != nil {
 			if !errors.Is(err, errWatchBroken) {

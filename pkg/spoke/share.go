@@ -1,0 +1,33 @@
+package spoke
+
+import (
+	"unique"
+
+	"poolkeeper.io/poolkeeper/pkg/pool"
+)
+
+// shareStrings makes an object that is about to be kept use one copy of the text that it has in common
+// with those that arrive with it. A set's Machines and Nodes are nearly alike.
+func shareStrings(object pool.Object) {
+	switch o := object.(type) {
+	case *pool.MachineSet:
+		o.ProviderSpec = shared(o.ProviderSpec)
+	case *pool.Machine:
+		o.ProviderSpec, o.MachineLabels = shared(o.ProviderSpec), sharedLabels(o.MachineLabels)
+	case *pool.Node:
+		o.NodeLabels = sharedLabels(o.NodeLabels)
+	}
+}
+
+func shared[T ~string](text T) T { return unique.Make(text).Value() }
+
+func sharedLabels(labels map[string]string) map[string]string {
+	if labels == nil {
+		return nil
+	}
+	copied := make(map[string]string, len(labels))
+	for key, value := range labels {
+		copied[shared(key)] = shared(value)
+	}
+	return copied
+}
