@@ -27,6 +27,8 @@ type Table struct {
 type Row struct {
 	Style Style
 	Cells []string
+	// Note, if set, goes on a line of its own below the row.
+	Note string
 }
 
 // cells measures text the same in every locale.
@@ -48,6 +50,9 @@ func (p *Page) Table(indent int, t Table) {
 			}
 		}
 		p.put(indent, p.paint(row.Style, strings.TrimRight(line.String(), " ")))
+		if row.Note != "" {
+			p.Linef(indent+2*gap, row.Style, "%s", row.Note)
+		}
 	}
 }
 

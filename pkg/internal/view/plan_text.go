@@ -51,8 +51,13 @@ func (p PoolPlan) print(page *terminal.Page) {
 		if set.Role != plan.Paired {
 			style = terminal.Yellow
 		}
-		cells := []string{set.Name, string(set.Role), set.Autoscaling.text(), set.Zone, set.Subnet, set.FoundBy}
-		sets.Rows = append(sets.Rows, terminal.Row{Style: style, Cells: cells})
+		// A filter is as long as the rest of the row, and would make every row wrap.
+		foundBy, note := set.FoundBy, ""
+		if filter, isFilter := strings.CutPrefix(foundBy, "filter "); isFilter {
+			foundBy, note = "filter", filter
+		}
+		cells := []string{set.Name, string(set.Role), set.Autoscaling.text(), set.Zone, set.Subnet, foundBy}
+		sets.Rows = append(sets.Rows, terminal.Row{Style: style, Cells: cells, Note: note})
 	}
 	page.Table(entry, sets)
 	if len(p.Sets) > 0 && len(p.Changes) > 0 {

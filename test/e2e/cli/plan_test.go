@@ -188,7 +188,7 @@ func TestProblemsExitTwo(t *testing.T) {
 
 	text := w.exec(2, "plan", "-n", w.cluster.Name, worker.Name).Stdout
 	t.Log(text)
-	for _, want := range []string{"SubnetMismatch", spare, w.cluster.Subnets[lab.ZoneA], "filter tag:Name=" + w.cluster.SubnetName(lab.ZoneA)} {
+	for _, want := range []string{"SubnetMismatch", spare, w.cluster.Subnets[lab.ZoneA], "filter\n      tag:Name=" + w.cluster.SubnetName(lab.ZoneA)} {
 		assert.Contains(t, text, want)
 	}
 
