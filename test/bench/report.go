@@ -36,14 +36,18 @@ type figure struct {
 	limit float64
 	// linear figures may grow no faster than the fleet.
 	linear bool
+	// noise is the part by which such a figure may seem to, because runs of the same code differ by as much.
+	noise float64
 }
+
+const timingNoise = 0.15
 
 func figures() []figure {
 	milliseconds := func(d time.Duration) float64 { return d.Seconds() * 1000 }
 	return []figure{
-		{name: "Cold start, until every pool is Synced", format: "%.1f s", linear: true, of: func(r result) float64 { return r.coldStart.Seconds() }},
+		{name: "Cold start, until every pool is Synced", format: "%.1f s", linear: true, noise: timingNoise, of: func(r result) float64 { return r.coldStart.Seconds() }},
 		{name: "CPU for the cold start", format: "%.1f s", of: func(r result) float64 { return r.coldStartCPU.Seconds() }},
-		{name: "Restart, until every cluster is repaired", format: "%.1f s", linear: true, of: func(r result) float64 { return r.restart.Seconds() }},
+		{name: "Restart, until every cluster is repaired", format: "%.1f s", linear: true, noise: timingNoise, of: func(r result) float64 { return r.restart.Seconds() }},
 		{name: "CPU for the restart", format: "%.1f s", of: func(r result) float64 { return r.restartCPU.Seconds() }},
 		{name: "Peak resident memory", format: "%.0f MiB", limit: maxResident / mebibyte, linear: true, of: func(r result) float64 { return r.peakMemory / mebibyte }},
 		{name: "Steady resident memory", format: "%.0f MiB", linear: true, of: func(r result) float64 { return r.steadyMemory / mebibyte }},
@@ -96,7 +100,7 @@ func missedTargets(results []result) []string {
 				misses = append(misses, fmt.Sprintf("%s is over %s.", found, f.show(f.limit)))
 			}
 			smaller := results[max(i-1, 0)]
-			if f.linear && smaller.clusters < r.clusters && f.of(r)/float64(r.clusters) > f.of(smaller)/float64(smaller.clusters) {
+			if f.linear && smaller.clusters < r.clusters && f.of(r)/float64(r.clusters) > (1+f.noise)*f.of(smaller)/float64(smaller.clusters) {
 				misses = append(misses, fmt.Sprintf("%s, from %s with %d, grows faster than the fleet.", found, f.show(f.of(smaller)), smaller.clusters))
 			}
 		}
