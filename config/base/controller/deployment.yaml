@@ -52,10 +52,11 @@ spec:
               port: probes
             periodSeconds: 5
             timeoutSeconds: 3
+          # For up to 1,000 clusters: see docs/performance.md.
           resources:
             requests:
               cpu: 100m
-              memory: 256Mi
+              memory: 900Mi
             limits:
               memory: 1Gi
           securityContext:
