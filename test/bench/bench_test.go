@@ -38,11 +38,11 @@ func TestMissedTargets(t *testing.T) {
 		"Peak resident memory: 1025 MiB with 1000 clusters is over 1024 MiB.":  func(r *result) { r.peakMemory = 1025 * mebibyte },
 		"Idle CPU, of one core: 5.1% with 1000 clusters is over 5.0%.":         func(r *result) { r.idleCores = 0.051 },
 		"99th percentile: 1001.0 ms with 1000 clusters is over 1000.0 ms.":     func(r *result) { r.repairP99 = 1001 * time.Millisecond },
-		"Synced: 21.0 s with 1000 clusters, from 2.0 s with 100, grows faster": func(r *result) { r.coldStart = 21 * time.Second },
-		"repaired: 11.0 s with 1000 clusters, from 1.0 s with 100, grows":      func(r *result) { r.restart = 11 * time.Second },
+		"Synced: 24.0 s with 1000 clusters, from 2.0 s with 100, grows faster": func(r *result) { r.coldStart = 24 * time.Second },
+		"repaired: 12.0 s with 1000 clusters, from 1.0 s with 100, grows":      func(r *result) { r.restart = 12 * time.Second },
 		"Steady resident memory: 501 MiB with 1000 clusters, from 50 MiB":      func(r *result) { r.steadyMemory = 501 * mebibyte },
 	} {
-		large := result{clusters: 1000, coldStart: 20 * time.Second, peakMemory: 1024 * mebibyte, repairP99: time.Second}
+		large := result{clusters: 1000, coldStart: 22 * time.Second, peakMemory: 1024 * mebibyte, repairP99: time.Second}
 		require.Empty(t, missedTargets([]result{small, large}))
 		spoil(&large)
 		misses := missedTargets([]result{small, large})
