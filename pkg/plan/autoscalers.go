@@ -20,8 +20,9 @@ func (p *planner) keepAutoscalers(slots []*slot) {
 		}
 	}
 	for _, a := range p.ownAutoscalers() {
-		if target := p.Spoke.Sets[a.Target]; !wanted[a.Target] && (target == nil || target.Deleting) && !p.layout.Doubt {
-			p.propose(pool.Change{Verb: pool.Delete, Before: a, Stage: pool.StagePrepare, Set: a.Name, Why: "its MachineSet is gone"})
+		target := p.Spoke.Sets[a.Target]
+		if owned := target != nil && !target.Deleting && target.Pool() == p.Pool.Spec.Name; !owned && !wanted[a.Target] && !p.layout.Doubt {
+			p.propose(pool.Change{Verb: pool.Delete, Before: a, Stage: pool.StagePrepare, Set: a.Name, Why: "it scales no set of the pool's"})
 		}
 	}
 	if autoscaling && !p.reportUnreadable(pool.KindClusterAutoscaler, true) && p.Spoke.LacksClusterAutoscaler && len(wanted) > 0 {

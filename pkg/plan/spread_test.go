@@ -169,6 +169,13 @@ func TestAutoscalers(t *testing.T) {
 			},
 			changes: []string{"Delete MachineAutoscaler ours", create},
 		},
+		"the pool's own leaves a set that is no longer the pool's": {
+			arrange: func(w *world) {
+				delete(w.AddOwned("detached", 1, "{}").Labels, pool.LabelPool)
+				w.AddAutoscaler("ours", "detached", "worker", 1, 3)
+			},
+			changes: []string{"Delete MachineAutoscaler ours", create},
+		},
 		"its name is taken": {
 			arrange: func(w *world) { w.AddAutoscaler(prefix+"a", "other", "", 1, 3) }, problem: []pool.Reason{pool.AutoscalerSyncFailed},
 		},
