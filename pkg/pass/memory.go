@@ -23,6 +23,8 @@ type Memory struct {
 	// unsaved is an ownership record that the status may lack, and settled when it may shrink.
 	unsaved plan.Ownership
 	settled time.Time
+	// reportAt is when a status that gives way to other pools' writes is due, or zero.
+	reportAt time.Time
 
 	// places is the pool's zones and subnets, which have been so since placesSince.
 	places                          []string

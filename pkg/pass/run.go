@@ -3,8 +3,12 @@ package pass
 import (
 	"cmp"
 	"context"
+	"slices"
 	"time"
 
+	"golang.org/x/time/rate"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -23,6 +27,8 @@ const (
 	patience = time.Second
 	// secretRetry is the wait after a Secret could not be read. One that appears or changes wakes its pools.
 	secretRetry = 30 * time.Second
+	// lateReport is the longest that a routine change waits for its report.
+	lateReport = 4 * time.Second
 )
 
 // Spokes gives passes their spokes. *spoke.Fleet is the real one.
@@ -39,6 +45,9 @@ type Runner struct {
 	Spokes Spokes
 	// Wake asks for another pass over a pool, and must not block.
 	Wake func(pool types.NamespacedName)
+	// PromptReports, if set, limits how many routine changes are reported in the pass that makes them. In a change
+	// to the whole fleet the rest are reported a little later, so that the hub does not slow down the scaling itself.
+	PromptReports *rate.Limiter
 
 	RegistrationGrace, UnreachableGrace time.Duration
 }
@@ -116,11 +125,34 @@ func (p *pass) sync(ctx context.Context, view spoke.View) error {
 	case p.pool.DeletionTimestamp != nil && len(planned.Problems)+len(done.failures) == 0:
 		p.Spokes.Leave(key)
 		return p.keepMetadata(ctx, letGo)
+	case p.isRoutine(planned, done, ownership) && p.reportsLate(len(done.made) > 0):
+		return nil
 	}
 
 	findings := status.Findings{After: scene, Plan: planned, Failures: done.failures, Ownership: ownership, Health: p.judge(planned, scene)}
 	p.announceProblems(ctx, planned.Problems, done.failures, planned.Warnings)
 	return p.report(ctx, status.Reached(findings, time.Now()))
+}
+
+// isRoutine tells whether a pass at most updated a sound pool's objects, and learned nothing that a restart would lose.
+func (p *pass) isRoutine(planned plan.Plan, done outcome, ownership plan.Ownership) bool {
+	return len(done.failures)+len(planned.Problems) == 0 &&
+		!slices.ContainsFunc(done.made, func(c pool.Change) bool { return c.Verb != pool.Update }) &&
+		hivev1.FindCondition(p.pool.Status.Conditions, pool.Synced).Status == corev1.ConditionTrue &&
+		equality.Semantic.DeepEqual(ownership, plan.OwnershipIn(p.pool.Status))
+}
+
+// reportsLate tells whether the status has to wait. A wait that has begun is not extended.
+func (p *pass) reportsLate(wrote bool) bool {
+	m, now := p.memory, time.Now()
+	if wrote && m.reportAt.IsZero() && p.PromptReports != nil && !p.PromptReports.Allow() {
+		m.reportAt = now.Add(lateReport)
+	}
+	if !now.Before(m.reportAt) {
+		m.reportAt = time.Time{}
+	}
+	p.dueAt(m.reportAt)
+	return !m.reportAt.IsZero()
 }
 
 // awaitsCloud tells whether to leave a plan alone until a look-up has ended, and schedules the look-ups that follow.

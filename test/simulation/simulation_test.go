@@ -13,6 +13,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"golang.org/x/time/rate"
 	"k8s.io/apimachinery/pkg/types"
 
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
@@ -120,6 +121,9 @@ func (h *history) restart() {
 		Hub:     h, Spokes: h, Wake: func(key types.NamespacedName) { h.wakes <- key },
 
 		RegistrationGrace: 25 * time.Minute, UnreachableGrace: 2 * time.Minute,
+	}
+	if h.seed%4 == 0 {
+		h.runner.PromptReports = rate.NewLimiter(0, 0) // As in a change to the whole fleet.
 	}
 	for _, c := range []*cluster{h.main, h.bystander} {
 		c.memory = &pass.Memory{}

@@ -11,6 +11,7 @@ import (
 	"github.com/go-logr/logr"
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
+	"golang.org/x/time/rate"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
@@ -35,6 +36,8 @@ const (
 	name = "poolkeeper"
 	// eventBacklog holds the events of a first start with thousands of pools.
 	eventBacklog = 16_384
+	// promptReportsPerSecond is above what a fleet sees unless all its pools are edited together.
+	promptReportsPerSecond = 10
 )
 
 // Options are the controller's settings.
@@ -81,6 +84,7 @@ func Setup(ctx context.Context, mgr manager.Manager, options Options, metrics pr
 		Spokes:  spoke.NewFleet(logr.NewContext(ctx, mgr.GetLogger().WithName("spoke")), r.wake, metrics),
 		Wake:    r.wake,
 
+		PromptReports:     rate.NewLimiter(promptReportsPerSecond, 2*promptReportsPerSecond),
 		RegistrationGrace: options.RegistrationGrace, UnreachableGrace: options.UnreachableGrace,
 	}
 	err = errors.Join(r.addIndexes(ctx, mgr.GetFieldIndexer()), metrics.Register(newPoolCollector(r.ownPools)), mgr.Add(events))
