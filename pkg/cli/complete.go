@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -29,8 +28,7 @@ func (f *hubFlags) attachCompletion(cmd *cobra.Command) {
 		return offer(everywhere.fromPools(cmd, (*hivev1.MachinePool).GetNamespace), typed)
 	})
 	completeFlag(cmd, "context", func(_ *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
-		config, _ := f.config().RawConfig() // A broken kubeconfig has no contexts to offer.
-		return offer(slices.Collect(maps.Keys(config.Contexts)), typed)
+		return offer(f.source.Contexts(), typed)
 	})
 }
 
@@ -40,13 +38,13 @@ func completeFlag(cmd *cobra.Command, name string, complete cobra.CompletionFunc
 
 // fromPools returns a word for each pool in scope, or none if the hub cannot be asked.
 func (f *hubFlags) fromPools(cmd *cobra.Command, word func(*hivev1.MachinePool) string) []string {
-	hub, scope, err := f.connect(cmd, nil)
+	hub, err := f.connect(cmd, nil)
 	if err != nil {
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(cmd.Context(), completionTimeout)
 	defer cancel()
-	pools, _ := hub.Pools(ctx, scope)
+	pools, _ := hub.Pools(ctx, hub.scope)
 	var words []string
 	for _, each := range pools {
 		words = append(words, word(each))

@@ -74,32 +74,28 @@ func (o *planOptions) run(cmd *cobra.Command, args []string) error {
 
 // subjects reports the faults of all files together, and then plans none of them.
 func (o *planOptions) subjects(cmd *cobra.Command, args []string) (*inspect.Hub, []inspect.Subject, error) {
-	hub, scope, hubErr := o.connect(cmd, args)
+	hub, hubErr := o.connect(cmd, args)
 	if len(o.files) == 0 {
 		if hubErr != nil {
 			return nil, nil, hubErr
 		}
-		subjects, err := hub.Stored(cmd.Context(), scope)
-		return hub, subjects, err
+		subjects, err := hub.Stored(cmd.Context(), hub.scope)
+		return hub.Hub, subjects, err
 	}
 
 	manifests, readErr := o.readFiles(cmd)
 	if hubErr != nil {
 		return nil, nil, errors.Join(readErr, hubErr)
 	}
-	namespace, err := o.oneNamespace()
-	if err != nil {
-		return nil, nil, err
-	}
-	if scope.Name != "" {
-		manifests = slices.DeleteFunc(manifests, func(m poolfile.Manifest) bool { return m.Key.Name != scope.Name })
+	if name := hub.scope.Name; name != "" {
+		manifests = slices.DeleteFunc(manifests, func(m poolfile.Manifest) bool { return m.Key.Name != name })
 		if len(manifests) == 0 && readErr == nil {
-			return nil, nil, fmt.Errorf("there is no MachinePool %q in the files", scope.Name)
+			return nil, nil, fmt.Errorf("there is no MachinePool %q in the files", name)
 		}
 	}
-	placeErr := poolfile.Place(manifests, namespace, o.namespace != "" && !o.allNamespaces)
+	placeErr := poolfile.Place(manifests, hub.namespace, o.namespace != "" && !o.allNamespaces)
 	subjects, err := hub.AsApplied(cmd.Context(), manifests)
-	return hub, subjects, errors.Join(readErr, placeErr, err)
+	return hub.Hub, subjects, errors.Join(readErr, placeErr, err)
 }
 
 // readFiles gives up when the command is interrupted, which a read from a terminal or a pipe would not notice.

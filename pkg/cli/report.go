@@ -13,11 +13,10 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
-	"k8s.io/client-go/tools/clientcmd"
 
+	"poolkeeper.io/poolkeeper/pkg/internal/kubeclient"
 	"poolkeeper.io/poolkeeper/pkg/reporter"
 	"poolkeeper.io/poolkeeper/pkg/settings"
-	"poolkeeper.io/poolkeeper/pkg/version"
 )
 
 // exitCannotReport is the code with which node-readiness-controller's reporter refuses to start.
@@ -61,7 +60,7 @@ NODE_NAME for --node-name, and so on. It exits 1 if it cannot start.`,
 	flags.BoolVar(&o.impersonate, "impersonate-node", false, "act as user system:node:NAME")
 	flags.StringVar(&o.metricsAddress, "metrics-bind-address", ":9445", "`address` of /metrics, /healthz and /readyz; 0 is off")
 	flags.StringVar(&o.probeAddress, "health-probe-bind-address", "0", "a second `address` for the same; 0 is off")
-	flags.StringVar(&o.kubeconfig, "kubeconfig", "", "kubeconfig `file`; else KUBECONFIG, ~/.kube/config or the pod's service account")
+	flags.StringVar(&o.kubeconfig, "kubeconfig", "", kubeclient.Usage)
 	return cmd
 }
 
@@ -71,7 +70,7 @@ func (o *reportOptions) run(ctx context.Context, flags *pflag.FlagSet, log logr.
 	}
 	nodes, err := o.nodeClient()
 	if err != nil {
-		return fmt.Errorf("finding the cluster by --kubeconfig, KUBECONFIG or the pod's service account: %w", err)
+		return fmt.Errorf("finding the cluster: %w", err)
 	}
 	registry := prometheus.NewRegistry()
 	r := reporter.New(o.Config, nodes, registry, log)
@@ -112,13 +111,10 @@ func (o *reportOptions) complete(flags *pflag.FlagSet, log logr.Logger) (err err
 }
 
 func (o *reportOptions) nodeClient() (corev1client.NodeInterface, error) {
-	rules := clientcmd.NewDefaultClientConfigLoadingRules()
-	rules.ExplicitPath = o.kubeconfig
-	config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &clientcmd.ConfigOverrides{}).ClientConfig()
+	config, _, err := kubeclient.Source{Kubeconfig: o.kubeconfig}.Load("poolkeeper-report")
 	if err != nil {
 		return nil, err
 	}
-	config.UserAgent = "poolkeeper-report/" + version.String()
 	if o.impersonate {
 		config.Impersonate.UserName = "system:node:" + o.NodeName
 	}

@@ -16,7 +16,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"poolkeeper.io/poolkeeper/pkg/pool"
+	"poolkeeper.io/poolkeeper/pkg/internal/phrase"
 )
 
 // exitCode ends a command that has already said all there is to say.
@@ -64,7 +64,7 @@ func printError(stderr io.Writer, err error) {
 		if i == 0 || joined {
 			line = "error: " + line
 		}
-		fmt.Fprintln(stderr, pool.Clip(line, longestLine))
+		fmt.Fprintln(stderr, phrase.Clip(line, longestLine))
 	}
 	if len(lines) > mostLines {
 		fmt.Fprintf(stderr, "... and %d more\n", len(lines)-mostLines)

@@ -23,13 +23,13 @@ func invoke(t *testing.T, stdin string, args ...string) (code int, stdout, stder
 
 func TestMisuseExitsTwoWithACause(t *testing.T) {
 	for want, args := range map[string][]string{
-		"must be text, json or yaml":         {"plan", "-o", "wide"},
-		"accepts at most 1 arg":              {"status", "a", "b"},
-		"the pool's name is empty":           {"plan", ""},
-		"there is no kubeconfig for the hub": {"status"},
-		"absent.kubeconfig":                  {"status", "--kubeconfig", "absent.kubeconfig"},
-		"elsewhere":                          {"plan", "--context", "elsewhere"},
-		"unknown command":                    {"plna"},
+		"must be text, json or yaml":      {"plan", "-o", "wide"},
+		"accepts at most 1 arg":           {"status", "a", "b"},
+		"the pool's name is empty":        {"plan", ""},
+		"the hub: there is no kubeconfig": {"status"},
+		"absent.kubeconfig":               {"status", "--kubeconfig", "absent.kubeconfig"},
+		"elsewhere":                       {"plan", "--context", "elsewhere"},
+		"unknown command":                 {"plna"},
 	} {
 		code, stdout, stderr := invoke(t, "", append([]string{"poolkeeper"}, args...)...)
 		assert.Equal(t, 2, code, args)

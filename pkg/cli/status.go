@@ -46,14 +46,14 @@ the pools' health, and 2 for an error.`,
 }
 
 func (o *statusOptions) run(cmd *cobra.Command, args []string) error {
-	hub, scope, err := o.connect(cmd, args)
+	hub, err := o.connect(cmd, args)
 	if err != nil {
 		return err
 	}
 	if o.watch {
-		return hub.Watch(cmd.Context(), scope, o.watcher(cmd))
+		return hub.Watch(cmd.Context(), hub.scope, o.watcher(cmd))
 	}
-	status, err := hub.Status(cmd.Context(), scope)
+	status, err := hub.Status(cmd.Context(), hub.scope)
 	if err != nil {
 		return err
 	}

@@ -11,6 +11,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
+	"poolkeeper.io/poolkeeper/pkg/internal/order"
+	"poolkeeper.io/poolkeeper/pkg/internal/phrase"
 	"poolkeeper.io/poolkeeper/pkg/pool"
 )
 
@@ -98,9 +100,7 @@ func (j *judge) due(deadline time.Time) bool {
 	if !j.Now.Before(deadline) {
 		return true
 	}
-	if j.expires.IsZero() || deadline.Before(j.expires) {
-		j.expires = deadline
-	}
+	j.expires = order.Earliest(j.expires, deadline)
 	return false
 }
 
@@ -139,7 +139,7 @@ func (j *judge) readiness() hivev1.Condition {
 	}
 	waiting := name("Not ready yet", j.waiting)
 	switch m := j.memory; {
-	case j.short() && j.due(later(m.shortSince, m.lastJoin).Add(j.Grace)):
+	case j.short() && j.due(order.Latest(m.shortSince, m.lastJoin).Add(j.Grace)):
 		return verdict(corev1.ConditionFalse, NoProgress, j.count(), fmt.Sprintf("None has become ready for %s.", j.Grace), waiting,
 			"Check the pool's other conditions, and whether a MachineHealthCheck replaces Machines before they can join.")
 	case j.ready == 0 && !m.rising && j.due(m.noneReadySince.Add(handover)):
@@ -147,7 +147,7 @@ func (j *judge) readiness() hivev1.Condition {
 	case j.short():
 		return verdict(corev1.ConditionTrue, NodesJoining, j.count(), waiting)
 	default:
-		return verdict(corev1.ConditionTrue, NodesReady, "The pool has the "+pool.Count(j.Wanted, "ready Machine")+" that it wants.")
+		return verdict(corev1.ConditionTrue, NodesReady, "The pool has the "+phrase.Count(j.Wanted, "ready Machine")+" that it wants.")
 	}
 }
 
@@ -190,11 +190,4 @@ func (j *judge) progress() hivev1.Condition {
 		progressing.Status, progressing.Reason, progressing.Message = corev1.ConditionFalse, Steady, "No Machine is awaited."
 	}
 	return progressing
-}
-
-func later(a, b time.Time) time.Time {
-	if a.After(b) {
-		return a
-	}
-	return b
 }

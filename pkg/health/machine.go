@@ -6,6 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"poolkeeper.io/poolkeeper/pkg/internal/order"
+	"poolkeeper.io/poolkeeper/pkg/internal/phrase"
 	"poolkeeper.io/poolkeeper/pkg/pool"
 )
 
@@ -33,22 +35,14 @@ func diagnose(spoke pool.Snapshot, m *pool.Machine) (t trouble, detail string) {
 		var keys []string
 		for _, gate := range node.Gates() {
 			if keys = append(keys, gate.Key); gate.TimeAdded != nil {
-				t.since = earliest(t.since, gate.TimeAdded.Time)
+				t.since = order.Earliest(t.since, gate.TimeAdded.Time)
 			}
 		}
-		return t, "Node " + m.Node + " has the taint " + pool.List(keys)
+		return t, "Node " + m.Node + " has the taint " + phrase.List(keys)
 	}
 }
 
 func join(state, message string) string { return strings.TrimSuffix(state+": "+message, ": ") }
-
-// earliest skips a zero time.
-func earliest(a, b time.Time) time.Time {
-	if a.IsZero() || (!b.IsZero() && b.Before(a)) {
-		return b
-	}
-	return a
-}
 
 // examine counts one Machine as ready, waiting or overdue.
 func (j *judge) examine(machine *pool.Machine, before Memory) {
@@ -56,20 +50,20 @@ func (j *judge) examine(machine *pool.Machine, before Memory) {
 	earlier, wasInTrouble := before.troubles[machine.Name]
 	if t.reason == "" {
 		j.ready++
-		j.memory.lastJoin = later(j.memory.lastJoin, j.Spoke.Nodes[machine.Node].ReadyChanged)
+		j.memory.lastJoin = order.Latest(j.memory.lastJoin, j.Spoke.Nodes[machine.Node].ReadyChanged)
 		if wasInTrouble {
-			j.memory.lastJoin = later(j.memory.lastJoin, j.Now)
+			j.memory.lastJoin = order.Latest(j.memory.lastJoin, j.Now)
 		}
 		return
 	}
 
 	blip := min(j.Grace, longestBlip)
-	t.since = earliest(t.since, j.Now)
+	t.since = order.Earliest(t.since, j.Now)
 	switch {
 	case earlier.reason == t.reason:
-		t.since = earliest(t.since, earlier.since)
+		t.since = order.Earliest(t.since, earlier.since)
 	case before.standing == t.reason:
-		t.since = earliest(t.since, j.Now.Add(-blip))
+		t.since = order.Earliest(t.since, j.Now.Add(-blip))
 	}
 	j.memory.troubles[machine.Name] = t
 
@@ -81,12 +75,12 @@ func (j *judge) examine(machine *pool.Machine, before Memory) {
 	case t.reason == MachineStuck:
 		deadline = endOfGrace
 	default:
-		deadline = later(endOfGrace, t.since.Add(blip))
+		deadline = order.Latest(endOfGrace, t.since.Add(blip))
 	}
-	phrase := pool.Clip(fmt.Sprintf("%s (%s)", machine.Name, detail), 450)
+	mention := phrase.Clip(fmt.Sprintf("%s (%s)", machine.Name, detail), 450)
 	if j.due(deadline) {
-		j.overdue[t.reason] = append(j.overdue[t.reason], phrase)
+		j.overdue[t.reason] = append(j.overdue[t.reason], mention)
 	} else {
-		j.waiting = append(j.waiting, phrase)
+		j.waiting = append(j.waiting, mention)
 	}
 }

@@ -2,7 +2,6 @@ package operator
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"path"
 	"slices"
@@ -13,10 +12,9 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
-	"k8s.io/client-go/tools/clientcmd"
 
+	"poolkeeper.io/poolkeeper/pkg/internal/kubeclient"
 	"poolkeeper.io/poolkeeper/pkg/settings"
-	"poolkeeper.io/poolkeeper/pkg/version"
 )
 
 const (
@@ -36,24 +34,10 @@ type cluster struct {
 
 // newCluster reads the kubeconfig and makes no request.
 func newCluster(userAgent, kubeconfig string) (*cluster, error) {
-	rules := clientcmd.NewDefaultClientConfigLoadingRules()
-	rules.ExplicitPath = kubeconfig
-	loader := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &clientcmd.ConfigOverrides{})
-
-	config, err := loader.ClientConfig()
-	if clientcmd.IsEmptyConfig(err) {
-		return nil, errors.New("no cluster is configured: give --kubeconfig, set KUBECONFIG to a file that exists, or run in a pod")
-	} else if err != nil {
-		return nil, fmt.Errorf("reading the kubeconfig: %w", err)
-	}
-	namespace, _, err := loader.Namespace()
+	config, namespace, err := kubeclient.Source{Kubeconfig: kubeconfig}.Load(userAgent)
 	if err != nil {
-		return nil, fmt.Errorf("reading the kubeconfig: %w", err)
+		return nil, err
 	}
-	config.UserAgent = userAgent + "/" + version.String()
-	// The API server's priority and fairness does the limiting.
-	config.QPS = -1
-
 	client, err := kubernetes.NewForConfig(config)
 	if err != nil {
 		return nil, fmt.Errorf("reading the kubeconfig: %w", err)

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/pflag"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"poolkeeper.io/poolkeeper/pkg/internal/kubeclient"
 	"poolkeeper.io/poolkeeper/pkg/settings"
 )
 
@@ -33,7 +34,7 @@ type commonFlags struct {
 func addFlags(flags *pflag.FlagSet) *commonFlags {
 	f := &commonFlags{loader: settings.NewLoader(flags)}
 
-	flags.StringVar(&f.kubeconfig, "kubeconfig", "", "kubeconfig `file`; else KUBECONFIG, ~/.kube/config or the pod's service account")
+	flags.StringVar(&f.kubeconfig, "kubeconfig", "", kubeclient.Usage)
 	flags.StringVar(&f.probeAddress, probeAddressFlag, ":8081", "`address` of /healthz and /readyz; 0 is off")
 	flags.StringVar(&f.metricsAddress, metricsAddressFlag, ":8080", "`address` of /metrics; 0 is off")
 	flags.StringVar(&f.pprofAddress, pprofAddressFlag, "", "`address` of /debug/pprof/; off unless set")

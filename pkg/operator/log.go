@@ -4,11 +4,8 @@ import (
 	"context"
 	"io"
 	"log/slog"
-	"os"
 
 	"github.com/go-logr/logr"
-	"k8s.io/klog/v2"
-	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 )
 
 type logFlags struct {
@@ -35,14 +32,4 @@ func nameDebugLevels(_ []string, attr slog.Attr) slog.Attr {
 		}
 	}
 	return attr
-}
-
-// captureLibraryLogs routes the libraries' process-wide loggers to ctx's.
-// A command that logs anywhere but to stderr shares its process with others, and leaves those loggers alone.
-func captureLibraryLogs(ctx context.Context, out io.Writer) {
-	if out == io.Writer(os.Stderr) {
-		log := logr.FromContextOrDiscard(ctx)
-		klog.SetLogger(log)
-		ctrllog.SetLogger(log)
-	}
 }

@@ -19,6 +19,7 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"poolkeeper.io/poolkeeper/pkg/controller/machinepool"
 	"poolkeeper.io/poolkeeper/pkg/operator"
 	"poolkeeper.io/poolkeeper/test/lab"
 )
@@ -83,8 +84,10 @@ func runningStatefulSet(t *testing.T, hub *lab.Server, namespace, name string) *
 	return set
 }
 
-func besideHive(namespace string) operator.Operator {
-	return operator.Operator{Preconditions: []operator.Precondition{operator.HiveControllerStopped(namespace)}}
+// besideHive has the preconditions of `poolkeeper run`.
+func besideHive(t *testing.T, namespace string) operator.Operator {
+	t.Setenv("HIVE_NS", namespace)
+	return operator.Operator{Preconditions: machinepool.Operator(&machinepool.Options{}).Preconditions}
 }
 
 func TestWorksOnlyWhileHivesControllerIsStopped(t *testing.T) {
@@ -95,7 +98,7 @@ func TestWorksOnlyWhileHivesControllerIsStopped(t *testing.T) {
 		return client.RawPatch(types.MergePatchType, []byte(`{"`+part+`":{"replicas":`+n+`}}`))
 	}
 	require.NoError(t, hub.Client.Status().Patch(t.Context(), set, replicas("status", "1")))
-	r := start(t, besideHive(""))
+	r := start(t, besideHive(t, ""))
 	r.waitsFor("StatefulSet elsewhere/hive-machinepool")
 
 	require.NoError(t, hub.Client.Patch(t.Context(), set, replicas("spec", "0")))
@@ -121,12 +124,12 @@ func TestWorksOnlyWhileHivesControllerIsStopped(t *testing.T) {
 func TestHivesNamespaceNarrowsTheSearch(t *testing.T) {
 	runningStatefulSet(t, shared.Use(t).Hub, "elsewhere", "hive-machinepool")
 
-	start(t, besideHive("elsewhere")).waitsFor("elsewhere/hive-machinepool")
-	start(t, besideHive("hive")).isWorking(true)
+	start(t, besideHive(t, "elsewhere")).waitsFor("elsewhere/hive-machinepool")
+	start(t, besideHive(t, "hive")).isWorking(true)
 }
 
 func TestStartFailsClosedWhenHiveCannotBeChecked(t *testing.T) {
-	r := start(t, besideHive(""), "--kubeconfig", powerless(t, shared.Use(t).Hub))
+	r := start(t, besideHive(t, ""), "--kubeconfig", powerless(t, shared.Use(t).Hub))
 
 	assert.Contains(t, r.waitsFor("cannot tell whether StatefulSet hive-machinepool runs"), "forbidden")
 	assert.Zero(t, r.terms.Load())
@@ -155,7 +158,7 @@ func TestShippedRBACAllowsTheCheckAndTheLease(t *testing.T) {
 	kubeconfig, err := hub.ServiceAccountKubeconfig(t.Context(), "poolkeeper", "poolkeeper")
 	require.NoError(t, err)
 	set := runningStatefulSet(t, hub, "hive", "hive-machinepool")
-	r := start(t, besideHive(""), "--kubeconfig", kubeconfig, "--leader-elect")
+	r := start(t, besideHive(t, ""), "--kubeconfig", kubeconfig, "--leader-elect")
 
 	r.waitsFor("StatefulSet hive/hive-machinepool")
 	require.NoError(t, hub.Client.Delete(t.Context(), set))

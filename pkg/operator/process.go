@@ -5,10 +5,12 @@ import (
 	"context"
 	"errors"
 	"io"
-	"time"
 
+	"github.com/go-logr/logr"
 	"k8s.io/apimachinery/pkg/api/meta"
 
+	"poolkeeper.io/poolkeeper/pkg/internal/backoff"
+	"poolkeeper.io/poolkeeper/pkg/internal/kubeclient"
 	"poolkeeper.io/poolkeeper/pkg/settings"
 	"poolkeeper.io/poolkeeper/pkg/version"
 )
@@ -42,7 +44,7 @@ func run(ctx context.Context, o Operator, flags *commonFlags, logs io.Writer) er
 	logger(ctx).Info("Starting", "name", o.Name, "version", version.String())
 	if err = p.awaitSettings(ctx); err == nil {
 		ctx = flags.log.into(ctx, logs)
-		captureLibraryLogs(ctx, logs)
+		kubeclient.RouteLogs(logr.FromContextOrDiscard(ctx), logs)
 		err = p.operate(ctx)
 	}
 	if ctx.Err() != nil {
@@ -60,7 +62,7 @@ func (p *process) awaitSettings(ctx context.Context) error {
 			return err
 		}
 		p.readiness.await(ctx, append(awaited, p.cluster.awaited(ctx, p.Resources, p.Preconditions)...))
-		if err := p.pause(ctx); err != nil {
+		if err := backoff.Sleep(ctx, p.flags.pollInterval); err != nil {
 			return err
 		}
 	}
@@ -86,7 +88,7 @@ func (p *process) operate(ctx context.Context) error {
 			}
 		}
 		p.readiness.await(ctx, awaited)
-		if err := p.pause(ctx); err != nil {
+		if err := backoff.Sleep(ctx, p.flags.pollInterval); err != nil {
 			return err
 		}
 	}
@@ -129,20 +131,11 @@ func (p *process) standForTerm(ctx context.Context, lease *lease) ([]settings.Aw
 
 // guard returns when a precondition breaks, or with nothing when ctx ends.
 func (p *process) guard(ctx context.Context) []settings.Awaited {
-	for p.pause(ctx) == nil {
+	for backoff.Sleep(ctx, p.flags.pollInterval) == nil {
 		if obstacles := p.cluster.broken(ctx, p.Preconditions); len(obstacles) > 0 {
 			logger(ctx).Warn("Stopping work", "because", describe(obstacles))
 			return obstacles
 		}
 	}
 	return nil
-}
-
-func (p *process) pause(ctx context.Context) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(p.flags.pollInterval):
-		return nil
-	}
 }

@@ -2,9 +2,9 @@ package operator
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
-	"net/http"
 	"slices"
 	"strings"
 	"sync"
@@ -83,20 +83,15 @@ func (r *readiness) set(awaited []settings.Awaited) {
 	r.awaited = awaited
 }
 
-func (r *readiness) ServeHTTP(w http.ResponseWriter, request *http.Request) {
+// check has a line for each thing that is awaited.
+func (r *readiness) check() error {
 	r.mu.Lock()
-	awaited := r.awaited
-	r.mu.Unlock()
-
-	if len(awaited) == 0 {
-		answerOK(w, request)
-		return
+	defer r.mu.Unlock()
+	lines := make([]error, len(r.awaited))
+	for i, a := range r.awaited {
+		lines[i] = fmt.Errorf("waiting (%s): %s", a.What, a.Detail)
 	}
-	lines := make([]string, len(awaited))
-	for i, a := range awaited {
-		lines[i] = fmt.Sprintf("waiting (%s): %s", a.What, a.Detail)
-	}
-	http.Error(w, strings.Join(lines, "\n"), http.StatusServiceUnavailable)
+	return errors.Join(lines...)
 }
 
 func describe(awaited []settings.Awaited) string {

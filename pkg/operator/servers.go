@@ -2,20 +2,17 @@ package operator
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"net"
 	"net/http"
 	"net/http/pprof"
-	"time"
+
+	"poolkeeper.io/poolkeeper/pkg/internal/serve"
+
+	"github.com/go-logr/logr"
 )
 
 // serve starts the HTTP endpoints. They belong to the process and not to a manager, so they answer while it waits.
 func (p *process) serve(ctx context.Context) (stop func(), err error) {
-	probes := http.NewServeMux()
-	probes.HandleFunc("GET /healthz", answerOK)
-	probes.Handle("GET /readyz", p.readiness)
-
 	metrics := http.NewServeMux()
 	metrics.Handle("GET /metrics", p.metrics)
 
@@ -25,41 +22,26 @@ func (p *process) serve(ctx context.Context) (stop func(), err error) {
 	profiles.HandleFunc("/debug/pprof/symbol", pprof.Symbol)
 	profiles.HandleFunc("/debug/pprof/trace", pprof.Trace)
 
-	var servers []*http.Server
+	var stops []func()
 	stop = func() {
-		for _, server := range servers {
-			_ = server.Close()
+		for _, stop := range stops {
+			stop()
 		}
 	}
 	for _, endpoint := range []struct {
 		flag, address string
 		handler       http.Handler
 	}{
-		{probeAddressFlag, p.flags.probeAddress, probes},
+		{probeAddressFlag, p.flags.probeAddress, serve.Probes(p.readiness.check)},
 		{metricsAddressFlag, p.flags.metricsAddress, metrics},
 		{pprofAddressFlag, p.flags.pprofAddress, profiles},
 	} {
-		if endpoint.address == "" || endpoint.address == "0" {
-			continue
-		}
-		listener, err := net.Listen("tcp", endpoint.address)
+		stopOne, err := serve.Listen(endpoint.flag, endpoint.address, endpoint.handler, logr.FromContextOrDiscard(ctx))
 		if err != nil {
 			stop()
 			return nil, fmt.Errorf("--%s %q: %w", endpoint.flag, endpoint.address, err)
 		}
-		server := &http.Server{Handler: endpoint.handler, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute}
-		servers = append(servers, server)
-		log := logger(ctx).With(endpoint.flag, listener.Addr().String())
-		log.Info("Listening")
-		go func() {
-			if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
-				log.Error("No longer listening", "err", err)
-			}
-		}()
+		stops = append(stops, stopOne)
 	}
 	return stop, nil
-}
-
-func answerOK(w http.ResponseWriter, _ *http.Request) {
-	_, _ = fmt.Fprintln(w, "ok")
 }

@@ -15,7 +15,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
+	"poolkeeper.io/poolkeeper/pkg/internal/order"
 	"poolkeeper.io/poolkeeper/pkg/internal/outbox"
+	"poolkeeper.io/poolkeeper/pkg/internal/phrase"
 	"poolkeeper.io/poolkeeper/pkg/plan"
 	"poolkeeper.io/poolkeeper/pkg/pool"
 )
@@ -93,7 +95,7 @@ func (p *pass) patch(ctx context.Context, send func(context.Context, *hivev1.Mac
 func (p *pass) announceChanges(ctx context.Context, changes []pool.Change) {
 	var events []Event
 	for _, change := range changes {
-		note := pool.Clip(change.String(), outbox.MaxNoteBytes)
+		note := phrase.Clip(change.String(), outbox.MaxNoteBytes)
 		logr.FromContextOrDiscard(ctx).Info("Changed the spoke", "change", note)
 
 		reason := strings.TrimSuffix(string(change.Verb), "e") + "ed"
@@ -123,8 +125,8 @@ func (p *pass) announceProblems(ctx context.Context, lists ...[]*pool.Problem) {
 		current[*problem] = true
 	}
 	p.memory.announced = current
-	for _, reason := range pool.Distinct(reasons) {
-		note := pool.Clip(strings.Join(append(messages[reason], remedies[reason]), " "), outbox.MaxNoteBytes)
+	for _, reason := range order.Distinct(reasons) {
+		note := phrase.Clip(strings.Join(append(messages[reason], remedies[reason]), " "), outbox.MaxNoteBytes)
 		logr.FromContextOrDiscard(ctx).Info("Found a problem", "reason", reason, "message", note)
 		p.Hub.Announce(p.pool, Event{Type: corev1.EventTypeWarning, Reason: string(reason), Note: note})
 	}

@@ -5,11 +5,11 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/resourceversion"
 
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
 	"poolkeeper.io/poolkeeper/pkg/health"
 	"poolkeeper.io/poolkeeper/pkg/internal/backoff"
+	"poolkeeper.io/poolkeeper/pkg/internal/order"
 	"poolkeeper.io/poolkeeper/pkg/plan"
 	"poolkeeper.io/poolkeeper/pkg/platform/aws"
 	"poolkeeper.io/poolkeeper/pkg/pool"
@@ -43,10 +43,8 @@ func (m *Memory) newest(cached *hivev1.MachinePool) *hivev1.MachinePool {
 	if m.uid != cached.UID {
 		*m = Memory{uid: cached.UID}
 	}
-	if m.written != nil {
-		if order, err := resourceversion.CompareResourceVersion(cached.ResourceVersion, m.written.ResourceVersion); err == nil && order < 0 {
-			return m.written
-		}
+	if m.written != nil && order.OlderVersion(cached.ResourceVersion, m.written.ResourceVersion) {
+		return m.written
 	}
 	m.written = nil
 	return cached

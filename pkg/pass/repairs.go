@@ -6,6 +6,8 @@ import (
 
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
 	"poolkeeper.io/poolkeeper/pkg/internal/backoff"
+	"poolkeeper.io/poolkeeper/pkg/internal/order"
+	"poolkeeper.io/poolkeeper/pkg/internal/phrase"
 	"poolkeeper.io/poolkeeper/pkg/pool"
 )
 
@@ -74,9 +76,7 @@ func (r *repairs) heldUntil(change pool.Change, p *hivev1.MachinePool) time.Time
 		if last.value != value || last.next.IsZero() {
 			return time.Time{}
 		}
-		if until.IsZero() || last.next.Before(until) {
-			until = last.next
-		}
+		until = order.Earliest(until, last.next)
 	}
 	return until
 }
@@ -88,7 +88,7 @@ func fight(change pool.Change) *pool.Problem {
 		for _, edit := range change.Edits() {
 			fields = append(fields, edit.Field)
 		}
-		what = "changing " + pool.List(fields) + " of"
+		what = "changing " + phrase.List(fields) + " of"
 	}
 	return pool.Problemf(pool.SyncFailure(change.Object().Kind()), "Another writer keeps %s %s, so repairs back off.", what, change.Subject()).
 		Fix("Stop that writer, or make the pool agree with it.")

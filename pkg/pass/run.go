@@ -15,6 +15,7 @@ import (
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
 	"poolkeeper.io/poolkeeper/pkg/health"
 	"poolkeeper.io/poolkeeper/pkg/internal/backoff"
+	"poolkeeper.io/poolkeeper/pkg/internal/order"
 	"poolkeeper.io/poolkeeper/pkg/plan"
 	"poolkeeper.io/poolkeeper/pkg/pool"
 	"poolkeeper.io/poolkeeper/pkg/spoke"
@@ -217,10 +218,6 @@ func (p *pass) reportObstacle(ctx context.Context, obstacle *pool.Problem) error
 	return p.report(ctx, next)
 }
 
-func (p *pass) dueAt(t time.Time) {
-	if !t.IsZero() && (p.again.IsZero() || t.Before(p.again)) {
-		p.again = t
-	}
-}
+func (p *pass) dueAt(t time.Time) { p.again = order.Earliest(p.again, t) }
 
 func (p *pass) dueIn(d time.Duration) { p.dueAt(time.Now().Add(d)) }

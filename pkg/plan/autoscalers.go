@@ -3,6 +3,7 @@ package plan
 import (
 	"slices"
 
+	"poolkeeper.io/poolkeeper/pkg/internal/order"
 	"poolkeeper.io/poolkeeper/pkg/pool"
 )
 
@@ -89,6 +90,6 @@ func (p *planner) ownAutoscalers() []*pool.Autoscaler {
 // autoscalersOf returns the pool's autoscalers on a set, the one named after it first.
 func (p *planner) autoscalersOf(set string) []*pool.Autoscaler {
 	own := slices.DeleteFunc(p.ownAutoscalers(), func(a *pool.Autoscaler) bool { return a.Target != set })
-	slices.SortStableFunc(own, func(a, b *pool.Autoscaler) int { return pool.TrueFirst(a.Name == set, b.Name == set) })
+	slices.SortStableFunc(own, func(a, b *pool.Autoscaler) int { return order.TrueFirst(a.Name == set, b.Name == set) })
 	return own
 }

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
+	"poolkeeper.io/poolkeeper/pkg/internal/order"
 	"poolkeeper.io/poolkeeper/pkg/pool"
 )
 
@@ -166,7 +167,7 @@ func checkLimits(spec hivev1.MachinePoolSpec) []*pool.Problem {
 		problems = append(problems, pool.Problemf(pool.TooManyReplicas,
 			"The pool asks for up to %d replicas; the limit is %d.", most, pool.MaxReplicas).Fix("Ask for fewer."))
 	}
-	listed := max(len(pool.Distinct(spec.Platform.Zones())), len(pool.Distinct(spec.Platform.Subnets())))
+	listed := max(len(order.Distinct(spec.Platform.Zones())), len(order.Distinct(spec.Platform.Subnets())))
 	if listed > maxPlacements {
 		problems = append(problems, pool.Problemf(pool.TooManyPlacements,
 			"The pool lists %d zones or subnets; the limit is %d.", listed, maxPlacements).Fix("List fewer."))

@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
+	"poolkeeper.io/poolkeeper/pkg/internal/order"
 	"poolkeeper.io/poolkeeper/pkg/pool"
 )
 
@@ -125,9 +126,9 @@ func (o Ownership) StoreIn(status *hivev1.MachinePoolStatus) {
 // Union returns the entries of both records, sorted.
 func (o Ownership) Union(other Ownership) Ownership {
 	union := Ownership{
-		Labels:        pool.Distinct(slices.Concat(o.Labels, other.Labels)),
-		MachineLabels: pool.Distinct(slices.Concat(o.MachineLabels, other.MachineLabels)),
-		Taints:        pool.Distinct(slices.Concat(o.Taints, other.Taints)),
+		Labels:        order.Distinct(slices.Concat(o.Labels, other.Labels)),
+		MachineLabels: order.Distinct(slices.Concat(o.MachineLabels, other.MachineLabels)),
+		Taints:        order.Distinct(slices.Concat(o.Taints, other.Taints)),
 	}
 	slices.Sort(union.Labels)
 	slices.Sort(union.MachineLabels)

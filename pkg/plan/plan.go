@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	readiness "poolkeeper.io/poolkeeper/pkg/apis/readiness/v1alpha1"
 	"poolkeeper.io/poolkeeper/pkg/pool"
 )
 
@@ -148,7 +149,7 @@ func (p *planner) propose(change pool.Change) {
 func gateTaintWarnings(scene pool.Scene) []*pool.Problem {
 	var warnings []*pool.Problem
 	for _, taint := range scene.Pool.Spec.Taints {
-		if strings.HasPrefix(taint.Key, pool.GateTaintPrefix) {
+		if strings.HasPrefix(taint.Key, readiness.TaintPrefix) {
 			warnings = append(warnings, pool.Problemf(pool.GateTaintInPool,
 				"spec.taints holds %s, which the spoke would put back each time that its gate opens.", taint.Key).
 				Fix("Remove it from the pool, and let a NodeReadinessRule set it."))

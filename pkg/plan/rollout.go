@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
+	"poolkeeper.io/poolkeeper/pkg/internal/order"
 	"poolkeeper.io/poolkeeper/pkg/pool"
 )
 
@@ -140,8 +141,8 @@ func (p *planner) lowerSurge(s *slot, c *census) {
 	isOutdated := func(m *pool.Machine) bool { return slices.Contains(s.outdated, m) }
 	machines := p.Spoke.MachinesOf(s.set.Name)
 	slices.SortStableFunc(machines, func(a, b *pool.Machine) int {
-		return cmp.Or(pool.TrueFirst(!p.Spoke.IsReady(a), !p.Spoke.IsReady(b)), pool.TrueFirst(a.Marked, b.Marked),
-			pool.TrueFirst(isOutdated(a), isOutdated(b)), a.Created.Compare(b.Created))
+		return cmp.Or(order.TrueFirst(!p.Spoke.IsReady(a), !p.Spoke.IsReady(b)), order.TrueFirst(a.Marked, b.Marked),
+			order.TrueFirst(isOutdated(a), isOutdated(b)), a.Created.Compare(b.Created))
 	})
 
 	spareHere := p.countReady(s) - s.size

@@ -12,6 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	"poolkeeper.io/poolkeeper/pkg/health"
+	"poolkeeper.io/poolkeeper/pkg/internal/order"
 	"poolkeeper.io/poolkeeper/pkg/internal/pooltest"
 	"poolkeeper.io/poolkeeper/pkg/pool"
 )
@@ -37,7 +38,7 @@ func (w *world) followReplicas() {
 			w.Launch(set)
 		}
 		slices.SortStableFunc(machines, func(a, b *pool.Machine) int {
-			return cmp.Or(pool.TrueFirst(a.Marked, b.Marked), pool.TrueFirst(a.Failed(), b.Failed()), pool.TrueFirst(a.Node == "", b.Node == ""),
+			return cmp.Or(order.TrueFirst(a.Marked, b.Marked), order.TrueFirst(a.Failed(), b.Failed()), order.TrueFirst(a.Node == "", b.Node == ""),
 				b.Created.Compare(a.Created))
 		})
 		for _, m := range machines[:max(0, len(machines)-int(set.Replicas))] {

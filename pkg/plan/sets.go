@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"strconv"
-	"strings"
 
 	"poolkeeper.io/poolkeeper/pkg/pool"
 )
@@ -59,12 +58,8 @@ func (p *planner) reshape(s *slot) (*pool.MachineSet, error) {
 		return nil, err
 	}
 	if len(differences) > 0 && !p.options.Override {
-		var edits []string
-		for _, edit := range want.ProviderSpec.Edits(merged) {
-			edits = append(edits, strings.TrimPrefix(edit.String(), "providerSpec."))
-		}
 		p.plan.Currency.Differences = append(p.plan.Currency.Differences,
-			fmt.Sprintf("MachineSet %s would need: %s.", want.Name, pool.List(edits)))
+			fmt.Sprintf("MachineSet %s would need: %s.", want.Name, want.ProviderSpec.Diff(merged)))
 		return &want, nil
 	}
 	if s.moved {

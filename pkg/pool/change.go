@@ -3,6 +3,8 @@ package pool
 import (
 	"fmt"
 	"strings"
+
+	"poolkeeper.io/poolkeeper/pkg/internal/phrase"
 )
 
 // Verb says what a Change does.
@@ -68,7 +70,7 @@ func (c Change) Edits() []Edit {
 		before = c.Before.fields()
 	}
 	edits := before.edits(c.After.fields())
-	return append(edits, providerSpecOf(c.Before).Edits(providerSpecOf(c.After))...)
+	return append(edits, providerSpecOf(c.Before).edits(providerSpecOf(c.After))...)
 }
 
 func providerSpecOf(object Object) ProviderSpec {
@@ -83,7 +85,7 @@ func (c Change) String() string {
 	var details []string
 	switch {
 	case c.Verb == Delete && c.Object().Kind() == KindMachineSet:
-		details = append(details, Count(c.Machines, "Machine"))
+		details = append(details, phrase.Count(c.Machines, "Machine"))
 	case c.Verb != Create:
 		for _, edit := range c.Edits() {
 			details = append(details, edit.String())

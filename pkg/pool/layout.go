@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
+	"poolkeeper.io/poolkeeper/pkg/internal/order"
 )
 
 // Scene is what a pass has observed: a pool, its installed cluster, and that cluster's objects.
@@ -36,24 +37,12 @@ func (s Scene) Original(sets []*MachineSet, locations map[string]Location) *Mach
 	}
 	return slices.MinFunc(sets, func(a, b *MachineSet) int {
 		return cmp.Or(
-			TrueFirst(s.InStatus(a), s.InStatus(b)),
-			TrueFirst(locations[a.Name].UsualName, locations[b.Name].UsualName),
+			order.TrueFirst(s.InStatus(a), s.InStatus(b)),
+			order.TrueFirst(locations[a.Name].UsualName, locations[b.Name].UsualName),
 			a.Created.Compare(b.Created),
 			cmp.Compare(len(a.Name), len(b.Name)),
 			cmp.Compare(a.Name, b.Name))
 	})
-}
-
-// TrueFirst is a comparison for sorting.
-func TrueFirst(a, b bool) int {
-	switch {
-	case a == b:
-		return 0
-	case a:
-		return -1
-	default:
-		return 1
-	}
 }
 
 // Site is a place for machines.

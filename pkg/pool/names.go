@@ -28,6 +28,3 @@ const (
 	RoleWorker = "worker"
 	RoleMaster = "master"
 )
-
-// GateTaintPrefix starts the key of every taint that a NodeReadinessRule can hold.
-const GateTaintPrefix = "readiness.k8s.io/"

@@ -7,6 +7,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
+
+	readiness "poolkeeper.io/poolkeeper/pkg/apis/readiness/v1alpha1"
 )
 
 // Kind is the Kubernetes kind of an Object.
@@ -142,7 +144,7 @@ func (n *Node) WithMetadata(m Meta) Object { c := *n; c.Meta = m; return &c }
 func (n *Node) Gates() []corev1.Taint {
 	var gates []corev1.Taint
 	for _, taint := range n.Taints {
-		if strings.HasPrefix(taint.Key, GateTaintPrefix) && taint.Effect != corev1.TaintEffectPreferNoSchedule {
+		if strings.HasPrefix(taint.Key, readiness.TaintPrefix) && taint.Effect != corev1.TaintEffectPreferNoSchedule {
 			gates = append(gates, taint)
 		}
 	}

@@ -1,6 +1,10 @@
 package pool
 
-import "fmt"
+import (
+	"fmt"
+
+	"poolkeeper.io/poolkeeper/pkg/internal/phrase"
+)
 
 // Condition types. The first six are Hive's.
 const (
@@ -86,7 +90,7 @@ type Problem struct {
 
 // Problemf returns a Problem whose message is safe to show and of bounded length.
 func Problemf(reason Reason, format string, args ...any) *Problem {
-	return &Problem{Reason: reason, Message: Clip(fmt.Sprintf(format, args...), maxProblemBytes)}
+	return &Problem{Reason: reason, Message: phrase.Clip(fmt.Sprintf(format, args...), maxProblemBytes)}
 }
 
 const maxProblemBytes = 700

@@ -4,9 +4,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
 	kjson "sigs.k8s.io/json"
+
+	"poolkeeper.io/poolkeeper/pkg/internal/phrase"
 )
 
 // ProviderSpec is the JSON that describes a machine to its cloud. It stays text, so that the fields
@@ -50,8 +53,16 @@ func (s ProviderSpec) With(fields Fields) (ProviderSpec, error) {
 	return ProviderSpec(merged), nil
 }
 
-// Edits lists the values in which another spec differs.
-func (s ProviderSpec) Edits(other ProviderSpec) []Edit {
+// Diff names the first few values in which another spec differs. It is empty if none does.
+func (s ProviderSpec) Diff(other ProviderSpec) string {
+	var edits []string
+	for _, edit := range s.edits(other) {
+		edits = append(edits, strings.TrimPrefix(edit.String(), "providerSpec."))
+	}
+	return phrase.List(edits)
+}
+
+func (s ProviderSpec) edits(other ProviderSpec) []Edit {
 	if s == other {
 		return nil
 	}

@@ -28,8 +28,7 @@ func readFile(path string) ([]entry, error) {
 	if err != nil {
 		return nil, err
 	}
-	// Text copied from a web page has no-break spaces, which look right to a person and mean nothing to any setting.
-	return parseFile(path, bytes.ReplaceAll(text, []byte("\u00a0"), []byte(" ")))
+	return parseFile(path, textfile.PlainSpaces(text))
 }
 
 // parseFile works on YAML nodes, so a value reaches its flag as it was typed, and aliases are never expanded.

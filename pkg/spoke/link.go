@@ -53,7 +53,7 @@ func (l *link) supervise(ctx context.Context) {
 		}
 		failures++
 		l.setState(ctx, nil, problem)
-		sleep(ctx, backoff.Delay(failures, maxReconnectWait))
+		_ = backoff.Sleep(ctx, backoff.Delay(failures, maxReconnectWait)) // The loop looks at the context.
 	}
 }
 

@@ -4,8 +4,7 @@ import (
 	"reflect"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/util/resourceversion"
-
+	"poolkeeper.io/poolkeeper/pkg/internal/order"
 	"poolkeeper.io/poolkeeper/pkg/pool"
 )
 
@@ -37,19 +36,13 @@ func newMirror() mirror {
 	return m
 }
 
-// isOlder is false for versions that cannot be compared.
-func isOlder(version, than string) bool {
-	order, err := resourceversion.CompareResourceVersion(version, than)
-	return err == nil && order < 0
-}
-
 // observe takes in a watch event. It returns the event if anything but the version changed.
 func (c *collection) observe(object pool.Object, gone bool) []event {
 	meta := object.Metadata()
 	c.watched = meta.ResourceVersion
 	before := c.objects[meta.Name]
 	if before != nil && c.written[meta.Name] {
-		if known := before.Metadata().ResourceVersion; isOlder(meta.ResourceVersion, known) || (meta.ResourceVersion == known && !gone) {
+		if known := before.Metadata().ResourceVersion; order.OlderVersion(meta.ResourceVersion, known) || (meta.ResourceVersion == known && !gone) {
 			return nil
 		}
 	}
@@ -80,7 +73,7 @@ func (c *collection) replace(objects []pool.Object, version string) []event {
 		events = append(events, c.observe(object, false)...)
 	}
 	for name, object := range c.objects {
-		if !listed[name] && (!c.written[name] || !isOlder(version, object.Metadata().ResourceVersion)) {
+		if !listed[name] && (!c.written[name] || !order.OlderVersion(version, object.Metadata().ResourceVersion)) {
 			delete(c.objects, name)
 			delete(c.written, name)
 			events = append(events, event{before: object})
@@ -102,7 +95,7 @@ func (c *collection) record(change pool.Change, stored pool.Object) []event {
 		meta := before.Metadata()
 		meta.Deleting = true
 		stored = before.WithMetadata(meta)
-	case stored == nil || !isOlder(c.watched, stored.Metadata().ResourceVersion):
+	case stored == nil || !order.OlderVersion(c.watched, stored.Metadata().ResourceVersion):
 		return nil
 	}
 	c.objects[name], c.written[name] = stored, true

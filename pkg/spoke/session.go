@@ -13,6 +13,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"poolkeeper.io/poolkeeper/pkg/internal/backoff"
+	"poolkeeper.io/poolkeeper/pkg/internal/phrase"
 	"poolkeeper.io/poolkeeper/pkg/pool"
 )
 
@@ -177,6 +178,6 @@ func (s *session) write(ctx context.Context, change pool.Change) error {
 	case apierrors.IsUnexpectedServerError(err):
 		return refused(describe(err))
 	default:
-		return refused(strings.TrimSuffix(pool.Steady(err.Error()), "."))
+		return refused(strings.TrimSuffix(phrase.Steady(err.Error()), "."))
 	}
 }

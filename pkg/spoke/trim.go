@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/utils/ptr"
 
+	"poolkeeper.io/poolkeeper/pkg/internal/phrase"
 	"poolkeeper.io/poolkeeper/pkg/pool"
 )
 
@@ -73,7 +74,7 @@ func trimMachine(machine *machinev1.Machine) *pool.Machine {
 		Marks: pool.Marks{MachineLabels: machine.Labels, NodeLabels: machine.Spec.Labels, Taints: machine.Spec.Taints},
 		Set:   machine.Labels[pool.LabelMachineSet], Node: ptr.Deref(status.NodeRef, corev1.ObjectReference{}).Name,
 		Phase:       ptr.Deref(status.Phase, ""),
-		ErrorReason: string(ptr.Deref(status.ErrorReason, "")), ErrorMessage: pool.Steady(ptr.Deref(status.ErrorMessage, "")),
+		ErrorReason: string(ptr.Deref(status.ErrorReason, "")), ErrorMessage: phrase.Steady(ptr.Deref(status.ErrorMessage, "")),
 		ProviderSpec: providerSpecOf(machine.Spec),
 		Marked:       machine.Annotations[annotationDeleteMachine] == fieldManager,
 	}
@@ -103,7 +104,7 @@ func launchError(providerStatus []byte) string {
 			message = cmp.Or(message, c.Message)
 		}
 	}
-	return pool.Steady(message)
+	return phrase.Steady(message)
 }
 
 func trimNode(node *corev1.Node) *pool.Node {

@@ -52,21 +52,9 @@ func (s *session) watch(kind pool.Kind) {
 		if time.Since(began) > maxRelistWait {
 			failures = 1
 		}
-		if !sleep(s.ctx, backoff.Delay(failures, maxRelistWait)) {
+		if backoff.Sleep(s.ctx, backoff.Delay(failures, maxRelistWait)) != nil {
 			return
 		}
-	}
-}
-
-// sleep tells whether the whole time has passed.
-func sleep(ctx context.Context, d time.Duration) bool {
-	timer := time.NewTimer(d)
-	defer timer.Stop()
-	select {
-	case <-ctx.Done():
-		return false
-	case <-timer.C:
-		return true
 	}
 }
 

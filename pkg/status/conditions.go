@@ -7,6 +7,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"poolkeeper.io/poolkeeper/pkg/internal/order"
+	"poolkeeper.io/poolkeeper/pkg/internal/phrase"
 	"poolkeeper.io/poolkeeper/pkg/plan"
 	"poolkeeper.io/poolkeeper/pkg/pool"
 )
@@ -59,8 +61,8 @@ func (b *builder) describe(problems []*pool.Problem) string {
 	for _, problem := range problems {
 		messages, remedies = append(messages, problem.Message), append(remedies, problem.Remedy)
 	}
-	remedy := pool.Clip(strings.Join(pool.Distinct(remedies), " "), maxMessageBytes/3)
-	return strings.TrimSpace(pool.Clip(strings.Join(pool.Distinct(messages), " "), maxMessageBytes-len(remedy)-1) + " " + remedy)
+	remedy := phrase.Clip(strings.Join(order.Distinct(remedies), " "), maxMessageBytes/3)
+	return strings.TrimSpace(phrase.Clip(strings.Join(order.Distinct(messages), " "), maxMessageBytes-len(remedy)-1) + " " + remedy)
 }
 
 // report sets a condition if there are problems, and tells whether there were.
@@ -125,11 +127,11 @@ func (b *builder) setCurrency(planned plan.Plan) {
 	case currency == nil, planned.Pending:
 	case len(currency.Differences) > 0:
 		b.set(pool.UpToDate, corev1.ConditionFalse, "ProviderSpecDiffers",
-			pool.Clip(strings.Join(currency.Differences, " "), maxMessageBytes/2)+
+			phrase.Clip(strings.Join(currency.Differences, " "), maxMessageBytes/2)+
 				" Annotate the pool "+pool.AnnotationOverride+"=true to apply this, or make the pool match its sets.")
 	case currency.Outdated > 0:
 		b.set(pool.UpToDate, corev1.ConditionFalse, "MachinesOutdated",
-			"The pool has "+pool.Count(currency.Outdated, "outdated Machine")+". "+cmp.Or(currency.Stalled, "They are being replaced."))
+			"The pool has "+phrase.Count(currency.Outdated, "outdated Machine")+". "+cmp.Or(currency.Stalled, "They are being replaced."))
 	default:
 		b.set(pool.UpToDate, corev1.ConditionTrue, pool.UpToDate, "The pool's sets and Machines are of the kind that it describes.")
 	}

@@ -12,6 +12,7 @@ import (
 
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
 	"poolkeeper.io/poolkeeper/pkg/health"
+	"poolkeeper.io/poolkeeper/pkg/internal/phrase"
 	"poolkeeper.io/poolkeeper/pkg/plan"
 	"poolkeeper.io/poolkeeper/pkg/pool"
 )
@@ -61,7 +62,7 @@ func (b *builder) reset(conditionType string) {
 // set moves a condition's times only when it changes, so that a steady pool is never written.
 func (b *builder) set(conditionType string, status corev1.ConditionStatus, reason pool.Reason, message string) {
 	next := hivev1.Condition{
-		Type: conditionType, Status: status, Reason: string(reason), Message: pool.Clip(message, maxMessageBytes),
+		Type: conditionType, Status: status, Reason: string(reason), Message: phrase.Clip(message, maxMessageBytes),
 		LastProbeTime: b.now, LastTransitionTime: b.now,
 	}
 	i := slices.IndexFunc(b.status.Conditions, func(c hivev1.Condition) bool { return c.Type == conditionType })
@@ -152,5 +153,5 @@ func machineErrors(machines []*pool.Machine) (reason, message string) {
 	for _, m := range failed {
 		each = append(each, m.Name+" ("+cmp.Or(m.ErrorMessage, m.ErrorReason)+")")
 	}
-	return "MultipleMachinesFailed", pool.Clip(pool.List(each), maxMessageBytes/2)
+	return "MultipleMachinesFailed", phrase.Clip(phrase.List(each), maxMessageBytes/2)
 }

@@ -38,7 +38,7 @@ func (w *world) start(ctx context.Context) (err error) {
 		return err
 	}
 	w.pool = w.cluster.Pool("worker", int64(len(w.cluster.Zones)))
-	w.pool.APIVersion, w.pool.Kind = hivev1.Group+"/"+hivev1.Version, "MachinePool"
+	w.pool.APIVersion, w.pool.Kind = hivev1.GroupVersion().String(), "MachinePool"
 	w.pool.Spec.Platform.AWS.Subnets = w.cluster.SubnetIDs()
 	manifest, err := yaml.Marshal(w.pool)
 	if err != nil {

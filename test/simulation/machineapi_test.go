@@ -49,7 +49,7 @@ func (c *cluster) runMachineAPI() {
 func surplus(spoke pool.Snapshot, set *pool.MachineSet) []*pool.Machine {
 	machines := spoke.MachinesOf(set.Name)
 	slices.SortStableFunc(machines, func(a, b *pool.Machine) int {
-		return cmp.Or(pool.TrueFirst(a.Marked || a.Failed(), b.Marked || b.Failed()), pool.TrueFirst(spoke.IsReady(a), spoke.IsReady(b)))
+		return cmp.Compare(claimToStay(spoke, a), claimToStay(spoke, b))
 	})
 	return machines[:max(0, len(machines)-int(set.Replicas))]
 }
@@ -63,4 +63,15 @@ func readyAfterShrinking(spoke pool.Snapshot, set *pool.MachineSet) (ready int32
 		}
 	}
 	return ready
+}
+
+// claimToStay is lowest for the Machine that goes first. Of the unmarked, that is a ready one: the worst case for a pool.
+func claimToStay(spoke pool.Snapshot, m *pool.Machine) (claim int) {
+	if !m.Marked && !m.Failed() {
+		claim += 2
+	}
+	if !spoke.IsReady(m) {
+		claim++
+	}
+	return claim
 }

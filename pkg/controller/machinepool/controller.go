@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"sync"
 	"time"
 
@@ -40,22 +41,13 @@ const (
 	promptReportsPerSecond = 10
 )
 
-// Options are the controller's settings.
-type Options struct {
-	RegistrationGrace, UnreachableGrace time.Duration
-	Credentials                         account.Policy
-	// Shard selects the ClusterDeployments whose pools are this controller's.
-	Shard   labels.Selector
-	Workers int
-}
-
 type reconciler struct {
-	Options
-
-	cache   client.Reader
-	runner  *pass.Runner
-	secrets *secretCache
-	passes  activity.Passes
+	shard       labels.Selector
+	credentials account.Policy
+	cache       client.Reader
+	runner      *pass.Runner
+	secrets     *secretCache
+	passes      activity.Passes
 	// queue is set before any pass runs, and only passes lead to calls of wake.
 	queue workqueue.TypedInterface[reconcile.Request]
 
@@ -63,10 +55,11 @@ type reconciler struct {
 	memories map[types.NamespacedName]*pass.Memory
 }
 
-// Setup adds the controller to a manager that was made with Scheme and CacheOptions. Its connections end with the context.
-func Setup(ctx context.Context, mgr manager.Manager, options Options, metrics prometheus.Registerer) error {
+// setup adds the controller to a manager. Its connections end with the context.
+func setup(ctx context.Context, mgr manager.Manager, options Options, metrics prometheus.Registerer) error {
 	r := &reconciler{
-		Options: options, cache: mgr.GetClient(), secrets: newSecretCache(mgr.GetClient(), pass.ReadSecrets(mgr.GetAPIReader())),
+		shard: options.Shard, credentials: account.PolicyFromEnv(os.Getenv, options.AllowHubIdentity),
+		cache: mgr.GetClient(), secrets: newSecretCache(mgr.GetClient(), pass.ReadSecrets(mgr.GetAPIReader())),
 		memories: map[types.NamespacedName]*pass.Memory{},
 	}
 	events, err := outbox.New(outbox.Options{
@@ -79,7 +72,7 @@ func Setup(ctx context.Context, mgr manager.Manager, options Options, metrics pr
 		return err
 	}
 	r.runner = &pass.Runner{
-		Planner: pass.NewPlanner(r.secrets.read, options.Credentials, metrics),
+		Planner: pass.NewPlanner(r.secrets.read, r.credentials, metrics),
 		Hub:     hub{client: client.WithFieldOwner(mgr.GetClient(), name), events: events},
 		Spokes:  spoke.NewFleet(logr.NewContext(ctx, mgr.GetLogger().WithName("spoke")), r.wake, metrics),
 		Wake:    r.wake,
@@ -149,10 +142,10 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 // A pool without a cluster is every shard's; they all say the same of it.
 func (r *reconciler) clusterOf(ctx context.Context, pool *hivev1.MachinePool) (cluster *hivev1.ClusterDeployment, mine bool, err error) {
 	cluster = &hivev1.ClusterDeployment{}
-	if err := r.cache.Get(ctx, clusterKey(pool), cluster, client.UnsafeDisableDeepCopy); err != nil {
+	if err := r.cache.Get(ctx, pool.ClusterKey(), cluster, client.UnsafeDisableDeepCopy); err != nil {
 		return nil, true, client.IgnoreNotFound(err)
 	}
-	return cluster, r.Shard.Matches(labels.Set(cluster.Labels)), nil
+	return cluster, r.shard.Matches(labels.Set(cluster.Labels)), nil
 }
 
 func (r *reconciler) memoryOf(key types.NamespacedName) *pass.Memory {

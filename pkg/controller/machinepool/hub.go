@@ -31,6 +31,6 @@ func (h hub) PatchStatus(ctx context.Context, before, after *hivev1.MachinePool)
 
 func (h hub) Announce(pool *hivev1.MachinePool, event pass.Event) {
 	h.events.Post(h.events.Event(corev1.ObjectReference{
-		APIVersion: hivev1.Group + "/" + hivev1.Version, Kind: "MachinePool", Namespace: pool.Namespace, Name: pool.Name, UID: pool.UID,
+		APIVersion: hivev1.GroupVersion().String(), Kind: "MachinePool", Namespace: pool.Namespace, Name: pool.Name, UID: pool.UID,
 	}, event.Type, event.Reason, "Sync", event.Note))
 }

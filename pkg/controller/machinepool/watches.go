@@ -6,9 +6,7 @@ import (
 
 	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
-	eventsv1 "k8s.io/api/events/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -18,15 +16,9 @@ import (
 	"poolkeeper.io/poolkeeper/pkg/pass"
 )
 
-// Scheme returns the hub's types.
-func Scheme() (*runtime.Scheme, error) {
-	scheme := runtime.NewScheme()
-	return scheme, errors.Join(corev1.AddToScheme(scheme), eventsv1.AddToScheme(scheme), hivev1.AddToScheme(scheme))
-}
-
-// CacheOptions keeps the hub's cache small. Of a Secret it holds only the name and version:
+// cacheOptions keeps the hub's cache small. Of a Secret it holds only the name and version:
 // even its annotations can contain its data.
-func CacheOptions() cache.Options {
+func cacheOptions() cache.Options {
 	return cache.Options{DefaultTransform: func(item any) (any, error) {
 		switch object := item.(type) {
 		case *metav1.PartialObjectMetadata:
@@ -47,18 +39,14 @@ const (
 	clustersBySecret = "secret"
 )
 
-func clusterKey(pool *hivev1.MachinePool) types.NamespacedName {
-	return types.NamespacedName{Namespace: pool.Namespace, Name: pool.Spec.ClusterDeploymentRef.Name}
-}
-
 func (r *reconciler) addIndexes(ctx context.Context, indexer client.FieldIndexer) error {
 	return errors.Join(
 		indexer.IndexField(ctx, &hivev1.MachinePool{}, poolsByCluster, func(object client.Object) []string {
-			return []string{clusterKey(object.(*hivev1.MachinePool)).String()}
+			return []string{object.(*hivev1.MachinePool).ClusterKey().String()}
 		}),
 		indexer.IndexField(ctx, &hivev1.ClusterDeployment{}, clustersBySecret, func(object client.Object) []string {
 			var secrets []string
-			for _, secretOf := range []func(*hivev1.ClusterDeployment) (types.NamespacedName, bool){pass.KubeconfigSecretOf, r.Credentials.SecretOf} {
+			for _, secretOf := range []func(*hivev1.ClusterDeployment) (types.NamespacedName, bool){pass.KubeconfigSecretOf, r.credentials.SecretOf} {
 				if name, ok := secretOf(object.(*hivev1.ClusterDeployment)); ok {
 					secrets = append(secrets, name.String())
 				}

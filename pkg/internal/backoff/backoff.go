@@ -2,6 +2,7 @@
 package backoff
 
 import (
+	"context"
 	"math/rand/v2"
 	"time"
 )
@@ -14,4 +15,14 @@ func Delay(n int, limit time.Duration) time.Duration {
 // Jitter shortens a wait by up to a quarter, so that a fleet does not move in step.
 func Jitter(d time.Duration) time.Duration {
 	return d - rand.N(d/4+1)
+}
+
+// Sleep returns the context's error if that ends first.
+func Sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(d):
+		return nil
+	}
 }

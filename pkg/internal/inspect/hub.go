@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/discovery"
@@ -17,7 +18,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
-	"poolkeeper.io/poolkeeper/pkg/controller/machinepool"
 	"poolkeeper.io/poolkeeper/pkg/pass"
 	"poolkeeper.io/poolkeeper/pkg/platform/aws/account"
 	"poolkeeper.io/poolkeeper/pkg/pool"
@@ -46,13 +46,13 @@ type Scope struct{ Namespace, Name string }
 // Connect makes no request yet.
 func Connect(config *rest.Config, credentials account.Policy) (*Hub, error) {
 	config = rest.CopyConfig(config)
-	config.UserAgent, config.QPS, config.WarningHandlerWithContext = "poolkeeper", -1, rest.NoWarnings{}
-	scheme, err := machinepool.Scheme()
-	if err != nil {
+	config.WarningHandlerWithContext = rest.NoWarnings{}
+	scheme := runtime.NewScheme()
+	if err := errors.Join(corev1.AddToScheme(scheme), hivev1.AddToScheme(scheme)); err != nil {
 		return nil, err
 	}
 	// The three kinds are known, so discovery would only cost time.
-	hive := schema.GroupVersion{Group: hivev1.Group, Version: hivev1.Version}
+	hive := hivev1.GroupVersion()
 	mapper := meta.NewDefaultRESTMapper(nil)
 	for _, kind := range []schema.GroupVersionKind{
 		hive.WithKind("MachinePool"), hive.WithKind("ClusterDeployment"), corev1.SchemeGroupVersion.WithKind("Secret"),
@@ -117,10 +117,6 @@ func (h *Hub) list(ctx context.Context, scope Scope) (pools []*hivev1.MachinePoo
 
 func errNoCRD() error {
 	return errors.New("this cluster does not serve MachinePools: choose the hub with --context or --kubeconfig, or install the CRDs")
-}
-
-func clusterKey(p *hivev1.MachinePool) types.NamespacedName {
-	return types.NamespacedName{Namespace: p.Namespace, Name: p.Spec.ClusterDeploymentRef.Name}
 }
 
 // cluster returns nil and no problem if there is no such ClusterDeployment.

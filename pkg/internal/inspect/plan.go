@@ -40,7 +40,7 @@ func (h *Hub) Plan(ctx context.Context, subjects []Subject, progress func(done, 
 		if s.Refusal != nil {
 			plans = append(plans, s.stoppedBy(s.Refusal))
 		} else {
-			clusters[clusterKey(s.Pool)] = append(clusters[clusterKey(s.Pool)], s)
+			clusters[s.Pool.ClusterKey()] = append(clusters[s.Pool.ClusterKey()], s)
 		}
 	}
 

@@ -32,7 +32,7 @@ func (h *Hub) describe(ctx context.Context, scope Scope, pools []*hivev1.Machine
 }
 
 func (h *Hub) addSpoke(ctx context.Context, status view.PoolStatus, p *hivev1.MachinePool) view.PoolStatus {
-	cluster, problem := h.cluster(ctx, clusterKey(p))
+	cluster, problem := h.cluster(ctx, p.ClusterKey())
 	if problem != nil {
 		return status.WithoutSpoke(problem)
 	}

@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
+	"poolkeeper.io/poolkeeper/pkg/internal/backoff"
 	"poolkeeper.io/poolkeeper/pkg/internal/view"
 )
 
@@ -54,10 +55,8 @@ func (h *Hub) Watch(ctx context.Context, scope Scope, watcher Watcher) error {
 		default:
 			watcher.Interrupted(err)
 		}
-		select {
-		case <-ctx.Done():
-			return nil
-		case <-time.After(reconnect):
+		if backoff.Sleep(ctx, reconnect) != nil {
+			return nil //nolint:nilerr // An interrupt is how a watch ends.
 		}
 	}
 }

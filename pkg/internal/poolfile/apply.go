@@ -22,8 +22,8 @@ import (
 	"poolkeeper.io/poolkeeper/pkg/pool"
 )
 
-// HubWouldRefuse is the reason for an edit that the hub's admission rules do not allow.
-const HubWouldRefuse pool.Reason = "HubWouldRefuse"
+// hubWouldRefuse is the reason for an edit that the hub's admission rules do not allow.
+const hubWouldRefuse pool.Reason = "hubWouldRefuse"
 
 // Applied is a pool as `kubectl apply` would leave it.
 type Applied struct {
@@ -144,13 +144,10 @@ func (s *Schema) checkValues(merged json.RawMessage, origin Origin) error {
 // platformRefusal compares the JSON, since the rule also covers the fields that poolkeeper does not read.
 func platformRefusal(before, after object) *pool.Problem {
 	platform := func(o object) pool.ProviderSpec { return pool.ProviderSpec(o.child("spec")["platform"]) }
-	var edits []string
-	for _, edit := range platform(before).Edits(platform(after)) {
-		edits = append(edits, strings.TrimPrefix(edit.String(), "providerSpec."))
-	}
-	if len(edits) == 0 {
+	edits := platform(before).Diff(platform(after))
+	if edits == "" {
 		return nil
 	}
-	return pool.Problemf(HubWouldRefuse, "The hub would refuse this edit, because spec.platform is immutable: %s.", pool.List(edits)).
+	return pool.Problemf(hubWouldRefuse, "The hub would refuse this edit, because spec.platform is immutable: %s.", edits).
 		Fix("Annotate the pool " + pool.AnnotationOverride + "=true in the file, or make a new pool.")
 }

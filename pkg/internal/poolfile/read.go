@@ -3,7 +3,6 @@
 package poolfile
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -107,7 +106,7 @@ func readFile(path string, stdin io.Reader) ([]Manifest, error) {
 
 	var all harvest
 	number := 0
-	for doc := range documents(bytes.ReplaceAll(text, []byte("\u00a0"), []byte(" "))) {
+	for doc := range documents(textfile.PlainSpaces(text)) {
 		if number++; number > maxDocuments {
 			return nil, fmt.Errorf("%s: more than the limit of %d documents", displayName(path), maxDocuments)
 		}

@@ -11,7 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/kube-openapi/pkg/validation/spec"
 
-	"poolkeeper.io/poolkeeper/pkg/pool"
+	"poolkeeper.io/poolkeeper/pkg/internal/phrase"
 )
 
 // SchemaPath is where a hub publishes the schema of its CRD, for any authenticated user to read.
@@ -185,8 +185,8 @@ func describe(value json.RawMessage) string {
 	case typeObject, typeArray:
 		return nameOf(jsonType)
 	case typeString:
-		return "the string " + pool.Clip(string(value), 60)
+		return "the string " + phrase.Clip(string(value), 60)
 	default:
-		return pool.Clip(string(value), 60)
+		return phrase.Clip(string(value), 60)
 	}
 }

@@ -6,7 +6,7 @@ import (
 
 	yamltree "go.yaml.in/yaml/v3"
 
-	"poolkeeper.io/poolkeeper/pkg/pool"
+	"poolkeeper.io/poolkeeper/pkg/internal/phrase"
 )
 
 // extent is the size of a YAML value with its aliases expanded.
@@ -79,7 +79,7 @@ func fieldPath(parent, key string) string {
 		key = parent + "." + key
 	}
 	if len(key) > longest {
-		return pool.Clip(key, longest)
+		return phrase.Clip(key, longest)
 	}
 	return key
 }

@@ -10,6 +10,7 @@ import (
 
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
 	"poolkeeper.io/poolkeeper/pkg/health"
+	"poolkeeper.io/poolkeeper/pkg/internal/order"
 	"poolkeeper.io/poolkeeper/pkg/plan"
 	"poolkeeper.io/poolkeeper/pkg/pool"
 	"poolkeeper.io/poolkeeper/pkg/status"
@@ -208,5 +209,5 @@ func Reasons(problems []*pool.Problem) []pool.Reason {
 	for _, problem := range problems {
 		reasons = append(reasons, problem.Reason)
 	}
-	return pool.Distinct(reasons)
+	return order.Distinct(reasons)
 }

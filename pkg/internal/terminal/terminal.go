@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/term"
 
-	"poolkeeper.io/poolkeeper/pkg/pool"
+	"poolkeeper.io/poolkeeper/pkg/internal/phrase"
 )
 
 // Style is the parameter of an ANSI graphic rendition.
@@ -48,7 +48,7 @@ func Detect(w io.Writer) Screen {
 }
 
 // Safe makes text one line without control characters.
-func Safe(text string) string { return pool.Clip(text, math.MaxInt) }
+func Safe(text string) string { return phrase.Clip(text, math.MaxInt) }
 
 // Page collects output. All text that is put on it is made Safe.
 type Page struct {

@@ -75,3 +75,6 @@ func fromUTF16(data []byte) ([]byte, error) {
 	}
 	return unicode.UTF16(order, unicode.IgnoreBOM).NewDecoder().Bytes(data)
 }
+
+// PlainSpaces replaces the no-break spaces of text that was copied from a web page. They look right to a person, but not to YAML.
+func PlainSpaces(text []byte) []byte { return bytes.ReplaceAll(text, []byte("\u00a0"), []byte(" ")) }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"poolkeeper.io/poolkeeper/pkg/internal/phrase"
 	"poolkeeper.io/poolkeeper/pkg/internal/terminal"
 	"poolkeeper.io/poolkeeper/pkg/plan"
 	"poolkeeper.io/poolkeeper/pkg/pool"
@@ -32,15 +33,15 @@ func (s PlanSummary) print(page *terminal.Page) {
 		parts = []string{fmt.Sprintf("%d to create, %d to update, %d to delete", s.Create, s.Update, s.Delete)}
 	}
 	if s.MachinesDeleted > 0 {
-		style, parts[0] = terminal.Alarm, parts[0]+" (with "+pool.Count(s.MachinesDeleted, "Machine")+")"
+		style, parts[0] = terminal.Alarm, parts[0]+" (with "+phrase.Count(s.MachinesDeleted, "Machine")+")"
 	}
 	if s.Problems > 0 {
-		style, parts = terminal.Alarm, append(parts, pool.Count(s.Problems, "problem"))
+		style, parts = terminal.Alarm, append(parts, phrase.Count(s.Problems, "problem"))
 	}
 	if s.Warnings > 0 {
-		parts = append(parts, pool.Count(s.Warnings, "warning"))
+		parts = append(parts, phrase.Count(s.Warnings, "warning"))
 	}
-	page.Linef(0, style, "Plan for %s: %s.", pool.Count(s.Pools, "pool"), strings.Join(parts, "; "))
+	page.Linef(0, style, "Plan for %s: %s.", phrase.Count(s.Pools, "pool"), strings.Join(parts, "; "))
 }
 
 func (p PoolPlan) print(page *terminal.Page) {
@@ -95,10 +96,10 @@ func (p PoolPlan) provenance() string {
 func (p PoolPlan) outcome() string {
 	outcome := "no changes"
 	if len(p.Changes) > 0 {
-		outcome = pool.Count(len(p.Changes), "change")
+		outcome = phrase.Count(len(p.Changes), "change")
 	}
 	if len(p.Problems) > 0 {
-		outcome += ", " + pool.Count(len(p.Problems), "problem")
+		outcome += ", " + phrase.Count(len(p.Problems), "problem")
 	}
 	return outcome
 }
@@ -111,7 +112,7 @@ func (p PoolPlan) printCurrency(page *terminal.Page) {
 		page.Linef(detail, terminal.Plain, "Annotate the pool %s=true to apply this.", pool.AnnotationOverride)
 	}
 	if p.OutdatedMachines > 0 {
-		page.Linef(entry, terminal.Yellow, "* %s. %s", pool.Count(p.OutdatedMachines, "outdated Machine"), p.RolloutStalled)
+		page.Linef(entry, terminal.Yellow, "* %s. %s", phrase.Count(p.OutdatedMachines, "outdated Machine"), p.RolloutStalled)
 	}
 }
 
@@ -135,7 +136,7 @@ func (c Change) print(page *terminal.Page, earlier []Change) {
 		page.Linef(entry, terminal.Green, "+ Create %s %s: %s", c.Kind, c.Name, c.Why)
 		c.printNewFields(page, earlier)
 	case c.Action == pool.Delete && c.Kind == pool.KindMachineSet:
-		page.Linef(entry, terminal.Alarm, "- DELETE %s %s and its %s: %s", c.Kind, c.Name, pool.Count(c.MachinesDeleted, "Machine"), c.Why)
+		page.Linef(entry, terminal.Alarm, "- DELETE %s %s and its %s: %s", c.Kind, c.Name, phrase.Count(c.MachinesDeleted, "Machine"), c.Why)
 	case c.Action == pool.Delete:
 		page.Linef(entry, terminal.Alarm, "- DELETE %s %s: %s", c.Kind, c.Name, c.Why)
 	default:

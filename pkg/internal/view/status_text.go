@@ -7,8 +7,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/duration"
 
+	"poolkeeper.io/poolkeeper/pkg/internal/phrase"
 	"poolkeeper.io/poolkeeper/pkg/internal/terminal"
-	"poolkeeper.io/poolkeeper/pkg/pool"
 )
 
 const (
@@ -42,7 +42,7 @@ func (s Status) printTable(page *terminal.Page, now time.Time) {
 	}
 	for _, p := range s.Pools {
 		table.Rows = append(table.Rows, terminal.Row{Style: p.State.style(), Cells: []string{
-			p.Namespace, p.Name, string(p.State), fraction(p.ReadyReplicas, p.Replicas), pool.Clip(p.Reason, longestReason), age(p.Since, now),
+			p.Namespace, p.Name, string(p.State), fraction(p.ReadyReplicas, p.Replicas), phrase.Clip(p.Reason, longestReason), age(p.Since, now),
 		}})
 	}
 	page.Table(0, table)
@@ -54,8 +54,8 @@ func (s Status) printTable(page *terminal.Page, now time.Time) {
 		}
 	}
 	page.Blank()
-	page.Linef(0, terminal.Bold, "%s in %s, %d of %s ready", pool.Count(s.Summary.Pools, "pool"), pool.Count(s.Summary.Clusters, "cluster"),
-		s.Summary.ReadyReplicas, pool.Count(s.Summary.Replicas, "Machine"))
+	page.Linef(0, terminal.Bold, "%s in %s, %d of %s ready", phrase.Count(s.Summary.Pools, "pool"), phrase.Count(s.Summary.Clusters, "cluster"),
+		s.Summary.ReadyReplicas, phrase.Count(s.Summary.Replicas, "Machine"))
 	for len(counts) > 0 {
 		const perLine = 5
 		n := min(perLine, len(counts))
@@ -66,7 +66,7 @@ func (s Status) printTable(page *terminal.Page, now time.Time) {
 
 func (s PoolStatus) printDetail(page *terminal.Page, now time.Time) {
 	page.Linef(0, s.State.style(), "%s/%s: %s (%s), %d of %s ready", s.Namespace, s.Name, s.State, s.Reason,
-		s.ReadyReplicas, pool.Count(int(s.Replicas), "Machine"))
+		s.ReadyReplicas, phrase.Count(int(s.Replicas), "Machine"))
 
 	section(page, "Conditions", len(s.Conditions))
 	for _, c := range s.Conditions {

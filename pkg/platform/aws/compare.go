@@ -10,6 +10,7 @@ import (
 	machinev1 "github.com/openshift/api/machine/v1beta1"
 	"k8s.io/utils/ptr"
 
+	"poolkeeper.io/poolkeeper/pkg/internal/order"
 	"poolkeeper.io/poolkeeper/pkg/platform/aws/subnet"
 	"poolkeeper.io/poolkeeper/pkg/pool"
 )
@@ -112,7 +113,7 @@ func (g *generator) hasWantedExtraGroup(have *machinev1.AWSMachineProviderConfig
 	if g.extraGroup == "" {
 		return len(extras) == 0
 	}
-	return slices.Equal(pool.Distinct(extras), subnet.NameFilter(g.extraGroup).Values)
+	return slices.Equal(order.Distinct(extras), subnet.NameFilter(g.extraGroup).Values)
 }
 
 // compareRootDevice rewrites the list of devices from its raw form, so that unknown fields and other disks stay.

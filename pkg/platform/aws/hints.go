@@ -8,6 +8,7 @@ import (
 
 	machinev1 "github.com/openshift/api/machine/v1beta1"
 
+	"poolkeeper.io/poolkeeper/pkg/internal/order"
 	"poolkeeper.io/poolkeeper/pkg/pool"
 )
 
@@ -72,7 +73,7 @@ func (s *survey) models() []*machinev1.AWSMachineProviderConfig {
 	}
 	// Of equally common values, the installer's sets have the better claim.
 	slices.SortStableFunc(sets, func(a, b *pool.MachineSet) int {
-		return pool.TrueFirst(s.isInstallers(a), s.isInstallers(b))
+		return order.TrueFirst(s.isInstallers(a), s.isInstallers(b))
 	})
 	var configs []*machinev1.AWSMachineProviderConfig
 	for _, set := range sets {

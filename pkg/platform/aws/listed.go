@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"poolkeeper.io/poolkeeper/pkg/internal/phrase"
 	"poolkeeper.io/poolkeeper/pkg/platform/aws/subnet"
 	"poolkeeper.io/poolkeeper/pkg/pool"
 )
@@ -14,7 +15,7 @@ func (s *survey) listedSites(zones, ids []string, layout *pool.Layout) []pool.Si
 	byZone, unknown := s.sortByZone(zones, ids)
 	if len(unknown) > 0 {
 		layout.Problems = append(layout.Problems, pool.Problemf(pool.SubnetsNotFound,
-			"EC2 has no subnet %s in %s.", pool.List(unknown), s.Cluster.Spec.Platform.AWS.Region).
+			"EC2 has no subnet %s in %s.", phrase.List(unknown), s.Cluster.Spec.Platform.AWS.Region).
 			Fix("Correct the pool's subnets, or share them with the cluster's account."))
 		// Without zones, there is no telling which zone an unknown ID was meant for.
 		layout.Doubt = len(zones) == 0

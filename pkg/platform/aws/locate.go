@@ -8,6 +8,7 @@ import (
 
 	machinev1 "github.com/openshift/api/machine/v1beta1"
 
+	"poolkeeper.io/poolkeeper/pkg/internal/phrase"
 	"poolkeeper.io/poolkeeper/pkg/platform/aws/subnet"
 	"poolkeeper.io/poolkeeper/pkg/pool"
 )
@@ -37,7 +38,7 @@ func (r reference) describeFilters() string {
 	for _, filter := range r.Filters {
 		parts = append(parts, filter.Name+"="+strings.Join(filter.Values, ","))
 	}
-	return "filter " + pool.Clip(strings.Join(parts, " "), 200)
+	return "filter " + phrase.Clip(strings.Join(parts, " "), 200)
 }
 
 // config returns a decoded providerSpec, or nil for a broken one.
@@ -91,7 +92,7 @@ func severalSubnets(what string, subnets []subnet.Subnet) *pool.Problem {
 	for _, s := range subnets {
 		ids = append(ids, s.ID)
 	}
-	return pool.Problemf(pool.MoreThanOneSubnetForZone, "%s: %s.", what, pool.List(ids)).
+	return pool.Problemf(pool.MoreThanOneSubnetForZone, "%s: %s.", what, phrase.List(ids)).
 		Fix("Leave one private subnet for the zone: correct the tags, or list that subnet alone.")
 }
 

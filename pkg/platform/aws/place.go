@@ -7,6 +7,7 @@ import (
 
 	machinev1 "github.com/openshift/api/machine/v1beta1"
 
+	"poolkeeper.io/poolkeeper/pkg/internal/order"
 	"poolkeeper.io/poolkeeper/pkg/platform/aws/subnet"
 	"poolkeeper.io/poolkeeper/pkg/pool"
 )
@@ -32,7 +33,7 @@ func newSurvey(scene pool.Scene, known func(subnet.Question) (subnet.Answer, boo
 func (s *survey) usualName(zone string) string { return s.NamePrefix() + "-" + zone }
 
 func (s *survey) layout() pool.Layout {
-	zones, ids := pool.Distinct(s.Pool.Spec.Platform.Zones()), pool.Distinct(s.Pool.Spec.Platform.Subnets())
+	zones, ids := order.Distinct(s.Pool.Spec.Platform.Zones()), order.Distinct(s.Pool.Spec.Platform.Subnets())
 	layout := pool.Layout{Locations: s.locations, MachineSubnets: map[string]string{}, Exclusive: len(zones)+len(ids) > 0}
 	for _, set := range s.owned {
 		if s.locate(set).FoundBy == foundByARN {

@@ -12,6 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
+	"poolkeeper.io/poolkeeper/pkg/internal/order"
 	"poolkeeper.io/poolkeeper/pkg/internal/pooltest"
 	"poolkeeper.io/poolkeeper/pkg/plan"
 	"poolkeeper.io/poolkeeper/pkg/pool"
@@ -85,8 +86,8 @@ func TestPairingIsOneToOneBySubnet(t *testing.T) {
 				require.Contains(t, w.spec.Subnets, set.Site.Subnet)
 			}
 		}
-		require.Equal(t, pool.Distinct(names), names)
-		require.Equal(t, pool.Distinct(zones), zones)
+		require.Equal(t, order.Distinct(names), names)
+		require.Equal(t, order.Distinct(zones), zones)
 		for name, old := range before {
 			if old.ClusterAPI || old.Pool() == "infra" || (old.Pool() == "" && !strings.HasPrefix(name, prefix)) {
 				require.Same(t, old, w.Spoke.Sets[name], "%s is not the pool's to change", name)

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"slices"
 
+	"poolkeeper.io/poolkeeper/pkg/internal/order"
 	"poolkeeper.io/poolkeeper/pkg/pool"
 )
 
@@ -49,7 +50,7 @@ func Layout(scene pool.Scene) pool.Layout {
 	slices.Sort(served)
 
 	listed := platform.Zones()
-	for _, zone := range pool.Distinct(slices.Concat(listed, served)) {
+	for _, zone := range order.Distinct(slices.Concat(listed, served)) {
 		site := pool.Site{Zone: zone}
 		if !slices.Contains(served, zone) {
 			site.Problem = unsupported(scene, "in "+zone)

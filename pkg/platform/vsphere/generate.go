@@ -13,6 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
+	"poolkeeper.io/poolkeeper/pkg/internal/order"
 	"poolkeeper.io/poolkeeper/pkg/pool"
 )
 
@@ -52,7 +53,7 @@ func (s *survey) template(d domain) string {
 	workers := pool.Select(s.Spoke.Sets, (*pool.MachineSet).IsLinuxWorker)
 	// Every pool's sets have the worker role here, so the worker pool's own go first.
 	isInstallers := func(set *pool.MachineSet) bool { return strings.HasPrefix(set.Name, s.InfraID()+"-"+pool.RoleWorker) }
-	slices.SortStableFunc(workers, func(a, b *pool.MachineSet) int { return pool.TrueFirst(isInstallers(a), isInstallers(b)) })
+	slices.SortStableFunc(workers, func(a, b *pool.MachineSet) int { return order.TrueFirst(isInstallers(a), isInstallers(b)) })
 	for _, set := range workers {
 		if config := decode(set.ProviderSpec); config != nil && config.Template != "" && s.locate(set).Zone == d.name {
 			return config.Template

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"poolkeeper.io/poolkeeper/pkg/internal/order"
 	"poolkeeper.io/poolkeeper/pkg/pool"
 )
 
@@ -25,7 +26,7 @@ type survey struct {
 
 // Layout lays out a pool on vSphere.
 func Layout(scene pool.Scene) pool.Layout {
-	s := &survey{Scene: scene, domains: domainsOf(scene), wanted: pool.Distinct(scene.Pool.Spec.Platform.Zones())}
+	s := &survey{Scene: scene, domains: domainsOf(scene), wanted: order.Distinct(scene.Pool.Spec.Platform.Zones())}
 	layout := pool.Layout{Locations: map[string]pool.Location{}, Exclusive: len(s.wanted) > 0, Generator: s}
 	if len(s.domains) == 0 {
 		layout.Problems = append(layout.Problems, pool.Problemf(pool.GenerationFailed,
@@ -36,7 +37,7 @@ func Layout(scene pool.Scene) pool.Layout {
 		for _, d := range s.domains {
 			s.wanted = append(s.wanted, d.name)
 		}
-		s.wanted = pool.Distinct(s.wanted)
+		s.wanted = order.Distinct(s.wanted)
 	}
 
 	for _, set := range scene.Spoke.Sets {

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
+	"poolkeeper.io/poolkeeper/pkg/internal/order"
 	"poolkeeper.io/poolkeeper/pkg/internal/pooltest"
 	"poolkeeper.io/poolkeeper/pkg/plan"
 	"poolkeeper.io/poolkeeper/pkg/platform/vsphere"
@@ -204,7 +205,7 @@ func TestNewSetsGetDistinctNamesBesideOneThatIsBeingDeleted(t *testing.T) {
 	w := newCluster(t, "a", "b")
 	w.AddOwned(prefix+"0", 3, in("a")).Deleting = true
 	created := pooltest.Sets(w.pass(), pool.Create)
-	assert.Equal(t, pool.Distinct(created), created)
+	assert.Equal(t, order.Distinct(created), created)
 }
 
 func FuzzProviderSpec(f *testing.F) {

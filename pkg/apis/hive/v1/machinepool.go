@@ -3,6 +3,7 @@ package v1
 import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 )
 
 // MachinePool is a group of like machines in one cluster, spread over its failure domains.
@@ -25,6 +26,11 @@ type MachinePool struct {
 	Spec MachinePoolSpec `json:"spec"`
 	// +optional
 	Status MachinePoolStatus `json:"status,omitzero"`
+}
+
+// ClusterKey names the pool's ClusterDeployment.
+func (p *MachinePool) ClusterKey() types.NamespacedName {
+	return types.NamespacedName{Namespace: p.Namespace, Name: p.Spec.ClusterDeploymentRef.Name}
 }
 
 // MachinePoolList is a list of MachinePools.

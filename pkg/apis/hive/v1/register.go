@@ -19,10 +19,12 @@ const (
 	Version = "v1"
 )
 
+// GroupVersion is a function, so that no caller can change it.
+func GroupVersion() schema.GroupVersion { return schema.GroupVersion{Group: Group, Version: Version} }
+
 // AddToScheme registers MachinePool and ClusterDeployment.
 func AddToScheme(scheme *runtime.Scheme) error {
-	version := schema.GroupVersion{Group: Group, Version: Version}
-	scheme.AddKnownTypes(version, &MachinePool{}, &MachinePoolList{}, &ClusterDeployment{}, &ClusterDeploymentList{})
-	metav1.AddToGroupVersion(scheme, version)
+	scheme.AddKnownTypes(GroupVersion(), &MachinePool{}, &MachinePoolList{}, &ClusterDeployment{}, &ClusterDeploymentList{})
+	metav1.AddToGroupVersion(scheme, GroupVersion())
 	return nil
 }

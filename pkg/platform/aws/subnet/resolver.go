@@ -11,6 +11,7 @@ import (
 	"k8s.io/utils/lru"
 
 	"poolkeeper.io/poolkeeper/pkg/internal/backoff"
+	"poolkeeper.io/poolkeeper/pkg/internal/order"
 )
 
 const (
@@ -118,9 +119,7 @@ func (r *Resolver) Ask(ctx context.Context, account Account, request Request) (n
 	consider := func(q Question, e *entry, due time.Time) {
 		switch {
 		case due.After(now):
-			if next.IsZero() || due.Before(next) {
-				next = due
-			}
+			next = order.Earliest(next, due)
 			return
 		case e.flight == nil:
 			e.flight, batch = own, append(batch, q)
@@ -140,20 +139,13 @@ func (r *Resolver) Ask(ctx context.Context, account Account, request Request) (n
 	}
 	for _, q := range request.Checked {
 		e := r.entry(account, q)
-		consider(q, e, latest(e.retryAt, latest(request.NotBefore, latest(e.answeredAt, e.failedAt)).Add(request.MaxAge)))
+		consider(q, e, order.Latest(e.retryAt, order.Latest(request.NotBefore, e.answeredAt, e.failedAt).Add(request.MaxAge)))
 	}
 	if len(batch) > 0 {
 		r.lookups.WithLabelValues("miss").Add(float64(len(batch)))
 		go r.fly(ctx, account, r.budget(account), batch, own)
 	}
 	return next
-}
-
-func latest(a, b time.Time) time.Time {
-	if a.After(b) {
-		return a
-	}
-	return b
 }
 
 func (r *Resolver) budget(account Account) *rate.Limiter {

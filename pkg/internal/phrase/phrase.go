@@ -1,4 +1,5 @@
-package pool
+// Package phrase makes the pieces of messages: bounded, safe to show, and the same for the same fault.
+package phrase
 
 import (
 	"fmt"
@@ -49,17 +50,4 @@ func Count(n int, noun string) string {
 		return "1 " + noun
 	}
 	return fmt.Sprintf("%d %ss", n, noun)
-}
-
-// Distinct drops repeats and keeps the order.
-func Distinct[T comparable](items []T) []T {
-	seen := make(map[T]bool, len(items))
-	var distinct []T
-	for _, item := range items {
-		if !seen[item] {
-			seen[item] = true
-			distinct = append(distinct, item)
-		}
-	}
-	return distinct
 }

@@ -1,4 +1,4 @@
-package operator
+package machinepool
 
 import (
 	"context"
@@ -8,15 +8,17 @@ import (
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/utils/ptr"
+
+	"poolkeeper.io/poolkeeper/pkg/operator"
 )
 
 const hiveStatefulSet = "hive-machinepool"
 
-// HiveControllerStopped holds while Hive's own MachinePool controller has no pods and wants none.
+// hiveControllerStopped holds while Hive's own MachinePool controller has no pods and wants none.
 // That controller takes no lease, so this is the only way to keep the two from writing to the same spokes.
 // With an empty namespace it looks in all, since Hive's is configurable.
-func HiveControllerStopped(namespace string) Precondition {
-	return Precondition{Name: hiveStatefulSet, Check: func(ctx context.Context, cluster kubernetes.Interface) (string, error) {
+func hiveControllerStopped(namespace string) operator.Precondition {
+	return operator.Precondition{Name: hiveStatefulSet, Check: func(ctx context.Context, cluster kubernetes.Interface) (string, error) {
 		sets, err := cluster.AppsV1().StatefulSets(namespace).List(ctx, metav1.ListOptions{
 			FieldSelector: fields.OneTermEqualSelector(metav1.ObjectNameField, hiveStatefulSet).String(),
 		})

@@ -1,0 +1,64 @@
+package machinepool
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"os"
+	"runtime/debug"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	corev1 "k8s.io/api/core/v1"
+	eventsv1 "k8s.io/api/events/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+
+	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
+	"poolkeeper.io/poolkeeper/pkg/operator"
+)
+
+// gcPercent trades a little CPU for memory: most of the heap is the spokes' mirrors, which stay.
+const gcPercent = 75
+
+// Options are the controller's settings.
+type Options struct {
+	RegistrationGrace, UnreachableGrace time.Duration
+	AllowHubIdentity                    bool
+	// Shard selects the ClusterDeployments whose pools are this controller's.
+	Shard   labels.Selector
+	Workers int
+}
+
+// Operator is the controller as a long-running command. It reads the options only once the settings have arrived.
+func Operator(options *Options) operator.Operator {
+	hive := hivev1.GroupVersion()
+	return operator.Operator{
+		Name:          name,
+		Resources:     []schema.GroupVersionResource{hive.WithResource("machinepools"), hive.WithResource("clusterdeployments")},
+		Preconditions: []operator.Precondition{hiveControllerStopped(os.Getenv("HIVE_NS"))},
+		Configure: func() (operator.Options, error) {
+			scheme := runtime.NewScheme()
+			return operator.Options{LeaseName: leaseOf(options.Shard), Scheme: scheme, Cache: cacheOptions()},
+				errors.Join(corev1.AddToScheme(scheme), eventsv1.AddToScheme(scheme), hivev1.AddToScheme(scheme))
+		},
+		Setup: func(ctx context.Context, mgr manager.Manager, metrics prometheus.Registerer) error {
+			if os.Getenv("GOGC") == "" {
+				debug.SetGCPercent(gcPercent)
+			}
+			return setup(ctx, mgr, *options, metrics)
+		},
+	}
+}
+
+// leaseOf gives each shard its own lease. A parsed selector is in canonical form, so spelling does not matter.
+func leaseOf(shard labels.Selector) string {
+	if shard.Empty() {
+		return name
+	}
+	digest := sha256.Sum256([]byte(shard.String()))
+	return fmt.Sprintf("%s-%x", name, digest[:5])
+}

@@ -1,0 +1,59 @@
+// Package order says which of several things comes first, where the standard library does not.
+package order
+
+import (
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/resourceversion"
+)
+
+// TrueFirst is a comparison for sorting.
+func TrueFirst(a, b bool) int {
+	switch {
+	case a == b:
+		return 0
+	case a:
+		return -1
+	default:
+		return 1
+	}
+}
+
+// Earliest skips zero times, which stand for "never" or "not known". It is zero only if all are.
+func Earliest(times ...time.Time) (earliest time.Time) {
+	for _, t := range times {
+		if earliest.IsZero() || (!t.IsZero() && t.Before(earliest)) {
+			earliest = t
+		}
+	}
+	return earliest
+}
+
+// Latest is zero only if all the times are.
+func Latest(times ...time.Time) (latest time.Time) {
+	for _, t := range times {
+		if t.After(latest) {
+			latest = t
+		}
+	}
+	return latest
+}
+
+// OlderVersion compares resource versions. It is false for those that cannot be compared.
+func OlderVersion(version, than string) bool {
+	order, err := resourceversion.CompareResourceVersion(version, than)
+	return err == nil && order < 0
+}
+
+// Distinct keeps only the first of equal items.
+func Distinct[T comparable](items []T) []T {
+	seen := make(map[T]bool, len(items))
+	var distinct []T
+	for _, item := range items {
+		if !seen[item] {
+			seen[item] = true
+			distinct = append(distinct, item)
+		}
+	}
+	return distinct
+}
