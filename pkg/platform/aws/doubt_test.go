@@ -152,6 +152,37 @@ func TestHourlyCheck(t *testing.T) {
 	}
 }
 
+func TestARefutedLabelIsNotBelievedAgain(t *testing.T) {
+	for name, tc := range map[string]struct {
+		reference, refusal string
+		subnets            []string
+	}{
+		"by filter": {byName(clusterAPIName(a)), "True/NoSubnetForAvailabilityZone", nil},
+		"by ID":     {byID(private(a)), "True/SubnetsNotFound", []string{private(a), private(b)}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				w := newCluster(t)
+				w.own(a, tc.reference)
+				w.own(b, byID(private(b)))
+				w.spec.Zones, w.spec.Subnets = []string{a, b}, tc.subnets
+				w.pass()
+				w.removeSubnet(private(a))
+				time.Sleep(time.Hour)
+				w.layout()
+				synctest.Wait()
+				w.pass()
+				require.Equal(t, tc.refusal, w.Condition(pool.InvalidSubnets))
+
+				w.restart()
+				w.spec.Zones = []string{a}
+				assert.Empty(t, pooltest.Sets(w.pass(), pool.Delete), "the zone that stays cannot launch a machine")
+				assert.Equal(t, tc.refusal, w.Condition(pool.InvalidSubnets))
+			})
+		})
+	}
+}
+
 func TestLabelWhoseDigestNoLongerHoldsIsNotBelieved(t *testing.T) {
 	for name, tc := range map[string]struct {
 		edit  func(set *pool.MachineSet)

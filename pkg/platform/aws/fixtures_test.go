@@ -192,9 +192,12 @@ func (w *cluster) change(edit func()) {
 
 // addSubnet replaces a subnet with the same ID.
 func (w *cluster) addSubnet(id, zone, vpc, name string) {
-	w.change(func() {
-		w.networks = append(slices.DeleteFunc(w.networks, func(n network) bool { return n.id == id }), network{id, zone, vpc, name})
-	})
+	w.removeSubnet(id)
+	w.change(func() { w.networks = append(w.networks, network{id, zone, vpc, name}) })
+}
+
+func (w *cluster) removeSubnet(id string) {
+	w.change(func() { w.networks = slices.DeleteFunc(w.networks, func(n network) bool { return n.id == id }) })
 }
 
 func (w *cluster) tag(zone, name string) { w.addSubnet(private(zone), zone, clusterVPC, name) }

@@ -38,7 +38,7 @@ func (s *survey) sortByZone(zones, ids []string) (byZone map[string][]subnet.Sub
 	for _, id := range ids {
 		lookUp := s.ec2.ask
 		if told[id] != "" {
-			lookUp = s.ec2.recall
+			lookUp = s.confirm
 		}
 		switch answer, answered := lookUp(subnet.ByID(id)); {
 		case len(answer.Subnets) > 0:

@@ -7,7 +7,9 @@ import (
 	"strings"
 
 	machinev1 "github.com/openshift/api/machine/v1beta1"
+	corev1 "k8s.io/api/core/v1"
 
+	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
 	"poolkeeper.io/poolkeeper/pkg/internal/phrase"
 	"poolkeeper.io/poolkeeper/pkg/platform/aws/subnet"
 	"poolkeeper.io/poolkeeper/pkg/pool"
@@ -131,7 +133,7 @@ func (s *survey) resolveFilters(ref reference, label, owner string) pool.Site {
 	question := subnet.ByFilters(ref.zone, ref.Filters)
 	lookUp := s.ec2.ask
 	if label != "" && ref.zone != "" {
-		lookUp = s.ec2.recall
+		lookUp = s.confirm
 	} else if len(ref.Filters) == 1 && ref.Filters[0].Name == subnet.NameTag {
 		lookUp = s.search
 	}
@@ -168,4 +170,13 @@ func (s *survey) locateMachines(set *pool.MachineSet, subnets map[string]string)
 			subnets[machine.Name] = s.resolve(referenceIn(config), "", "Machine "+machine.Name).Subnet
 		}
 	}
+}
+
+// confirm looks up what a label tells already. While a subnet is reported as invalid, labels are not enough:
+// EC2 may have refuted one, and that answer does not outlive a restart or an edit of the zones.
+func (s *survey) confirm(q subnet.Question) (subnet.Answer, bool) {
+	if hivev1.FindCondition(s.Pool.Status.Conditions, pool.InvalidSubnets).Status == corev1.ConditionTrue {
+		return s.ec2.ask(q)
+	}
+	return s.ec2.recall(q)
 }
