@@ -186,11 +186,11 @@ func (p *planner) checkSlots(slots []*slot) []*pool.Problem {
 	var problems []*pool.Problem
 	for _, s := range slots {
 		switch {
-		case s.verb != pool.Create:
-		case len(s.Name) > validation.LabelValueMaxLength:
+		case s.set != nil:
+		case len(s.Name) > validation.LabelValueMaxLength: // Also in doubt, or the pool would be resized just before it is refused.
 			problems = append(problems, pool.Problemf(pool.NameTooLong, "The MachineSet name %s has %d characters; the limit is %d.",
 				s.Name, len(s.Name), validation.LabelValueMaxLength).Fix("Make a pool with a shorter spec.name."))
-		case len(validation.IsDNS1123Subdomain(s.Name)) > 0:
+		case s.verb == pool.Create && len(validation.IsDNS1123Subdomain(s.Name)) > 0:
 			problems = append(problems, pool.Problemf(pool.InvalidPool, "%q is not a valid name for a MachineSet.", s.Name).
 				Fix("Use lower-case letters, digits and hyphens in spec.name and the zones."))
 		}

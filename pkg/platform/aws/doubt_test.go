@@ -3,6 +3,7 @@ package aws_test
 import (
 	"context"
 	"errors"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -73,6 +74,45 @@ func TestInDoubtSetsInStatusAreScaledAndNoneIsMadeOrDeleted(t *testing.T) {
 			assert.Equal(t, tc.generated, w.Condition(pool.MachineSetsGenerated))
 			assert.Equal(t, listed, w.Listed())
 		})
+	}
+}
+
+func TestDoubtResizesNoPoolThatIsAsItAsks(t *testing.T) {
+	w := newInstalled(t)
+	w.spec.Zones, w.spec.Subnets = nil, []string{private(a), private(b)}
+	w.AddAutoscaler("foreign", prefix+c, "", 1, 9)
+	w.pass()
+	require.Equal(t, sizes{a: 3, b: 3, c: 2}, w.Sizes())
+
+	w.restart()
+	w.deny("Describe")
+	assert.Empty(t, w.pass().Changes)
+	assert.Equal(t, "False/CloudLookupFailed", w.Condition(pool.MachineSetsGenerated))
+}
+
+func TestDoubtResizesNoPoolThatWillBeRefused(t *testing.T) {
+	w := newInstalled(t)
+	w.pass()
+	w.spec.Zones = []string{a, b, c, localZone + strings.Repeat("x", 40)}
+	w.deny("Describe")
+
+	assert.Empty(t, w.pass().Changes)
+	assert.Equal(t, "True/NameTooLong", w.Condition(pool.UnsupportedConfiguration))
+}
+
+func TestASetThatNamesNoZoneIsScaledWithoutEC2(t *testing.T) {
+	for _, reference := range []string{byID(private(c)), byName(clusterAPIName(c))} {
+		w := newInstalled(t)
+		w.set(c).ProviderSpec = installed("", reference)
+		w.pass()
+		require.Equal(t, c, w.set(c).Annotations["poolkeeper.io/subnet-zone"])
+		require.NotContains(t, w.set(a).Annotations, "poolkeeper.io/subnet-zone")
+
+		w.restart()
+		w.deny("Describe")
+		w.Scale(9)
+		w.pass()
+		assert.Equal(t, sizes{a: 3, b: 3, c: 3}, w.Sizes(), reference)
 	}
 }
 

@@ -15,8 +15,12 @@ import (
 	"poolkeeper.io/poolkeeper/pkg/pool"
 )
 
-// annotationSubnetRef vouches for a set's subnet label.
-const annotationSubnetRef = pool.AnnotationPrefix + "subnet-ref"
+const (
+	// annotationSubnetRef vouches for a set's subnet label.
+	annotationSubnetRef = pool.AnnotationPrefix + "subnet-ref"
+	// annotationSubnetZone is on a set that names no zone, so that it can be scaled while EC2 cannot be asked.
+	annotationSubnetZone = pool.AnnotationPrefix + "subnet-zone"
+)
 
 // reference is how a providerSpec names its place.
 type reference struct {
@@ -71,8 +75,14 @@ func (s *survey) locate(set *pool.MachineSet) pool.Location {
 	if config := s.config(set.ProviderSpec); config != nil {
 		ref, label := referenceIn(config), s.labelOf(set)
 		location.Site = s.resolve(ref, label, "MachineSet "+set.Name)
+		if location.Zone == "" && label != "" && len(s.ec2.needed) > 0 {
+			location.Zone = set.Annotations[annotationSubnetZone] // The layout is in doubt, so this deletes nothing.
+		}
 		if location.Subnet != "" {
-			location.Notes = map[string]string{annotationSubnetRef: ref.digest(location.Subnet)}
+			location.Notes = map[string]string{annotationSubnetRef: ref.digest(location.Subnet), annotationSubnetZone: ""}
+			if ref.zone == "" {
+				location.Notes[annotationSubnetZone] = location.Zone
+			}
 		} else if location.Problem != nil && label == "" {
 			location.StaleLabel, location.Notes = true, map[string]string{annotationSubnetRef: ""}
 		}

@@ -89,22 +89,6 @@ func (s *survey) placement(site pool.Site) pool.Placement {
 	}}
 }
 
-// guessPlacements gives the zones over which to scale when the real placements are not known.
-func (s *survey) guessPlacements(zones []string) []pool.Placement {
-	if len(zones) == 0 {
-		// A pool that lists subnets may exclude a zone, and a mere stray there must not take a share.
-		zones = slices.DeleteFunc(s.ownedZones(), func(zone string) bool {
-			set := s.ownedIn(zone)
-			return len(s.Pool.Spec.Platform.Subnets()) > 0 && !s.InStatus(set) && !s.locate(set).UsualName
-		})
-	}
-	placements := make([]pool.Placement, len(zones))
-	for i, zone := range zones {
-		placements[i].Zone = zone
-	}
-	return placements
-}
-
 func (s *survey) ownedZones() []string {
 	zones := map[string]bool{}
 	for _, set := range s.owned {

@@ -1,0 +1,38 @@
+package aws
+
+import (
+	"slices"
+
+	"poolkeeper.io/poolkeeper/pkg/pool"
+)
+
+// guessPlacements gives the zones over which to scale when the real placements are not known.
+func (s *survey) guessPlacements(zones []string) []pool.Placement {
+	if len(zones) == 0 {
+		zones = slices.DeleteFunc(s.ownedZones(), func(zone string) bool { return !s.mayHaveAShare(s.ownedIn(zone)) })
+	}
+	placements := make([]pool.Placement, len(zones))
+	for i, zone := range zones {
+		placements[i] = pool.Placement{Site: pool.Site{Zone: zone}, Name: s.usualName(zone)}
+	}
+	return placements
+}
+
+// mayHaveAShare tells a set whose zone is left alone from one in a zone that the pool's subnets exclude.
+func (s *survey) mayHaveAShare(set *pool.MachineSet) bool {
+	if s.InStatus(set) || len(s.Pool.Spec.Platform.Subnets()) == 0 {
+		return true
+	}
+	return s.locate(set).UsualName && !s.statusHoldsEveryReplica()
+}
+
+// statusHoldsEveryReplica is true when the last pass that was sure of the zones left no share to any other set.
+func (s *survey) statusHoldsEveryReplica() bool {
+	var held int64
+	for _, set := range s.owned {
+		if s.InStatus(set) {
+			held += int64(set.Size())
+		}
+	}
+	return s.Pool.Spec.Replicas != nil && held == *s.Pool.Spec.Replicas
+}
