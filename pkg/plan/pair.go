@@ -165,10 +165,17 @@ func (p *planner) yieldToOthers(s *slot) {
 	}
 }
 
+// annotationAutoscaler is how the spoke marks a set that an autoscaler is in charge of.
+const annotationAutoscaler = "autoscaling.openshift.io/machineautoscaler"
+
 func (p *planner) managedElsewhere(set *pool.MachineSet) *pool.Problem {
 	if set.ClusterAPI {
 		return pool.Problemf(pool.ManagedElsewhere, "Cluster API is in charge of MachineSet %s.", set.Name).
 			Fix("Set its spec.authoritativeAPI to MachineAPI, or manage it through Cluster API alone.")
+	}
+	if why, unreadable := p.Spoke.Unreadable[pool.KindAutoscaler]; unreadable && set.Annotations[annotationAutoscaler] != "" {
+		return pool.Problemf(pool.AutoscalerSyncFailed, "MachineSet %s has a MachineAutoscaler, but those cannot be listed: %s.", set.Name, why).
+			Fix("Let the kubeconfig list them; if the autoscaler is gone, remove the set's annotation " + annotationAutoscaler + ".")
 	}
 	foreign := pool.Select(p.Spoke.Autoscalers, func(a *pool.Autoscaler) bool {
 		return a.Target == set.Name && a.Pool() != p.Pool.Spec.Name && !a.Deleting

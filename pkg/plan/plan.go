@@ -78,7 +78,7 @@ type planner struct {
 // Make plans a pool that has passed Check and is not being deleted.
 func Make(scene pool.Scene, layout pool.Layout) Plan {
 	p := &planner{Scene: scene, layout: layout, options: pool.ReadOptions(scene.Pool.Annotations)}
-	p.plan.Pending = layout.Pending
+	p.plan.Pending = layout.Pending || (scene.Pool.Spec.Autoscaling != nil && scene.Spoke.AwaitsClusterAutoscaler)
 	p.plan.Problems = slices.Clone(layout.Problems)
 	p.plan.Warnings = slices.Concat(layout.Warnings, p.options.Unknown, gateTaintWarnings(scene))
 

@@ -15,6 +15,8 @@ type Snapshot struct {
 
 	// LacksClusterAutoscaler is true only when the ClusterAutoscaler is known to be absent.
 	LacksClusterAutoscaler bool
+	// AwaitsClusterAutoscaler is true until the spoke has answered whether it has one.
+	AwaitsClusterAutoscaler bool
 	// Unreadable says why MachineAutoscalers or ClusterAutoscalers could not be listed.
 	Unreadable map[Kind]string
 }

@@ -25,6 +25,9 @@ type collection struct {
 	written map[string]bool
 }
 
+// isSettled tells whether the spoke has either listed the kind or refused to.
+func (c *collection) isSettled() bool { return c.listed || c.unreadable != "" }
+
 // event is one object before and after. Either may be nil.
 type event struct{ before, after pool.Object }
 
@@ -113,12 +116,13 @@ func objectsOf[T pool.Object](c *collection) map[string]T {
 func (m mirror) snapshot() pool.Snapshot {
 	clusterAutoscalers := m[pool.KindClusterAutoscaler]
 	snapshot := pool.Snapshot{
-		Sets:                   objectsOf[*pool.MachineSet](m[pool.KindMachineSet]),
-		Machines:               objectsOf[*pool.Machine](m[pool.KindMachine]),
-		Nodes:                  objectsOf[*pool.Node](m[pool.KindNode]),
-		Autoscalers:            objectsOf[*pool.Autoscaler](m[pool.KindAutoscaler]),
-		LacksClusterAutoscaler: clusterAutoscalers.listed && clusterAutoscalers.objects[pool.ClusterAutoscalerName] == nil,
-		Unreadable:             map[pool.Kind]string{},
+		Sets:                    objectsOf[*pool.MachineSet](m[pool.KindMachineSet]),
+		Machines:                objectsOf[*pool.Machine](m[pool.KindMachine]),
+		Nodes:                   objectsOf[*pool.Node](m[pool.KindNode]),
+		Autoscalers:             objectsOf[*pool.Autoscaler](m[pool.KindAutoscaler]),
+		LacksClusterAutoscaler:  clusterAutoscalers.listed && clusterAutoscalers.objects[pool.ClusterAutoscalerName] == nil,
+		AwaitsClusterAutoscaler: !clusterAutoscalers.isSettled(),
+		Unreadable:              map[pool.Kind]string{},
 	}
 	for kind, c := range m {
 		if c.unreadable != "" {

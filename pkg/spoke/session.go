@@ -73,7 +73,7 @@ func (s *session) update(kind pool.Kind, change func(*collection) []event) {
 	events := change(c)
 	switch {
 	case !s.ready:
-		if s.ready = !slices.ContainsFunc(firstKinds(), func(k pool.Kind) bool { return !s.mirror[k].listed && s.mirror[k].unreadable == "" }); s.ready {
+		if s.ready = !slices.ContainsFunc(firstKinds(), func(k pool.Kind) bool { return !s.mirror[k].isSettled() }); s.ready {
 			close(s.synced)
 		}
 	case wasListed != c.listed || wasUnreadable != c.unreadable:
