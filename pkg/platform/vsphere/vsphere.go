@@ -120,8 +120,9 @@ func (s *survey) locate(set *pool.MachineSet) pool.Site {
 	index, usual := s.indexOf(set.Name)
 	for _, fits := range []func(domain) bool{
 		func(d domain) bool { return d.workspace.VMGroup == w.VMGroup },
-		func(d domain) bool { return telling && d.workspace.ResourcePool == resourcePool },
+		// The resource pool may be one that the pool has since given up, so what was decided earlier comes first.
 		func(d domain) bool { return d.name == set.Annotations[annotationDomain] },
+		func(d domain) bool { return telling && d.workspace.ResourcePool == resourcePool },
 		func(d domain) bool { return telling && strings.HasPrefix(resourcePool, d.topology.ComputeCluster+"/") },
 		func(d domain) bool { return usual && index < len(s.wanted) && s.wanted[index] == d.name },
 	} {

@@ -8,7 +8,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
-	"poolkeeper.io/poolkeeper/pkg/internal/order"
 	"poolkeeper.io/poolkeeper/pkg/internal/pooltest"
 	"poolkeeper.io/poolkeeper/pkg/plan"
 	"poolkeeper.io/poolkeeper/pkg/platform/vsphere"
@@ -157,6 +156,11 @@ func TestSetsThatLookAlikeKeepTheirDomains(t *testing.T) {
 	w.spec.Zones = []string{"c", "a", "b"}
 	assert.Equal(t, first, pairs(w.pass()))
 
+	for _, resourcePool := range []string{"/dc/host/a/Resources/other", ""} {
+		w.spec.ResourcePool = resourcePool
+		assert.Equal(t, first, pairs(w.pass()), "with resource pool %q", resourcePool)
+	}
+
 	w.spec.Zones = []string{"c", "b"}
 	assert.Equal(t, []string{"0"}, pooltest.Sets(w.pass(), pool.Delete))
 }
@@ -205,7 +209,7 @@ func TestNewSetsGetDistinctNamesBesideOneThatIsBeingDeleted(t *testing.T) {
 	w := newCluster(t, "a", "b")
 	w.AddOwned(prefix+"0", 3, in("a")).Deleting = true
 	created := pooltest.Sets(w.pass(), pool.Create)
-	assert.Equal(t, order.Distinct(created), created)
+	assert.Equal(t, []string{"1", "2"}, created)
 }
 
 func FuzzProviderSpec(f *testing.F) {
