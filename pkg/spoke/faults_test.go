@@ -2,7 +2,9 @@ package spoke_test
 
 import (
 	"net/http"
+	"net/http/httptest"
 	"strconv"
+	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -67,11 +69,11 @@ func TestABadSpokeCostsOnlyItsOwnPools(t *testing.T) {
 			assert.Empty(t, c.server.Requests(func(r fakespoke.Request) bool { return r.Kind != "" }))
 		}
 	}
+	require.Eventually(t, func() bool { return attempts(cases[2].server) > 3 }, patience, tick, "the fleet tries again")
 	for _, m := range members {
 		m.awaitFirstWake()
 		assert.Equal(t, 1, m.wakes(), "attempts that fail alike wake %s once", m.Pool)
 	}
-	assert.Greater(t, attempts(cases[2].server), 2, "the fleet tried again while Read waited for the spoke that hangs")
 
 	edit(t, server, worker, scaleTo(5))
 	healthy.awaitReplicas(5)
@@ -185,6 +187,35 @@ func TestAWatchThatFallsTooFarBehindListsAgain(t *testing.T) {
 	}
 	assert.Equal(t, []string{worker}, names(m.awaitReplicas(200).Snapshot.Sets))
 	assert.Equal(t, 1, attempts(server))
+}
+
+func TestASpokeThatIsTooBusyToListIsNotServedFromMemory(t *testing.T) {
+	t.Parallel()
+	server := startSpoke(t)
+	m, _ := connected(t, server)
+
+	server.SetFault(fakespoke.Fault{Code: http.StatusTooManyRequests, Kinds: only(fakespoke.MachineSet)})
+	m.await("the end of the session", func(v spoke.View) bool { return v.Writer == nil })
+
+	server.SetFault(fakespoke.Fault{})
+	m.awaitWhole()
+}
+
+func TestARedirectIsNotFollowed(t *testing.T) {
+	t.Parallel()
+	var requests atomic.Int32
+	server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		requests.Add(1)
+		http.Redirect(w, r, "/elsewhere", http.StatusTemporaryRedirect)
+	}))
+	defer server.Close()
+
+	_, problem := spoke.Read(t.Context(), spoke.Target{InfraID: infraID, Kubeconfig: `{"current-context": "c",
+		"contexts": [{"name": "c", "context": {"cluster": "c"}}],
+		"clusters": [{"name": "c", "cluster": {"server": "` + server.URL + `", "insecure-skip-tls-verify": true}}]}`})
+
+	assert.ErrorContains(t, problem, "307 Temporary Redirect")
+	assert.EqualValues(t, 1, requests.Load())
 }
 
 func TestTheProbeFindsRevokedCredentialsThatWatchesOutlive(t *testing.T) {

@@ -28,19 +28,27 @@ const (
 	firstWatchLife = 2 * time.Minute
 	// briefWatch is too short a life for a watch to be opened again without a wait.
 	briefWatch = time.Second
-	pageSize   = 250
+	// maxStaleness is how long passes may go on with a kind whose watch has broken and cannot be begun again.
+	maxStaleness = 10 * time.Second
+	pageSize     = 250
 )
 
-// watch keeps one kind current until the session ends. Any fault ends the session, except that the spoke
-// may lack or forbid the autoscaler kinds. client-go's reflector would retry faults in silence while
+// watch keeps one kind current until the session ends. A fault that lasts ends the session, except that the
+// spoke may lack or forbid the autoscaler kinds. client-go's reflector would retry faults in silence while
 // the mirror grew old, and takes twice the goroutines, which is much of a spoke's memory.
 func (s *session) watch(kind pool.Kind) {
+	var lost time.Time
 	for failures := 1; ; failures++ {
 		began := time.Now()
-		switch err := s.follow(kind); {
-		case errors.Is(err, errWatchBroken), statusCode(err) == http.StatusGone, statusCode(err) == http.StatusTooManyRequests:
+		listed, err := s.follow(kind)
+		if listed {
+			lost = time.Now()
+		}
+		switch stale := !lost.IsZero() && time.Since(lost) > maxStaleness; {
+		case isPassing(err) && !stale:
 			s.suspect()
 		case canDoWithout(kind, err):
+			lost = time.Time{}
 			s.update(kind, func(c *collection) []event {
 				events := c.replace(nil, "")
 				c.listed, c.unreadable = false, describe(err)
@@ -58,8 +66,13 @@ func (s *session) watch(kind pool.Kind) {
 	}
 }
 
+// isPassing tells whether a new list is likely to get past a fault.
+func isPassing(err error) bool {
+	return errors.Is(err, errWatchBroken) || statusCode(err) == http.StatusGone || statusCode(err) == http.StatusTooManyRequests
+}
+
 // follow lists a kind and watches on from there, until that fails.
-func (s *session) follow(kind pool.Kind) error {
+func (s *session) follow(kind pool.Kind) (listed bool, err error) {
 	version, err := s.stream(kind, "")
 	if version == "" && (err == nil || errors.Is(err, errWatchBroken) || statusCode(err) != 0) {
 		// An older server cannot send a list through a watch.
@@ -71,13 +84,14 @@ func (s *session) follow(kind pool.Kind) error {
 			s.update(kind, func(c *collection) []event { return c.replace(objects, version) })
 		}
 	}
+	listed = version != ""
 	for err == nil {
 		began := time.Now()
 		if version, err = s.stream(kind, version); err == nil && time.Since(began) < briefWatch {
-			return errWatchBroken
+			err = errWatchBroken
 		}
 	}
-	return err
+	return listed, err
 }
 
 // stream takes in one watch, and returns the version that it got to. Without a version to start from,
