@@ -85,6 +85,7 @@ func (e *entry) answeredSince(notBefore time.Time) bool {
 }
 
 // Known returns the answer if there is one from notBefore or later, and else the last failure to get one.
+// An earlier failure counts only until it may be retried.
 func (r *Resolver) Known(account Account, q Question, notBefore time.Time) (Answer, bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -93,7 +94,10 @@ func (r *Resolver) Known(account Account, q Question, notBefore time.Time) (Answ
 		r.lookups.WithLabelValues("hit").Inc()
 		return e.answer, true
 	}
-	return Answer{Err: e.err}, e.err != nil
+	if e.err == nil || (e.failedAt.Before(notBefore) && !time.Now().Before(e.retryAt)) {
+		return Answer{}, false
+	}
+	return Answer{Err: e.err}, true
 }
 
 // Request is what one caller wants to know.

@@ -126,6 +126,19 @@ func TestAnswerFromBeforeNotBeforeIsAskedForAgain(t *testing.T) {
 	})
 }
 
+func TestFailureFromBeforeNotBeforeCountsOnlyUntilItMayBeRetried(t *testing.T) {
+	onBench(t, func(t *testing.T, b *bench) {
+		q := subnet.ByID("subnet-1")
+		b.expectAny().Return(nil, errors.New("down"))
+		b.ask(need(q))
+		for _, known := range []bool{true, false} {
+			time.Sleep(600 * time.Millisecond)
+			_, got := b.Known(b.account, q, time.Now())
+			assert.Equal(t, known, got)
+		}
+	})
+}
+
 func TestBudgetIsPerPayer(t *testing.T) {
 	onBench(t, func(t *testing.T, b *bench) {
 		var calls atomic.Int32
