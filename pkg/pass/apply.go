@@ -29,7 +29,7 @@ type outcome struct {
 }
 
 // apply makes the changes stage by stage. A change that is not made stops the later ones
-// for its set, and every deletion of a set that waits for the others.
+// for what it serves, and every deletion of a set that waits for the others.
 func (p *pass) apply(ctx context.Context, writer spoke.Writer, changes []pool.Change) outcome {
 	var done outcome
 	if len(changes) > 0 {
@@ -45,7 +45,7 @@ func (p *pass) apply(ctx context.Context, writer spoke.Writer, changes []pool.Ch
 	for stage := pool.StagePrepare; stage <= pool.StageRetire; stage++ {
 		var batch []pool.Change
 		for _, change := range changes {
-			if change.Stage == stage && !stopped[change.Set] && (stage != pool.StageRetire || len(stopped) == 0) {
+			if change.Stage == stage && !stopped[change.Serves] && (stage != pool.StageRetire || len(stopped) == 0) {
 				batch = append(batch, change)
 			}
 		}
@@ -54,7 +54,7 @@ func (p *pass) apply(ctx context.Context, writer spoke.Writer, changes []pool.Ch
 				done.made = append(done.made, batch[i])
 				continue
 			}
-			stopped[batch[i].Set] = true
+			stopped[batch[i].Serves] = true
 			if problem, ok := errors.AsType[*pool.Problem](err); ok {
 				done.failures = append(done.failures, problem)
 			} else if errors.Is(err, spoke.ErrStale) {

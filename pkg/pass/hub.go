@@ -3,6 +3,7 @@ package pass
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"maps"
 	"slices"
 	"strings"
@@ -11,6 +12,7 @@ import (
 	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
@@ -44,23 +46,38 @@ func isReleased(p *hivev1.MachinePool, admitted admission) bool {
 	return p.DeletionTimestamp != nil && (admitted.hold == letGo || !controllerutil.ContainsFinalizer(p, finalizer))
 }
 
-// keepMetadata keeps the finalizer, and the copy of the cluster's log fields.
-func (p *pass) keepMetadata(ctx context.Context, h hold) error {
+// keepFinalizer reports a refusal in the status, which Hive's webhook does not cover.
+func (p *pass) keepFinalizer(ctx context.Context, h hold) error {
 	after := *p.pool
-	after.Finalizers, after.Annotations = slices.Clone(after.Finalizers), maps.Clone(after.Annotations)
-	switch {
-	case h == letGo:
-		controllerutil.RemoveFinalizer(&after, finalizer)
-	case h == holdOn && after.DeletionTimestamp == nil:
-		controllerutil.AddFinalizer(&after, finalizer)
+	after.Finalizers = slices.Clone(after.Finalizers)
+	changed := (h == letGo && controllerutil.RemoveFinalizer(&after, finalizer)) ||
+		(h == holdOn && after.DeletionTimestamp == nil && controllerutil.AddFinalizer(&after, finalizer))
+	if !changed {
+		return nil
 	}
-	if p.cluster != nil && after.DeletionTimestamp == nil {
-		delete(after.Annotations, annotationLogFields)
-		if fields, present := p.cluster.Annotations[annotationLogFields]; present {
-			metav1.SetMetaDataAnnotation(&after.ObjectMeta, annotationLogFields, fields)
-		}
+	err := p.patch(ctx, p.Hub.PatchMetadata, &after)
+	if err == nil || isOvertaken(err) || ctx.Err() != nil {
+		return err
 	}
-	if slices.Equal(after.Finalizers, p.pool.Finalizers) && maps.Equal(after.Annotations, p.pool.Annotations) {
+	return errors.Join(err, p.reportObstacle(ctx, pool.Problemf(pool.HubWriteFailed, "The pool's finalizer cannot be changed: %s.",
+		strings.TrimSuffix(phrase.Steady(err.Error()), ".")).Fix("The write is retried with back-off; check the hub's admission webhooks.")))
+}
+
+// isOvertaken tells whether a write failed because the pool has changed or gone. The hub's watch is about to tell of that.
+func isOvertaken(err error) bool { return apierrors.IsConflict(err) || apierrors.IsNotFound(err) }
+
+// copyLogFields keeps the pool's copy of an annotation on its cluster, as Hive does.
+func (p *pass) copyLogFields(ctx context.Context) error {
+	if p.cluster == nil || p.pool.DeletionTimestamp != nil {
+		return nil
+	}
+	after := *p.pool
+	after.Annotations = maps.Clone(after.Annotations)
+	delete(after.Annotations, annotationLogFields)
+	if fields, present := p.cluster.Annotations[annotationLogFields]; present {
+		metav1.SetMetaDataAnnotation(&after.ObjectMeta, annotationLogFields, fields)
+	}
+	if maps.Equal(after.Annotations, p.pool.Annotations) {
 		return nil
 	}
 	return p.patch(ctx, p.Hub.PatchMetadata, &after)

@@ -70,6 +70,12 @@ type pass struct {
 func (r *Runner) Run(ctx context.Context, memory *Memory, p *hivev1.MachinePool, cluster *hivev1.ClusterDeployment) (time.Time, error) {
 	one := &pass{Runner: r, memory: memory, pool: memory.newest(p), cluster: cluster}
 	err := one.run(withLogFields(ctx, cluster))
+	if err == nil {
+		err = one.copyLogFields(ctx) // Last, so that a refusal holds up nothing.
+	}
+	if isOvertaken(err) {
+		err = nil
+	}
 	return one.again, err
 }
 
@@ -77,7 +83,7 @@ func (p *pass) run(ctx context.Context) error {
 	key := client.ObjectKeyFromObject(p.pool)
 	admitted := admit(p.pool, p.cluster)
 	released := isReleased(p.pool, admitted)
-	if err := p.keepMetadata(ctx, admitted.hold); err != nil {
+	if err := p.keepFinalizer(ctx, admitted.hold); err != nil {
 		return err
 	}
 	if released || admitted.fake || admitted.obstacle != nil {
@@ -125,7 +131,7 @@ func (p *pass) sync(ctx context.Context, view spoke.View) error {
 		return nil
 	case p.pool.DeletionTimestamp != nil && len(planned.Problems)+len(done.failures) == 0:
 		p.Spokes.Leave(key)
-		return p.keepMetadata(ctx, letGo)
+		return p.keepFinalizer(ctx, letGo)
 	case p.isRoutine(planned, done, ownership) && p.reportsLate(len(done.made) > 0):
 		return nil
 	}

@@ -23,7 +23,7 @@ func (p *planner) keepAutoscalers(slots []*slot) {
 	for _, a := range p.ownAutoscalers() {
 		target := p.Spoke.Sets[a.Target]
 		if owned := target != nil && !target.Deleting && target.Pool() == p.Pool.Spec.Name; !owned && !wanted[a.Target] && !p.layout.Doubt {
-			p.propose(pool.Change{Verb: pool.Delete, Before: a, Stage: pool.StagePrepare, Set: a.Name, Why: "it scales no set of the pool's"})
+			p.propose(pool.Change{Verb: pool.Delete, Before: a, Stage: pool.StagePrepare, Serves: a.Name, Why: "it scales no set of the pool's"})
 		}
 	}
 	if autoscaling && !p.reportUnreadable(pool.KindClusterAutoscaler, true) && p.Spoke.LacksClusterAutoscaler && len(wanted) > 0 {
@@ -54,13 +54,13 @@ func (p *planner) keepAutoscaler(set string, bounds *Bounds) {
 	case len(surplus) > 0:
 		want := *surplus[0]
 		want.Min, want.Max = bounds.Min, bounds.Max
-		p.propose(pool.Change{Verb: pool.Update, Before: surplus[0], After: &want, Stage: pool.StagePrepare, Set: set, Why: whyBounds})
+		p.propose(pool.Change{Verb: pool.Update, Before: surplus[0], After: &want, Stage: pool.StagePrepare, Serves: set, Why: whyBounds})
 		surplus, why = surplus[1:], "the set has another autoscaler"
 	default:
 		p.createAutoscaler(set, *bounds)
 	}
 	for _, a := range surplus {
-		p.propose(pool.Change{Verb: pool.Delete, Before: a, Stage: pool.StagePrepare, Set: set, Why: why})
+		p.propose(pool.Change{Verb: pool.Delete, Before: a, Stage: pool.StagePrepare, Serves: set, Why: why})
 	}
 }
 
@@ -69,7 +69,7 @@ const whyBounds = "this is the set's share of the pool's autoscaling range"
 func (p *planner) createAutoscaler(set string, bounds Bounds) {
 	switch holder := p.Spoke.Autoscalers[set]; {
 	case holder == nil:
-		p.propose(pool.Change{Verb: pool.Create, Stage: pool.StageFollow, Set: set, Why: whyBounds, After: &pool.Autoscaler{
+		p.propose(pool.Change{Verb: pool.Create, Stage: pool.StageFollow, Serves: set, Why: whyBounds, After: &pool.Autoscaler{
 			Meta:   pool.Meta{Name: set},
 			Labels: map[string]string{pool.LabelPool: p.Pool.Spec.Name},
 			Target: set, Min: bounds.Min, Max: bounds.Max,

@@ -1,7 +1,6 @@
 package plan_test
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/stretchr/testify/require"
@@ -15,7 +14,7 @@ import (
 const prefix = pooltest.Prefix
 
 type (
-	sizes  = map[string]int32
+	sizes  = pooltest.Sizes
 	bounds = map[string]plan.Bounds
 )
 
@@ -30,6 +29,7 @@ type world struct {
 	spec *hivev1.AWSPool
 	// faulty zones cannot be placed.
 	faulty []string
+	doubt  bool
 }
 
 // newWorld has a set of each size, in zones a, b and so on, and asks for just those machines.
@@ -68,7 +68,7 @@ func (w *world) decode(spec pool.ProviderSpec) *machine {
 }
 
 func (w *world) plan() plan.Plan {
-	layout := pool.Layout{Locations: map[string]pool.Location{}, Generator: w, Exclusive: true}
+	layout := pool.Layout{Locations: map[string]pool.Location{}, Generator: w, Exclusive: true, Doubt: w.doubt}
 	for name, set := range w.Spoke.Sets {
 		zone := w.decode(set.ProviderSpec).Zone
 		layout.Locations[name] = pool.Location{Site: pool.Site{Zone: zone}, UsualName: name == prefix+zone}
@@ -83,27 +83,7 @@ func (w *world) plan() plan.Plan {
 	return plan.Make(w.Scene, layout)
 }
 
-// pass applies a plan, and requires that planning left the snapshot as it was and that the next plan is empty.
-func (w *world) pass() plan.Plan {
-	before := w.dump()
-	planned := w.plan()
-	require.Equal(w.t, before, w.dump(), "snapshots are shared between pools")
-	w.Apply(planned)
-	require.Empty(w.t, w.plan().Changes, "a second pass has more to do")
-	return planned
-}
-
-func (w *world) dump() string {
-	return fmt.Sprint(values(w.Spoke.Sets), values(w.Spoke.Machines), values(w.Spoke.Nodes), values(w.Spoke.Autoscalers), w.Pool.Status.OwnedLabels)
-}
-
-func values[T any](objects map[string]*T) map[string]T {
-	copies := map[string]T{}
-	for name, object := range objects {
-		copies[name] = *object
-	}
-	return copies
-}
+func (w *world) pass() plan.Plan { return w.Pass(w.t, w.plan) }
 
 func (w *world) set(zone string) *pool.MachineSet { return w.Spoke.Sets[prefix+zone] }
 

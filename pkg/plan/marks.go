@@ -94,15 +94,20 @@ func (p *planner) keepMachines(s *slot) {
 		case machine.Marked && !shrinking:
 			want.Marked, why = false, "a mark that is left over would make the wrong Machine go"
 		}
+		// A label that cannot be written must not hold up the set's scaling.
+		stage, serves := pool.StageSets, machine.Name
+		if want.Marked != machine.Marked {
+			stage, serves = pool.StagePrepare, s.set.Name
+		}
 		if p.options.SyncMachines || want.Marked != machine.Marked {
-			p.propose(pool.Change{Verb: pool.Update, Before: machine, After: &want, Stage: pool.StagePrepare, Set: s.set.Name, Why: why})
+			p.propose(pool.Change{Verb: pool.Update, Before: machine, After: &want, Stage: stage, Serves: serves, Why: why})
 		}
 
 		if node := p.Spoke.Nodes[machine.Node]; node != nil && p.options.SyncMachines {
 			want := *node
 			want.Marks = p.marked(node.Marks)
 			want.MachineLabels = nil
-			p.propose(pool.Change{Verb: pool.Update, Before: node, After: &want, Stage: pool.StageFollow, Set: s.set.Name, Why: whyMarks})
+			p.propose(pool.Change{Verb: pool.Update, Before: node, After: &want, Stage: pool.StageFollow, Serves: serves, Why: whyMarks})
 		}
 	}
 }

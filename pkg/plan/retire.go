@@ -50,14 +50,14 @@ func (p *planner) retire(set *pool.MachineSet, location pool.Location) {
 	p.plan.Sets = append(p.plan.Sets, Set{Name: set.Name, Site: location.Site, Role: Retiring, InStatus: !location.UsualName})
 	p.deleteSet(set, pool.StageRetire, why)
 	for _, a := range p.autoscalersOf(set.Name) {
-		p.propose(pool.Change{Verb: pool.Delete, Before: a, Stage: pool.StageRetire, Set: set.Name, Why: why})
+		p.propose(pool.Change{Verb: pool.Delete, Before: a, Stage: pool.StageRetire, Serves: set.Name, Why: why})
 	}
 }
 
 func (p *planner) deleteSet(set *pool.MachineSet, stage pool.Stage, why string) {
 	// Machines that were asked for may not show yet, and the count must not understate the loss.
 	machines := max(len(p.Spoke.MachinesOf(set.Name)), int(set.Replicas))
-	p.propose(pool.Change{Verb: pool.Delete, Before: set, Stage: stage, Set: set.Name, Why: why, Machines: machines})
+	p.propose(pool.Change{Verb: pool.Delete, Before: set, Stage: stage, Serves: set.Name, Why: why, Machines: machines})
 }
 
 // Removal plans a pool that is being deleted. It needs no layout, and so no cloud.
@@ -83,13 +83,13 @@ func Removal(scene pool.Scene) Plan {
 		site := pool.Site{Subnet: set.Labels[pool.LabelSubnet]}
 		p.plan.Sets = append(p.plan.Sets, Set{Name: set.Name, Site: site, Role: Retiring, InStatus: p.InStatus(set)})
 		if p.options.Orphan {
-			p.propose(pool.Change{Verb: pool.Release, Before: set, After: released(set), Stage: pool.StageSets, Set: set.Name, Why: why})
+			p.propose(pool.Change{Verb: pool.Release, Before: set, After: released(set), Stage: pool.StageSets, Serves: set.Name, Why: why})
 		} else {
 			p.deleteSet(set, pool.StageSets, why)
 		}
 	}
 	for _, a := range p.ownAutoscalers() {
-		change := pool.Change{Verb: pool.Delete, Before: a, Stage: pool.StageFollow, Set: a.Target, Why: why}
+		change := pool.Change{Verb: pool.Delete, Before: a, Stage: pool.StageFollow, Serves: a.Target, Why: why}
 		if p.options.Orphan {
 			free := *a
 			free.Labels = maps.Clone(a.Labels)

@@ -76,6 +76,8 @@ func (p *planner) rollOut(slots []*slot, others []*pool.MachineSet) {
 		currency.Stalled = "Annotate the pool " + pool.AnnotationMaxSurge + "=1 to replace them, or delete them one by one."
 	case c.halted:
 		currency.Stalled = "The rollout is halted until the pool is Ready; see that condition, or revert the pool."
+	case p.layout.Doubt && !p.layout.Pending:
+		currency.Stalled = "The rollout waits until it is known where the sets should be; see MachineSetsGenerated."
 	default:
 		currency.RollingOut = currency.Outdated > 0
 	}

@@ -108,9 +108,10 @@ func TestOneStepOfARollout(t *testing.T) {
 
 func TestRolloutDoesNotStart(t *testing.T) {
 	for mention, arrange := range map[string]func(w *world){
-		"max-surge":  func(w *world) { delete(w.Pool.Annotations, pool.AnnotationMaxSurge) },
-		"autoscales": func(w *world) { w.Autoscale(4, 8) },
-		"override":   func(w *world) { delete(w.Pool.Annotations, pool.AnnotationOverride) },
+		"max-surge":                func(w *world) { delete(w.Pool.Annotations, pool.AnnotationMaxSurge) },
+		"autoscales":               func(w *world) { w.Autoscale(4, 8) },
+		"override":                 func(w *world) { delete(w.Pool.Annotations, pool.AnnotationOverride) },
+		"where the sets should be": func(w *world) { w.doubt = true },
 		"halted": func(w *world) {
 			w.Spoke.Nodes[prefix+"b-m0004"].Ready = false
 			w.spec.InstanceType = "small"

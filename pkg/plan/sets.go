@@ -94,7 +94,7 @@ func (p *planner) keepInStep(s *slot) {
 		want.Annotations[pool.AnnotationSurge] = strconv.Itoa(int(s.surge))
 	}
 
-	change := pool.Change{Verb: s.verb, After: want, Stage: pool.StageSets, Set: want.Name, Why: p.why(s, want)}
+	change := pool.Change{Verb: s.verb, After: want, Stage: pool.StageSets, Serves: want.Name, Why: p.why(s, want)}
 	if s.set != nil {
 		change.Before = s.set
 		p.keepMachines(s)
@@ -161,7 +161,7 @@ func (p *planner) leave(set *pool.MachineSet, role Role, inStatus bool) {
 	p.plan.Sets = append(p.plan.Sets, Set{Name: set.Name, Site: location.Site, Role: role, InStatus: inStatus})
 	if p.managedElsewhere(set) == nil {
 		p.propose(pool.Change{
-			Verb: pool.Update, Before: set, After: located(set, location), Stage: pool.StageSets, Set: set.Name, Why: whyLocated,
+			Verb: pool.Update, Before: set, After: located(set, location), Stage: pool.StageSets, Serves: set.Name, Why: whyLocated,
 		})
 	}
 }

@@ -24,7 +24,7 @@ type Stage int
 
 // The stages, in order.
 const (
-	// StagePrepare holds what must be in place before a set is resized: its bounds, and the marks on Machines.
+	// StagePrepare holds what must be in place before a set is resized: its bounds, and which Machines go first.
 	StagePrepare Stage = iota
 	StageSets
 	// StageFollow holds what follows from the earlier stages: new autoscalers, and Nodes after their Machines.
@@ -41,8 +41,8 @@ type Change struct {
 	Why           string
 
 	Stage Stage
-	// Set names the MachineSet that the change serves. A failure stops the later stages for that set only.
-	Set string
+	// Serves names a MachineSet or a Machine. A failure stops the later stages for that one only.
+	Serves string
 	// Machines counts those that go with a deleted set.
 	Machines int
 }

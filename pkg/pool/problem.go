@@ -40,6 +40,7 @@ const (
 	ClusterHibernating  Reason = "ClusterHibernating"
 	ClusterNotInstalled Reason = "ClusterNotInstalled"
 	ClusterNotFound     Reason = "ClusterNotFound"
+	HubWriteFailed      Reason = "HubWriteFailed"
 )
 
 // Why a pool, or a part of it, is refused.

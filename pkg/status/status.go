@@ -98,7 +98,11 @@ func Reached(f Findings, now time.Time) hivev1.MachinePoolStatus {
 func Unreached(p *hivev1.MachinePool, obstacle *pool.Problem, grace time.Duration, now time.Time) (hivev1.MachinePoolStatus, time.Time) {
 	b := newBuilder(p, now)
 	message := b.describe([]*pool.Problem{obstacle})
-	b.set(pool.Synced, corev1.ConditionUnknown, obstacle.Reason, message)
+	synced := corev1.ConditionUnknown
+	if obstacle.Reason == pool.HubWriteFailed {
+		synced = corev1.ConditionFalse
+	}
+	b.set(pool.Synced, synced, obstacle.Reason, message)
 
 	var expires time.Time
 	switch obstacle.Reason {
@@ -110,6 +114,8 @@ func Unreached(p *hivev1.MachinePool, obstacle *pool.Problem, grace time.Duratio
 			b.set(pool.Ready, corev1.ConditionUnknown, pool.ClusterUnreachable, "The pool's Nodes cannot be seen. "+obstacle.Error())
 			expires = time.Time{}
 		}
+	case pool.HubWriteFailed:
+		b.set(pool.Ready, corev1.ConditionUnknown, obstacle.Reason, message)
 	case pool.InvalidPool:
 		b.set(pool.UnsupportedConfiguration, corev1.ConditionTrue, obstacle.Reason, message)
 		b.set(pool.Ready, corev1.ConditionUnknown, obstacle.Reason, message)

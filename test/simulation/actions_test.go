@@ -15,14 +15,14 @@ import (
 func (h *history) act() {
 	switch c, roll := h.main, h.rand.IntN(100); {
 	case roll < 50:
-		c.editPool(func(p *hivev1.MachinePool) { h.edit(p) })
+		c.editPool(h.edit)
 		spec := c.pool.Spec
 		h.notef("pool: zones %v, subnets %v, labels %v, %v, deleting %t", spec.Platform.Zones(), spec.Platform.Subnets(),
 			spec.Labels, c.pool.Annotations, c.pool.DeletionTimestamp != nil)
 	case roll < 70:
-		h.drift(c)
+		h.drift()
 	default:
-		h.fault(c)
+		h.fault()
 	}
 }
 
@@ -87,7 +87,8 @@ func (h *history) editPlaces(p *hivev1.MachinePool) {
 // foreignLabel is another writer's, and must outlive all that the pool does.
 const foreignLabel = "theirs"
 
-func (h *history) drift(c *cluster) {
+func (h *history) drift() {
+	c := h.main
 	zone := pick(h, strings.Split(realZones, "")...)
 	if name := c.usualName(zone, strings.Index(realZones, zone)); len(c.spoke.Sets) == 0 || (c.spoke.Sets[name] == nil && h.chance(50)) {
 		owner, subnetID := pick(h, "", "other"), pick(h, "", spareSubnet(zone))
@@ -118,7 +119,8 @@ func (h *history) drift(c *cluster) {
 	}
 }
 
-func (h *history) fault(c *cluster) {
+func (h *history) fault() {
+	c := h.main
 	switch roll := h.rand.IntN(100); {
 	case roll < 25:
 		c.cloud.change(func() { c.cloud.fault = pick(h, "UnauthorizedOperation", "RequestLimitExceeded", "hang") })
@@ -136,11 +138,12 @@ func (h *history) fault(c *cluster) {
 		h.notef("restart")
 		h.restart()
 	default:
-		h.heal(c)
+		h.heal()
 	}
 }
 
-func (h *history) heal(c *cluster) {
+func (h *history) heal() {
+	c := h.main
 	h.notef("all faults end")
 	c.cloud.change(func() { c.cloud.fault, c.cloud.twin = "", "" })
 	c.unreachable, c.frozen = false, ""

@@ -8,10 +8,6 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
 	"github.com/aws/smithy-go"
-	"k8s.io/apimachinery/pkg/types"
-
-	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
-	"poolkeeper.io/poolkeeper/pkg/platform/aws/subnet"
 )
 
 // Each real zone has an installer's subnet and a spare. Zone e is a typing mistake.
@@ -91,10 +87,3 @@ func (c *cloud) DescribeAvailabilityZones(ctx context.Context, _ *ec2.DescribeAv
 	}
 	return out, err
 }
-
-func (h *history) account(_ context.Context, deployment *hivev1.ClusterDeployment) (subnet.Account, error) {
-	c := h.cluster(deployment.Namespace)
-	return subnet.Account{Key: c.name, Budget: c.name, Connect: func(context.Context) (subnet.EC2, error) { return c.cloud, nil }}, nil
-}
-
-func anySecret(context.Context, types.NamespacedName) (map[string][]byte, error) { return nil, nil }

@@ -231,7 +231,7 @@ func (h *history) checkEnding() {
 	if c.pool == nil || c.pool.DeletionTimestamp != nil || c.pool.Annotations[pool.AnnotationMaxSurge] == "" || c.pool.Spec.Autoscaling != nil {
 		return
 	}
-	h.heal(c)
+	h.heal()
 	c.editPool(func(p *hivev1.MachinePool) { setSize(p, 32); p.Annotations[pool.AnnotationOverride] = "true" })
 	h.settle()
 	if c.condition(pool.Synced).Status != "True" {

@@ -13,7 +13,6 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"golang.org/x/time/rate"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/util/workqueue"
@@ -126,8 +125,8 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 
 	again, err := r.runner.Run(ctx, r.memoryOf(key), pool, cluster)
 	switch {
-	case apierrors.IsConflict(err), apierrors.IsNotFound(err), ctx.Err() != nil:
-		return reconcile.Result{}, nil // The newer pool is about to arrive as an event, or the term has ended.
+	case ctx.Err() != nil:
+		return reconcile.Result{}, nil //nolint:nilerr // The term has ended.
 	case err != nil:
 		return reconcile.Result{}, fmt.Errorf("writing to the hub: %w", err)
 	case again.IsZero():

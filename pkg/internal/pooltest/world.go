@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/stretchr/testify/require"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
@@ -150,6 +151,28 @@ func (w *World) Apply(planned plan.Plan) plan.Plan {
 	return planned
 }
 
+// Pass applies a plan. It requires that planning left the snapshot as it was, and that the next plan is empty.
+func (w *World) Pass(t require.TestingT, makePlan func() plan.Plan) plan.Plan {
+	before := w.dump()
+	planned := makePlan()
+	require.Equal(t, before, w.dump(), "snapshots are shared between pools")
+	w.Apply(planned)
+	require.Empty(t, makePlan().Changes, "a second pass has more to do")
+	return planned
+}
+
+func (w *World) dump() string {
+	return fmt.Sprint(values(w.Spoke.Sets), values(w.Spoke.Machines), values(w.Spoke.Nodes), values(w.Spoke.Autoscalers), w.Pool.Status.OwnedLabels)
+}
+
+func values[T any](objects map[string]*T) map[string]T {
+	copies := map[string]T{}
+	for name, object := range objects {
+		copies[name] = *object
+	}
+	return copies
+}
+
 // Condition returns a stored condition as "False/Reason".
 func (w *World) Condition(conditionType string) string {
 	c := hivev1.FindCondition(w.Pool.Status.Conditions, conditionType)
@@ -163,9 +186,12 @@ func (w *World) Message(conditionType string) string {
 
 func short(name string) string { return strings.TrimPrefix(name, Prefix) }
 
+// Sizes holds replicas by the short name of their set.
+type Sizes = map[string]int32
+
 // Sizes returns the replicas of the owned sets.
-func (w *World) Sizes() map[string]int32 {
-	sizes := map[string]int32{}
+func (w *World) Sizes() Sizes {
+	sizes := Sizes{}
 	for _, set := range w.Owned() {
 		sizes[short(set.Name)] = set.Replicas
 	}

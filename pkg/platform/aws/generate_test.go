@@ -232,8 +232,8 @@ func TestExtraGroupIsNotWrittenWithoutItsVPC(t *testing.T) {
 
 			w.pass()
 
-			assert.NotContains(t, w.set(a).ProviderSpec, `[""]`)
-			assert.NotEqual(t, synced, w.Condition(pool.Synced))
+			assert.Equal(t, installed(a, byID(private(a))), w.set(a).ProviderSpec)
+			assert.Equal(t, "False/MachineSetGenerationFailed", w.Condition(pool.MachineSetsGenerated))
 		})
 	}
 }

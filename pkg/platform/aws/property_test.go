@@ -95,7 +95,7 @@ func TestPairingIsOneToOneBySubnet(t *testing.T) {
 		}
 		for _, change := range planned.Changes {
 			if change.Verb == pool.Create && change.Object().Kind() == pool.KindMachineSet {
-				require.NotContains(t, before, change.Set)
+				require.NotContains(t, before, change.Serves)
 			}
 		}
 	})

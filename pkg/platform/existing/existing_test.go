@@ -16,17 +16,14 @@ import (
 )
 
 type (
-	sizes    = map[string]int32
+	sizes    = pooltest.Sizes
 	platform = hivev1.MachinePoolPlatform
 )
 
-// pass applies a plan, and requires that the next one is empty.
 func pass(t *testing.T, w *pooltest.World) plan.Plan {
 	t.Helper()
 	require.Empty(t, plan.Check(w.Pool, w.Cluster))
-	planned := w.Apply(plan.Make(w.Scene, existing.Layout(w.Scene)))
-	require.Empty(t, plan.Make(w.Scene, existing.Layout(w.Scene)).Changes, "a second pass has more to do")
-	return planned
+	return w.Pass(t, func() plan.Plan { return plan.Make(w.Scene, existing.Layout(w.Scene)) })
 }
 
 func TestLifeOfAPoolOnEachPlatform(t *testing.T) {

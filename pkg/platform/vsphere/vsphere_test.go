@@ -20,7 +20,7 @@ const (
 	unindexed = pooltest.Infra + "-worker"
 )
 
-type sizes = map[string]int32
+type sizes = pooltest.Sizes
 
 type cluster struct {
 	*pooltest.World
@@ -63,12 +63,8 @@ func at(datastore, resourcePool, vmGroup string) pool.ProviderSpec {
 		`"workspace":{"server":"vcenter","datacenter":"dc","datastore":%q,"resourcePool":%q,"vmGroup":%q}}`, datastore, resourcePool, vmGroup))
 }
 
-// pass applies a plan, and requires that the next one is empty.
 func (w *cluster) pass() plan.Plan {
-	w.t.Helper()
-	planned := w.Apply(plan.Make(w.Scene, vsphere.Layout(w.Scene)))
-	require.Empty(w.t, plan.Make(w.Scene, vsphere.Layout(w.Scene)).Changes, "a second pass has more to do")
-	return planned
+	return w.Pass(w.t, func() plan.Plan { return plan.Make(w.Scene, vsphere.Layout(w.Scene)) })
 }
 
 func pairs(planned plan.Plan) map[string]string {
