@@ -29,7 +29,7 @@ const hubTimeout = 30 * time.Second
 // Hub is where a pass writes about its pool.
 type Hub interface {
 	// PatchMetadata and PatchStatus send the difference, provided that the pool is still
-	// at the version before, and leave the stored pool in after.
+	// at the version before, and give after its new version.
 	PatchMetadata(ctx context.Context, before, after *hivev1.MachinePool) error
 	PatchStatus(ctx context.Context, before, after *hivev1.MachinePool) error
 	// Announce must not block.
@@ -99,8 +99,6 @@ func (p *pass) report(ctx context.Context, status hivev1.MachinePoolStatus) erro
 func (p *pass) patch(ctx context.Context, send func(context.Context, *hivev1.MachinePool, *hivev1.MachinePool) error, after *hivev1.MachinePool) error {
 	ctx, cancel := context.WithTimeout(ctx, hubTimeout)
 	defer cancel()
-	// The answer is decoded into this object, which must share nothing with the cache's.
-	after = after.DeepCopy()
 	if err := send(ctx, p.pool, after); err != nil {
 		return err
 	}

@@ -10,15 +10,10 @@ import (
 	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
-	machinev1 "github.com/openshift/api/machine/v1beta1"
-	autoscalingv1 "github.com/openshift/cluster-autoscaler-operator/pkg/apis/autoscaling/v1"
-	autoscalingv1beta1 "github.com/openshift/cluster-autoscaler-operator/pkg/apis/autoscaling/v1beta1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/runtime/serializer"
-	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	"k8s.io/client-go/rest"
 
 	"poolkeeper.io/poolkeeper/pkg/pool"
@@ -30,26 +25,18 @@ const (
 	answerTimeout = 10 * time.Second
 )
 
-func newCodecs() runtime.NegotiatedSerializer {
-	scheme := runtime.NewScheme()
-	builder := runtime.NewSchemeBuilder(corev1.AddToScheme, machinev1.Install,
-		autoscalingv1.SchemeBuilder.AddToScheme, autoscalingv1beta1.SchemeBuilder.AddToScheme)
-	utilruntime.Must(builder.AddToScheme(scheme))
-	scheme.AddKnownTypes(configv1.GroupVersion, &configv1.Infrastructure{})
-	return serializer.NewCodecFactory(scheme).WithoutConversion()
-}
-
 // client talks to one spoke over sockets of its own. The kinds are known, so it needs no discovery.
 type client struct {
-	rest *rest.RESTClient
-	host string
+	rest  *rest.RESTClient
+	codec *codec
+	host  string
 	// close ends every socket, also one that is still being dialled.
 	close context.CancelFunc
 }
 
 // connect reaches a spoke and makes sure that it is the cluster expected.
-func connect(ctx context.Context, target Target, codecs runtime.NegotiatedSerializer) (*client, *pool.Problem) {
-	c, err := newClient(target, codecs)
+func connect(ctx context.Context, target Target, codec *codec) (*client, *pool.Problem) {
+	c, err := newClient(target, codec)
 	if err != nil {
 		return nil, target.invalid(err)
 	}
@@ -60,7 +47,7 @@ func connect(ctx context.Context, target Target, codecs runtime.NegotiatedSerial
 	return c, nil
 }
 
-func newClient(target Target, codecs runtime.NegotiatedSerializer) (*client, error) {
+func newClient(target Target, codec *codec) (*client, error) {
 	config, err := target.restConfig()
 	if err != nil {
 		return nil, err
@@ -78,7 +65,7 @@ func newClient(target Target, codecs runtime.NegotiatedSerializer) (*client, err
 	}
 
 	life, end := context.WithCancel(context.Background())
-	c := &client{host: server.Host, close: end}
+	c := &client{codec: codec, host: server.Host, close: end}
 	transport, err := rest.HTTPWrappersForConfig(config, toHost{host: server.Host, next: &http.Transport{
 		TLSClientConfig: tlsConfig, DialContext: dialer(life, target.IP), Proxy: config.Proxy,
 		ForceAttemptHTTP2: true, TLSHandshakeTimeout: answerTimeout,
@@ -91,7 +78,7 @@ func newClient(target Target, codecs runtime.NegotiatedSerializer) (*client, err
 	c.rest, err = rest.RESTClientForConfigAndClient(&rest.Config{
 		Host: "https://spoke" + server.Path, QPS: -1, WarningHandler: rest.NoWarnings{},
 		ContentConfig: rest.ContentConfig{
-			GroupVersion: &corev1.SchemeGroupVersion, NegotiatedSerializer: codecs,
+			GroupVersion: &corev1.SchemeGroupVersion, NegotiatedSerializer: codec,
 			ContentType: runtime.ContentTypeJSON, AcceptContentTypes: runtime.ContentTypeProtobuf + "," + runtime.ContentTypeJSON,
 		},
 	}, &http.Client{Transport: transport, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }})

@@ -224,6 +224,22 @@ func (m *member) awaitProblem() *pool.Problem {
 	return m.await("a problem", func(v spoke.View) bool { return v.Problem != nil }).Problem
 }
 
+// hasVersion tells whether the snapshot holds an object of that version, which no other object has.
+func hasVersion(s pool.Snapshot, version string) bool {
+	return holds(s.Sets, version) || holds(s.Machines, version) || holds(s.Nodes, version) || holds(s.Autoscalers, version)
+}
+
+func holds[T pool.Object](objects map[string]T, version string) bool {
+	return len(pool.Select(objects, func(o T) bool { return o.Metadata().ResourceVersion == version })) > 0
+}
+
+// awaitVersion polls, for the changes that wake nobody.
+func (m *member) awaitVersion(version string) pool.Snapshot {
+	m.fleet.t.Helper()
+	require.Eventually(m.fleet.t, func() bool { return hasVersion(m.observe().Snapshot, version) }, patience, tick)
+	return m.observe().Snapshot
+}
+
 func assertWhole(t *testing.T, s pool.Snapshot) {
 	t.Helper()
 	for _, found := range [][]string{names(s.Sets), names(s.Machines), names(s.Nodes)} {

@@ -8,7 +8,6 @@ import (
 	"github.com/go-logr/logr"
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 
 	"poolkeeper.io/poolkeeper/pkg/pool"
@@ -50,9 +49,8 @@ type Writer interface {
 type Fleet struct {
 	ctx       context.Context
 	wake      func(types.NamespacedName)
-	codecs    runtime.NegotiatedSerializer
+	codec     *codec
 	listSlots chan struct{}
-	buffers   sync.Pool
 	writes    *prometheus.CounterVec
 
 	mu sync.Mutex
@@ -66,7 +64,7 @@ type Fleet struct {
 func NewFleet(ctx context.Context, wake func(types.NamespacedName), registerer prometheus.Registerer) *Fleet {
 	metrics := promauto.With(registerer)
 	f := &Fleet{
-		ctx: ctx, wake: wake, codecs: newCodecs(), listSlots: make(chan struct{}, maxFirstLists),
+		ctx: ctx, wake: wake, codec: newCodec(), listSlots: make(chan struct{}, maxFirstLists),
 		links: map[types.NamespacedName]*link{}, clusters: map[types.NamespacedName]types.NamespacedName{},
 		writes: metrics.NewCounterVec(prometheus.CounterOpts{
 			Name: "poolkeeper_spoke_writes_total", Help: "Writes to spokes.",

@@ -58,7 +58,7 @@ func (l *link) supervise(ctx context.Context) {
 }
 
 func (l *link) runSession(ctx context.Context) (time.Duration, *pool.Problem) {
-	c, problem := connect(ctx, l.target, l.fleet.codecs)
+	c, problem := connect(ctx, l.target, l.fleet.codec)
 	if problem != nil {
 		return 0, problem
 	}
@@ -72,7 +72,7 @@ func (l *link) runSession(ctx context.Context) (time.Duration, *pool.Problem) {
 	}
 	release := sync.OnceFunc(func() { <-l.fleet.listSlots })
 	timer := time.AfterFunc(slotTimeout, release)
-	s := startSession(ctx, c, &l.fleet.buffers, l.wakeConcerned)
+	s := startSession(ctx, c, l.wakeConcerned)
 	err := s.awaitLists()
 	timer.Stop()
 	release()

@@ -10,7 +10,7 @@ import (
 
 // Read takes one snapshot of a spoke, without watching it.
 func Read(ctx context.Context, target Target) (pool.Snapshot, *pool.Problem) {
-	c, problem := connect(ctx, target, newCodecs())
+	c, problem := connect(ctx, target, newCodec())
 	if problem != nil {
 		return pool.Snapshot{}, problem
 	}

@@ -31,8 +31,7 @@ const (
 
 // session is one connection to a spoke, from its first list to its first fault.
 type session struct {
-	client  *client
-	buffers *sync.Pool
+	client *client
 	// ctx ends with the session, and its cause says why.
 	ctx  context.Context
 	fail context.CancelCauseFunc
@@ -50,8 +49,8 @@ type session struct {
 	ready  bool
 }
 
-func startSession(ctx context.Context, c *client, buffers *sync.Pool, changed func(mirror, []event)) *session {
-	s := &session{client: c, buffers: buffers, changed: changed, mirror: newMirror(), probeNow: make(chan struct{}, 1), synced: make(chan struct{})}
+func startSession(ctx context.Context, c *client, changed func(mirror, []event)) *session {
+	s := &session{client: c, changed: changed, mirror: newMirror(), probeNow: make(chan struct{}, 1), synced: make(chan struct{})}
 	s.ctx, s.fail = context.WithCancelCause(ctx)
 	for _, kind := range firstKinds() {
 		go s.watch(kind)

@@ -73,7 +73,8 @@ func isPassing(err error) bool {
 
 // follow lists a kind and watches on from there, until that fails.
 func (s *session) follow(kind pool.Kind) (listed bool, err error) {
-	version, err := s.stream(kind, "")
+	events := newEventReader(kind, s.client.codec)
+	version, err := s.stream(events, "")
 	if version == "" && (err == nil || errors.Is(err, errWatchBroken) || statusCode(err) != 0) {
 		// An older server cannot send a list through a watch.
 		ctx, cancel := context.WithTimeout(s.ctx, listTimeout)
@@ -87,7 +88,7 @@ func (s *session) follow(kind pool.Kind) (listed bool, err error) {
 	listed = version != ""
 	for err == nil {
 		began := time.Now()
-		if version, err = s.stream(kind, version); err == nil && time.Since(began) < briefWatch {
+		if version, err = s.stream(events, version); err == nil && time.Since(began) < briefWatch {
 			err = errWatchBroken
 		}
 	}
@@ -96,7 +97,8 @@ func (s *session) follow(kind pool.Kind) (listed bool, err error) {
 
 // stream takes in one watch, and returns the version that it got to. Without a version to start from,
 // it asks for the current objects first, and returns none unless they have all come.
-func (s *session) stream(kind pool.Kind, version string) (string, error) {
+func (s *session) stream(events eventReader, version string) (string, error) {
+	kind := events.kind
 	options, life := metav1.ListOptions{Watch: true, ResourceVersion: version}, watchLife
 	if version == "" {
 		options.SendInitialEvents, options.ResourceVersionMatch = new(true), metav1.ResourceVersionMatchNotOlderThan
@@ -115,7 +117,8 @@ func (s *session) stream(kind pool.Kind, version string) (string, error) {
 	defer body.Close()
 
 	initial := map[string]pool.Object{}
-	for events := newEventReader(body, kind, s.buffers); ; {
+	events.stream.Reset(body)
+	for {
 		e, err := events.next()
 		if err != nil {
 			if !errors.Is(err, errWatchBroken) {
