@@ -26,7 +26,7 @@ rules:
 
 // Request is a request for a resource, refused or not. It is recorded just after its reply, so a watch once it has ended.
 type Request struct {
-	User, UserAgent string
+	User string
 	// Verb is as in RBAC.
 	Verb                                   string
 	Resource, Subresource, Namespace, Name string
@@ -40,10 +40,10 @@ type auditLog struct {
 
 // auditEvent is the part of an audit.k8s.io Event that a Request is made from.
 type auditEvent struct {
-	Verb, UserAgent string
-	User            struct{ Username string }
-	ObjectRef       struct{ Resource, Subresource, Namespace, Name string }
-	ResponseStatus  struct{ Code int }
+	Verb           string
+	User           struct{ Username string }
+	ObjectRef      struct{ Resource, Subresource, Namespace, Name string }
+	ResponseStatus struct{ Code int }
 }
 
 // Requests returns what OperatorKubeconfig and ServiceAccounts have asked of the server since ForgetRequests or Reset.
@@ -66,7 +66,7 @@ func (s *Server) Requests() ([]Request, error) {
 		}
 		object := event.ObjectRef
 		requests = append(requests, Request{
-			User: event.User.Username, UserAgent: event.UserAgent, Verb: event.Verb, Code: event.ResponseStatus.Code,
+			User: event.User.Username, Verb: event.Verb, Code: event.ResponseStatus.Code,
 			Resource: object.Resource, Subresource: object.Subresource, Namespace: object.Namespace, Name: object.Name,
 		})
 	}

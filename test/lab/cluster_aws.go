@@ -25,10 +25,10 @@ const (
 // What an installed cluster's machines and credentials are.
 const (
 	InstanceType = "m6i.xlarge"
-	AMI          = "ami-0123456789abcdef0"
 	// AWSSecret is in the cluster's namespace on the hub.
 	AWSSecret = "aws-credentials"
 
+	ami         = "ami-0123456789abcdef0"
 	cloudSecret = "aws-cloud-credentials"
 	volumeSize  = 120
 	volumeType  = "gp3"
@@ -172,7 +172,7 @@ func (c *AWSCluster) ProviderSpec(zone string, spelling Spelling) *machinev1.AWS
 func (c *AWSCluster) providerSpec(role, zone string, spelling Spelling) *machinev1.AWSMachineProviderConfig {
 	return &machinev1.AWSMachineProviderConfig{
 		TypeMeta:     metav1.TypeMeta{APIVersion: machinev1.GroupVersion.String(), Kind: "AWSMachineProviderConfig"},
-		AMI:          machinev1.AWSResourceReference{ID: new(AMI)},
+		AMI:          machinev1.AWSResourceReference{ID: new(ami)},
 		InstanceType: InstanceType,
 		BlockDevices: []machinev1.BlockDeviceMappingSpec{{EBS: &machinev1.EBSBlockDeviceSpec{
 			Encrypted: new(true), Iops: new(int64(0)), KMSKey: machinev1.AWSResourceReference{ARN: new("")},

@@ -68,8 +68,7 @@ func (p *Process) Stdout() string {
 	return readLog(p.stdoutPath())
 }
 
-// Exited reports whether it has ended.
-func (p *Process) Exited() bool {
+func (p *Process) hasExited() bool {
 	select {
 	case <-p.exited:
 		return true
@@ -108,12 +107,12 @@ func (p *Process) Kill() {
 func (p *Process) AwaitReady(ctx context.Context) error {
 	err := Await(ctx, func(ctx context.Context) error {
 		status, body, err := Get(ctx, p.ProbeURL+"/readyz")
-		if p.Exited() || status == http.StatusOK {
+		if p.hasExited() || status == http.StatusOK {
 			return nil
 		}
 		return errors.Join(err, fmt.Errorf("/readyz answers %d: %s", status, body))
 	})
-	if p.Exited() {
+	if p.hasExited() {
 		return fmt.Errorf("poolkeeper ended with %s:\n%s", p.cmd.ProcessState, p.Log())
 	}
 	return err

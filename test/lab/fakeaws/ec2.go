@@ -48,8 +48,8 @@ type subnetsReply struct {
 }
 
 func (s *state) describeSubnets(req request) (subnetsReply, *apiError) {
-	ids := list(req.Params, "SubnetId")
-	if len(ids) > 0 && req.Params.Has("MaxResults") {
+	ids := list(req.params, "SubnetId")
+	if len(ids) > 0 && req.params.Has("MaxResults") {
 		return subnetsReply{}, badRequest("InvalidParameterCombination", "SubnetIds cannot be used with MaxResults")
 	}
 	var items []subnetItem
@@ -63,8 +63,8 @@ func (s *state) describeSubnets(req request) (subnetsReply, *apiError) {
 			ID: subnet.ID, ARN: subnetARN(req.Region, subnet.ID), VPC: subnet.VPC, Zone: subnet.Zone,
 			Owner: Account, State: available,
 		}
-		for _, key := range slices.Sorted(maps.Keys(subnet.Tags)) {
-			item.Tags = append(item.Tags, tagItem{key, subnet.Tags[key]})
+		for _, key := range slices.Sorted(maps.Keys(subnet.tags)) {
+			item.Tags = append(item.Tags, tagItem{key, subnet.tags[key]})
 		}
 		items = append(items, item)
 	}
@@ -111,30 +111,28 @@ type routeTablesReply struct {
 	NextToken string           `xml:"nextToken,omitempty"`
 }
 
-// describeRouteTables gives each VPC a main table, and each public subnet a table of its own.
+// describeRouteTables gives each VPC a private main table, and each public subnet a table of its own.
 func (s *state) describeRouteTables(req request) (routeTablesReply, *apiError) {
 	var items []routeTableItem
 	hasMain := map[string]bool{}
 	for _, subnet := range s.network.subnetsIn(req.Region) {
 		if !hasMain[subnet.VPC] {
 			hasMain[subnet.VPC] = true
-			items = append(items, routeTable(subnet.VPC, associationItem{Main: true}, s.network.publicMain[subnet.VPC]))
+			items = append(items, routeTable(subnet.VPC, associationItem{Main: true}))
 		}
 		if subnet.Public {
-			items = append(items, routeTable(subnet.VPC, associationItem{Subnet: subnet.ID}, true))
+			items = append(items, routeTable(subnet.VPC, associationItem{Subnet: subnet.ID}))
 		}
 	}
 	items, next, err := filteredPage(items, req, s.paging, 100)
 	return routeTablesReply{Tables: items, NextToken: next}, err
 }
 
-func routeTable(vpc string, association associationItem, public bool) routeTableItem {
+func routeTable(vpc string, association associationItem) routeTableItem {
 	suffix := strings.TrimPrefix(vpc, "vpc-")
 	outward := routeItem{Destination: "0.0.0.0/0", NATGateway: "nat-" + suffix}
-	if public {
-		outward.NATGateway, outward.Gateway = "", "igw-"+suffix
-	}
 	if !association.Main {
+		outward.NATGateway, outward.Gateway = "", "igw-"+suffix
 		suffix = strings.TrimPrefix(association.Subnet, "subnet-")
 	}
 	return routeTableItem{
@@ -164,19 +162,15 @@ type zonesReply struct {
 }
 
 func (s *state) describeAvailabilityZones(req request) (zonesReply, *apiError) {
-	names := list(req.Params, "ZoneName")
+	names := list(req.params, "ZoneName")
 	var items []zoneItem
 	for _, zone := range s.network.zones {
-		hidden := zone.NotOptedIn && req.Params.Get("AllAvailabilityZones") != "true"
-		if hidden || !strings.HasPrefix(zone.Name, req.Region) || len(names) > 0 && !slices.Contains(names, zone.Name) {
+		if !strings.HasPrefix(zone.Name, req.Region) || len(names) > 0 && !slices.Contains(names, zone.Name) {
 			continue
 		}
 		item := zoneItem{Name: zone.Name, Region: req.Region, Type: "availability-zone", State: available, OptIn: "opt-in-not-required"}
 		if zone.Local {
 			item.Type, item.OptIn = "local-zone", "opted-in"
-		}
-		if zone.NotOptedIn {
-			item.OptIn = "not-opted-in"
 		}
 		items = append(items, item)
 	}
@@ -185,21 +179,21 @@ func (s *state) describeAvailabilityZones(req request) (zonesReply, *apiError) {
 			return zonesReply{}, badRequest("InvalidParameterValue", "Invalid availability zone: ["+name+"]")
 		}
 	}
-	items, err := filtered(items, req.Params)
+	items, err := filtered(items, req.params)
 	return zonesReply{Zones: items}, err
 }
 
 func filteredPage[T filterable](items []T, req request, paging Paging, maxPageSize int) ([]T, string, *apiError) {
-	limit, err := strconv.Atoi(req.Params.Get("MaxResults"))
-	if req.Params.Has("MaxResults") && (err != nil || limit < minPageSize || limit > maxPageSize) {
+	limit, err := strconv.Atoi(req.params.Get("MaxResults"))
+	if req.params.Has("MaxResults") && (err != nil || limit < minPageSize || limit > maxPageSize) {
 		message := fmt.Sprintf("MaxResults must be between %d and %d", minPageSize, maxPageSize)
 		return nil, "", badRequest("InvalidParameterValue", message)
 	}
-	items, failure := filtered(items, req.Params)
+	items, failure := filtered(items, req.params)
 	if failure != nil {
 		return nil, "", failure
 	}
-	items, next, ok := page(items, paging, limit, req.Params.Get("NextToken"))
+	items, next, ok := page(items, paging, limit, req.params.Get("NextToken"))
 	if !ok {
 		return nil, "", badRequest("InvalidPaginationToken", "The token is not valid")
 	}

@@ -75,7 +75,6 @@ func TestFilterValuesArePatterns(t *testing.T) {
 	}
 	server.AddSubnet(fakeaws.Subnet{ID: "retagged", Name: "ab", Zone: zoneA})
 	server.TagSubnet("retagged", "Name", "other")
-	server.RemoveSubnet(server.AddSubnet(fakeaws.Subnet{Name: "ab", Zone: zoneA}))
 
 	for pattern, want := range map[string][]string{
 		"a.b": {"a.b"}, "A.B": nil, `a\*b`: {"a*b"}, `a\\b`: {`a\b`}, `a\?b`: nil, `a\\*`: {`a\b`},
@@ -107,27 +106,20 @@ func TestOnlyPublicSubnetsAreAssociatedWithARouteTable(t *testing.T) {
 	vpc := server.AddVPC()
 	server.AddSubnet(fakeaws.Subnet{VPC: vpc, Zone: zoneA})
 	public := server.AddSubnet(fakeaws.Subnet{VPC: vpc, Zone: zoneA, Public: true})
-	tables := func() []ec2types.RouteTable {
-		reply, err := ec2.NewFromConfig(config).DescribeRouteTables(t.Context(), &ec2.DescribeRouteTablesInput{Filters: where("vpc-id", vpc)})
-		require.NoError(t, err)
-		require.Len(t, reply.RouteTables, 2)
-		return reply.RouteTables
-	}
 
-	got := tables()
+	reply, err := ec2.NewFromConfig(config).DescribeRouteTables(t.Context(), &ec2.DescribeRouteTablesInput{Filters: where("vpc-id", vpc)})
+	require.NoError(t, err)
+	got := reply.RouteTables
+	require.Len(t, got, 2)
 	assert.True(t, *got[0].Associations[0].Main)
 	assert.Nil(t, got[0].Routes[1].GatewayId)
 	assert.Equal(t, public, *got[1].Associations[0].SubnetId)
 	assert.Contains(t, *got[1].Routes[1].GatewayId, "igw-")
-
-	server.MakeMainRouteTablePublic(vpc)
-	assert.Contains(t, *tables()[0].Routes[1].GatewayId, "igw-")
 }
 
-func TestLocalZonesAreListedOnceOptedIn(t *testing.T) {
+func TestZonesAreFilteredByType(t *testing.T) {
 	server, config := start(t)
 	server.AddZone(fakeaws.Zone{Name: "us-west-2-lax-1a", Local: true})
-	server.AddZone(fakeaws.Zone{Name: "us-west-2-den-1a", Local: true, NotOptedIn: true})
 
 	reply, err := ec2.NewFromConfig(config).DescribeAvailabilityZones(t.Context(),
 		&ec2.DescribeAvailabilityZonesInput{Filters: where("zone-type", "local-zone")})

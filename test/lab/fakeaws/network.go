@@ -2,7 +2,6 @@ package fakeaws
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 )
@@ -15,12 +14,13 @@ type Subnet struct {
 	VPC string
 	// Zone is a full name, such as us-west-2a. Only calls to its region see the subnet.
 	Zone string
-	// Name is short for the tag Name.
+	// Name is the value of the tag Name.
 	Name string
-	Tags map[string]string
 	// Public associates the subnet with a route table that leads to an internet gateway.
 	// Other subnets use their VPC's main table implicitly, so no association names them.
 	Public bool
+
+	tags map[string]string
 }
 
 // Zone is a zone to add.
@@ -28,19 +28,16 @@ type Zone struct {
 	Name string
 	// Local makes it a Local Zone.
 	Local bool
-	// NotOptedIn hides it from calls that don't ask for all zones.
-	NotOptedIn bool
 }
 
 type network struct {
-	subnets    []Subnet
-	zones      []Zone
-	publicMain map[string]bool
-	lastID     int
+	subnets []Subnet
+	zones   []Zone
+	lastID  int
 }
 
 func newNetwork() network {
-	n := network{publicMain: map[string]bool{}}
+	var n network
 	for _, letter := range "abcd" {
 		n.zones = append(n.zones, Zone{Name: Region + string(letter)})
 	}
@@ -72,13 +69,6 @@ func (s *Server) AddVPC() string {
 	return s.network.newID("vpc")
 }
 
-// MakeMainRouteTablePublic routes the VPC's main table to an internet gateway, which makes all its subnets public.
-func (s *Server) MakeMainRouteTablePublic(vpc string) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.network.publicMain[vpc] = true
-}
-
 // AddSubnet returns the new subnet's ID.
 func (s *Server) AddSubnet(subnet Subnet) string {
 	s.mu.Lock()
@@ -86,12 +76,10 @@ func (s *Server) AddSubnet(subnet Subnet) string {
 	if subnet.ID == "" {
 		subnet.ID = s.network.newID("subnet")
 	}
-	tags := map[string]string{}
-	maps.Copy(tags, subnet.Tags)
+	subnet.tags = map[string]string{}
 	if subnet.Name != "" {
-		tags["Name"] = subnet.Name
+		subnet.tags["Name"] = subnet.Name
 	}
-	subnet.Tags = tags
 	s.network.subnets = append(s.network.subnets, subnet)
 	return subnet.ID
 }
@@ -100,28 +88,16 @@ func (s *Server) AddSubnet(subnet Subnet) string {
 func (s *Server) TagSubnet(id, key, value string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	tags := s.network.subnets[s.network.mustFind(id)].Tags
+	i := slices.IndexFunc(s.network.subnets, func(s Subnet) bool { return s.ID == id })
+	if i < 0 {
+		panic("fakeaws: no subnet " + id)
+	}
+	tags := s.network.subnets[i].tags
 	if value == "" {
 		delete(tags, key)
 	} else {
 		tags[key] = value
 	}
-}
-
-// RemoveSubnet panics if there is no such subnet.
-func (s *Server) RemoveSubnet(id string) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	i := s.network.mustFind(id)
-	s.network.subnets = slices.Delete(s.network.subnets, i, i+1)
-}
-
-func (n *network) mustFind(id string) int {
-	i := slices.IndexFunc(n.subnets, func(s Subnet) bool { return s.ID == id })
-	if i < 0 {
-		panic("fakeaws: no subnet " + id)
-	}
-	return i
 }
 
 // AddZone adds a zone to the region that its name starts with, or replaces the zone of that name.

@@ -15,7 +15,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"time"
 )
 
 // The account, and the region whose zones a to d exist from the start.
@@ -42,7 +41,6 @@ type state struct {
 	sessions   map[string]session
 	parameters map[string]Parameter
 	faults     map[string]Fault
-	delay      time.Duration
 	paging     Paging
 	calls      []Call
 }
@@ -54,8 +52,6 @@ type Call struct {
 	AccessKey string
 	// RoleARN is the role that STS issued AccessKey for, if it did.
 	RoleARN string
-	// Params is the form of an EC2 or STS request.
-	Params url.Values
 }
 
 // request is a call with what its handler needs besides.
@@ -64,6 +60,8 @@ type request struct {
 	service      string
 	sessionToken string
 	body         []byte
+	// params is the form of an EC2 or STS request.
+	params url.Values
 }
 
 // Start serves on a free loopback port until Close.
@@ -97,13 +95,6 @@ func (s *Server) Reset() {
 	}
 }
 
-// SetDelay makes every reply wait.
-func (s *Server) SetDelay(delay time.Duration) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.delay = delay
-}
-
 // Calls returns the requests so far, oldest first, the failed ones too.
 func (s *Server) Calls() []Call {
 	s.mu.Lock()
@@ -128,20 +119,15 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request, closed <-chan str
 		http.Error(w, err.Error(), http.StatusBadRequest)
 		return
 	}
-	fault, delay := s.admit(&req)
-
-	var due <-chan time.Time
-	if fault != Hang {
-		due = time.After(delay)
+	fault := s.admit(&req)
+	if fault == Hang {
+		select {
+		case <-r.Context().Done():
+			return
+		case <-closed:
+			panic(http.ErrAbortHandler)
+		}
 	}
-	select {
-	case <-due:
-	case <-r.Context().Done():
-		return
-	case <-closed:
-		panic(http.ErrAbortHandler)
-	}
-
 	if fault != Healthy {
 		writeError(w, req.service, fault.errorFrom(req.service))
 		return
@@ -155,7 +141,7 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request, closed <-chan str
 }
 
 // admit records the call and says how it is to be treated.
-func (s *Server) admit(req *request) (Fault, time.Duration) {
+func (s *Server) admit(req *request) Fault {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	issued, isIssued := s.sessions[req.AccessKey]
@@ -164,12 +150,12 @@ func (s *Server) admit(req *request) (Fault, time.Duration) {
 
 	unsigned := req.AccessKey == "" && req.Action != assumeRoleWithWebIdentity
 	if unsigned || isIssued && issued.token != req.sessionToken {
-		return AuthFailure, s.delay
+		return AuthFailure
 	}
 	if fault := s.faults[req.AccessKey]; fault != Healthy || !isIssued {
-		return fault, s.delay
+		return fault
 	}
-	return s.faults[issued.roleARN], s.delay
+	return s.faults[issued.roleARN]
 }
 
 func (s *Server) answer(req request) (any, *apiError) {
@@ -206,7 +192,7 @@ func parseRequest(r *http.Request) (request, error) {
 		req.service, req.Action = serviceSSM, action
 		return req, nil
 	}
-	req.Params, err = url.ParseQuery(string(body))
-	req.Action = req.Params.Get("Action")
+	req.params, err = url.ParseQuery(string(body))
+	req.Action = req.params.Get("Action")
 	return req, err
 }

@@ -44,10 +44,10 @@ type assumeRoleResult struct {
 }
 
 func (s *state) assumeRole(req request) (assumeRoleReply, *apiError) {
-	role, known := s.roles[req.Params.Get("RoleArn")]
-	trusted := role.ExternalID == "" || role.ExternalID == req.Params.Get("ExternalId")
+	role, known := s.roles[req.params.Get("RoleArn")]
+	trusted := role.ExternalID == "" || role.ExternalID == req.params.Get("ExternalId")
 	if req.Action == assumeRoleWithWebIdentity {
-		trusted = role.WebIdentityToken != "" && role.WebIdentityToken == req.Params.Get("WebIdentityToken")
+		trusted = role.WebIdentityToken != "" && role.WebIdentityToken == req.params.Get("WebIdentityToken")
 	}
 	if !known || !trusted {
 		return assumeRoleReply{}, Denied.errorFrom(serviceSTS)
