@@ -79,11 +79,8 @@ func TestStopsCleanlyWhileTheAPIServerHangs(t *testing.T) {
 
 func TestStopsCleanlyWhileSSMHangs(t *testing.T) {
 	l := shared.Use(t)
-	for _, pair := range l.Environment() {
-		name, value, _ := strings.Cut(pair, "=")
-		t.Setenv(name, value)
-	}
-	l.AWS.SetFault(lab.OperatorAccessKey, fakeaws.Hang)
+	l.AWS.Setenv(t)
+	l.AWS.SetFault(fakeaws.OperatorAccessKey, fakeaws.Hang)
 	r := start(t, operator.Operator{}, "--config-ssm-path=/sample/")
 
 	r.waitsFor("waiting (ssm)")

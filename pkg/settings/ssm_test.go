@@ -1,7 +1,6 @@
 package settings_test
 
 import (
-	"os"
 	"testing"
 	"time"
 
@@ -11,26 +10,12 @@ import (
 	"poolkeeper.io/poolkeeper/test/lab/fakeaws"
 )
 
-const accessKey = "OPERATOR"
-
 // parameterStore points the process at a stand-in that holds plain parameters under /keeper/.
 func parameterStore(t *testing.T, parameters map[string]string) *fakeaws.Server {
 	t.Helper()
 	aws := fakeaws.Start()
 	t.Cleanup(aws.Close)
-	for name, value := range map[string]string{
-		"AWS_ENDPOINT_URL":            aws.URL,
-		"AWS_REGION":                  fakeaws.Region,
-		"AWS_DEFAULT_REGION":          "",
-		"AWS_PROFILE":                 "",
-		"AWS_ACCESS_KEY_ID":           accessKey,
-		"AWS_SECRET_ACCESS_KEY":       "dummy",
-		"AWS_CONFIG_FILE":             os.DevNull,
-		"AWS_SHARED_CREDENTIALS_FILE": os.DevNull,
-		"AWS_EC2_METADATA_DISABLED":   "true",
-	} {
-		t.Setenv(name, value)
-	}
+	aws.Setenv(t)
 	for name, value := range parameters {
 		aws.PutParameter(fakeaws.Parameter{Name: "/keeper/" + name, Value: value})
 	}
@@ -68,11 +53,11 @@ func TestSSMIsAwaitedUntilItAnswersWithSomething(t *testing.T) {
 	t.Setenv("AWS_REGION", fakeaws.Region)
 
 	for fault, want := range map[fakeaws.Fault]string{fakeaws.Denied: "AccessDenied", fakeaws.Throttle: "Throttling"} {
-		aws.SetFault(accessKey, fault)
+		aws.SetFault(fakeaws.OperatorAccessKey, fault)
 		assert.Contains(t, awaited(t, loader), want)
 	}
 
-	aws.SetFault(accessKey, fakeaws.Healthy)
+	aws.SetFault(fakeaws.OperatorAccessKey, fakeaws.Healthy)
 	assert.Contains(t, awaited(t, loader), "ssm: SSM path /keeper/ is empty")
 
 	aws.PutParameter(fakeaws.Parameter{Name: "/keeper/elect", Value: "true"})

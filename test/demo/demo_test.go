@@ -98,6 +98,12 @@ func (v visitor) awaitSixNodes(t *testing.T) {
 
 func TestLabsSuggestionsWork(t *testing.T) {
 	v := visit(t, options{stay: true})
+	env := v.shell(t.Context(), "env")
+	env.Env = []string{"PATH=" + os.Getenv("PATH"), "AWS_PROFILE=inherited", "AWS_ENDPOINT_URL_EC2=inherited"}
+	variables, err := env.Output()
+	require.NoError(t, err)
+	assert.NotContains(t, string(variables), "=inherited")
+
 	for _, command := range v.suggestions {
 		out, err := v.shell(t.Context(), command).CombinedOutput()
 		require.NoError(t, err, "%s\n%s", command, out)

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"poolkeeper.io/poolkeeper/test/lab"
+	"poolkeeper.io/poolkeeper/test/lab/fakeaws"
 )
 
 // joinDelay leaves a person the time to see new nodes join.
@@ -53,10 +54,11 @@ func (w *world) shellSetup() []string {
 		"export PATH=" + quote(w.path("bin")) + `:"$PATH"`,
 		"export KUBECONFIG=" + quote(w.lab.Hub.Kubeconfig),
 		"export SPOKE=" + quote(w.lab.Spoke.Kubeconfig),
+		"for name in $(env | grep -o '^" + fakeaws.VariablePrefix + `[A-Z0-9_]*'); do unset "$name"; done`,
 	}
 	const export = "export"
 	line := export
-	for _, variable := range w.lab.Environment() {
+	for _, variable := range w.lab.AWS.Environment() {
 		name, value, _ := strings.Cut(variable, "=")
 		assignment := " " + name + "=" + quote(value)
 		if len(margin+line+assignment) > width {
@@ -64,7 +66,7 @@ func (w *world) shellSetup() []string {
 		}
 		line += assignment
 	}
-	return append(lines, line, "unset AWS_PROFILE AWS_SESSION_TOKEN")
+	return append(lines, line)
 }
 
 func (w *world) suggestions() []string {

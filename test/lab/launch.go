@@ -16,9 +16,6 @@ import (
 	"poolkeeper.io/poolkeeper/test/lab/fakeaws"
 )
 
-// OperatorAccessKey is the AWS identity in poolkeeper's own environment.
-const OperatorAccessKey = "KEY-OPERATOR"
-
 // Command is one run of poolkeeper, in the checkout's root.
 type Command struct {
 	// Args start with the subcommand. The lab gives run and gate their probe and metrics addresses.
@@ -96,7 +93,7 @@ func (l *Lab) Launch(ctx context.Context, command Command) (*Process, error) {
 	p.cmd.Dir = l.checkout.root
 	p.cmd.Env = slices.Concat(
 		slices.DeleteFunc(os.Environ(), leadsOutside),
-		l.Environment(),
+		l.AWS.Environment(),
 		[]string{"KUBECONFIG=" + cmp.Or(command.Kubeconfig, l.defaultKubeconfig(subcommand))},
 		command.Env,
 	)
@@ -109,22 +106,9 @@ func (l *Lab) Launch(ctx context.Context, command Command) (*Process, error) {
 	return p, nil
 }
 
-// Environment returns the NAME=value pairs that send a program's AWS calls to the lab, and nowhere else.
-func (l *Lab) Environment() []string {
-	return []string{
-		"AWS_ENDPOINT_URL=" + l.AWS.URL,
-		"AWS_REGION=" + fakeaws.Region,
-		"AWS_ACCESS_KEY_ID=" + OperatorAccessKey,
-		"AWS_SECRET_ACCESS_KEY=secret-of-" + OperatorAccessKey,
-		"AWS_EC2_METADATA_DISABLED=true",
-		"AWS_CONFIG_FILE=" + os.DevNull,
-		"AWS_SHARED_CREDENTIALS_FILE=" + os.DevNull,
-	}
-}
-
 // leadsOutside reports whether an inherited variable could point a process at a real account or cluster.
 func leadsOutside(variable string) bool {
-	return strings.HasPrefix(variable, "AWS_") || strings.HasPrefix(variable, "KUBERNETES_")
+	return strings.HasPrefix(variable, fakeaws.VariablePrefix) || strings.HasPrefix(variable, "KUBERNETES_")
 }
 
 func (l *Lab) defaultKubeconfig(subcommand string) string {

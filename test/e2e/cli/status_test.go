@@ -109,7 +109,7 @@ func TestKubectlRunsAndCompletesThePlugin(t *testing.T) {
 	}
 	kubectl := func(args ...string) string {
 		cmd := exec.CommandContext(t.Context(), w.Hub.KubectlPath(), args...)
-		cmd.Env = append(w.Environment(), "PATH="+dir, "HOME="+dir, "KUBECONFIG="+w.Hub.OperatorKubeconfig)
+		cmd.Env = append(w.AWS.Environment(), "PATH="+dir, "HOME="+dir, "KUBECONFIG="+w.Hub.OperatorKubeconfig)
 		output, err := cmd.Output()
 		require.NoError(t, err)
 		return string(output)

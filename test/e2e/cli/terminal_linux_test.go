@@ -29,7 +29,7 @@ func (w world) onTerminal(env []string, args ...string) string {
 	binary, err := w.Binary(w.t.Context())
 	require.NoError(w.t, err)
 	cmd := exec.CommandContext(w.t.Context(), binary, args...)
-	cmd.Env = slices.Concat(w.Environment(), env, []string{"KUBECONFIG=" + w.Hub.OperatorKubeconfig})
+	cmd.Env = slices.Concat(w.AWS.Environment(), env, []string{"KUBECONFIG=" + w.Hub.OperatorKubeconfig})
 	cmd.Stdout, cmd.Stderr = tty, tty
 	require.NoError(w.t, cmd.Start())
 	require.NoError(w.t, tty.Close())

@@ -3,7 +3,9 @@ package fakeaws_test
 import (
 	"context"
 	"fmt"
+	"os"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -208,4 +210,15 @@ func TestParametersComeInPages(t *testing.T) {
 	assert.Equal(t, want, read(true))
 	assert.Equal(t, 4, server.Count())
 	assert.NotEqual(t, want["/app/0"], read(false)["/app/0"])
+}
+
+func TestSetenvLeavesNoInheritedVariable(t *testing.T) {
+	server, _ := start(t)
+	t.Setenv("AWS_IGNORE_CONFIGURED_ENDPOINT_URLS", "true")
+	t.Setenv("AWS_REGION", "eu-north-1")
+
+	server.Setenv(t)
+
+	left := slices.DeleteFunc(os.Environ(), func(variable string) bool { return !strings.HasPrefix(variable, "AWS_") })
+	assert.ElementsMatch(t, server.Environment(), left)
 }

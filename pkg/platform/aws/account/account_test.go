@@ -23,7 +23,7 @@ import (
 
 // Every value that is secret starts with "hush", and no error may hold that.
 const (
-	tenantKey, hubKey = "hushTENANT", "HUBKEY"
+	tenantKey, hubKey = "hushTENANT", fakeaws.OperatorAccessKey
 	keys              = "aws_access_key_id = " + tenantKey + "\naws_secret_access_key = hush/secret+1=\n"
 	roleARN           = "arn:aws:iam::123456789012:role/"
 )
@@ -65,21 +65,12 @@ func accountOf(t *testing.T, s secret, allowHub bool) (subnet.Account, error) {
 	return accountsOn(account.Policy{AllowHubIdentity: allowHub}, map[string]secret{"tenant/aws": s}).Of(t.Context(), cluster("aws"))
 }
 
-// startAWS gives the operator dummy keys and an endpoint, and nothing else of the machine's own settings.
+// startAWS points the process at a stand-in, from a region that is not the cluster's.
 func startAWS(t *testing.T) *fakeaws.Server {
 	server := fakeaws.Start()
 	t.Cleanup(server.Close)
-	for _, variable := range os.Environ() {
-		if name, _, _ := strings.Cut(variable, "="); strings.HasPrefix(name, "AWS_") {
-			t.Setenv(name, "")
-		}
-	}
-	for name, value := range map[string]string{
-		"AWS_ENDPOINT_URL": server.URL, "AWS_ACCESS_KEY_ID": hubKey, "AWS_SECRET_ACCESS_KEY": "dummy", "AWS_REGION": "eu-north-1",
-		"AWS_EC2_METADATA_DISABLED": "true", "AWS_CONFIG_FILE": os.DevNull, "AWS_SHARED_CREDENTIALS_FILE": os.DevNull,
-	} {
-		t.Setenv(name, value)
-	}
+	server.Setenv(t)
+	t.Setenv("AWS_REGION", "eu-north-1")
 	server.AddRole(fakeaws.Role{ARN: roleARN + "first", WebIdentityToken: "hush-token"})
 	server.AddRole(fakeaws.Role{ARN: roleARN + "second", ExternalID: "hush#id"})
 	return server
