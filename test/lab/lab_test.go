@@ -4,6 +4,7 @@ import (
 	"context"
 	"debug/buildinfo"
 	"errors"
+	"net/http"
 	"os"
 	"runtime/debug"
 	"slices"
@@ -123,7 +124,8 @@ func TestPoolkeeperIsBuiltLikeTheTestsAndRun(t *testing.T) {
 func TestAProcessSeesOnlyTheLabsAWSAndCanBeEnded(t *testing.T) {
 	t.Setenv("POOLKEEPER_BIN", "/bin/sh")
 	t.Setenv("AWS_PROFILE", "production")
-	script := `trap 'exit 7' TERM; echo "$AWS_PROFILE|$AWS_ENDPOINT_URL|$KUBECONFIG"; while sleep 0.1; do :; done`
+	t.Setenv("HIVE_NS", "production")
+	script := `trap 'exit 7' TERM; echo "$AWS_PROFILE$HIVE_NS|$AWS_ENDPOINT_URL|$KUBECONFIG"; while sleep 0.1; do :; done`
 	launch := func() *lab.Process {
 		p, err := shared.Launch(t.Context(), lab.Command{Args: []string{"-c", script}})
 		require.NoError(t, err)
@@ -141,6 +143,24 @@ func TestAProcessSeesOnlyTheLabsAWSAndCanBeEnded(t *testing.T) {
 	left := launch()
 	require.NoError(t, shared.Reset(t.Context()))
 	assert.ErrorContains(t, left.AwaitReady(t.Context()), "signal: killed")
+}
+
+func TestAProcessListensOnLoopbackOnceLaunched(t *testing.T) {
+	shared.Use(t)
+	for _, command := range []lab.Command{
+		{Args: []string{"run"}},
+		{Args: []string{"gate", "--log-format=json"}},
+		lab.Reporter("absent", "net", lab.StartAgent(t).URL),
+	} {
+		p, err := shared.Launch(t.Context(), command)
+		require.NoError(t, err)
+		for _, url := range []string{p.ProbeURL + "/healthz", p.MetricsURL} {
+			require.Contains(t, url, "//127.0.0.1:")
+			status, _, err := lab.Get(t.Context(), url)
+			require.NoError(t, err)
+			assert.Equal(t, http.StatusOK, status, url)
+		}
+	}
 }
 
 func TestAwaitGivesTheLastReason(t *testing.T) {

@@ -3,8 +3,6 @@ package lab
 import (
 	"cmp"
 	"context"
-	"errors"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -16,9 +14,19 @@ import (
 	"poolkeeper.io/poolkeeper/test/lab/fakeaws"
 )
 
+const (
+	// anyPort leaves the choice to the process: a port that the lab chose could be taken before it is bound.
+	anyPort = "127.0.0.1:0"
+
+	probeFlag       = "health-probe-bind-address"
+	metricsFlag     = "metrics-bind-address"
+	reporterAddress = "METRICS_BIND_ADDRESS="
+)
+
 // Command is one run of poolkeeper, in the checkout's root.
 type Command struct {
-	// Args start with the subcommand. The lab gives run and gate their probe and metrics addresses.
+	// Args start with the subcommand. The lab has run, gate and report listen on loopback, and reads the ports
+	// from their logs, so the command line must not set a log level above info.
 	Args []string
 	// Kubeconfig becomes KUBECONFIG. It defaults to the spoke's OperatorKubeconfig for gate and report, else the hub's.
 	Kubeconfig string
@@ -64,7 +72,8 @@ func (l *Lab) Exec(ctx context.Context, command Command) (Result, error) {
 	return Result{Stdout: p.Stdout(), Stderr: p.Log(), ExitCode: code}, err
 }
 
-// Launch starts a command and does not wait for it to be ready. It runs until it ends or is ended, or until Reset or Close.
+// Launch starts a command and waits until it listens or ends, but not until it is ready.
+// It runs until it ends or is ended, or until Reset or Close.
 func (l *Lab) Launch(ctx context.Context, command Command) (*Process, error) {
 	binary, err := l.Binary(ctx)
 	if err != nil {
@@ -80,12 +89,7 @@ func (l *Lab) Launch(ctx context.Context, command Command) (*Process, error) {
 		subcommand = args[0]
 	}
 	if subcommand == "run" || subcommand == "gate" {
-		addresses, err := freeAddresses(ctx, 2)
-		if err != nil {
-			return nil, err
-		}
-		p.ProbeURL, p.MetricsURL = "http://"+addresses[0], "http://"+addresses[1]+"/metrics"
-		args = slices.Concat(args[:1], []string{"--health-probe-bind-address=" + addresses[0], "--metrics-bind-address=" + addresses[1]}, args[1:])
+		args = slices.Concat(args[:1], []string{"--" + probeFlag + "=" + anyPort, "--" + metricsFlag + "=" + anyPort}, args[1:])
 	}
 	// The process outlives the context on purpose, and a Ctrl-C is for the lab's owner to pass on.
 	p.cmd = exec.CommandContext(context.WithoutCancel(ctx), string(program), args...)
@@ -94,21 +98,30 @@ func (l *Lab) Launch(ctx context.Context, command Command) (*Process, error) {
 	p.cmd.Env = slices.Concat(
 		slices.DeleteFunc(os.Environ(), leadsOutside),
 		l.AWS.Environment(),
-		[]string{"KUBECONFIG=" + cmp.Or(command.Kubeconfig, l.defaultKubeconfig(subcommand))},
+		[]string{"KUBECONFIG=" + cmp.Or(command.Kubeconfig, l.defaultKubeconfig(subcommand)), reporterAddress + anyPort},
 		command.Env,
 	)
 	if err := p.start(); err != nil {
 		return nil, err
 	}
 	l.mu.Lock()
-	defer l.mu.Unlock()
 	l.processes = append(l.processes, p)
-	return p, nil
+	l.mu.Unlock()
+
+	ownAddress := slices.ContainsFunc(command.Env, func(variable string) bool { return strings.HasPrefix(variable, reporterAddress) })
+	switch {
+	case subcommand == "run" || subcommand == "gate":
+		err = p.findURLs(ctx, probeFlag, metricsFlag)
+	case subcommand == "report" && !ownAddress:
+		err = p.findURLs(ctx, "address", "address")
+	}
+	return p, err
 }
 
-// leadsOutside reports whether an inherited variable could point a process at a real account or cluster.
+// leadsOutside reports whether an inherited variable could point a process at a real account, cluster or Hive.
 func leadsOutside(variable string) bool {
-	return strings.HasPrefix(variable, fakeaws.VariablePrefix) || strings.HasPrefix(variable, "KUBERNETES_")
+	return strings.HasPrefix(variable, fakeaws.VariablePrefix) || strings.HasPrefix(variable, "KUBERNETES_") ||
+		strings.HasPrefix(variable, "HIVE_")
 }
 
 func (l *Lab) defaultKubeconfig(subcommand string) string {
@@ -121,17 +134,4 @@ func (l *Lab) defaultKubeconfig(subcommand string) string {
 	default:
 		return os.DevNull // An empty value would mean the user's own.
 	}
-}
-
-func freeAddresses(ctx context.Context, count int) (addresses []string, err error) {
-	for range count {
-		listener, listenErr := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
-		if listenErr != nil {
-			return nil, listenErr
-		}
-		// Each is held until the last is chosen, so that they differ.
-		defer func() { err = errors.Join(err, listener.Close()) }()
-		addresses = append(addresses, listener.Addr().String())
-	}
-	return addresses, nil
 }

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"os"
 	"os/exec"
+	"regexp"
 	"strings"
 	"syscall"
 
@@ -101,6 +102,34 @@ func (p *Process) Terminate(ctx context.Context) (int, error) {
 func (p *Process) Kill() {
 	_ = p.cmd.Process.Kill() // It fails only if the process has ended.
 	<-p.exited
+}
+
+// AwaitURL waits until the log tells of a listener with that name, such as pprof-bind-address, and returns its URL.
+// That is empty if the process ends without one.
+func (p *Process) AwaitURL(ctx context.Context, name string) (url string, err error) {
+	// The log is text or JSON.
+	listening := regexp.MustCompile(`Listening.*[ "]` + regexp.QuoteMeta(name) + `(?:=|":")([\d.:]+)[\s"]`)
+	err = Await(ctx, func(context.Context) error {
+		exited, log := p.hasExited(), p.Log()
+		if match := listening.FindStringSubmatch(log); match != nil {
+			url = "http://" + match[1]
+		} else if !exited {
+			return fmt.Errorf("poolkeeper's log has no %s:\n%s", name, log)
+		}
+		return nil
+	})
+	return url, err
+}
+
+func (p *Process) findURLs(ctx context.Context, probes, metrics string) (err error) {
+	if p.ProbeURL, err = p.AwaitURL(ctx, probes); err != nil {
+		return err
+	}
+	base, err := p.AwaitURL(ctx, metrics)
+	if base != "" {
+		p.MetricsURL = base + "/metrics"
+	}
+	return err
 }
 
 // AwaitReady waits until /readyz passes. It gives up as soon as the process ends.

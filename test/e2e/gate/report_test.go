@@ -3,8 +3,6 @@ package gate_test
 import (
 	"net/http"
 	"net/http/httptest"
-	"regexp"
-	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -14,26 +12,11 @@ import (
 	"poolkeeper.io/poolkeeper/test/lab"
 )
 
-// agent is what a reporter checks.
-type agent struct {
-	*httptest.Server
-
-	healthy atomic.Bool
-	checks  atomic.Int64
-}
-
 // launchReporter keeps condition net of Node worker.
-func (c *cluster) launchReporter(env ...string) (*lab.Process, *agent) {
-	a := &agent{}
-	a.Server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-		if a.checks.Add(1); !a.healthy.Load() {
-			w.WriteHeader(http.StatusServiceUnavailable)
-		}
-	}))
-	c.t.Cleanup(a.Close)
-	return c.launch(reporterAccount, lab.Command{Args: []string{"report"}, Env: append([]string{
-		"NODE_NAME=worker", "CONDITION_TYPE=net", "CHECK_ENDPOINT=" + a.URL, "CHECK_INTERVAL=20ms", "METRICS_BIND_ADDRESS=127.0.0.1:0",
-	}, env...)}), a
+func (c *cluster) launchReporter(env ...string) (*lab.Process, *lab.Agent) {
+	c.t.Helper()
+	agent := lab.StartAgent(c.t)
+	return c.launch(reporterAccount, lab.Reporter("worker", "net", agent.URL, env...)), agent
 }
 
 // awaitConditions waits for the conditions of Node worker, each written as "type=status reason".
@@ -48,15 +31,6 @@ func (c *cluster) awaitConditions(want ...string) {
 	})
 }
 
-func (c *cluster) urlOf(reporter *lab.Process) (url string) {
-	c.eventually(func(t *assert.CollectT) {
-		match := regexp.MustCompile(`Listening.* address=(\S+)`).FindStringSubmatch(reporter.Log())
-		require.NotNil(t, match)
-		url = "http://" + match[1]
-	})
-	return url
-}
-
 func TestReporterOpensTheGateAndWritesOnlyChanges(t *testing.T) {
 	c := newCluster(t)
 	c.addNode("worker")
@@ -67,12 +41,12 @@ func TestReporterOpensTheGateAndWritesOnlyChanges(t *testing.T) {
 
 	c.awaitConditions("Ready=True ", "net=False EndpointNotReady")
 	c.awaitTaints("worker", gateKey)
-	agent.healthy.Store(true)
+	agent.Healthy.Store(true)
 	c.awaitTaints("worker")
 
-	checked := agent.checks.Load()
-	c.eventually(func(t *assert.CollectT) { assert.Greater(t, agent.checks.Load(), checked+5) })
-	metrics := c.get(t, c.urlOf(reporter)+"/metrics")
+	checked := agent.Checks.Load()
+	c.eventually(func(t *assert.CollectT) { assert.Greater(t, agent.Checks.Load(), checked+5) })
+	metrics := c.get(t, reporter.MetricsURL)
 	assert.Contains(t, metrics, `node_readiness_reporter_condition_writes_total{result="success"} 2`+"\n")
 	assert.Contains(t, metrics, `node_readiness_reporter_checks_total{result="unhealthy"}`)
 
@@ -85,13 +59,14 @@ func TestReporterOpensTheGateAndWritesOnlyChanges(t *testing.T) {
 func TestReporterWaitsForItsNodeAndPutsItsConditionRight(t *testing.T) {
 	c := newCluster(t)
 	reporter, _ := c.launchReporter()
-	url := c.urlOf(reporter)
-	c.eventually(func(t *assert.CollectT) { assert.Contains(t, c.get(t, url+"/readyz"), `nodes "worker" not found`) })
-	assert.Equal(t, "ok\n", c.get(t, url+"/healthz"))
+	c.eventually(func(t *assert.CollectT) {
+		assert.Contains(t, c.get(t, reporter.ProbeURL+"/readyz"), `nodes "worker" not found`)
+	})
+	assert.Equal(t, "ok\n", c.get(t, reporter.ProbeURL+"/healthz"))
 
 	c.addNode("worker")
 	c.awaitConditions("net=False EndpointNotReady")
-	c.eventually(func(t *assert.CollectT) { assert.Equal(t, "ok\n", c.get(t, url+"/readyz")) })
+	c.eventually(func(t *assert.CollectT) { assert.Equal(t, "ok\n", c.get(t, reporter.ProbeURL+"/readyz")) })
 
 	c.report("worker", "net", corev1.ConditionTrue)
 	c.awaitConditions("net=False EndpointNotReady")

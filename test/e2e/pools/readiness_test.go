@@ -1,9 +1,6 @@
 package pools_test
 
 import (
-	"net/http"
-	"net/http/httptest"
-	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -115,16 +112,8 @@ func TestANewNodeCountsOnceItsReporterOpensItsGate(t *testing.T) {
 	shared.Spoke.Cloud.Release("")
 	p.reports(nodesJoining, node, gateKey)
 
-	var healthy atomic.Bool
-	agent := httptest.NewServer(http.HandlerFunc(func(reply http.ResponseWriter, _ *http.Request) {
-		if !healthy.Load() {
-			reply.WriteHeader(http.StatusServiceUnavailable)
-		}
-	}))
-	defer agent.Close()
-	_, err = shared.Launch(p.ctx, lab.Command{Args: []string{"report"}, Env: []string{
-		"NODE_NAME=" + node, "CONDITION_TYPE=" + storageReady, "CHECK_ENDPOINT=" + agent.URL, "CHECK_INTERVAL=200ms", "METRICS_BIND_ADDRESS=0",
-	}})
+	agent := lab.StartAgent(t)
+	_, err = shared.Launch(p.ctx, lab.Reporter(node, storageReady, agent.URL))
 	require.NoError(t, err)
 	p.eventually(func(t *assert.CollectT) {
 		conditions := map[corev1.NodeConditionType]corev1.ConditionStatus{}
@@ -135,7 +124,7 @@ func TestANewNodeCountsOnceItsReporterOpensItsGate(t *testing.T) {
 	})
 	p.reports(nodesJoining, node, gateKey)
 
-	healthy.Store(true)
+	agent.Healthy.Store(true)
 	p.reports(nodesReady)
 	assert.Empty(t, p.node(t, node).Spec.Taints)
 	assert.Empty(t, p.node(t, first).Spec.Taints)
