@@ -35,8 +35,8 @@ var (
 // The lab installs no CRDs, so the hub has only what the manifests bring.
 func TestMain(m *testing.M) { os.Exit(lab.RunTests(m, lab.Options{NoCRDs: true}, &shared)) }
 
-// site is the lab, for one test.
-type site struct {
+// world is the lab, for one test.
+type world struct {
 	*lab.Lab
 
 	t   *testing.T
@@ -45,75 +45,75 @@ type site struct {
 	deployment appsv1.Deployment
 }
 
-func newSite(t *testing.T) *site {
-	s := &site{Lab: shared.Use(t), t: t, ctx: t.Context()}
-	s.deployment = s.apply(standalone)[0]
-	s.awaitCRDs()
-	return s
+func newWorld(t *testing.T) *world {
+	w := &world{Lab: shared.Use(t), t: t, ctx: t.Context()}
+	w.deployment = w.apply(standalone)[0]
+	w.awaitCRDs()
+	return w
 }
 
-func (s *site) kubectl(args ...string) string {
-	s.t.Helper()
-	out, err := s.Hub.Kubectl(s.ctx, args...)
-	require.NoError(s.t, err)
+func (w *world) kubectl(args ...string) string {
+	w.t.Helper()
+	out, err := w.Hub.Kubectl(w.ctx, args...)
+	require.NoError(w.t, err)
 	return out
 }
 
 // apply applies a kustomization that has a Deployment, and returns its Deployments as the hub stored them.
-func (s *site) apply(kustomization string) []appsv1.Deployment {
-	s.t.Helper()
+func (w *world) apply(kustomization string) []appsv1.Deployment {
+	w.t.Helper()
 	var list metav1.List
-	require.NoError(s.t, json.Unmarshal([]byte(s.kubectl("apply", "--warnings-as-errors", "-o=json", "-k", kustomization)), &list))
+	require.NoError(w.t, json.Unmarshal([]byte(w.kubectl("apply", "--warnings-as-errors", "-o=json", "-k", kustomization)), &list))
 	var deployments []appsv1.Deployment
 	for _, item := range list.Items {
 		var object metav1.TypeMeta
-		require.NoError(s.t, json.Unmarshal(item.Raw, &object))
+		require.NoError(w.t, json.Unmarshal(item.Raw, &object))
 		if object.Kind == "Deployment" {
 			var deployment appsv1.Deployment
-			require.NoError(s.t, json.Unmarshal(item.Raw, &deployment))
+			require.NoError(w.t, json.Unmarshal(item.Raw, &deployment))
 			deployments = append(deployments, deployment)
 		}
 	}
-	require.NotEmpty(s.t, deployments)
+	require.NotEmpty(w.t, deployments)
 	return deployments
 }
 
-func (s *site) awaitCRDs() {
-	s.t.Helper()
-	s.eventually(func(t *assert.CollectT) {
-		assert.NoError(t, s.Hub.Client.List(s.ctx, &hivev1.MachinePoolList{}))
-		assert.NoError(t, s.Hub.Client.List(s.ctx, &hivev1.ClusterDeploymentList{}))
+func (w *world) awaitCRDs() {
+	w.t.Helper()
+	w.eventually(func(t *assert.CollectT) {
+		assert.NoError(t, w.Hub.Client.List(w.ctx, &hivev1.MachinePoolList{}))
+		assert.NoError(t, w.Hub.Client.List(w.ctx, &hivev1.ClusterDeploymentList{}))
 	})
 }
 
-func (s *site) eventually(check func(t *assert.CollectT)) {
-	s.t.Helper()
-	require.EventuallyWithT(s.t, check, 2*time.Minute, 50*time.Millisecond)
+func (w *world) eventually(check func(t *assert.CollectT)) {
+	w.t.Helper()
+	require.EventuallyWithT(w.t, check, 2*time.Minute, 50*time.Millisecond)
 }
 
-func (s *site) patch(object client.Object, patch string) {
-	s.t.Helper()
-	require.NoError(s.t, s.Hub.Client.Patch(s.ctx, object, client.RawPatch(types.MergePatchType, []byte(patch))))
+func (w *world) patch(object client.Object, patch string) {
+	w.t.Helper()
+	require.NoError(w.t, w.Hub.Client.Patch(w.ctx, object, client.RawPatch(types.MergePatchType, []byte(patch))))
 }
 
-func (s *site) forgetRequests(servers ...*lab.Server) {
-	s.t.Helper()
+func (w *world) forgetRequests(servers ...*lab.Server) {
+	w.t.Helper()
 	for _, server := range servers {
-		require.NoError(s.t, server.ForgetRequests())
+		require.NoError(w.t, server.ForgetRequests())
 	}
 }
 
-func (s *site) requests(server *lab.Server, keep func(lab.Request) bool) []lab.Request {
-	s.t.Helper()
+func (w *world) requests(server *lab.Server, keep func(lab.Request) bool) []lab.Request {
+	w.t.Helper()
 	requests, err := server.Requests()
-	require.NoError(s.t, err)
+	require.NoError(w.t, err)
 	return slices.DeleteFunc(requests, func(r lab.Request) bool { return !keep(r) })
 }
 
-func (s *site) writes(server *lab.Server) []lab.Request {
-	s.t.Helper()
+func (w *world) writes(server *lab.Server) []lab.Request {
+	w.t.Helper()
 	writes, err := server.Writes()
-	require.NoError(s.t, err)
+	require.NoError(w.t, err)
 	return writes
 }
 
@@ -121,49 +121,49 @@ func (s *site) writes(server *lab.Server) []lab.Request {
 type workers struct {
 	*lab.AWSCluster
 
-	site *site
-	pool *hivev1.MachinePool
+	world *world
+	pool  *hivev1.MachinePool
 }
 
 // addWorkers installs a cluster with one worker, and makes a pool that asks for two.
-func (s *site) addWorkers(spoke *lab.Spoke) *workers {
-	s.t.Helper()
-	cluster, err := s.InstallAWS(s.ctx, lab.AWSOptions{Spoke: spoke, Zones: []string{lab.ZoneA}})
-	require.NoError(s.t, err)
-	w := &workers{AWSCluster: cluster, site: s, pool: cluster.Pool("worker", 2)}
-	require.NoError(s.t, s.Hub.Client.Create(s.ctx, w.pool))
-	return w
+func (w *world) addWorkers(spoke *lab.Spoke) *workers {
+	w.t.Helper()
+	cluster, err := w.InstallAWS(w.ctx, lab.AWSOptions{Spoke: spoke, Zones: []string{lab.ZoneA}})
+	require.NoError(w.t, err)
+	c := &workers{AWSCluster: cluster, world: w, pool: cluster.Pool("worker", 2)}
+	require.NoError(w.t, w.Hub.Client.Create(w.ctx, c.pool))
+	return c
 }
 
-func (s *site) addWorkersOnSecondSpoke() *workers {
-	s.t.Helper()
+func (w *world) addWorkersOnSecondSpoke() *workers {
+	w.t.Helper()
 	spoke, err := secondSpoke()
-	require.NoError(s.t, err)
-	return s.addWorkers(spoke)
+	require.NoError(w.t, err)
+	return w.addWorkers(spoke)
 }
 
-func (w *workers) scale(replicas int) {
-	w.site.t.Helper()
-	w.site.patch(w.pool, fmt.Sprintf(`{"spec":{"replicas":%d}}`, replicas))
+func (c *workers) scale(replicas int) {
+	c.world.t.Helper()
+	c.world.patch(c.pool, fmt.Sprintf(`{"spec":{"replicas":%d}}`, replicas))
 }
 
 // await waits until the spoke has that many workers, and the pool's status says so.
-func (w *workers) await(replicas int) {
-	s := w.site
-	s.t.Helper()
-	require.NoError(s.t, w.Spoke.AwaitWorkers(s.ctx, replicas))
-	s.eventually(func(t *assert.CollectT) {
+func (c *workers) await(replicas int) {
+	w := c.world
+	w.t.Helper()
+	require.NoError(w.t, c.Spoke.AwaitWorkers(w.ctx, replicas))
+	w.eventually(func(t *assert.CollectT) {
 		var pool hivev1.MachinePool
-		require.NoError(t, s.Hub.Client.Get(s.ctx, client.ObjectKeyFromObject(w.pool), &pool))
+		require.NoError(t, w.Hub.Client.Get(w.ctx, client.ObjectKeyFromObject(c.pool), &pool))
 		assert.EqualValues(t, replicas, pool.Status.Replicas)
 		assert.Equal(t, "NodesReady", hivev1.FindCondition(pool.Status.Conditions, "Ready").Reason)
 	})
 }
 
 // addHive makes the StatefulSet of Hive's own controller, at one replica.
-func (s *site) addHive() *appsv1.StatefulSet {
-	s.t.Helper()
-	require.NoError(s.t, s.Hub.EnsureNamespace(s.ctx, "hive"))
-	s.kubectl("apply", "-f", "test/e2e/deploy/testdata/hive-machinepool.yaml")
+func (w *world) addHive() *appsv1.StatefulSet {
+	w.t.Helper()
+	require.NoError(w.t, w.Hub.EnsureNamespace(w.ctx, "hive"))
+	w.kubectl("apply", "-f", "test/e2e/deploy/testdata/hive-machinepool.yaml")
 	return &appsv1.StatefulSet{ObjectMeta: metav1.ObjectMeta{Namespace: "hive", Name: "hive-machinepool"}}
 }

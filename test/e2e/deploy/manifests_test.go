@@ -37,44 +37,44 @@ func manifestsIn(t *testing.T, root string) (kustomizations, files []string) {
 }
 
 func TestEveryKustomizationAndExampleApplies(t *testing.T) {
-	s := newSite(t)
-	require.NoError(t, s.Hub.InstallCRDs(lab.ReadinessCRDs, "test/e2e/deploy/testdata/monitoring-crds.yaml"))
+	w := newWorld(t)
+	require.NoError(t, w.Hub.InstallCRDs(lab.ReadinessCRDs, "test/e2e/deploy/testdata/monitoring-crds.yaml"))
 
 	kustomizations, _ := manifestsIn(t, "config")
 	require.Subset(t, kustomizations, []string{standalone, withHive})
 	for _, kustomization := range kustomizations {
-		assert.NotEmpty(t, s.kubectl("apply", "--warnings-as-errors", "-k", kustomization), kustomization)
+		assert.NotEmpty(t, w.kubectl("apply", "--warnings-as-errors", "-k", kustomization), kustomization)
 	}
 	_, examples := manifestsIn(t, "config/examples")
 	require.NotEmpty(t, examples)
 	for _, example := range examples {
-		assert.NotEmpty(t, s.kubectl("apply", "--warnings-as-errors", "-f", example), example)
+		assert.NotEmpty(t, w.kubectl("apply", "--warnings-as-errors", "-f", example), example)
 	}
 }
 
 func TestOnlyTheStandaloneOverlayReplacesHivesCRDs(t *testing.T) {
-	s := newSite(t)
+	w := newWorld(t)
 	const crd = "kind: CustomResourceDefinition"
-	assert.Contains(t, s.kubectl("kustomize", standalone), crd)
-	assert.NotContains(t, s.kubectl("kustomize", withHive), crd)
-	assert.NotContains(t, s.kubectl("kustomize", shards), crd)
+	assert.Contains(t, w.kubectl("kustomize", standalone), crd)
+	assert.NotContains(t, w.kubectl("kustomize", withHive), crd)
+	assert.NotContains(t, w.kubectl("kustomize", shards), crd)
 }
 
 func TestPodPassesTheRestrictedLevel(t *testing.T) {
-	s := newSite(t)
-	pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: s.deployment.Namespace, Name: "probe"}, Spec: s.deployment.Spec.Template.Spec}
-	require.NoError(t, s.Hub.Client.Create(s.ctx, pod.DeepCopy(), client.DryRunAll))
+	w := newWorld(t)
+	pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: w.deployment.Namespace, Name: "probe"}, Spec: w.deployment.Spec.Template.Spec}
+	require.NoError(t, w.Hub.Client.Create(w.ctx, pod.DeepCopy(), client.DryRunAll))
 
 	pod.Spec.SecurityContext = nil
-	assert.ErrorContains(t, s.Hub.Client.Create(s.ctx, pod, client.DryRunAll), `violates PodSecurity "restricted`)
+	assert.ErrorContains(t, w.Hub.Client.Create(w.ctx, pod, client.DryRunAll), `violates PodSecurity "restricted`)
 }
 
 // The lab chooses the addresses of the replicas that it runs, so no other test meets the defaults.
 func TestContainerPortsAreTheDefaultAddresses(t *testing.T) {
-	s := newSite(t)
-	help, err := s.Exec(s.ctx, lab.Command{Args: []string{"help", "run"}})
+	w := newWorld(t)
+	help, err := w.Exec(w.ctx, lab.Command{Args: []string{"help", "run"}})
 	require.NoError(t, err)
-	container := s.deployment.Spec.Template.Spec.Containers[0]
+	container := w.deployment.Spec.Template.Spec.Containers[0]
 	ports := map[string]string{}
 	for _, port := range container.Ports {
 		ports[port.Name] = strconv.Itoa(int(port.ContainerPort))
@@ -86,10 +86,10 @@ func TestContainerPortsAreTheDefaultAddresses(t *testing.T) {
 }
 
 func TestExampleClusterWorksOnceItsCapitalsAreReplaced(t *testing.T) {
-	s := newSite(t)
-	cluster, err := s.InstallAWS(s.ctx, lab.AWSOptions{Unlabelled: true})
+	w := newWorld(t)
+	cluster, err := w.InstallAWS(w.ctx, lab.AWSOptions{Unlabelled: true})
 	require.NoError(t, err)
-	kubeconfig, err := os.ReadFile(s.Spoke.OperatorKubeconfig)
+	kubeconfig, err := os.ReadFile(w.Spoke.OperatorKubeconfig)
 	require.NoError(t, err)
 	example, err := fs.ReadFile(checkout(), "config/examples/cluster/cluster.yaml")
 	require.NoError(t, err)
@@ -99,12 +99,12 @@ func TestExampleClusterWorksOnceItsCapitalsAreReplaced(t *testing.T) {
 		"ACCESS KEY ID", cluster.AccessKey, "SECRET ACCESS KEY", "secret",
 	).Replace(string(example))), 0o600))
 
-	s.kubectl("apply", "-f", filled, "-f", "config/examples/cluster/pool.yaml")
-	s.launch(s.deployment)
+	w.kubectl("apply", "-f", filled, "-f", "config/examples/cluster/pool.yaml")
+	w.launch(w.deployment)
 
 	pool := &hivev1.MachinePool{ObjectMeta: metav1.ObjectMeta{Namespace: "prod", Name: "prod-worker"}}
-	(&workers{AWSCluster: cluster, site: s, pool: pool}).await(3)
-	adopted, err := s.Spoke.MachineSets(s.ctx, client.MatchingLabels{"hive.openshift.io/machine-pool": "worker"})
+	(&workers{AWSCluster: cluster, world: w, pool: pool}).await(3)
+	adopted, err := w.Spoke.MachineSets(w.ctx, client.MatchingLabels{"hive.openshift.io/machine-pool": "worker"})
 	require.NoError(t, err)
 	assert.Len(t, adopted, 3)
 }

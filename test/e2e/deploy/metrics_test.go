@@ -45,16 +45,16 @@ func labelsIn(expression string) (labels []string) {
 }
 
 func TestMetricsServeTheAlertsAndDoNotGrowWithTheFleet(t *testing.T) {
-	s := newSite(t)
-	fleet := []*workers{s.addWorkers(s.Spoke), s.addWorkersOnSecondSpoke()}
-	hive := s.addHive()
-	r := s.launch(s.deployment, quickPoll)
+	w := newWorld(t)
+	fleet := []*workers{w.addWorkers(w.Spoke), w.addWorkersOnSecondSpoke()}
+	hive := w.addHive()
+	r := w.launch(w.deployment, quickPoll)
 	r.awaitWaitingFor(hive.Name)
 	metrics := r.scrape(t)
 
-	require.NoError(t, s.Hub.Client.Delete(s.ctx, hive))
-	for _, w := range fleet {
-		w.await(2)
+	require.NoError(t, w.Hub.Client.Delete(w.ctx, hive))
+	for _, c := range fleet {
+		c.await(2)
 	}
 	r.awaitClusters(2)
 	maps.Copy(metrics, r.scrape(t))
@@ -73,11 +73,11 @@ func TestMetricsServeTheAlertsAndDoNotGrowWithTheFleet(t *testing.T) {
 
 	t.Run("labels", func(t *testing.T) {
 		var particulars []string
-		for _, w := range fleet {
-			address, err := url.Parse(w.Spoke.Config.Host)
+		for _, c := range fleet {
+			address, err := url.Parse(c.Spoke.Config.Host)
 			require.NoError(t, err)
 			// The names of a cluster's namespace, pools, sets and Machines all start with its own.
-			particulars = append(particulars, w.Name, address.Host, w.AccessKey, w.VPC, w.SubnetIDs()[0])
+			particulars = append(particulars, c.Name, address.Host, c.AccessKey, c.VPC, c.SubnetIDs()[0])
 		}
 		for name, family := range metrics {
 			for _, series := range family.GetMetric() {

@@ -22,35 +22,35 @@ const quickPoll = "--config-poll-interval=100ms"
 type replica struct {
 	*lab.Process
 
-	site      *site
+	world     *world
 	container corev1.Container
 }
 
-func (s *site) launch(deployment appsv1.Deployment, moreArgs ...string) *replica {
-	s.t.Helper()
+func (w *world) launch(deployment appsv1.Deployment, moreArgs ...string) *replica {
+	w.t.Helper()
 	pod := deployment.Spec.Template.Spec
-	kubeconfig, err := s.Hub.ServiceAccountKubeconfig(s.ctx, deployment.Namespace, pod.ServiceAccountName)
-	require.NoError(s.t, err)
-	r := &replica{site: s, container: pod.Containers[0]}
+	kubeconfig, err := w.Hub.ServiceAccountKubeconfig(w.ctx, deployment.Namespace, pod.ServiceAccountName)
+	require.NoError(w.t, err)
+	r := &replica{world: w, container: pod.Containers[0]}
 	command := lab.Command{Args: slices.Concat(r.container.Args, moreArgs), Kubeconfig: kubeconfig}
 	for _, variable := range r.container.Env {
 		command.Env = append(command.Env, variable.Name+"="+variable.Value)
 	}
-	r.Process, err = s.Launch(s.ctx, command)
-	require.NoError(s.t, err)
+	r.Process, err = w.Launch(w.ctx, command)
+	require.NoError(w.t, err)
 	return r
 }
 
 func (r *replica) probe(t require.TestingT, probe *corev1.Probe) (status int, body string) {
-	status, body, err := lab.Get(r.site.ctx, r.ProbeURL+probe.HTTPGet.Path)
+	status, body, err := lab.Get(r.world.ctx, r.ProbeURL+probe.HTTPGet.Path)
 	require.NoError(t, err)
 	return status, body
 }
 
 // awaitWaitingFor waits until the replica is alive and not ready, for these causes and no other.
 func (r *replica) awaitWaitingFor(causes ...string) {
-	r.site.t.Helper()
-	r.site.eventually(func(t *assert.CollectT) {
+	r.world.t.Helper()
+	r.world.eventually(func(t *assert.CollectT) {
 		status, _ := r.probe(t, r.container.LivenessProbe)
 		assert.Equal(t, http.StatusOK, status)
 		status, body := r.probe(t, r.container.ReadinessProbe)
@@ -63,24 +63,24 @@ func (r *replica) awaitWaitingFor(causes ...string) {
 }
 
 func (r *replica) awaitReady() {
-	r.site.t.Helper()
-	r.site.eventually(func(t *assert.CollectT) {
+	r.world.t.Helper()
+	r.world.eventually(func(t *assert.CollectT) {
 		status, body := r.probe(t, r.container.ReadinessProbe)
 		assert.Equal(t, http.StatusOK, status, body)
 	})
 }
 
 func (r *replica) terminate() {
-	r.site.t.Helper()
-	code, err := r.Terminate(r.site.ctx)
-	require.NoError(r.site.t, err)
-	assert.Zero(r.site.t, code, "the exit code after SIGTERM")
+	r.world.t.Helper()
+	code, err := r.Terminate(r.world.ctx)
+	require.NoError(r.world.t, err)
+	assert.Zero(r.world.t, code, "the exit code after SIGTERM")
 }
 
 type scrape map[string]*dto.MetricFamily
 
 func (r *replica) scrape(t require.TestingT) scrape {
-	_, text, err := lab.Get(r.site.ctx, r.MetricsURL)
+	_, text, err := lab.Get(r.world.ctx, r.MetricsURL)
 	require.NoError(t, err)
 	parser := expfmt.NewTextParser(model.LegacyValidation)
 	families, err := parser.TextToMetricFamilies(strings.NewReader(text))
@@ -89,8 +89,8 @@ func (r *replica) scrape(t require.TestingT) scrape {
 }
 
 // sum adds up the series of a gauge or counter that have all these label values.
-func (s scrape) sum(name string, values ...string) (sum float64) {
-	for _, series := range s[name].GetMetric() {
+func (w scrape) sum(name string, values ...string) (sum float64) {
+	for _, series := range w[name].GetMetric() {
 		lacks := func(value string) bool {
 			return !slices.ContainsFunc(series.GetLabel(), func(label *dto.LabelPair) bool { return label.GetValue() == value })
 		}
@@ -103,8 +103,8 @@ func (s scrape) sum(name string, values ...string) (sum float64) {
 
 // awaitClusters waits until the replica leads, and looks after that many clusters with one ready pool each.
 func (r *replica) awaitClusters(count float64) {
-	r.site.t.Helper()
-	r.site.eventually(func(t *assert.CollectT) {
+	r.world.t.Helper()
+	r.world.eventually(func(t *assert.CollectT) {
 		metrics := r.scrape(t)
 		assert.Equal(t, 1.0, metrics.sum("poolkeeper_leader"), "leader")
 		assert.Equal(t, count, metrics.sum("poolkeeper_spokes"), "spokes")
@@ -114,5 +114,5 @@ func (r *replica) awaitClusters(count float64) {
 
 // patches is client-go's count of what the replica has patched, on the hub and on spokes.
 func (r *replica) patches() float64 {
-	return r.scrape(r.site.t).sum("rest_client_requests_total", http.MethodPatch)
+	return r.scrape(r.world.t).sum("rest_client_requests_total", http.MethodPatch)
 }

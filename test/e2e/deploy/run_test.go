@@ -17,104 +17,104 @@ import (
 )
 
 func TestShippedRBACCoversAPoolsWholeLife(t *testing.T) {
-	s := newSite(t)
-	w := s.addWorkers(s.Spoke)
-	r := s.launch(s.deployment)
+	w := newWorld(t)
+	c := w.addWorkers(w.Spoke)
+	r := w.launch(w.deployment)
 	r.awaitReady()
-	w.await(2)
-	s.eventually(func(t *assert.CollectT) {
+	c.await(2)
+	w.eventually(func(t *assert.CollectT) {
 		var events eventsv1.EventList
-		require.NoError(t, s.Hub.Client.List(s.ctx, &events, client.InNamespace(w.Name)))
+		require.NoError(t, w.Hub.Client.List(w.ctx, &events, client.InNamespace(c.Name)))
 		assert.NotEmpty(t, events.Items)
 	})
 
-	require.NoError(t, s.Hub.Client.Delete(s.ctx, w.pool))
-	require.NoError(t, w.Spoke.AwaitWorkers(s.ctx, 0))
-	s.eventually(func(t *assert.CollectT) {
-		assert.True(t, apierrors.IsNotFound(s.Hub.Client.Get(s.ctx, client.ObjectKeyFromObject(w.pool), w.pool)), "the pool is still there")
+	require.NoError(t, w.Hub.Client.Delete(w.ctx, c.pool))
+	require.NoError(t, c.Spoke.AwaitWorkers(w.ctx, 0))
+	w.eventually(func(t *assert.CollectT) {
+		assert.True(t, apierrors.IsNotFound(w.Hub.Client.Get(w.ctx, client.ObjectKeyFromObject(c.pool), c.pool)), "the pool is still there")
 	})
 	r.terminate()
 
-	assert.Empty(t, s.requests(s.Hub, func(r lab.Request) bool { return r.Code == http.StatusForbidden }))
-	assert.Empty(t, s.requests(s.Hub, func(r lab.Request) bool { return r.User != "system:serviceaccount:poolkeeper:poolkeeper" }))
-	assert.Equal(t, []string{""}, s.leaseHolders(), "SIGTERM leaves the Lease free")
+	assert.Empty(t, w.requests(w.Hub, func(r lab.Request) bool { return r.Code == http.StatusForbidden }))
+	assert.Empty(t, w.requests(w.Hub, func(r lab.Request) bool { return r.User != "system:serviceaccount:poolkeeper:poolkeeper" }))
+	assert.Equal(t, []string{""}, w.leaseHolders(), "SIGTERM leaves the Lease free")
 }
 
 func TestWaitsForAllThatItNeedsAndTouchesNothingMeanwhile(t *testing.T) {
-	s := newSite(t)
-	s.kubectl("delete", "-k", lab.HiveCRDs)
-	hive := s.addHive()
-	r := s.launch(s.deployment, quickPoll, "--config-ssm-path=/poolkeeper")
+	w := newWorld(t)
+	w.kubectl("delete", "-k", lab.HiveCRDs)
+	hive := w.addHive()
+	r := w.launch(w.deployment, quickPoll, "--config-ssm-path=/poolkeeper")
 	r.awaitWaitingFor("machinepools.hive.openshift.io", "clusterdeployments.hive.openshift.io", "/poolkeeper", hive.Name)
 
-	s.apply(standalone)
-	s.awaitCRDs()
-	w := s.addWorkers(s.Spoke)
-	s.patch(hive, `{"spec":{"replicas":0}}`)
+	w.apply(standalone)
+	w.awaitCRDs()
+	c := w.addWorkers(w.Spoke)
+	w.patch(hive, `{"spec":{"replicas":0}}`)
 	r.awaitWaitingFor("/poolkeeper")
-	s.assertIdle()
+	w.assertIdle()
 
-	s.patch(hive, `{"spec":{"replicas":1}}`)
-	s.AWS.PutParameter(fakeaws.Parameter{Name: "/poolkeeper/log-format", Value: "json"})
+	w.patch(hive, `{"spec":{"replicas":1}}`)
+	w.AWS.PutParameter(fakeaws.Parameter{Name: "/poolkeeper/log-format", Value: "json"})
 	r.awaitWaitingFor(hive.Name)
-	s.assertIdle()
+	w.assertIdle()
 
-	s.patch(hive, `{"spec":{"replicas":0}}`)
+	w.patch(hive, `{"spec":{"replicas":0}}`)
 	r.awaitReady()
-	w.await(2)
+	c.await(2)
 	assert.Contains(t, r.Log(), `"msg":"Ready"`, "the setting from SSM applies")
 
-	s.patch(hive, `{"spec":{"replicas":1}}`)
+	w.patch(hive, `{"spec":{"replicas":1}}`)
 	r.awaitWaitingFor(hive.Name)
-	s.awaitPolls() // A request is recorded only after its reply.
-	s.forgetRequests(s.Hub, s.Spoke.Server)
-	w.scale(3)
-	s.assertIdle()
+	w.awaitPolls() // A request is recorded only after its reply.
+	w.forgetRequests(w.Hub, w.Spoke.Server)
+	c.scale(3)
+	w.assertIdle()
 
-	require.NoError(t, s.Hub.Client.Delete(s.ctx, hive))
+	require.NoError(t, w.Hub.Client.Delete(w.ctx, hive))
 	r.awaitReady()
-	w.await(3)
+	c.await(3)
 }
 
 // awaitPolls lets a waiting replica look for Hive's StatefulSet several times more.
-func (s *site) awaitPolls() {
-	s.t.Helper()
+func (w *world) awaitPolls() {
+	w.t.Helper()
 	polls := func() int {
-		return len(s.requests(s.Hub, func(r lab.Request) bool { return r.Resource == "statefulsets" }))
+		return len(w.requests(w.Hub, func(r lab.Request) bool { return r.Resource == "statefulsets" }))
 	}
 	enough := polls() + 5
-	s.eventually(func(t *assert.CollectT) { assert.GreaterOrEqual(t, polls(), enough) })
+	w.eventually(func(t *assert.CollectT) { assert.GreaterOrEqual(t, polls(), enough) })
 }
 
-func (s *site) assertIdle() {
-	s.t.Helper()
-	s.awaitPolls()
-	assert.Empty(s.t, s.writes(s.Hub), "writes to the hub")
-	assert.Empty(s.t, s.requests(s.Spoke.Server, anyRequest), "requests to the spoke")
+func (w *world) assertIdle() {
+	w.t.Helper()
+	w.awaitPolls()
+	assert.Empty(w.t, w.writes(w.Hub), "writes to the hub")
+	assert.Empty(w.t, w.requests(w.Spoke.Server, anyRequest), "requests to the spoke")
 }
 
 func anyRequest(lab.Request) bool { return true }
 
 func TestSIGTERMEndsAWaitWithZero(t *testing.T) {
-	s := newSite(t)
-	r := s.launch(s.deployment, "--config-ssm-path=/poolkeeper")
+	w := newWorld(t)
+	r := w.launch(w.deployment, "--config-ssm-path=/poolkeeper")
 	r.awaitWaitingFor("/poolkeeper")
 	r.terminate()
 }
 
 func TestMalformedSettingExitsTwoAndIsNamed(t *testing.T) {
-	s := newSite(t)
+	w := newWorld(t)
 	file := filepath.Join(t.TempDir(), "settings.yaml")
 	require.NoError(t, os.WriteFile(file, []byte("registration-grace: soonish\n"), 0o600))
-	s.AWS.PutParameter(fakeaws.Parameter{Name: "/poolkeeper/registration-grace", Value: "soonish"})
+	w.AWS.PutParameter(fakeaws.Parameter{Name: "/poolkeeper/registration-grace", Value: "soonish"})
 
 	for _, source := range []string{"--registration-grace=soonish", "--config=" + file, "--config-ssm-path=/poolkeeper"} {
-		r := s.launch(s.deployment, source)
-		code, err := r.Wait(s.ctx)
+		r := w.launch(w.deployment, source)
+		code, err := r.Wait(w.ctx)
 		require.NoError(t, err)
 		assert.Equal(t, 2, code, source)
 		assert.Contains(t, r.Log(), "registration-grace", source)
 		assert.Contains(t, r.Log(), "soonish", source)
 	}
-	assert.Empty(t, s.writes(s.Hub))
+	assert.Empty(t, w.writes(w.Hub))
 }

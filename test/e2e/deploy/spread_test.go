@@ -17,10 +17,10 @@ import (
 
 const shards = "config/examples/shards"
 
-func (s *site) leaseHolders() (holders []string) {
-	s.t.Helper()
+func (w *world) leaseHolders() (holders []string) {
+	w.t.Helper()
 	var leases coordinationv1.LeaseList
-	require.NoError(s.t, s.Hub.Client.List(s.ctx, &leases, client.InNamespace(s.deployment.Namespace)))
+	require.NoError(w.t, w.Hub.Client.List(w.ctx, &leases, client.InNamespace(w.deployment.Namespace)))
 	for _, lease := range leases.Items {
 		holders = append(holders, ptr.Deref(lease.Spec.HolderIdentity, ""))
 	}
@@ -28,57 +28,57 @@ func (s *site) leaseHolders() (holders []string) {
 }
 
 func TestOneReplicaWritesAndTheStandbyTakesOverWhenItIsKilled(t *testing.T) {
-	s := newSite(t)
-	w := s.addWorkers(s.Spoke)
+	w := newWorld(t)
+	c := w.addWorkers(w.Spoke)
 	// Shorter than the default, yet long enough for a busy machine to renew in time.
 	timing := []string{"--leader-elect-lease-duration=8s", "--leader-elect-renew-deadline=7s", "--leader-elect-retry-period=250ms"}
-	leader := s.launch(s.deployment, timing...)
-	w.await(2)
-	standby := s.launch(s.deployment, timing...)
+	leader := w.launch(w.deployment, timing...)
+	c.await(2)
+	standby := w.launch(w.deployment, timing...)
 	standby.awaitReady()
 
-	w.scale(3)
-	w.await(3)
+	c.scale(3)
+	c.await(3)
 	assert.Positive(t, leader.patches())
 	assert.Zero(t, standby.patches())
-	before := s.leaseHolders()
+	before := w.leaseHolders()
 
 	leader.Kill()
-	w.scale(4)
-	w.await(4)
+	c.scale(4)
+	c.await(4)
 	standby.awaitClusters(1)
-	assert.Len(t, s.leaseHolders(), 1)
-	assert.NotEqual(t, before, s.leaseHolders())
+	assert.Len(t, w.leaseHolders(), 1)
+	assert.NotEqual(t, before, w.leaseHolders())
 }
 
 func TestShardsKeepToTheirOwnClusters(t *testing.T) {
-	s := newSite(t)
-	deployments := s.apply(shards)
+	w := newWorld(t)
+	deployments := w.apply(shards)
 	require.Len(t, deployments, 2)
 	ofRest, ofB := deployments[0], deployments[1]
 	require.Equal(t, "poolkeeper-b", ofB.Name)
-	unlabelled, labelled := s.addWorkers(s.Spoke), s.addWorkersOnSecondSpoke()
+	unlabelled, labelled := w.addWorkers(w.Spoke), w.addWorkersOnSecondSpoke()
 	labelled.moveToShardB()
 
 	// One at a time, so that every request has one possible sender.
-	rest := s.launch(ofRest)
+	rest := w.launch(ofRest)
 	unlabelled.await(2)
 	rest.awaitClusters(1)
 	rest.terminate()
-	assert.Empty(t, s.requests(labelled.Spoke.Server, anyRequest))
+	assert.Empty(t, w.requests(labelled.Spoke.Server, anyRequest))
 	labelled.assertNotWritten()
 
 	unlabelled.scale(3)
-	s.forgetRequests(s.Hub, unlabelled.Spoke.Server)
-	b := s.launch(ofB)
+	w.forgetRequests(w.Hub, unlabelled.Spoke.Server)
+	b := w.launch(ofB)
 	labelled.await(2)
 	b.awaitClusters(1)
 	unlabelled.assertNotWritten()
 
-	rest = s.launch(ofRest)
+	rest = w.launch(ofRest)
 	unlabelled.await(3)
 	rest.awaitClusters(1)
-	holders := s.leaseHolders()
+	holders := w.leaseHolders()
 	assert.Len(t, holders, 2)
 	assert.NotContains(t, holders, "", "both Leases are held at once")
 
@@ -91,16 +91,16 @@ func TestShardsKeepToTheirOwnClusters(t *testing.T) {
 	assert.Equal(t, patches, rest.patches(), "patches by the shard that the cluster has left")
 }
 
-func (w *workers) moveToShardB() {
-	w.site.t.Helper()
-	cluster := &hivev1.ClusterDeployment{ObjectMeta: metav1.ObjectMeta{Namespace: w.Name, Name: w.Name}}
-	w.site.patch(cluster, `{"metadata":{"labels":{"poolkeeper.io/shard":"b"}}}`)
+func (c *workers) moveToShardB() {
+	c.world.t.Helper()
+	cluster := &hivev1.ClusterDeployment{ObjectMeta: metav1.ObjectMeta{Namespace: c.Name, Name: c.Name}}
+	c.world.patch(cluster, `{"metadata":{"labels":{"poolkeeper.io/shard":"b"}}}`)
 }
 
-func (w *workers) assertNotWritten() {
-	s := w.site
-	s.t.Helper()
-	assert.Empty(s.t, s.writes(w.Spoke.Server), "writes to the spoke")
-	elsewhere := func(r lab.Request) bool { return r.Namespace != w.Name }
-	assert.Empty(s.t, slices.DeleteFunc(s.writes(s.Hub), elsewhere), "writes to its namespace on the hub")
+func (c *workers) assertNotWritten() {
+	w := c.world
+	w.t.Helper()
+	assert.Empty(w.t, w.writes(c.Spoke.Server), "writes to the spoke")
+	elsewhere := func(r lab.Request) bool { return r.Namespace != c.Name }
+	assert.Empty(w.t, slices.DeleteFunc(w.writes(w.Hub), elsewhere), "writes to its namespace on the hub")
 }

@@ -19,7 +19,7 @@ import (
 func twoSlashes(r *rule) { r.Spec.Taint.Key = "readiness.k8s.io/acme.com/network-unavailable" }
 
 func TestFaultEmptySelectorOrBadTaintIsAdmitted(t *testing.T) {
-	c := newCluster(t)
+	w := newWorld(t)
 	expression := func(operator metav1.LabelSelectorOperator, values ...string) func(*rule) {
 		return func(r *rule) {
 			r.Spec.NodeSelector = metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{{Key: "k", Operator: operator, Values: values}}}
@@ -39,89 +39,89 @@ func TestFaultEmptySelectorOrBadTaintIsAdmitted(t *testing.T) {
 		{func(r *rule) { bootstrapOnly(r); r.Spec.ConditionPolicy = readiness.AnyOf }, "anyOf needs"},
 		{func(r *rule) { bootstrapOnly(r); r.Spec.Conditions[0].DefaultStatus = "True" }, "defaultStatus needs"},
 	} {
-		assert.ErrorContains(t, c.Client.Create(c.ctx, newRule("net", refusal.option), client.DryRunAll), refusal.message)
+		assert.ErrorContains(t, w.Client.Create(w.ctx, newRule("net", refusal.option), client.DryRunAll), refusal.message)
 	}
-	c.addRule("exists", expression("Exists"))
-	c.addRule("not-in", expression("NotIn", "v"))
+	w.addRule("exists", expression("Exists"))
+	w.addRule("not-in", expression("NotIn", "v"))
 }
 
 func TestWhatMayChangeInARule(t *testing.T) {
-	c := newCluster(t)
-	net := c.addRule("net")
-	c.patch(net, `{"spec":{"conditionPolicy":"allOf","dryRun":true,"taint":{"value":"once","timeAdded":"2020-01-01T00:00:00Z"}}}`)
+	w := newWorld(t)
+	net := w.addRule("net")
+	w.patch(net, `{"spec":{"conditionPolicy":"allOf","dryRun":true,"taint":{"value":"once","timeAdded":"2020-01-01T00:00:00Z"}}}`)
 
 	for _, spec := range []string{
 		`{"conditionPolicy":"anyOf"}`, `{"enforcementMode":"bootstrap-only"}`, `{"nodeSelector":{"matchLabels":{"pool":"b"}}}`,
 		`{"conditions":[{"type":"net","requiredStatus":"False"}]}`, `{"taint":{"key":"readiness.k8s.io/other"}}`,
 		`{"taint":{"effect":"NoExecute"}}`, `{"taint":{"value":"twice"}}`, `{"taint":{"value":null}}`,
 	} {
-		err := c.Client.Patch(c.ctx, net, client.RawPatch(types.MergePatchType, []byte(`{"spec":`+spec+`}`)))
+		err := w.Client.Patch(w.ctx, net, client.RawPatch(types.MergePatchType, []byte(`{"spec":`+spec+`}`)))
 		assert.ErrorContains(t, err, "cannot be changed", spec)
 	}
 }
 
 // storeUnchecked creates the rule under a CRD that checks nothing, and then puts ours back.
-func (c *cluster) storeUnchecked(r *rule) {
-	restore := func() { assert.NoError(c.t, c.InstallCRDs(lab.ReadinessCRDs)) }
-	c.t.Cleanup(restore)
-	c.kubectl("patch", "crd", "nodereadinessrules."+readiness.Group, "--type=json", "-p", `[
+func (w *world) storeUnchecked(r *rule) {
+	restore := func() { assert.NoError(w.t, w.InstallCRDs(lab.ReadinessCRDs)) }
+	w.t.Cleanup(restore)
+	w.kubectl("patch", "crd", "nodereadinessrules."+readiness.Group, "--type=json", "-p", `[
 		{"op":"remove","path":"/spec/versions/0/selectableFields"},
 		{"op":"replace","path":"/spec/versions/0/schema/openAPIV3Schema","value":{"type":"object","x-kubernetes-preserve-unknown-fields":true}}]`)
-	require.NoError(c.t, lab.Await(c.ctx, func(ctx context.Context) error { return c.Client.Create(ctx, r) }))
+	require.NoError(w.t, lab.Await(w.ctx, func(ctx context.Context) error { return w.Client.Create(ctx, r) }))
 	restore()
-	c.eventually(func(t *assert.CollectT) {
-		assert.Error(t, c.Client.Create(c.ctx, newRule("probe", twoSlashes), client.DryRunAll))
+	w.eventually(func(t *assert.CollectT) {
+		assert.Error(t, w.Client.Create(w.ctx, newRule("probe", twoSlashes), client.DryRunAll))
 	})
 }
 
 func TestStoredInvalidRuleIsReportedOnceAndCanBeDeleted(t *testing.T) {
-	c := newCluster(t)
+	w := newWorld(t)
 	invalid := newRule("invalid", twoSlashes, func(r *rule) { r.Finalizers = []string{readiness.Finalizer} })
-	c.storeUnchecked(invalid)
-	c.addNode("n")
-	c.addRule("net")
+	w.storeUnchecked(invalid)
+	w.addNode("n")
+	w.addRule("net")
 
 	for range 2 {
-		gate := c.launchGate()
-		c.awaitMetrics(gate.MetricsURL, `poolkeeper_gate_rule_invalid{rule="invalid"} 1`)
-		c.eventually(func(t *assert.CollectT) {
+		gate := w.launchGate()
+		w.awaitMetrics(gate.MetricsURL, `poolkeeper_gate_rule_invalid{rule="invalid"} 1`)
+		w.eventually(func(t *assert.CollectT) {
 			assert.Contains(t, gate.Log(), "InvalidRule")
-			assert.Equal(t, readiness.RuleStatus{ObservedGeneration: 1}, c.statusOf(t, invalid))
+			assert.Equal(t, readiness.RuleStatus{ObservedGeneration: 1}, w.statusOf(t, invalid))
 		})
-		c.awaitTaints("n", gateKey)
+		w.awaitTaints("n", gateKey)
 		gate.Kill()
 	}
-	events := c.events(t, "invalid")
+	events := w.events(t, "invalid")
 	require.Len(t, events, 1)
 	assert.Regexp(t, "^InvalidRule: .*such as readiness.k8s.io/network-unavailable", events[0])
 
-	c.launchGate()
-	c.deleteRule(invalid)
+	w.launchGate()
+	w.deleteRule(invalid)
 }
 
 func TestPodsPassTheRestrictedLevel(t *testing.T) {
-	c := newCluster(t)
+	w := newWorld(t)
 	var gate appsv1.Deployment
 	var reporter appsv1.DaemonSet
-	require.NoError(t, c.Client.Get(c.ctx, client.ObjectKey{Namespace: gateAccount, Name: gateAccount}, &gate))
-	require.NoError(t, c.Client.Get(c.ctx, client.ObjectKey{Namespace: reporterAccount, Name: reporterAccount}, &reporter))
+	require.NoError(t, w.Client.Get(w.ctx, client.ObjectKey{Namespace: gateAccount, Name: gateAccount}, &gate))
+	require.NoError(t, w.Client.Get(w.ctx, client.ObjectKey{Namespace: reporterAccount, Name: reporterAccount}, &reporter))
 
 	for namespace, spec := range map[string]corev1.PodSpec{gateAccount: gate.Spec.Template.Spec, reporterAccount: reporter.Spec.Template.Spec} {
 		pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "probe"}, Spec: spec}
-		require.NoError(t, c.Client.Create(c.ctx, pod.DeepCopy(), client.DryRunAll))
+		require.NoError(t, w.Client.Create(w.ctx, pod.DeepCopy(), client.DryRunAll))
 		pod.Spec.SecurityContext = nil
-		assert.ErrorContains(t, c.Client.Create(c.ctx, pod, client.DryRunAll), `violates PodSecurity "restricted`)
+		assert.ErrorContains(t, w.Client.Create(w.ctx, pod, client.DryRunAll), `violates PodSecurity "restricted`)
 	}
 }
 
 func TestExampleRuleCountsWorkers(t *testing.T) {
-	c := newCluster(t)
-	c.patch(c.addNode("worker"), `{"metadata":{"labels":{"node-role.kubernetes.io/worker":""}}}`)
-	c.addNode("other")
-	c.kubectl("apply", "-f", "config/examples/nodereadinessrule.yaml")
-	c.launchGate()
+	w := newWorld(t)
+	w.patch(w.addNode("worker"), `{"metadata":{"labels":{"node-role.kubernetes.io/worker":""}}}`)
+	w.addNode("other")
+	w.kubectl("apply", "-f", "config/examples/nodereadinessrule.yaml")
+	w.launchGate()
 
-	c.awaitDryRun(newRule("storage"), 1, 1, 0)
+	w.awaitDryRun(newRule("storage"), 1, 1, 0)
 	assert.Regexp(t, `storage +bootstrap-only +readiness.k8s.io/storage-unavailable +NoSchedule +true`,
-		c.kubectl("get", "nrr", "--field-selector=spec.dryRun=true"))
+		w.kubectl("get", "nrr", "--field-selector=spec.dryRun=true"))
 }

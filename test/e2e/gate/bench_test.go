@@ -31,14 +31,14 @@ func benchmarkFleet(b *testing.B, size int) {
 	own, err := lab.Start(b.Context(), lab.Options{NoHub: true})
 	require.NoError(b, err)
 	defer func() { require.NoError(b, own.Close()) }()
-	c := clusterIn(b, own)
-	c.inParallel(size, func(name string) error { return c.Client.Create(c.ctx, nodeWithImages(name)) })
+	w := worldIn(b, own)
+	w.inParallel(size, func(name string) error { return w.Client.Create(w.ctx, nodeWithImages(name)) })
 	ownTaint := func(r *rule) { r.Spec.Taint.Key += "-" + r.Name }
-	rules := []*rule{c.addRule("net", ownTaint), c.addRule("disk", ownTaint), c.addRule("gpu", ownTaint, bootstrapOnly)}
-	gate := c.launchGate()
+	rules := []*rule{w.addRule("net", ownTaint), w.addRule("disk", ownTaint), w.addRule("gpu", ownTaint, bootstrapOnly)}
+	gate := w.launchGate()
 	awaitAll := func(state string) {
 		require.Eventually(b, func() bool {
-			_, metrics, _ := lab.Get(c.ctx, gate.MetricsURL)
+			_, metrics, _ := lab.Get(w.ctx, gate.MetricsURL)
 			return strings.Count(metrics, fmt.Sprintf(",state=%q} %d\n", state, size)) == len(rules)
 		}, 10*time.Minute, 500*time.Millisecond)
 	}
@@ -50,19 +50,19 @@ func benchmarkFleet(b *testing.B, size int) {
 	start = time.Now()
 	met := client.RawPatch(types.MergePatchType, []byte(`{"status":{"conditions":[
 		{"type":"net","status":"True"},{"type":"disk","status":"True"},{"type":"gpu","status":"True"}]}}`))
-	c.inParallel(size, func(name string) error { return c.Client.Status().Patch(c.ctx, newNode(name), met) })
+	w.inParallel(size, func(name string) error { return w.Client.Status().Patch(w.ctx, newNode(name), met) })
 	awaitAll("released")
 	b.ReportMetric(time.Since(start).Seconds(), "release-s")
 
 	for _, r := range rules {
 		require.Eventually(b, func() bool {
-			evaluations := c.statusOf(b, r).NodeEvaluations
+			evaluations := w.statusOf(b, r).NodeEvaluations
 			return len(evaluations) > 0 && evaluations[0].TaintStatus == "Absent"
 		}, time.Minute, 500*time.Millisecond, "the status is stored")
 	}
-	stored := c.kubectl("get", "--raw", "/apis/readiness.node.x-k8s.io/v1alpha1/nodereadinessrules/net")
+	stored := w.kubectl("get", "--raw", "/apis/readiness.node.x-k8s.io/v1alpha1/nodereadinessrules/net")
 	b.ReportMetric(float64(len(stored))/1024, "rule-KiB")
-	b.ReportMetric(c.metric(b, gate, "process_cpu_seconds_total"), "cpu-s")
+	b.ReportMetric(w.metric(b, gate, "process_cpu_seconds_total"), "cpu-s")
 	// Only Linux keeps the peak.
 	if status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", gate.PID())); err == nil {
 		b.ReportMetric(figureIn(b, string(status), "VmHWM:")/1024, "peak-MiB")

@@ -12,17 +12,17 @@ import (
 )
 
 func TestFaultCleanupAddsTheTaintAgain(t *testing.T) {
-	c := newCluster(t)
-	names := c.inParallel(200, func(name string) error { return c.Client.Create(c.ctx, newNode(name)) })
-	c.launchGate()
-	net := c.addRule("net")
+	w := newWorld(t)
+	names := w.inParallel(200, func(name string) error { return w.Client.Create(w.ctx, newNode(name)) })
+	w.launchGate()
+	net := w.addRule("net")
 
 	// The rule is deleted while taints are still being added.
-	c.awaitTaints(names[0], gateKey)
-	c.deleteRule(net)
+	w.awaitTaints(names[0], gateKey)
+	w.deleteRule(net)
 
 	var nodes corev1.NodeList
-	require.NoError(t, c.Client.List(c.ctx, &nodes))
+	require.NoError(t, w.Client.List(w.ctx, &nodes))
 	require.Len(t, nodes.Items, len(names))
 	for _, node := range nodes.Items {
 		assert.Empty(t, node.Spec.Taints, node.Name)
@@ -31,56 +31,56 @@ func TestFaultCleanupAddsTheTaintAgain(t *testing.T) {
 }
 
 func TestRuleStaysWhileANodeCannotBeCleaned(t *testing.T) {
-	c := newCluster(t)
-	node := c.addNode("n")
-	net := c.addRule("net")
-	c.launchGate()
-	c.awaitTaints("n", gateKey)
-	allow := c.refuseWritesTo(node)
+	w := newWorld(t)
+	node := w.addNode("n")
+	net := w.addRule("net")
+	w.launchGate()
+	w.awaitTaints("n", gateKey)
+	allow := w.refuseWritesTo(node)
 
-	require.NoError(t, c.Client.Delete(c.ctx, net))
-	c.eventually(func(t *assert.CollectT) { assert.Len(t, c.statusOf(t, net).FailedNodes, 1) })
+	require.NoError(t, w.Client.Delete(w.ctx, net))
+	w.eventually(func(t *assert.CollectT) { assert.Len(t, w.statusOf(t, net).FailedNodes, 1) })
 
 	allow()
-	c.awaitGone(net)
-	assert.Empty(t, taintKeys(c.node(t, "n")))
+	w.awaitGone(net)
+	assert.Empty(t, taintKeys(w.node(t, "n")))
 }
 
 func TestRulesThatWentWhileTheGateWasDownAreCleanedUp(t *testing.T) {
-	c := newCluster(t)
-	node := c.addNode("n")
-	deleted := c.addRule("deleted")
-	forced := c.addRule("forced", func(r *rule) { r.Spec.Taint.Key = gateKey + "2" })
-	first := c.launchGate()
-	c.awaitTaints("n", gateKey, gateKey+"2")
+	w := newWorld(t)
+	node := w.addNode("n")
+	deleted := w.addRule("deleted")
+	forced := w.addRule("forced", func(r *rule) { r.Spec.Taint.Key = gateKey + "2" })
+	first := w.launchGate()
+	w.awaitTaints("n", gateKey, gateKey+"2")
 	first.Kill()
 
-	c.patch(node, `{"metadata":{"labels":{"pool":"b"}}}`)
-	require.NoError(t, c.Client.Delete(c.ctx, deleted))
-	c.patch(forced, `{"metadata":{"finalizers":null}}`)
-	c.deleteRule(forced)
-	c.launchGate()
+	w.patch(node, `{"metadata":{"labels":{"pool":"b"}}}`)
+	require.NoError(t, w.Client.Delete(w.ctx, deleted))
+	w.patch(forced, `{"metadata":{"finalizers":null}}`)
+	w.deleteRule(forced)
+	w.launchGate()
 
-	c.awaitGone(deleted)
-	node = c.node(t, "n")
+	w.awaitGone(deleted)
+	node = w.node(t, "n")
 	assert.Empty(t, node.Spec.Taints)
 	assert.Empty(t, node.Annotations)
 }
 
 func TestOtherFinalizersAreKept(t *testing.T) {
-	c := newCluster(t)
-	c.addNode("n")
-	net := c.addRule("net", func(r *rule) { r.Finalizers = []string{"example.com/backup"} })
-	c.launchGate()
-	c.awaitTaints("n", gateKey)
+	w := newWorld(t)
+	w.addNode("n")
+	net := w.addRule("net", func(r *rule) { r.Finalizers = []string{"example.com/backup"} })
+	w.launchGate()
+	w.awaitTaints("n", gateKey)
 	finalizers := func(t require.TestingT) []string {
 		var stored rule
-		require.NoError(t, c.Client.Get(c.ctx, client.ObjectKeyFromObject(net), &stored))
+		require.NoError(t, w.Client.Get(w.ctx, client.ObjectKeyFromObject(net), &stored))
 		return stored.Finalizers
 	}
 	assert.Equal(t, []string{"example.com/backup", readiness.Finalizer}, finalizers(t))
 
-	require.NoError(t, c.Client.Delete(c.ctx, net))
-	c.eventually(func(t *assert.CollectT) { assert.Equal(t, []string{"example.com/backup"}, finalizers(t)) })
-	assert.Empty(t, taintKeys(c.node(t, "n")))
+	require.NoError(t, w.Client.Delete(w.ctx, net))
+	w.eventually(func(t *assert.CollectT) { assert.Equal(t, []string{"example.com/backup"}, finalizers(t)) })
+	assert.Empty(t, taintKeys(w.node(t, "n")))
 }

@@ -35,8 +35,8 @@ var shared *lab.Lab
 
 func TestMain(m *testing.M) { os.Exit(lab.RunTests(m, lab.Options{NoHub: true}, &shared)) }
 
-// cluster is the lab's spoke with the shipped manifests applied, for one test.
-type cluster struct {
+// world is the lab's spoke with the shipped manifests applied, for one test.
+type world struct {
 	*lab.Spoke
 
 	lab *lab.Lab
@@ -44,69 +44,69 @@ type cluster struct {
 	ctx context.Context
 }
 
-func newCluster(t testing.TB) *cluster { return clusterIn(t, shared.Use(t)) }
+func newWorld(t testing.TB) *world { return worldIn(t, shared.Use(t)) }
 
-func clusterIn(t testing.TB, l *lab.Lab) *cluster {
-	c := &cluster{Spoke: l.Spoke, lab: l, t: t, ctx: t.Context()}
+func worldIn(t testing.TB, l *lab.Lab) *world {
+	w := &world{Spoke: l.Spoke, lab: l, t: t, ctx: t.Context()}
 	// The manifests outlast a test.
-	if c.Client.Get(c.ctx, client.ObjectKey{Name: reporterAccount}, &corev1.Namespace{}) != nil {
-		c.kubectl("apply", "--warnings-as-errors", "-k", "config/gate")
-		c.kubectl("apply", "--warnings-as-errors", "-k", "config/reporter")
+	if w.Client.Get(w.ctx, client.ObjectKey{Name: reporterAccount}, &corev1.Namespace{}) != nil {
+		w.kubectl("apply", "--warnings-as-errors", "-k", "config/gate")
+		w.kubectl("apply", "--warnings-as-errors", "-k", "config/reporter")
 	}
-	return c
+	return w
 }
 
-func (c *cluster) kubectl(args ...string) string {
-	c.t.Helper()
-	out, err := c.Kubectl(c.ctx, args...)
-	require.NoError(c.t, err)
+func (w *world) kubectl(args ...string) string {
+	w.t.Helper()
+	out, err := w.Kubectl(w.ctx, args...)
+	require.NoError(w.t, err)
 	return out
 }
 
 // apply applies a file of testdata until the test ends.
-func (c *cluster) apply(file string) {
+func (w *world) apply(file string) {
 	path := "test/e2e/gate/testdata/" + file
-	c.kubectl("apply", "-f", path)
-	c.t.Cleanup(func() {
-		_, err := c.Kubectl(context.WithoutCancel(c.ctx), "delete", "--ignore-not-found", "-f", path)
-		assert.NoError(c.t, err)
+	w.kubectl("apply", "-f", path)
+	w.t.Cleanup(func() {
+		_, err := w.Kubectl(context.WithoutCancel(w.ctx), "delete", "--ignore-not-found", "-f", path)
+		assert.NoError(w.t, err)
 	})
 }
 
 // kubeconfigOf acts as the ServiceAccount of that name, in the namespace of that name.
-func (c *cluster) kubeconfigOf(account string) string {
-	c.t.Helper()
-	path, err := c.ServiceAccountKubeconfig(c.ctx, account, account)
-	require.NoError(c.t, err)
+func (w *world) kubeconfigOf(account string) string {
+	w.t.Helper()
+	path, err := w.ServiceAccountKubeconfig(w.ctx, account, account)
+	require.NoError(w.t, err)
 	return path
 }
 
-func (c *cluster) launch(account string, command lab.Command) *lab.Process {
-	c.t.Helper()
-	command.Kubeconfig = c.kubeconfigOf(account)
-	process, err := c.lab.Launch(c.ctx, command)
-	require.NoError(c.t, err)
+func (w *world) launch(account string, command lab.Command) *lab.Process {
+	w.t.Helper()
+	command.Kubeconfig = w.kubeconfigOf(account)
+	process, err := w.lab.Launch(w.ctx, command)
+	require.NoError(w.t, err)
 	return process
 }
 
-func (c *cluster) launchGate(flags ...string) *lab.Process {
-	c.t.Helper()
-	return c.launch(gateAccount, lab.Command{Args: append([]string{"gate", "--config-poll-interval=100ms"}, flags...)})
+func (w *world) launchGate(flags ...string) *lab.Process {
+	w.t.Helper()
+	return w.launch(gateAccount, lab.Command{Args: append([]string{"gate", "--config-poll-interval=100ms"}, flags...)})
 }
 
-func (c *cluster) eventually(check func(t *assert.CollectT)) {
-	c.t.Helper()
-	require.EventuallyWithT(c.t, check, time.Minute, 25*time.Millisecond)
+func (w *world) eventually(check func(t *assert.CollectT)) {
+	w.t.Helper()
+	require.EventuallyWithT(w.t, check, time.Minute, 25*time.Millisecond)
 }
 
-func (c *cluster) create(object client.Object) {
-	c.t.Helper()
-	require.NoError(c.t, c.Client.Create(c.ctx, object))
+func (w *world) create(object client.Object) {
+	w.t.Helper()
+	require.NoError(w.t, w.Client.Create(w.ctx, object))
 }
 
-func (c *cluster) patch(object client.Object, patch string) {
-	c.t.Helper()
-	require.NoError(c.t, c.Client.Patch(c.ctx, object, client.RawPatch(types.MergePatchType, []byte(patch))))
+func (w *world) patch(object client.Object, patch string) {
+	w.t.Helper()
+	require.NoError(w.t, w.Client.Patch(w.ctx, object, client.RawPatch(types.MergePatchType, []byte(patch))))
 }
 
 // newRule keeps gateKey on the Nodes of pool a for as long as their condition of the rule's name is not True.
@@ -125,29 +125,29 @@ func newRule(name string, options ...func(*rule)) *rule {
 
 func bootstrapOnly(r *rule) { r.Spec.EnforcementMode = readiness.BootstrapOnly }
 
-func (c *cluster) addRule(name string, options ...func(*rule)) *rule {
-	c.t.Helper()
+func (w *world) addRule(name string, options ...func(*rule)) *rule {
+	w.t.Helper()
 	r := newRule(name, options...)
-	c.create(r)
+	w.create(r)
 	return r
 }
 
-func (c *cluster) deleteRule(r *rule) {
-	c.t.Helper()
-	require.NoError(c.t, c.Client.Delete(c.ctx, r))
-	c.awaitGone(r)
+func (w *world) deleteRule(r *rule) {
+	w.t.Helper()
+	require.NoError(w.t, w.Client.Delete(w.ctx, r))
+	w.awaitGone(r)
 }
 
-func (c *cluster) awaitGone(r *rule) {
-	c.t.Helper()
-	c.eventually(func(t *assert.CollectT) {
-		assert.True(t, apierrors.IsNotFound(c.Client.Get(c.ctx, client.ObjectKeyFromObject(r), &rule{})), "the rule is still there")
+func (w *world) awaitGone(r *rule) {
+	w.t.Helper()
+	w.eventually(func(t *assert.CollectT) {
+		assert.True(t, apierrors.IsNotFound(w.Client.Get(w.ctx, client.ObjectKeyFromObject(r), &rule{})), "the rule is still there")
 	})
 }
 
-func (c *cluster) statusOf(t require.TestingT, r *rule) readiness.RuleStatus {
+func (w *world) statusOf(t require.TestingT, r *rule) readiness.RuleStatus {
 	var stored rule
-	require.NoError(t, c.Client.Get(c.ctx, client.ObjectKeyFromObject(r), &stored))
+	require.NoError(t, w.Client.Get(w.ctx, client.ObjectKeyFromObject(r), &stored))
 	return stored.Status
 }
 
@@ -159,25 +159,25 @@ func newNode(name string, taintKeys ...string) *corev1.Node {
 	return node
 }
 
-func (c *cluster) addNode(name string, taintKeys ...string) *corev1.Node {
-	c.t.Helper()
+func (w *world) addNode(name string, taintKeys ...string) *corev1.Node {
+	w.t.Helper()
 	node := newNode(name, taintKeys...)
-	c.create(node)
+	w.create(node)
 	return node
 }
 
-func (c *cluster) node(t require.TestingT, name string) *corev1.Node {
+func (w *world) node(t require.TestingT, name string) *corev1.Node {
 	node := &corev1.Node{}
-	require.NoError(t, c.Client.Get(c.ctx, client.ObjectKey{Name: name}, node))
+	require.NoError(t, w.Client.Get(w.ctx, client.ObjectKey{Name: name}, node))
 	return node
 }
 
 // report sets one condition with a fresh heartbeat, as a kubelet does.
-func (c *cluster) report(node, condition string, status corev1.ConditionStatus) {
+func (w *world) report(node, condition string, status corev1.ConditionStatus) {
 	now := time.Now().UTC().Format(time.RFC3339)
 	patch := fmt.Appendf(nil, `{"status":{"conditions":[{"type":%q,"status":%q,"lastHeartbeatTime":%q,"lastTransitionTime":%[3]q,"message":"at %d"}]}}`,
 		condition, status, now, time.Now().UnixNano())
-	assert.NoError(c.t, c.Client.Status().Patch(c.ctx, newNode(node), client.RawPatch(types.StrategicMergePatchType, patch)))
+	assert.NoError(w.t, w.Client.Status().Patch(w.ctx, newNode(node), client.RawPatch(types.StrategicMergePatchType, patch)))
 }
 
 func taintKeys(node *corev1.Node) []string {
@@ -188,15 +188,15 @@ func taintKeys(node *corev1.Node) []string {
 	return keys
 }
 
-func (c *cluster) awaitTaints(node string, keys ...string) {
-	c.t.Helper()
-	c.eventually(func(t *assert.CollectT) {
-		assert.ElementsMatch(t, keys, taintKeys(c.node(t, node)), "taints of %s", node)
+func (w *world) awaitTaints(node string, keys ...string) {
+	w.t.Helper()
+	w.eventually(func(t *assert.CollectT) {
+		assert.ElementsMatch(t, keys, taintKeys(w.node(t, node)), "taints of %s", node)
 	})
 }
 
 // awaitApplied also shows that the gate has seen those Nodes, and has come to rest since.
-func (c *cluster) awaitApplied(r *rule, nodes ...string) {
-	c.t.Helper()
-	c.eventually(func(t *assert.CollectT) { assert.ElementsMatch(t, nodes, c.statusOf(t, r).AppliedNodes) })
+func (w *world) awaitApplied(r *rule, nodes ...string) {
+	w.t.Helper()
+	w.eventually(func(t *assert.CollectT) { assert.ElementsMatch(t, nodes, w.statusOf(t, r).AppliedNodes) })
 }

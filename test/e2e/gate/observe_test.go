@@ -16,9 +16,9 @@ import (
 )
 
 // events returns "Reason: note" for each event about the object of that name, oldest first.
-func (c *cluster) events(t require.TestingT, name string) []string {
+func (w *world) events(t require.TestingT, name string) []string {
 	var list eventsv1.EventList
-	require.NoError(t, c.Client.List(c.ctx, &list, client.MatchingFields{"regarding.name": name}))
+	require.NoError(t, w.Client.List(w.ctx, &list, client.MatchingFields{"regarding.name": name}))
 	slices.SortFunc(list.Items, func(a, b eventsv1.Event) int { return a.EventTime.Compare(b.EventTime.Time) })
 	var said []string
 	for _, event := range list.Items {
@@ -28,8 +28,8 @@ func (c *cluster) events(t require.TestingT, name string) []string {
 }
 
 // writes returns "verb resource/subresource name code" for each write to the resource since ForgetRequests.
-func (c *cluster) writes(t require.TestingT, resource string) []string {
-	requests, err := c.Writes()
+func (w *world) writes(t require.TestingT, resource string) []string {
+	requests, err := w.Writes()
 	require.NoError(t, err)
 	var writes []string
 	for _, r := range requests {
@@ -40,24 +40,24 @@ func (c *cluster) writes(t require.TestingT, resource string) []string {
 	return writes
 }
 
-func (c *cluster) get(t require.TestingT, url string) string {
-	_, body, err := lab.Get(c.ctx, url)
+func (w *world) get(t require.TestingT, url string) string {
+	_, body, err := lab.Get(w.ctx, url)
 	require.NoError(t, err)
 	return body
 }
 
-func (c *cluster) awaitMetrics(url string, lines ...string) {
-	c.t.Helper()
-	c.eventually(func(t *assert.CollectT) {
-		served := strings.Split(c.get(t, url), "\n")
+func (w *world) awaitMetrics(url string, lines ...string) {
+	w.t.Helper()
+	w.eventually(func(t *assert.CollectT) {
+		served := strings.Split(w.get(t, url), "\n")
 		for _, line := range lines {
 			assert.True(t, slices.Contains(served, line), "no metric %s", line)
 		}
 	})
 }
 
-func (c *cluster) metric(t require.TestingT, gate *lab.Process, series string) float64 {
-	return figureIn(t, c.get(t, gate.MetricsURL), series)
+func (w *world) metric(t require.TestingT, gate *lab.Process, series string) float64 {
+	return figureIn(t, w.get(t, gate.MetricsURL), series)
 }
 
 // figureIn reads the number on the line that begins with name.

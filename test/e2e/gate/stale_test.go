@@ -36,17 +36,17 @@ func (h heldBack) Read(buffer []byte) (int, error) {
 }
 
 // launchLaggingGate puts a proxy before the API server. From stall until resume, the gate's watch hears of no Node.
-func (c *cluster) launchLaggingGate() (gate *lab.Process, stall func() (resume func())) {
-	config, err := clientcmd.BuildConfigFromFlags("", c.kubeconfigOf(gateAccount))
-	require.NoError(c.t, err)
+func (w *world) launchLaggingGate() (gate *lab.Process, stall func() (resume func())) {
+	config, err := clientcmd.BuildConfigFromFlags("", w.kubeconfigOf(gateAccount))
+	require.NoError(w.t, err)
 	target, err := url.Parse(config.Host)
-	require.NoError(c.t, err)
+	require.NoError(w.t, err)
 
 	var valve sync.RWMutex
 	proxy := httputil.NewSingleHostReverseProxy(target)
 	proxy.ErrorLog = log.New(io.Discard, "", 0)
 	proxy.Transport, err = rest.TransportFor(config)
-	require.NoError(c.t, err)
+	require.NoError(w.t, err)
 	proxy.ModifyResponse = func(response *http.Response) error {
 		if asked := response.Request.URL; asked.Path == "/api/v1/nodes" && asked.Query().Has("watch") {
 			response.Body = heldBack{response.Body, &valve}
@@ -54,49 +54,49 @@ func (c *cluster) launchLaggingGate() (gate *lab.Process, stall func() (resume f
 		return nil
 	}
 	server := httptest.NewServer(proxy)
-	c.t.Cleanup(server.Close)
+	w.t.Cleanup(server.Close)
 
-	kubeconfig := filepath.Join(c.t.TempDir(), "kubeconfig")
-	require.NoError(c.t, os.WriteFile(kubeconfig, []byte(`{current-context: c, contexts: [{name: c, context: {cluster: c}}],
+	kubeconfig := filepath.Join(w.t.TempDir(), "kubeconfig")
+	require.NoError(w.t, os.WriteFile(kubeconfig, []byte(`{current-context: c, contexts: [{name: c, context: {cluster: c}}],
  clusters: [{name: c, cluster: {server: "`+server.URL+`"}}]}`), 0o600))
-	gate = c.launchGate("--kubeconfig", kubeconfig)
-	c.t.Cleanup(gate.Kill)
+	gate = w.launchGate("--kubeconfig", kubeconfig)
+	w.t.Cleanup(gate.Kill)
 	return gate, func() func() {
 		valve.Lock()
 		resume := sync.OnceFunc(valve.Unlock)
-		c.t.Cleanup(resume)
+		w.t.Cleanup(resume)
 		return resume
 	}
 }
 
 func TestFaultTaintPatchOverwritesAnotherWritersTaint(t *testing.T) {
-	c := newCluster(t)
-	node := c.addNode("n")
-	net := c.addRule("net", func(r *rule) { r.Spec.DryRun = true })
-	_, stall := c.launchLaggingGate()
-	c.awaitDryRun(net, 1, 1, 0)
+	w := newWorld(t)
+	node := w.addNode("n")
+	net := w.addRule("net", func(r *rule) { r.Spec.DryRun = true })
+	_, stall := w.launchLaggingGate()
+	w.awaitDryRun(net, 1, 1, 0)
 
 	stall()
-	c.patch(node, `{"spec":{"taints":[{"key":"dedicated","effect":"NoSchedule"}]}}`)
-	c.patch(net, `{"spec":{"dryRun":false}}`)
+	w.patch(node, `{"spec":{"taints":[{"key":"dedicated","effect":"NoSchedule"}]}}`)
+	w.patch(net, `{"spec":{"dryRun":false}}`)
 
-	c.awaitTaints("n", "dedicated", gateKey)
-	assert.Contains(t, c.writes(t, "nodes"), "patch nodes n 409")
+	w.awaitTaints("n", "dedicated", gateKey)
+	assert.Contains(t, w.writes(t, "nodes"), "patch nodes n 409")
 }
 
 func TestCleanupIsVerifiedPastAStaleInformer(t *testing.T) {
-	c := newCluster(t)
-	net := c.addRule("net")
-	gate, stall := c.launchLaggingGate()
-	c.eventually(func(t *assert.CollectT) { assert.Positive(t, c.statusOf(t, net).ObservedGeneration) })
+	w := newWorld(t)
+	net := w.addRule("net")
+	gate, stall := w.launchLaggingGate()
+	w.eventually(func(t *assert.CollectT) { assert.Positive(t, w.statusOf(t, net).ObservedGeneration) })
 
 	resume := stall()
-	c.addNode("unseen", gateKey)
-	require.NoError(t, c.Client.Delete(c.ctx, net))
-	c.eventually(func(t *assert.CollectT) { assert.Contains(t, gate.Log(), "the cleanup has yet to reach Node unseen") })
-	require.NoError(t, c.Client.Get(c.ctx, client.ObjectKeyFromObject(net), &rule{}))
+	w.addNode("unseen", gateKey)
+	require.NoError(t, w.Client.Delete(w.ctx, net))
+	w.eventually(func(t *assert.CollectT) { assert.Contains(t, gate.Log(), "the cleanup has yet to reach Node unseen") })
+	require.NoError(t, w.Client.Get(w.ctx, client.ObjectKeyFromObject(net), &rule{}))
 
 	resume()
-	c.awaitGone(net)
-	assert.Empty(t, taintKeys(c.node(t, "unseen")))
+	w.awaitGone(net)
+	assert.Empty(t, taintKeys(w.node(t, "unseen")))
 }

@@ -14,204 +14,204 @@ import (
 )
 
 func TestContinuousRuleFollowsTheConditionWithOnePatchAChange(t *testing.T) {
-	c := newCluster(t)
+	w := newWorld(t)
 	node := newNode("n", "dedicated")
 	node.Annotations, node.Spec.ProviderID = map[string]string{"note": "kept"}, "aws:///i-1"
-	c.create(node)
-	gate := c.launchGate()
-	net := c.addRule("net")
+	w.create(node)
+	gate := w.launchGate()
+	net := w.addRule("net")
 
-	c.awaitTaints("n", "dedicated", gateKey)
+	w.awaitTaints("n", "dedicated", gateKey)
 	assert.JSONEq(t, `{"rule":"net","key":"readiness.k8s.io/gate","effect":"NoSchedule"}`,
-		c.node(t, "n").Annotations["poolkeeper.io/held-by-"+string(net.UID)])
-	c.awaitMetrics(gate.MetricsURL, `node_readiness_rule_nodes{rule="net",state="held"} 1`, `node_readiness_nodes_by_state{rule="net",state="not_ready"} 1`)
-	c.report("n", "net", "True")
-	c.awaitTaints("n", "dedicated")
+		w.node(t, "n").Annotations["poolkeeper.io/held-by-"+string(net.UID)])
+	w.awaitMetrics(gate.MetricsURL, `node_readiness_rule_nodes{rule="net",state="held"} 1`, `node_readiness_nodes_by_state{rule="net",state="not_ready"} 1`)
+	w.report("n", "net", "True")
+	w.awaitTaints("n", "dedicated")
 
-	after := c.node(t, "n")
+	after := w.node(t, "n")
 	assert.Equal(t, node.Annotations, after.Annotations)
 	assert.Equal(t, node.Spec, after.Spec)
-	c.eventually(func(t *assert.CollectT) {
+	w.eventually(func(t *assert.CollectT) {
 		assert.Equal(t, []string{
 			"TaintAdded: Added taint readiness.k8s.io/gate:NoSchedule for rule net",
 			"TaintRemoved: Removed taint readiness.k8s.io/gate:NoSchedule for rule net",
-		}, c.events(t, "n"))
+		}, w.events(t, "n"))
 	})
-	landed := slices.DeleteFunc(c.writes(t, "nodes"), func(write string) bool { return write == "patch nodes n 409" })
+	landed := slices.DeleteFunc(w.writes(t, "nodes"), func(write string) bool { return write == "patch nodes n 409" })
 	assert.Equal(t, []string{"patch nodes n 200", "patch nodes n 200"}, landed)
-	c.awaitMetrics(gate.MetricsURL,
+	w.awaitMetrics(gate.MetricsURL,
 		`node_readiness_rules_total 1`,
 		`node_readiness_rules{dry_run="false",enforcement_mode="continuous"} 1`,
 		`node_readiness_taint_operations_total{operation="add",rule="net"} 1`,
 		`node_readiness_taint_operations_total{operation="remove",rule="net"} 1`,
 		`node_readiness_reconciliation_latency_seconds_count{operation="remove_taint",rule="net"} 1`)
 
-	c.deleteRule(net)
-	c.eventually(func(t *assert.CollectT) { assert.NotContains(t, c.get(t, gate.MetricsURL), `rule="net"`) })
+	w.deleteRule(net)
+	w.eventually(func(t *assert.CollectT) { assert.NotContains(t, w.get(t, gate.MetricsURL), `rule="net"`) })
 }
 
 func TestBootstrapOnlyRuleIsDoneForGood(t *testing.T) {
-	c := newCluster(t)
-	gate := c.launchGate()
-	net := c.addRule("net", bootstrapOnly)
-	c.addNode("n", gateKey)
-	c.awaitMetrics(gate.MetricsURL, `node_readiness_nodes_by_state{rule="net",state="bootstrapping"} 1`)
+	w := newWorld(t)
+	gate := w.launchGate()
+	net := w.addRule("net", bootstrapOnly)
+	w.addNode("n", gateKey)
+	w.awaitMetrics(gate.MetricsURL, `node_readiness_nodes_by_state{rule="net",state="bootstrapping"} 1`)
 
-	c.report("n", "net", "True")
-	c.awaitTaints("n")
-	assert.Equal(t, map[string]string{completed + string(net.UID): `{"rule-name":"net"}`}, c.node(t, "n").Annotations)
-	c.awaitMetrics(gate.MetricsURL, `node_readiness_bootstrap_completed_total{rule="net"} 1`, `node_readiness_bootstrap_duration_seconds_count{rule="net"} 1`)
+	w.report("n", "net", "True")
+	w.awaitTaints("n")
+	assert.Equal(t, map[string]string{completed + string(net.UID): `{"rule-name":"net"}`}, w.node(t, "n").Annotations)
+	w.awaitMetrics(gate.MetricsURL, `node_readiness_bootstrap_completed_total{rule="net"} 1`, `node_readiness_bootstrap_duration_seconds_count{rule="net"} 1`)
 
-	c.report("n", "net", "False")
-	c.eventually(func(t *assert.CollectT) {
-		evaluations := c.statusOf(t, net).NodeEvaluations
+	w.report("n", "net", "False")
+	w.eventually(func(t *assert.CollectT) {
+		evaluations := w.statusOf(t, net).NodeEvaluations
 		require.Len(t, evaluations, 1)
 		assert.Equal(t, corev1.ConditionFalse, evaluations[0].ConditionResults[0].CurrentStatus)
 	})
-	assert.Empty(t, taintKeys(c.node(t, "n")))
+	assert.Empty(t, taintKeys(w.node(t, "n")))
 }
 
 // With no rule in sight, a record looks abandoned, so a look at a Node ahead of the rules would release it.
 func TestFaultNodesAreHandledBeforeTheRulesAreKnown(t *testing.T) {
-	c := newCluster(t)
-	net := c.addRule("net")
-	c.addNode("held")
-	first := c.launchGate()
-	c.awaitTaints("held", gateKey)
+	w := newWorld(t)
+	net := w.addRule("net")
+	w.addNode("held")
+	first := w.launchGate()
+	w.awaitTaints("held", gateKey)
 	first.Kill()
 
-	before := c.node(t, "held").ResourceVersion
-	c.addNode("joined")
-	c.launchGate()
+	before := w.node(t, "held").ResourceVersion
+	w.addNode("joined")
+	w.launchGate()
 
-	c.awaitTaints("joined", gateKey)
-	c.awaitApplied(net, "held", "joined")
-	assert.Equal(t, before, c.node(t, "held").ResourceVersion)
+	w.awaitTaints("joined", gateKey)
+	w.awaitApplied(net, "held", "joined")
+	assert.Equal(t, before, w.node(t, "held").ResourceVersion)
 }
 
 func TestNodeEventsAreDroppedBeforeTheyDelayATaint(t *testing.T) {
-	c := newCluster(t)
+	w := newWorld(t)
 	var keys []string
 	for i := range 30 {
 		keys = append(keys, fmt.Sprint(gateKey, i))
-		c.addRule(fmt.Sprint("r", i), func(r *rule) { r.Spec.Taint.Key, r.Finalizers = keys[i], []string{readiness.Finalizer} })
+		w.addRule(fmt.Sprint("r", i), func(r *rule) { r.Spec.Taint.Key, r.Finalizers = keys[i], []string{readiness.Finalizer} })
 	}
-	names := c.inParallel(100, func(name string) error { return c.Client.Create(c.ctx, newNode(name)) })
-	gate := c.launchGate()
+	names := w.inParallel(100, func(name string) error { return w.Client.Create(w.ctx, newNode(name)) })
+	gate := w.launchGate()
 
 	for _, name := range names {
-		c.awaitTaints(name, keys...)
+		w.awaitTaints(name, keys...)
 	}
-	c.eventually(func(t *assert.CollectT) {
-		assert.Positive(t, c.metric(t, gate, "poolkeeper_gate_events_dropped_total"))
+	w.eventually(func(t *assert.CollectT) {
+		assert.Positive(t, w.metric(t, gate, "poolkeeper_gate_events_dropped_total"))
 	})
-	assert.LessOrEqual(t, len(c.writes(t, "nodes")), 2*len(names), "a Node's taints go in one patch")
+	assert.LessOrEqual(t, len(w.writes(t, "nodes")), 2*len(names), "a Node's taints go in one patch")
 }
 
 func TestHeartbeatsAndRestartsWriteNothing(t *testing.T) {
-	c := newCluster(t)
-	c.addNode("n")
-	c.report("n", "net", "False")
-	net := c.addRule("net")
-	first := c.launchGate()
-	c.eventually(func(t *assert.CollectT) {
-		assert.Len(t, c.events(t, "n"), 1)
-		evaluations := c.statusOf(t, net).NodeEvaluations
+	w := newWorld(t)
+	w.addNode("n")
+	w.report("n", "net", "False")
+	net := w.addRule("net")
+	first := w.launchGate()
+	w.eventually(func(t *assert.CollectT) {
+		assert.Len(t, w.events(t, "n"), 1)
+		evaluations := w.statusOf(t, net).NodeEvaluations
 		require.Len(t, evaluations, 1)
 		assert.EqualValues(t, "Present", evaluations[0].TaintStatus)
 	})
-	code, err := first.Terminate(c.ctx)
+	code, err := first.Terminate(w.ctx)
 	require.NoError(t, err)
 	assert.Zero(t, code)
-	require.NoError(t, c.ForgetRequests())
+	require.NoError(t, w.ForgetRequests())
 
-	second := c.launchGate()
+	second := w.launchGate()
 	passes := func(t require.TestingT, controller string) float64 {
-		return c.metric(t, second, fmt.Sprintf(`controller_runtime_reconcile_total{controller=%q,result="success"}`, controller))
+		return w.metric(t, second, fmt.Sprintf(`controller_runtime_reconcile_total{controller=%q,result="success"}`, controller))
 	}
-	c.eventually(func(t *assert.CollectT) { assert.Positive(t, passes(t, "gate-status")) })
+	w.eventually(func(t *assert.CollectT) { assert.Positive(t, passes(t, "gate-status")) })
 	before := passes(t, "gate-nodes")
 	for range 10 {
-		c.report("n", "net", "False")
+		w.report("n", "net", "False")
 	}
 	// The watch keeps order, so a pass over this Node comes after any that the heartbeats caused.
 	marker := newNode("marker")
 	marker.Labels = nil
-	c.create(marker)
-	c.eventually(func(t *assert.CollectT) { assert.Equal(t, before+1, passes(t, "gate-nodes")) })
+	w.create(marker)
+	w.eventually(func(t *assert.CollectT) { assert.Equal(t, before+1, passes(t, "gate-nodes")) })
 
-	writes, err := c.Writes()
+	writes, err := w.Writes()
 	require.NoError(t, err)
 	assert.Empty(t, writes)
 }
 
 func TestSharedTaintIsHeldAndTheOverlapReported(t *testing.T) {
-	c := newCluster(t)
-	c.addNode("n")
-	gate := c.launchGate()
-	c.addRule("net")
-	disk := c.addRule("disk")
-	c.eventually(func(t *assert.CollectT) {
-		assert.Len(t, c.node(t, "n").Annotations, 2)
+	w := newWorld(t)
+	w.addNode("n")
+	gate := w.launchGate()
+	w.addRule("net")
+	disk := w.addRule("disk")
+	w.eventually(func(t *assert.CollectT) {
+		assert.Len(t, w.node(t, "n").Annotations, 2)
 		for name, other := range map[string]string{"net": "disk", "disk": "net"} {
-			events := c.events(t, name)
+			events := w.events(t, name)
 			require.Len(t, events, 1)
 			assert.Regexp(t, "^RuleOverlap: .* Shared with: "+other+"$", events[0])
 		}
 	})
-	c.awaitMetrics(gate.MetricsURL, `poolkeeper_gate_rule_overlaps{rule="net"} 1`)
+	w.awaitMetrics(gate.MetricsURL, `poolkeeper_gate_rule_overlaps{rule="net"} 1`)
 
-	c.deleteRule(disk)
-	assert.Equal(t, []string{gateKey}, taintKeys(c.node(t, "n")))
-	c.awaitMetrics(gate.MetricsURL, `poolkeeper_gate_rule_overlaps{rule="net"} 0`)
+	w.deleteRule(disk)
+	assert.Equal(t, []string{gateKey}, taintKeys(w.node(t, "n")))
+	w.awaitMetrics(gate.MetricsURL, `poolkeeper_gate_rule_overlaps{rule="net"} 0`)
 }
 
 func TestSwitchingDryRunOffAndOn(t *testing.T) {
-	c := newCluster(t)
-	c.addNode("n")
-	c.launchGate()
-	net := c.addRule("net", func(r *rule) { r.Spec.DryRun = true })
-	c.awaitDryRun(net, 1, 1, 0)
-	assert.Empty(t, c.writes(t, "nodes"))
+	w := newWorld(t)
+	w.addNode("n")
+	w.launchGate()
+	net := w.addRule("net", func(r *rule) { r.Spec.DryRun = true })
+	w.awaitDryRun(net, 1, 1, 0)
+	assert.Empty(t, w.writes(t, "nodes"))
 
-	c.patch(net, `{"spec":{"dryRun":false}}`)
-	c.awaitTaints("n", gateKey)
-	c.awaitApplied(net, "n")
-	assert.Nil(t, c.statusOf(t, net).DryRunResults)
+	w.patch(net, `{"spec":{"dryRun":false}}`)
+	w.awaitTaints("n", gateKey)
+	w.awaitApplied(net, "n")
+	assert.Nil(t, w.statusOf(t, net).DryRunResults)
 
-	c.patch(net, `{"spec":{"dryRun":true}}`)
-	c.awaitDryRun(net, 1, 0, 0)
-	c.report("n", "net", "True")
-	c.awaitDryRun(net, 1, 0, 1)
-	assert.Equal(t, int64(3), c.statusOf(t, net).ObservedGeneration)
+	w.patch(net, `{"spec":{"dryRun":true}}`)
+	w.awaitDryRun(net, 1, 0, 0)
+	w.report("n", "net", "True")
+	w.awaitDryRun(net, 1, 0, 1)
+	assert.Equal(t, int64(3), w.statusOf(t, net).ObservedGeneration)
 
-	c.deleteRule(net)
-	assert.Empty(t, taintKeys(c.node(t, "n")), "the taint is the rule's own")
+	w.deleteRule(net)
+	assert.Empty(t, taintKeys(w.node(t, "n")), "the taint is the rule's own")
 }
 
 func TestNothingIsEnforcedBeforeTheFinalizerIsOn(t *testing.T) {
-	c := newCluster(t)
-	c.addNode("n")
-	net := c.addRule("net")
-	c.addRule("marker", func(r *rule) { r.Spec.Taint.Key = gateKey + "-marker" })
-	allow := c.refuseWritesTo(net)
-	c.launchGate()
+	w := newWorld(t)
+	w.addNode("n")
+	net := w.addRule("net")
+	w.addRule("marker", func(r *rule) { r.Spec.Taint.Key = gateKey + "-marker" })
+	allow := w.refuseWritesTo(net)
+	w.launchGate()
 
-	c.awaitTaints("n", gateKey+"-marker")
+	w.awaitTaints("n", gateKey+"-marker")
 
 	allow()
-	c.awaitTaints("n", gateKey+"-marker", gateKey)
+	w.awaitTaints("n", gateKey+"-marker", gateKey)
 }
 
 // refuseWritesTo has admission refuse the gate's writes to the object, until allow is called.
-func (c *cluster) refuseWritesTo(object client.Object) (allow func()) {
-	c.apply("refuse-writes.yaml")
-	c.patch(object, `{"metadata":{"labels":{"refuse":"writes"}}}`)
-	c.eventually(func(t *assert.CollectT) {
-		kind, err := c.Client.GroupVersionKindFor(object)
+func (w *world) refuseWritesTo(object client.Object) (allow func()) {
+	w.apply("refuse-writes.yaml")
+	w.patch(object, `{"metadata":{"labels":{"refuse":"writes"}}}`)
+	w.eventually(func(t *assert.CollectT) {
+		kind, err := w.Client.GroupVersionKindFor(object)
 		require.NoError(t, err)
-		_, err = c.Kubectl(c.ctx, "annotate", kind.Kind, object.GetName(), "probe=1", "--dry-run=server", "--as=gate", "--as-group=system:masters")
+		_, err = w.Kubectl(w.ctx, "annotate", kind.Kind, object.GetName(), "probe=1", "--dry-run=server", "--as=gate", "--as-group=system:masters")
 		assert.ErrorContains(t, err, "refused for the test")
 	})
-	return func() { c.patch(object, `{"metadata":{"labels":{"refuse":null}}}`) }
+	return func() { w.patch(object, `{"metadata":{"labels":{"refuse":null}}}`) }
 }
