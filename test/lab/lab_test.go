@@ -9,7 +9,6 @@ import (
 	"runtime/debug"
 	"slices"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -33,11 +32,6 @@ func install(t *testing.T, options lab.AWSOptions) *lab.AWSCluster {
 	cluster, err := shared.Use(t).InstallAWS(t.Context(), options)
 	require.NoError(t, err)
 	return cluster
-}
-
-func eventually(t *testing.T, check func(*assert.CollectT)) {
-	t.Helper()
-	require.EventuallyWithT(t, check, time.Minute, 25*time.Millisecond)
 }
 
 func clientFor(t *testing.T, kubeconfig []byte) client.Client {
@@ -78,7 +72,7 @@ func TestOnlyTheOperatorsWritesAreRecorded(t *testing.T) {
 	scale(t, operator, name, 2)
 	require.NoError(t, cluster.Spoke.AwaitWorkers(ctx, 4))
 
-	eventually(t, func(t *assert.CollectT) {
+	lab.Eventually(t, func(t *assert.CollectT) {
 		writes, err := cluster.Spoke.Writes()
 		require.NoError(t, err)
 		require.Len(t, writes, 1)
@@ -100,7 +94,7 @@ func TestAServiceAccountHasOnlyItsRights(t *testing.T) {
 	require.NoError(t, err)
 	account := clientFor(t, kubeconfig)
 
-	eventually(t, func(t *assert.CollectT) { assert.NoError(t, account.List(ctx, &corev1.NodeList{})) })
+	lab.Eventually(t, func(t *assert.CollectT) { assert.NoError(t, account.List(ctx, &corev1.NodeList{})) })
 	assert.True(t, apierrors.IsForbidden(account.List(ctx, &corev1.SecretList{})))
 }
 
@@ -129,7 +123,7 @@ func TestAProcessSeesOnlyTheLabsAWSAndCanBeEnded(t *testing.T) {
 	launch := func() *lab.Process {
 		p, err := shared.Launch(t.Context(), lab.Command{Args: []string{"-c", script}})
 		require.NoError(t, err)
-		eventually(t, func(t *assert.CollectT) {
+		lab.Eventually(t, func(t *assert.CollectT) {
 			assert.Equal(t, "|"+shared.AWS.URL+"|"+shared.Hub.OperatorKubeconfig+"\n", p.Stdout())
 		})
 		return p

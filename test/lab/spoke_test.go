@@ -37,7 +37,7 @@ func nodes(ctx context.Context, t require.TestingT, spoke *lab.Spoke, options ..
 
 func awaitPhases(t *testing.T, spoke *lab.Spoke, want ...string) (machines []machinev1.Machine) {
 	t.Helper()
-	eventually(t, func(c *assert.CollectT) {
+	lab.Eventually(t, func(c *assert.CollectT) {
 		var err error
 		machines, err = spoke.Workers(t.Context())
 		require.NoError(c, err)
@@ -62,7 +62,7 @@ func TestAMachineSetScalesIntoLinkedNodesAndBack(t *testing.T) {
 
 	scale(t, spoke.Client, set.Name, 3)
 	require.NoError(t, spoke.AwaitWorkers(ctx, 3))
-	eventually(t, func(t *assert.CollectT) {
+	lab.Eventually(t, func(t *assert.CollectT) {
 		linked := nodes(ctx, t, spoke, client.MatchingLabels{"from": "nodelink"})
 		require.Len(t, linked, 3)
 		assert.Equal(t, []corev1.Taint{gate}, linked[0].Spec.Taints)
@@ -74,7 +74,7 @@ func TestAMachineSetScalesIntoLinkedNodesAndBack(t *testing.T) {
 	require.Len(t, left, 1)
 
 	require.NoError(t, spoke.SetNodeCondition(ctx, left[0].Name, corev1.NodeReady, corev1.ConditionFalse))
-	eventually(t, func(t *assert.CollectT) {
+	lab.Eventually(t, func(t *assert.CollectT) {
 		sets, err := spoke.MachineSets(ctx)
 		require.NoError(t, err)
 		assert.Zero(t, sets[0].Status.ReadyReplicas)
@@ -90,7 +90,7 @@ func TestADeletedSetLosesItsMachinesUnlessItOrphansThem(t *testing.T) {
 		require.NoError(t, cluster.Spoke.Client.Delete(ctx, setNamed(cluster.SetName("worker", zone)), client.PropagationPolicy(policy)))
 	}
 
-	eventually(t, func(t *assert.CollectT) {
+	lab.Eventually(t, func(t *assert.CollectT) {
 		sets, err := cluster.Spoke.MachineSets(ctx)
 		require.NoError(t, err)
 		assert.Empty(t, sets)
@@ -156,7 +156,7 @@ func TestASpokeComesBackWithItsDataWhileAnotherCarriesOn(t *testing.T) {
 	second := install(t, lab.AWSOptions{Spoke: spoke, Zones: []string{lab.ZoneA}})
 
 	require.NoError(t, first.Spoke.Stop())
-	eventually(t, func(t *assert.CollectT) {
+	lab.Eventually(t, func(t *assert.CollectT) {
 		_, err := first.Spoke.Workers(ctx)
 		assert.ErrorIs(t, err, syscall.ECONNREFUSED)
 	})

@@ -5,6 +5,10 @@ import (
 	"fmt"
 	"os"
 	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 )
 
 // RunTests is the body of a TestMain whose tests share one lab, one after another. It returns the exit code.
@@ -46,4 +50,10 @@ func (l *Lab) showLogs(t testing.TB) {
 	for _, p := range l.processes {
 		t.Logf("poolkeeper %v:\n%s", p.cmd.Args[1:], p.Log())
 	}
+}
+
+// Eventually repeats check until its assertions hold, and ends the test if the lab's patience runs out first.
+func Eventually(t testing.TB, check func(*assert.CollectT)) {
+	t.Helper()
+	require.EventuallyWithT(t, check, patience, 40*time.Millisecond)
 }

@@ -9,7 +9,6 @@ import (
 	"slices"
 	"sync"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -80,15 +79,10 @@ func (w *world) apply(kustomization string) []appsv1.Deployment {
 
 func (w *world) awaitCRDs() {
 	w.t.Helper()
-	w.eventually(func(t *assert.CollectT) {
+	lab.Eventually(w.t, func(t *assert.CollectT) {
 		assert.NoError(t, w.Hub.Client.List(w.ctx, &hivev1.MachinePoolList{}))
 		assert.NoError(t, w.Hub.Client.List(w.ctx, &hivev1.ClusterDeploymentList{}))
 	})
-}
-
-func (w *world) eventually(check func(t *assert.CollectT)) {
-	w.t.Helper()
-	require.EventuallyWithT(w.t, check, 2*time.Minute, 50*time.Millisecond)
 }
 
 func (w *world) patch(object client.Object, patch string) {
@@ -152,7 +146,7 @@ func (c *workers) await(replicas int) {
 	w := c.world
 	w.t.Helper()
 	require.NoError(w.t, c.Spoke.AwaitWorkers(w.ctx, replicas))
-	w.eventually(func(t *assert.CollectT) {
+	lab.Eventually(w.t, func(t *assert.CollectT) {
 		var pool hivev1.MachinePool
 		require.NoError(t, w.Hub.Client.Get(w.ctx, client.ObjectKeyFromObject(c.pool), &pool))
 		assert.EqualValues(t, replicas, pool.Status.Replicas)

@@ -50,7 +50,7 @@ func (r *replica) probe(t require.TestingT, probe *corev1.Probe) (status int, bo
 // awaitWaitingFor waits until the replica is alive and not ready, for these causes and no other.
 func (r *replica) awaitWaitingFor(causes ...string) {
 	r.world.t.Helper()
-	r.world.eventually(func(t *assert.CollectT) {
+	lab.Eventually(r.world.t, func(t *assert.CollectT) {
 		status, _ := r.probe(t, r.container.LivenessProbe)
 		assert.Equal(t, http.StatusOK, status)
 		status, body := r.probe(t, r.container.ReadinessProbe)
@@ -64,7 +64,7 @@ func (r *replica) awaitWaitingFor(causes ...string) {
 
 func (r *replica) awaitReady() {
 	r.world.t.Helper()
-	r.world.eventually(func(t *assert.CollectT) {
+	lab.Eventually(r.world.t, func(t *assert.CollectT) {
 		status, body := r.probe(t, r.container.ReadinessProbe)
 		assert.Equal(t, http.StatusOK, status, body)
 	})
@@ -104,7 +104,7 @@ func (w scrape) sum(name string, values ...string) (sum float64) {
 // awaitClusters waits until the replica leads, and looks after that many clusters with one ready pool each.
 func (r *replica) awaitClusters(count float64) {
 	r.world.t.Helper()
-	r.world.eventually(func(t *assert.CollectT) {
+	lab.Eventually(r.world.t, func(t *assert.CollectT) {
 		metrics := r.scrape(t)
 		assert.Equal(t, 1.0, metrics.sum("poolkeeper_leader"), "leader")
 		assert.Equal(t, count, metrics.sum("poolkeeper_spokes"), "spokes")

@@ -22,7 +22,7 @@ func TestShippedRBACCoversAPoolsWholeLife(t *testing.T) {
 	r := w.launch(w.deployment)
 	r.awaitReady()
 	c.await(2)
-	w.eventually(func(t *assert.CollectT) {
+	lab.Eventually(t, func(t *assert.CollectT) {
 		var events eventsv1.EventList
 		require.NoError(t, w.Hub.Client.List(w.ctx, &events, client.InNamespace(c.Name)))
 		assert.NotEmpty(t, events.Items)
@@ -30,7 +30,7 @@ func TestShippedRBACCoversAPoolsWholeLife(t *testing.T) {
 
 	require.NoError(t, w.Hub.Client.Delete(w.ctx, c.pool))
 	require.NoError(t, c.Spoke.AwaitWorkers(w.ctx, 0))
-	w.eventually(func(t *assert.CollectT) {
+	lab.Eventually(t, func(t *assert.CollectT) {
 		assert.True(t, apierrors.IsNotFound(w.Hub.Client.Get(w.ctx, client.ObjectKeyFromObject(c.pool), c.pool)), "the pool is still there")
 	})
 	r.terminate()
@@ -83,7 +83,7 @@ func (w *world) awaitPolls() {
 		return len(w.requests(w.Hub, func(r lab.Request) bool { return r.Resource == "statefulsets" }))
 	}
 	enough := polls() + 5
-	w.eventually(func(t *assert.CollectT) { assert.GreaterOrEqual(t, polls(), enough) })
+	lab.Eventually(w.t, func(t *assert.CollectT) { assert.GreaterOrEqual(t, polls(), enough) })
 }
 
 func (w *world) assertIdle() {

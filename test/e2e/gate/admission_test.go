@@ -69,7 +69,7 @@ func (w *world) storeUnchecked(r *rule) {
 		{"op":"replace","path":"/spec/versions/0/schema/openAPIV3Schema","value":{"type":"object","x-kubernetes-preserve-unknown-fields":true}}]`)
 	require.NoError(w.t, lab.Await(w.ctx, func(ctx context.Context) error { return w.Client.Create(ctx, r) }))
 	restore()
-	w.eventually(func(t *assert.CollectT) {
+	lab.Eventually(w.t, func(t *assert.CollectT) {
 		assert.Error(t, w.Client.Create(w.ctx, newRule("probe", twoSlashes), client.DryRunAll))
 	})
 }
@@ -84,7 +84,7 @@ func TestStoredInvalidRuleIsReportedOnceAndCanBeDeleted(t *testing.T) {
 	for range 2 {
 		gate := w.launchGate()
 		w.awaitMetrics(gate.MetricsURL, `poolkeeper_gate_rule_invalid{rule="invalid"} 1`)
-		w.eventually(func(t *assert.CollectT) {
+		lab.Eventually(t, func(t *assert.CollectT) {
 			assert.Contains(t, gate.Log(), "InvalidRule")
 			assert.Equal(t, readiness.RuleStatus{ObservedGeneration: 1}, w.statusOf(t, invalid))
 		})

@@ -9,6 +9,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	readiness "poolkeeper.io/poolkeeper/pkg/apis/readiness/v1alpha1"
+	"poolkeeper.io/poolkeeper/test/lab"
 )
 
 func TestFaultCleanupAddsTheTaintAgain(t *testing.T) {
@@ -39,7 +40,7 @@ func TestRuleStaysWhileANodeCannotBeCleaned(t *testing.T) {
 	allow := w.refuseWritesTo(node)
 
 	require.NoError(t, w.Client.Delete(w.ctx, net))
-	w.eventually(func(t *assert.CollectT) { assert.Len(t, w.statusOf(t, net).FailedNodes, 1) })
+	lab.Eventually(t, func(t *assert.CollectT) { assert.Len(t, w.statusOf(t, net).FailedNodes, 1) })
 
 	allow()
 	w.awaitGone(net)
@@ -81,6 +82,6 @@ func TestOtherFinalizersAreKept(t *testing.T) {
 	assert.Equal(t, []string{"example.com/backup", readiness.Finalizer}, finalizers(t))
 
 	require.NoError(t, w.Client.Delete(w.ctx, net))
-	w.eventually(func(t *assert.CollectT) { assert.Equal(t, []string{"example.com/backup"}, finalizers(t)) })
+	lab.Eventually(t, func(t *assert.CollectT) { assert.Equal(t, []string{"example.com/backup"}, finalizers(t)) })
 	assert.Empty(t, taintKeys(w.node(t, "n")))
 }

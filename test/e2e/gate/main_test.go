@@ -94,11 +94,6 @@ func (w *world) launchGate(flags ...string) *lab.Process {
 	return w.launch(gateAccount, lab.Command{Args: append([]string{"gate", "--config-poll-interval=100ms"}, flags...)})
 }
 
-func (w *world) eventually(check func(t *assert.CollectT)) {
-	w.t.Helper()
-	require.EventuallyWithT(w.t, check, time.Minute, 25*time.Millisecond)
-}
-
 func (w *world) create(object client.Object) {
 	w.t.Helper()
 	require.NoError(w.t, w.Client.Create(w.ctx, object))
@@ -140,7 +135,7 @@ func (w *world) deleteRule(r *rule) {
 
 func (w *world) awaitGone(r *rule) {
 	w.t.Helper()
-	w.eventually(func(t *assert.CollectT) {
+	lab.Eventually(w.t, func(t *assert.CollectT) {
 		assert.True(t, apierrors.IsNotFound(w.Client.Get(w.ctx, client.ObjectKeyFromObject(r), &rule{})), "the rule is still there")
 	})
 }
@@ -190,7 +185,7 @@ func taintKeys(node *corev1.Node) []string {
 
 func (w *world) awaitTaints(node string, keys ...string) {
 	w.t.Helper()
-	w.eventually(func(t *assert.CollectT) {
+	lab.Eventually(w.t, func(t *assert.CollectT) {
 		assert.ElementsMatch(t, keys, taintKeys(w.node(t, node)), "taints of %s", node)
 	})
 }
@@ -198,5 +193,5 @@ func (w *world) awaitTaints(node string, keys ...string) {
 // awaitApplied also shows that the gate has seen those Nodes, and has come to rest since.
 func (w *world) awaitApplied(r *rule, nodes ...string) {
 	w.t.Helper()
-	w.eventually(func(t *assert.CollectT) { assert.ElementsMatch(t, nodes, w.statusOf(t, r).AppliedNodes) })
+	lab.Eventually(w.t, func(t *assert.CollectT) { assert.ElementsMatch(t, nodes, w.statusOf(t, r).AppliedNodes) })
 }

@@ -48,7 +48,7 @@ func (w *world) get(t require.TestingT, url string) string {
 
 func (w *world) awaitMetrics(url string, lines ...string) {
 	w.t.Helper()
-	w.eventually(func(t *assert.CollectT) {
+	lab.Eventually(w.t, func(t *assert.CollectT) {
 		served := strings.Split(w.get(t, url), "\n")
 		for _, line := range lines {
 			assert.True(t, slices.Contains(served, line), "no metric %s", line)

@@ -22,7 +22,7 @@ func (w *world) launchReporter(env ...string) (*lab.Process, *lab.Agent) {
 // awaitConditions waits for the conditions of Node worker, each written as "type=status reason".
 func (w *world) awaitConditions(want ...string) {
 	w.t.Helper()
-	w.eventually(func(t *assert.CollectT) {
+	lab.Eventually(w.t, func(t *assert.CollectT) {
 		var got []string
 		for _, condition := range w.node(t, "worker").Status.Conditions {
 			got = append(got, string(condition.Type)+"="+string(condition.Status)+" "+condition.Reason)
@@ -45,7 +45,7 @@ func TestReporterOpensTheGateAndWritesOnlyChanges(t *testing.T) {
 	w.awaitTaints("worker")
 
 	checked := agent.Checks.Load()
-	w.eventually(func(t *assert.CollectT) { assert.Greater(t, agent.Checks.Load(), checked+5) })
+	lab.Eventually(t, func(t *assert.CollectT) { assert.Greater(t, agent.Checks.Load(), checked+5) })
 	metrics := w.get(t, reporter.MetricsURL)
 	assert.Contains(t, metrics, `node_readiness_reporter_condition_writes_total{result="success"} 2`+"\n")
 	assert.Contains(t, metrics, `node_readiness_reporter_checks_total{result="unhealthy"}`)
@@ -59,14 +59,14 @@ func TestReporterOpensTheGateAndWritesOnlyChanges(t *testing.T) {
 func TestReporterWaitsForItsNodeAndPutsItsConditionRight(t *testing.T) {
 	w := newWorld(t)
 	reporter, _ := w.launchReporter()
-	w.eventually(func(t *assert.CollectT) {
+	lab.Eventually(t, func(t *assert.CollectT) {
 		assert.Contains(t, w.get(t, reporter.ProbeURL+"/readyz"), `nodes "worker" not found`)
 	})
 	assert.Equal(t, "ok\n", w.get(t, reporter.ProbeURL+"/healthz"))
 
 	w.addNode("worker")
 	w.awaitConditions("net=False EndpointNotReady")
-	w.eventually(func(t *assert.CollectT) { assert.Equal(t, "ok\n", w.get(t, reporter.ProbeURL+"/readyz")) })
+	lab.Eventually(t, func(t *assert.CollectT) { assert.Equal(t, "ok\n", w.get(t, reporter.ProbeURL+"/readyz")) })
 
 	w.report("worker", "net", corev1.ConditionTrue)
 	w.awaitConditions("net=False EndpointNotReady")
@@ -81,7 +81,7 @@ func TestReporterUpdatesWhereItMayNotPatch(t *testing.T) {
 	w.launchReporter("IMPERSONATE_NODE=true")
 
 	w.awaitConditions("Ready=True ", "net=False EndpointNotReady")
-	w.eventually(func(t *assert.CollectT) {
+	lab.Eventually(t, func(t *assert.CollectT) {
 		assert.Equal(t, []string{"patch nodes/status worker 403", "update nodes/status worker 200"}, w.writes(t, "nodes"))
 	})
 }

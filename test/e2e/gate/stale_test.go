@@ -88,12 +88,12 @@ func TestCleanupIsVerifiedPastAStaleInformer(t *testing.T) {
 	w := newWorld(t)
 	net := w.addRule("net")
 	gate, stall := w.launchLaggingGate()
-	w.eventually(func(t *assert.CollectT) { assert.Positive(t, w.statusOf(t, net).ObservedGeneration) })
+	lab.Eventually(t, func(t *assert.CollectT) { assert.Positive(t, w.statusOf(t, net).ObservedGeneration) })
 
 	resume := stall()
 	w.addNode("unseen", gateKey)
 	require.NoError(t, w.Client.Delete(w.ctx, net))
-	w.eventually(func(t *assert.CollectT) { assert.Contains(t, gate.Log(), "the cleanup has yet to reach Node unseen") })
+	lab.Eventually(t, func(t *assert.CollectT) { assert.Contains(t, gate.Log(), "the cleanup has yet to reach Node unseen") })
 	require.NoError(t, w.Client.Get(w.ctx, client.ObjectKeyFromObject(net), &rule{}))
 
 	resume()

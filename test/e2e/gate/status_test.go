@@ -10,11 +10,12 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	readiness "poolkeeper.io/poolkeeper/pkg/apis/readiness/v1alpha1"
+	"poolkeeper.io/poolkeeper/test/lab"
 )
 
 func (w *world) awaitDryRun(r *rule, affected, add, remove int32) {
 	w.t.Helper()
-	w.eventually(func(t *assert.CollectT) {
+	lab.Eventually(w.t, func(t *assert.CollectT) {
 		results := w.statusOf(t, r).DryRunResults
 		require.NotNil(t, results)
 		assert.Equal(t, []int32{affected, add, remove}, []int32{results.AffectedNodes, results.TaintsToAdd, results.TaintsToRemove})
@@ -81,7 +82,7 @@ func TestFaultFailedNodeIsAlsoAppliedOrNeverRetried(t *testing.T) {
 	net := w.addRule("net")
 	gate := w.launchGate()
 
-	w.eventually(func(t *assert.CollectT) {
+	lab.Eventually(t, func(t *assert.CollectT) {
 		status := w.statusOf(t, net)
 		require.Len(t, status.FailedNodes, 1)
 		assert.Equal(t, "bad", status.FailedNodes[0].NodeName)
@@ -101,7 +102,7 @@ func TestRefusedStatusHoldsUpNoTaint(t *testing.T) {
 	w := newWorld(t)
 	w.refuseWritesTo(w.addRule("net", func(r *rule) { r.Finalizers = []string{readiness.Finalizer} }))
 	w.launchGate()
-	w.eventually(func(t *assert.CollectT) {
+	lab.Eventually(t, func(t *assert.CollectT) {
 		assert.Contains(t, w.writes(t, "nodereadinessrules"), "update nodereadinessrules/status net 422")
 	})
 

@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	readiness "poolkeeper.io/poolkeeper/pkg/apis/readiness/v1alpha1"
+	"poolkeeper.io/poolkeeper/test/lab"
 )
 
 func TestContinuousRuleFollowsTheConditionWithOnePatchAChange(t *testing.T) {
@@ -31,7 +32,7 @@ func TestContinuousRuleFollowsTheConditionWithOnePatchAChange(t *testing.T) {
 	after := w.node(t, "n")
 	assert.Equal(t, node.Annotations, after.Annotations)
 	assert.Equal(t, node.Spec, after.Spec)
-	w.eventually(func(t *assert.CollectT) {
+	lab.Eventually(t, func(t *assert.CollectT) {
 		assert.Equal(t, []string{
 			"TaintAdded: Added taint readiness.k8s.io/gate:NoSchedule for rule net",
 			"TaintRemoved: Removed taint readiness.k8s.io/gate:NoSchedule for rule net",
@@ -47,7 +48,7 @@ func TestContinuousRuleFollowsTheConditionWithOnePatchAChange(t *testing.T) {
 		`node_readiness_reconciliation_latency_seconds_count{operation="remove_taint",rule="net"} 1`)
 
 	w.deleteRule(net)
-	w.eventually(func(t *assert.CollectT) { assert.NotContains(t, w.get(t, gate.MetricsURL), `rule="net"`) })
+	lab.Eventually(t, func(t *assert.CollectT) { assert.NotContains(t, w.get(t, gate.MetricsURL), `rule="net"`) })
 }
 
 func TestBootstrapOnlyRuleIsDoneForGood(t *testing.T) {
@@ -63,7 +64,7 @@ func TestBootstrapOnlyRuleIsDoneForGood(t *testing.T) {
 	w.awaitMetrics(gate.MetricsURL, `node_readiness_bootstrap_completed_total{rule="net"} 1`, `node_readiness_bootstrap_duration_seconds_count{rule="net"} 1`)
 
 	w.report("n", "net", "False")
-	w.eventually(func(t *assert.CollectT) {
+	lab.Eventually(t, func(t *assert.CollectT) {
 		evaluations := w.statusOf(t, net).NodeEvaluations
 		require.Len(t, evaluations, 1)
 		assert.Equal(t, corev1.ConditionFalse, evaluations[0].ConditionResults[0].CurrentStatus)
@@ -102,7 +103,7 @@ func TestNodeEventsAreDroppedBeforeTheyDelayATaint(t *testing.T) {
 	for _, name := range names {
 		w.awaitTaints(name, keys...)
 	}
-	w.eventually(func(t *assert.CollectT) {
+	lab.Eventually(t, func(t *assert.CollectT) {
 		assert.Positive(t, w.metric(t, gate, "poolkeeper_gate_events_dropped_total"))
 	})
 	assert.LessOrEqual(t, len(w.writes(t, "nodes")), 2*len(names), "a Node's taints go in one patch")
@@ -114,7 +115,7 @@ func TestHeartbeatsAndRestartsWriteNothing(t *testing.T) {
 	w.report("n", "net", "False")
 	net := w.addRule("net")
 	first := w.launchGate()
-	w.eventually(func(t *assert.CollectT) {
+	lab.Eventually(t, func(t *assert.CollectT) {
 		assert.Len(t, w.events(t, "n"), 1)
 		evaluations := w.statusOf(t, net).NodeEvaluations
 		require.Len(t, evaluations, 1)
@@ -129,7 +130,7 @@ func TestHeartbeatsAndRestartsWriteNothing(t *testing.T) {
 	passes := func(t require.TestingT, controller string) float64 {
 		return w.metric(t, second, fmt.Sprintf(`controller_runtime_reconcile_total{controller=%q,result="success"}`, controller))
 	}
-	w.eventually(func(t *assert.CollectT) { assert.Positive(t, passes(t, "gate-status")) })
+	lab.Eventually(t, func(t *assert.CollectT) { assert.Positive(t, passes(t, "gate-status")) })
 	before := passes(t, "gate-nodes")
 	for range 10 {
 		w.report("n", "net", "False")
@@ -138,7 +139,7 @@ func TestHeartbeatsAndRestartsWriteNothing(t *testing.T) {
 	marker := newNode("marker")
 	marker.Labels = nil
 	w.create(marker)
-	w.eventually(func(t *assert.CollectT) { assert.Equal(t, before+1, passes(t, "gate-nodes")) })
+	lab.Eventually(t, func(t *assert.CollectT) { assert.Equal(t, before+1, passes(t, "gate-nodes")) })
 
 	writes, err := w.Writes()
 	require.NoError(t, err)
@@ -151,7 +152,7 @@ func TestSharedTaintIsHeldAndTheOverlapReported(t *testing.T) {
 	gate := w.launchGate()
 	w.addRule("net")
 	disk := w.addRule("disk")
-	w.eventually(func(t *assert.CollectT) {
+	lab.Eventually(t, func(t *assert.CollectT) {
 		assert.Len(t, w.node(t, "n").Annotations, 2)
 		for name, other := range map[string]string{"net": "disk", "disk": "net"} {
 			events := w.events(t, name)
@@ -207,7 +208,7 @@ func TestNothingIsEnforcedBeforeTheFinalizerIsOn(t *testing.T) {
 func (w *world) refuseWritesTo(object client.Object) (allow func()) {
 	w.apply("refuse-writes.yaml")
 	w.patch(object, `{"metadata":{"labels":{"refuse":"writes"}}}`)
-	w.eventually(func(t *assert.CollectT) {
+	lab.Eventually(w.t, func(t *assert.CollectT) {
 		kind, err := w.Client.GroupVersionKindFor(object)
 		require.NoError(t, err)
 		_, err = w.Kubectl(w.ctx, "annotate", kind.Kind, object.GetName(), "probe=1", "--dry-run=server", "--as=gate", "--as-group=system:masters")

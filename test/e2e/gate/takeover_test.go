@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	readiness "poolkeeper.io/poolkeeper/pkg/apis/readiness/v1alpha1"
+	"poolkeeper.io/poolkeeper/test/lab"
 )
 
 func TestTakeoverFromNodeReadinessController(t *testing.T) {
@@ -30,7 +31,7 @@ func TestTakeoverFromNodeReadinessController(t *testing.T) {
 	w.create(lease)
 
 	gate := w.launchGate()
-	w.eventually(func(t *assert.CollectT) {
+	lab.Eventually(t, func(t *assert.CollectT) {
 		assert.Contains(t, w.get(t, gate.ProbeURL+"/readyz"), "node-readiness-controller holds Lease nrr-system/")
 	})
 	assert.Empty(t, w.writes(t, "nodes"))
@@ -40,7 +41,7 @@ func TestTakeoverFromNodeReadinessController(t *testing.T) {
 	for name, version := range versions {
 		assert.Equal(t, version, w.node(t, name).ResourceVersion, name)
 	}
-	w.eventually(func(t *assert.CollectT) {
+	lab.Eventually(t, func(t *assert.CollectT) {
 		assert.Equal(t, []string{"TaintAdopted: Adopted taint readiness.k8s.io/gate:NoSchedule for rule net"}, w.events(t, "held"))
 	})
 

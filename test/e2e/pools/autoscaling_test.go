@@ -20,7 +20,7 @@ type bounds struct{ least, most int32 }
 // hasAutoscalers waits until the spoke's MachineAutoscalers, in order of name, have these bounds and each scales its namesake.
 func (w *world) hasAutoscalers(want ...bounds) {
 	w.t.Helper()
-	w.eventually(func(t *assert.CollectT) {
+	lab.Eventually(w.t, func(t *assert.CollectT) {
 		var list autoscalingv1beta1.MachineAutoscalerList
 		require.NoError(t, w.spoke.List(w.ctx, &list))
 		var have []bounds
@@ -56,14 +56,14 @@ func TestAutoscalingIsSwitchedOnNarrowedAndSwitchedOff(t *testing.T) {
 	w.hasAutoscalers(bounds{2, 3}, bounds{1, 3}, bounds{1, 2})
 	p.hasSets(2, 1, 1)
 	p.reports("NotEnoughReplicas=False EnoughReplicas")
-	w.eventually(func(t *assert.CollectT) { assert.NoError(t, read()) })
+	lab.Eventually(t, func(t *assert.CollectT) { assert.NoError(t, read()) })
 	assert.True(t, clusterAutoscaler.Spec.ScaleDown.Enabled)
 	assert.Equal(t, new(true), clusterAutoscaler.Spec.BalanceSimilarNodeGroups)
 
 	// The cluster's owner tunes its autoscaler, and that scales a set within its bounds.
 	require.NoError(t, tryEdit(w.ctx, w.spoke, clusterAutoscaler, func(a *autoscalingv1.ClusterAutoscaler) { a.Spec.ScaleDown.Enabled = false }))
 	w.editSet(c.SetName("worker", lab.ZoneB), sized(3))
-	w.eventually(func(t *assert.CollectT) { assert.EqualValues(t, 6, p.get(t).Status.Replicas) })
+	lab.Eventually(t, func(t *assert.CollectT) { assert.EqualValues(t, 6, p.get(t).Status.Replicas) })
 	p.hasSets(2, 3, 1)
 
 	p.edit(autoscaling(0, 2))

@@ -144,7 +144,7 @@ func TestASilentSpokeHoldsUpNoOtherCluster(t *testing.T) {
 	})
 	w.start("--workers=1")
 	stalled := w.add(silent.Pool("infra", 1))
-	w.eventually(func(t *assert.CollectT) { assert.NotEmpty(t, asked) })
+	lab.Eventually(t, func(t *assert.CollectT) { assert.NotEmpty(t, asked) })
 
 	w.add(c.Pool("worker", 2)).hasSets(2)
 	assert.Empty(t, stalled.get(t).Status.Conditions, "the only worker waited for the silent spoke's attempt to end")

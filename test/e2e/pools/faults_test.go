@@ -31,7 +31,7 @@ func TestScalingGoesOnWhileAWSFailsAndTheMessageIsSteady(t *testing.T) {
 			w.provokePasses(c.Cluster)
 			version := p.get(t).ResourceVersion
 			failures := w.metric(t, "poolkeeper_ec2_calls_total")
-			w.eventually(func(t *assert.CollectT) { assert.Greater(t, w.metric(t, "poolkeeper_ec2_calls_total"), failures) })
+			lab.Eventually(t, func(t *assert.CollectT) { assert.Greater(t, w.metric(t, "poolkeeper_ec2_calls_total"), failures) })
 			w.provokePasses(c.Cluster)
 			assert.Equal(t, version, p.get(t).ResourceVersion, "the same failure rewrote the status")
 
@@ -140,7 +140,7 @@ func TestAControllerKilledMidScaleDeletesAndDuplicatesNothing(t *testing.T) {
 	w.runsWorkers(11)
 	for p, want := range map[pool][]int32{worker: {3, 2, 2}, infra: {2, 1, 1}} {
 		// The remainder goes to whichever set was written before the kill.
-		w.eventually(func(t *assert.CollectT) { assert.ElementsMatch(t, want, p.sizes(t)) })
+		lab.Eventually(t, func(t *assert.CollectT) { assert.ElementsMatch(t, want, p.sizes(t)) })
 		p.reports(synced)
 		p.reports(nodesReady)
 	}

@@ -91,7 +91,7 @@ func TestEveryAWSFieldReachesTheSet(t *testing.T) {
 	assert.Equal(t, map[string]string{"tier": "render"}, set.Spec.Template.Spec.Labels)
 	assert.Equal(t, []corev1.Taint{taint("render")}, set.Spec.Template.Spec.Taints)
 
-	w.eventually(func(t *assert.CollectT) {
+	lab.Eventually(t, func(t *assert.CollectT) {
 		status := p.get(t).Status
 		status.Conditions = nil
 		assert.Equal(t, hivev1.MachinePoolStatus{
@@ -173,7 +173,7 @@ func TestPoolsAsPeopleWriteThemReconcile(t *testing.T) {
 	ingress.hasSets(1, 1, 0)
 	ingress.reports(nodesReady)
 	ingress.reports(upToDate)
-	w.eventually(func(t *assert.CollectT) {
+	lab.Eventually(t, func(t *assert.CollectT) {
 		var nodes corev1.NodeList
 		require.NoError(t, w.spoke.List(w.ctx, &nodes, client.MatchingLabels{"node-role.kubernetes.io/ingress": ""}))
 		require.Len(t, nodes.Items, 2)

@@ -133,11 +133,6 @@ func (w *world) restart(flags ...string) {
 	w.start(flags...)
 }
 
-func (w *world) eventually(check func(*assert.CollectT)) {
-	w.t.Helper()
-	require.EventuallyWithT(w.t, check, patience, 40*time.Millisecond)
-}
-
 func (w *world) create(on client.Client, objects ...client.Object) {
 	w.t.Helper()
 	for _, object := range objects {

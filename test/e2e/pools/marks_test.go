@@ -35,7 +35,7 @@ func TestOtherWritersLabelsAndTaintsSurvive(t *testing.T) {
 	w.controller().Kill()
 	p.edit(nodeLabels(nil), taints(), func(p *hivev1.MachinePool) { p.Spec.MachineLabels = nil })
 	w.start()
-	w.eventually(func(t *assert.CollectT) { assert.Equal(t, before, w.set(t, name).Spec.Template) })
+	lab.Eventually(t, func(t *assert.CollectT) { assert.Equal(t, before, w.set(t, name).Spec.Template) })
 }
 
 func TestLabelsAndTaintsReachAndLeaveRunningNodesOnRequest(t *testing.T) {
@@ -48,20 +48,20 @@ func TestLabelsAndTaintsReachAndLeaveRunningNodesOnRequest(t *testing.T) {
 	assert.Empty(t, p.workers(t)[0].Spec.Taints, "running Machines are left alone by default")
 
 	p.edit(annotation("poolkeeper.io/sync-machines", "true"))
-	p.eventually(func(t *assert.CollectT) {
+	lab.Eventually(t, func(t *assert.CollectT) {
 		node := p.node(t, name)
 		assert.Equal(t, "batch", node.Labels["tier"])
 		assert.ElementsMatch(t, []corev1.Taint{taint("foreign"), taint("batch")}, node.Spec.Taints)
 	})
 
 	p.edit(nodeLabels(nil), taints())
-	p.eventually(func(t *assert.CollectT) { assert.Len(t, p.node(t, name).Spec.Taints, 1) })
-	p.eventually(func(t *assert.CollectT) { assert.Empty(t, p.get(t).Status.OwnedTaints) })
+	lab.Eventually(t, func(t *assert.CollectT) { assert.Len(t, p.node(t, name).Spec.Taints, 1) })
+	lab.Eventually(t, func(t *assert.CollectT) { assert.Empty(t, p.get(t).Status.OwnedTaints) })
 
 	// With the controller gone, nodelink has the last word. The label shows that it has spoken.
 	p.controller().Kill()
 	require.NoError(t, tryEdit(p.ctx, p.spoke, &p.workers(t)[0], func(m *machinev1.Machine) { m.Spec.Labels = map[string]string{"linked": "again"} }))
-	p.eventually(func(t *assert.CollectT) { assert.Contains(t, p.node(t, name).Labels, "linked") })
+	lab.Eventually(t, func(t *assert.CollectT) { assert.Contains(t, p.node(t, name).Labels, "linked") })
 	node := p.node(t, name)
 	assert.Equal(t, []corev1.Taint{taint("foreign")}, node.Spec.Taints)
 	assert.NotContains(t, node.Labels, "tier")

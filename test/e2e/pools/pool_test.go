@@ -99,7 +99,7 @@ func (p pool) delete() {
 
 func (p pool) goes() {
 	p.t.Helper()
-	p.eventually(func(t *assert.CollectT) {
+	lab.Eventually(p.t, func(t *assert.CollectT) {
 		stored := p.stub()
 		err := p.hub.Get(p.ctx, client.ObjectKeyFromObject(stored), stored)
 		assert.True(t, apierrors.IsNotFound(err), "the pool is still there: %v %+v", err, stored.Status.Conditions)
@@ -121,7 +121,7 @@ func containsAll(text string, parts ...string) bool {
 func (p pool) reports(want string, mentions ...string) {
 	p.t.Helper()
 	conditionType, _, _ := strings.Cut(want, "=")
-	p.eventually(func(t *assert.CollectT) {
+	lab.Eventually(p.t, func(t *assert.CollectT) {
 		condition := hivev1.FindCondition(p.get(t).Status.Conditions, conditionType)
 		require.Equal(t, want, verdict(condition), condition.Message)
 		assert.True(t, containsAll(condition.Message, mentions...), "%q lacks one of %q", condition.Message, mentions)
@@ -131,7 +131,7 @@ func (p pool) reports(want string, mentions ...string) {
 // announces waits until the pool's events of a kind, such as "Warning SubnetMismatch", hold all the mentions.
 func (p pool) announces(kind string, mentions ...string) {
 	p.t.Helper()
-	p.eventually(func(t *assert.CollectT) {
+	lab.Eventually(p.t, func(t *assert.CollectT) {
 		var events eventsv1.EventList
 		require.NoError(t, p.hub.List(p.ctx, &events, client.InNamespace(p.cluster.Name)))
 		notes := map[string]string{}
@@ -157,7 +157,7 @@ func (p pool) sizes(t require.TestingT) (sizes []int32) {
 
 func (p pool) hasSets(want ...int32) {
 	p.t.Helper()
-	p.eventually(func(t *assert.CollectT) { assert.Equal(t, want, p.sizes(t)) })
+	lab.Eventually(p.t, func(t *assert.CollectT) { assert.Equal(t, want, p.sizes(t)) })
 }
 
 // settle returns once a whole pass has seen the pool and its cluster as they are now, so that a test can assert
@@ -168,7 +168,7 @@ func (p pool) settle() {
 	for range 2 {
 		fields := fmt.Sprintf(`{"round":%q}`, rand.Text())
 		p.editCluster(p.cluster, func(c *hivev1.ClusterDeployment) { metav1.SetMetaDataAnnotation(&c.ObjectMeta, logFields, fields) })
-		p.eventually(func(t *assert.CollectT) { assert.Equal(t, fields, p.get(t).Annotations[logFields]) })
+		lab.Eventually(p.t, func(t *assert.CollectT) { assert.Equal(t, fields, p.get(t).Annotations[logFields]) })
 	}
 }
 

@@ -115,7 +115,7 @@ func TestANewNodeCountsOnceItsReporterOpensItsGate(t *testing.T) {
 	agent := lab.StartAgent(t)
 	_, err = shared.Launch(p.ctx, lab.Reporter(node, storageReady, agent.URL))
 	require.NoError(t, err)
-	p.eventually(func(t *assert.CollectT) {
+	lab.Eventually(t, func(t *assert.CollectT) {
 		conditions := map[corev1.NodeConditionType]corev1.ConditionStatus{}
 		for _, condition := range p.node(t, node).Status.Conditions {
 			conditions[condition.Type] = condition.Status

@@ -51,7 +51,7 @@ func (r rollout) goMidway() (release func()) {
 	r.edit(instanceType(newType))
 	shared.Spoke.Cloud.Release(r.joining(surge)[0].Labels[setLabel])
 	r.reports("UpToDate=False MachinesOutdated", "4 outdated")
-	r.eventually(func(t *assert.CollectT) {
+	lab.Eventually(r.t, func(t *assert.CollectT) {
 		assert.Equal(t, map[string]int{lab.InstanceType: 4, newType: 2 + surge}, r.instanceTypes(t))
 	})
 	r.joining(surge)
@@ -71,7 +71,7 @@ func (r rollout) instanceTypes(t require.TestingT) map[string]int {
 func (r rollout) endsWith(perSet int32, instanceType string) {
 	r.t.Helper()
 	total := int(perSet) * len(r.sets)
-	r.eventually(func(t *assert.CollectT) { assert.Equal(t, map[string]int{instanceType: total}, r.instanceTypes(t)) })
+	lab.Eventually(r.t, func(t *assert.CollectT) { assert.Equal(t, map[string]int{instanceType: total}, r.instanceTypes(t)) })
 	r.hasSets(perSet, perSet, perSet)
 	r.runsWorkers(total)
 	r.reports(upToDate)
@@ -210,7 +210,7 @@ func TestARolloutCarriesMachinesToTheirSetsNewSubnet(t *testing.T) {
 	other := shared.AWS.AddSubnet(fakeaws.Subnet{VPC: c.VPC, Zone: lab.ZoneA})
 
 	p.edit(overriding(), subnets(other), annotation(maxSurge, "1"))
-	p.eventually(func(t *assert.CollectT) {
+	lab.Eventually(t, func(t *assert.CollectT) {
 		machines := p.workers(t)
 		require.Len(t, machines, 1)
 		assert.Equal(t, &other, decode[machinev1.AWSMachineProviderConfig](t, machines[0].Spec).Subnet.ID)

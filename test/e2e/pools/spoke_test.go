@@ -64,7 +64,7 @@ func (w *world) runsWorkers(count int) {
 // joining waits until exactly that many workers have no Node, and returns them.
 func (w *world) joining(count int) (machines []machinev1.Machine) {
 	w.t.Helper()
-	w.eventually(func(t *assert.CollectT) {
+	lab.Eventually(w.t, func(t *assert.CollectT) {
 		machines = slices.DeleteFunc(w.workers(t), func(m machinev1.Machine) bool { return m.Status.NodeRef != nil })
 		assert.Len(t, machines, count)
 	})
@@ -134,7 +134,7 @@ func (w *world) record(on client.WithWatch, kind client.ObjectList, options ...c
 	}()
 	return func() (seen []watch.Event) {
 		w.t.Helper()
-		w.eventually(func(t *assert.CollectT) {
+		lab.Eventually(w.t, func(t *assert.CollectT) {
 			mu.Lock()
 			seen = slices.Clone(events)
 			mu.Unlock()

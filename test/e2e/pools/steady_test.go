@@ -32,7 +32,7 @@ func (w *world) metric(t require.TestingT, parts ...string) (sum float64) {
 
 func (w *world) awaitConnection() {
 	w.t.Helper()
-	w.eventually(func(t *assert.CollectT) { assert.Positive(t, w.metric(t, "poolkeeper_spoke", `"Connected"`)) })
+	lab.Eventually(w.t, func(t *assert.CollectT) { assert.Positive(t, w.metric(t, "poolkeeper_spoke", `"Connected"`)) })
 }
 
 // provokePasses has the cluster's one pool looked at again and again. Unlike settle, it gives no cause for a write.
@@ -43,7 +43,7 @@ func (w *world) provokePasses(c *lab.Cluster) {
 	for range 5 {
 		before := w.metric(w.t, passes)
 		w.editCluster(c, func(c *hivev1.ClusterDeployment) { c.Labels = map[string]string{"touched": rand.Text()} })
-		w.eventually(func(t *assert.CollectT) { assert.Greater(t, w.metric(t, passes), before) })
+		lab.Eventually(w.t, func(t *assert.CollectT) { assert.Greater(t, w.metric(t, passes), before) })
 	}
 }
 
@@ -77,7 +77,7 @@ func TestDriftOnTheSpokeIsRepaired(t *testing.T) {
 	p.announces("Normal Updated", name, "replicas")
 
 	p.editSet(name, func(set *machinev1.MachineSet) { set.Labels[subnetLabel] = "subnet-0badbadbadbadbad0" })
-	p.eventually(func(t *assert.CollectT) { assert.Equal(t, c.Subnets[lab.ZoneA], p.set(t, name).Labels[subnetLabel]) })
+	lab.Eventually(t, func(t *assert.CollectT) { assert.Equal(t, c.Subnets[lab.ZoneA], p.set(t, name).Labels[subnetLabel]) })
 
 	require.NoError(t, p.spoke.Delete(p.ctx, p.set(t, name)))
 	p.announces("Normal Created", name)
@@ -99,11 +99,11 @@ func TestAFightWithAnotherWriterBacksOffAndIsReported(t *testing.T) {
 
 	for round := 1; !slices.Contains(verdicts(), "Synced=False MachineSetSyncFailed"); round++ {
 		require.Less(t, round, 10, "repairs do not back off")
-		p.eventually(repaired)
+		lab.Eventually(t, repaired)
 		p.editSet(name, func(set *machinev1.MachineSet) { set.Spec.Template.Spec.Labels["tier"] = "rival" })
 	}
 	p.announces("Warning MachineSetSyncFailed", name, "back off", "tier")
 
-	p.eventually(repaired)
+	lab.Eventually(t, repaired)
 	p.reports(synced)
 }
