@@ -8,8 +8,11 @@ import (
 	"os"
 	"runtime/debug"
 	"slices"
+	"strings"
 	"testing"
 
+	"github.com/prometheus/common/expfmt"
+	"github.com/prometheus/common/model"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
@@ -155,6 +158,25 @@ func TestAProcessListensOnLoopbackOnceLaunched(t *testing.T) {
 			assert.Equal(t, http.StatusOK, status, url)
 		}
 	}
+}
+
+func TestMetricsAreSummedByWholeNamesAndLabels(t *testing.T) {
+	parser := expfmt.NewTextParser(model.LegacyValidation)
+	families, err := parser.TextToMetricFamilies(strings.NewReader(`# TYPE calls counter
+calls{verb="get",result="ok"} 1
+calls{verb="get",result="error"} 2
+calls{verb="put",result="ok"} 4
+`))
+	require.NoError(t, err)
+	metrics := lab.Metrics(families)
+
+	for want, labels := range map[float64][]string{7: nil, 5: {"result=ok"}, 2: {"verb=get", "result=error"}, 0: {"verb=ok"}} {
+		sum, err := metrics.Sum("calls", labels...)
+		require.NoError(t, err)
+		assert.Equal(t, want, sum, labels)
+	}
+	_, err = metrics.Sum("call")
+	assert.ErrorContains(t, err, "no metric call")
 }
 
 func TestAwaitGivesTheLastReason(t *testing.T) {

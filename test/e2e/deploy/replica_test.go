@@ -5,9 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	dto "github.com/prometheus/client_model/go"
-	"github.com/prometheus/common/expfmt"
-	"github.com/prometheus/common/model"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	appsv1 "k8s.io/api/apps/v1"
@@ -77,27 +74,15 @@ func (r *replica) terminate() {
 	assert.Zero(r.world.t, code, "the exit code after SIGTERM")
 }
 
-type scrape map[string]*dto.MetricFamily
-
-func (r *replica) scrape(t require.TestingT) scrape {
-	_, text, err := lab.Get(r.world.ctx, r.MetricsURL)
+func (r *replica) scrape(t require.TestingT) lab.Metrics {
+	metrics, err := r.Metrics(r.world.ctx)
 	require.NoError(t, err)
-	parser := expfmt.NewTextParser(model.LegacyValidation)
-	families, err := parser.TextToMetricFamilies(strings.NewReader(text))
-	require.NoError(t, err)
-	return families
+	return metrics
 }
 
-// sum adds up the series of a gauge or counter that have all these label values.
-func (w scrape) sum(name string, values ...string) (sum float64) {
-	for _, series := range w[name].GetMetric() {
-		lacks := func(value string) bool {
-			return !slices.ContainsFunc(series.GetLabel(), func(label *dto.LabelPair) bool { return label.GetValue() == value })
-		}
-		if !slices.ContainsFunc(values, lacks) {
-			sum += series.GetGauge().GetValue() + series.GetCounter().GetValue()
-		}
-	}
+func (r *replica) metric(t require.TestingT, family string, labels ...string) float64 {
+	sum, err := r.Metric(r.world.ctx, family, labels...)
+	require.NoError(t, err)
 	return sum
 }
 
@@ -105,14 +90,17 @@ func (w scrape) sum(name string, values ...string) (sum float64) {
 func (r *replica) awaitClusters(count float64) {
 	r.world.t.Helper()
 	lab.Eventually(r.world.t, func(t *assert.CollectT) {
-		metrics := r.scrape(t)
-		assert.Equal(t, 1.0, metrics.sum("poolkeeper_leader"), "leader")
-		assert.Equal(t, count, metrics.sum("poolkeeper_spokes"), "spokes")
-		assert.Equal(t, count, metrics.sum("poolkeeper_pools", "Ready", "True"), "ready pools")
+		assert.Equal(t, 1.0, r.metric(t, "poolkeeper_leader"), "leader")
+		assert.Equal(t, count, r.metric(t, "poolkeeper_spokes"), "spokes")
+		if count == 0 {
+			assert.Nil(t, r.scrape(t)["poolkeeper_pools"])
+			return
+		}
+		assert.Equal(t, count, r.metric(t, "poolkeeper_pools", "condition=Ready", "status=True"), "ready pools")
 	})
 }
 
 // patches is client-go's count of what the replica has patched, on the hub and on spokes.
 func (r *replica) patches() float64 {
-	return r.scrape(r.world.t).sum("rest_client_requests_total", http.MethodPatch)
+	return r.metric(r.world.t, "rest_client_requests_total", "method=PATCH")
 }

@@ -2,11 +2,11 @@ package gate_test
 
 import (
 	"fmt"
-	"os"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/prometheus/procfs"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -64,8 +64,10 @@ func benchmarkFleet(b *testing.B, size int) {
 	b.ReportMetric(float64(len(stored))/1024, "rule-KiB")
 	b.ReportMetric(w.metric(b, gate, "process_cpu_seconds_total"), "cpu-s")
 	// Only Linux keeps the peak.
-	if status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", gate.PID())); err == nil {
-		b.ReportMetric(figureIn(b, string(status), "VmHWM:")/1024, "peak-MiB")
+	if process, err := procfs.NewProc(gate.PID()); err == nil {
+		status, err := process.NewStatus()
+		require.NoError(b, err)
+		b.ReportMetric(float64(status.VmHWM)/(1<<20), "peak-MiB")
 	}
 	b.ReportMetric(0, "ns/op")
 }

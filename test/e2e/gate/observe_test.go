@@ -2,9 +2,7 @@ package gate_test
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/stretchr/testify/assert"
@@ -56,15 +54,8 @@ func (w *world) awaitMetrics(url string, lines ...string) {
 	})
 }
 
-func (w *world) metric(t require.TestingT, gate *lab.Process, series string) float64 {
-	return figureIn(t, w.get(t, gate.MetricsURL), series)
-}
-
-// figureIn reads the number on the line that begins with name.
-func figureIn(t require.TestingT, text, name string) float64 {
-	match := regexp.MustCompile(`(?m)^` + regexp.QuoteMeta(name) + `\s+(\S+)`).FindStringSubmatch(text)
-	require.NotNil(t, match, name)
-	figure, err := strconv.ParseFloat(match[1], 64)
+func (w *world) metric(t require.TestingT, gate *lab.Process, family string, labels ...string) float64 {
+	sum, err := gate.Metric(w.ctx, family, labels...)
 	require.NoError(t, err)
-	return figure
+	return sum
 }

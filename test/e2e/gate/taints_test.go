@@ -128,7 +128,7 @@ func TestHeartbeatsAndRestartsWriteNothing(t *testing.T) {
 
 	second := w.launchGate()
 	passes := func(t require.TestingT, controller string) float64 {
-		return w.metric(t, second, fmt.Sprintf(`controller_runtime_reconcile_total{controller=%q,result="success"}`, controller))
+		return w.metric(t, second, "controller_runtime_reconcile_total", "controller="+controller, "result=success")
 	}
 	lab.Eventually(t, func(t *assert.CollectT) { assert.Positive(t, passes(t, "gate-status")) })
 	before := passes(t, "gate-nodes")

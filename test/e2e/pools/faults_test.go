@@ -55,12 +55,20 @@ func TestScalingDoesNotWaitForAnAWSThatHangsEvenAfterARestart(t *testing.T) {
 	// With neither zones nor subnets, a pool has to ask which zones there are.
 	p := w.add(c.Pool("worker", 1))
 	p.reports(synced)
+	const endedCalls = "poolkeeper_ec2_calls_total"
+	require.Positive(t, w.metric(t, endedCalls))
+	w.controller().Kill()
 	shared.AWS.SetFault(c.AccessKey, fakeaws.Hang)
+	answered := shared.AWS.Count()
 
-	w.restart()
+	w.start()
+	lab.Eventually(t, func(t *assert.CollectT) { assert.Greater(t, shared.AWS.Count(), answered, "no call hangs") })
 	p.edit(replicas(2))
 	p.hasSets(2)
-	assert.Zero(t, w.metric(t, "poolkeeper_ec2_calls_total"), "the pool waited for a call to end")
+
+	metrics, err := w.controller().Metrics(w.ctx)
+	require.NoError(t, err)
+	assert.Nil(t, metrics[endedCalls], "the pool waited for a call to end")
 }
 
 func TestAPoolConvergesAfterItsSpokesAPIServerWasDown(t *testing.T) {

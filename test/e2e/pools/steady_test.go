@@ -3,8 +3,6 @@ package pools_test
 import (
 	"crypto/rand"
 	"slices"
-	"strconv"
-	"strings"
 	"testing"
 
 	machinev1 "github.com/openshift/api/machine/v1beta1"
@@ -16,23 +14,15 @@ import (
 	"poolkeeper.io/poolkeeper/test/lab"
 )
 
-// metric sums the controller's series that hold all the parts.
-func (w *world) metric(t require.TestingT, parts ...string) (sum float64) {
-	_, body, err := lab.Get(w.ctx, w.controller().MetricsURL)
+func (w *world) metric(t require.TestingT, family string, labels ...string) float64 {
+	sum, err := w.controller().Metric(w.ctx, family, labels...)
 	require.NoError(t, err)
-	for line := range strings.Lines(body) {
-		if fields := strings.Fields(line); containsAll(line, parts...) && fields[0] != "#" {
-			value, err := strconv.ParseFloat(fields[len(fields)-1], 64)
-			require.NoError(t, err)
-			sum += value
-		}
-	}
 	return sum
 }
 
 func (w *world) awaitConnection() {
 	w.t.Helper()
-	lab.Eventually(w.t, func(t *assert.CollectT) { assert.Positive(t, w.metric(t, "poolkeeper_spoke", `"Connected"`)) })
+	lab.Eventually(w.t, func(t *assert.CollectT) { assert.Positive(t, w.metric(t, "poolkeeper_spokes", "state=Connected")) })
 }
 
 // provokePasses has the cluster's one pool looked at again and again. Unlike settle, it gives no cause for a write.
