@@ -6,8 +6,11 @@ import (
 	"errors"
 	"io"
 	"math"
+	"net/http"
 	"os"
+	"path"
 	"slices"
+	"strconv"
 	"sync/atomic"
 )
 
@@ -31,6 +34,15 @@ type Request struct {
 	Verb                                   string
 	Resource, Subresource, Namespace, Name string
 	Code                                   int
+}
+
+// String is the verb, resource and name, as in "patch nodes/status worker", and then the code if it was refused.
+func (r Request) String() string {
+	text := r.Verb + " " + path.Join(r.Resource, r.Subresource) + " " + r.Name
+	if r.Code >= http.StatusMultipleChoices {
+		text += " " + strconv.Itoa(r.Code)
+	}
+	return text
 }
 
 type auditLog struct {

@@ -79,7 +79,7 @@ func TestOnlyTheOperatorsWritesAreRecorded(t *testing.T) {
 		writes, err := cluster.Spoke.Writes()
 		require.NoError(t, err)
 		require.Len(t, writes, 1)
-		assert.Equal(t, []string{"patch", "machinesets", name}, []string{writes[0].Verb, writes[0].Resource, writes[0].Name})
+		assert.Equal(t, "patch machinesets "+name, writes[0].String())
 	})
 	require.NoError(t, cluster.Spoke.ForgetRequests())
 	requests, err := cluster.Spoke.Requests()

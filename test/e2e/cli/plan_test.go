@@ -129,7 +129,7 @@ func TestTheControllerDoesExactlyWhatWasPlanned(t *testing.T) {
 		made = nil
 		for _, write := range writes {
 			if write.Code < 300 {
-				made = append(made, write.Verb+" "+write.Resource+" "+write.Name)
+				made = append(made, write.String())
 			}
 		}
 		if len(made) < len(requests) {

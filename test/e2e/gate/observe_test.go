@@ -1,7 +1,6 @@
 package gate_test
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -25,14 +24,14 @@ func (w *world) events(t require.TestingT, name string) []string {
 	return said
 }
 
-// writes returns "verb resource/subresource name code" for each write to the resource since ForgetRequests.
+// writes describes each write to the resource since ForgetRequests.
 func (w *world) writes(t require.TestingT, resource string) []string {
 	requests, err := w.Writes()
 	require.NoError(t, err)
 	var writes []string
 	for _, r := range requests {
 		if r.Resource == resource {
-			writes = append(writes, fmt.Sprintf("%s %s %s %d", r.Verb, strings.TrimSuffix(r.Resource+"/"+r.Subresource, "/"), r.Name, r.Code))
+			writes = append(writes, r.String())
 		}
 	}
 	return writes

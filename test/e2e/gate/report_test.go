@@ -82,7 +82,7 @@ func TestReporterUpdatesWhereItMayNotPatch(t *testing.T) {
 
 	w.awaitConditions("Ready=True ", "net=False EndpointNotReady")
 	lab.Eventually(t, func(t *assert.CollectT) {
-		assert.Equal(t, []string{"patch nodes/status worker 403", "update nodes/status worker 200"}, w.writes(t, "nodes"))
+		assert.Equal(t, []string{"patch nodes/status worker 403", "update nodes/status worker"}, w.writes(t, "nodes"))
 	})
 }
 

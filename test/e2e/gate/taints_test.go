@@ -39,7 +39,7 @@ func TestContinuousRuleFollowsTheConditionWithOnePatchAChange(t *testing.T) {
 		}, w.events(t, "n"))
 	})
 	landed := slices.DeleteFunc(w.writes(t, "nodes"), func(write string) bool { return write == "patch nodes n 409" })
-	assert.Equal(t, []string{"patch nodes n 200", "patch nodes n 200"}, landed)
+	assert.Equal(t, []string{"patch nodes n", "patch nodes n"}, landed)
 	w.awaitMetrics(gate.MetricsURL,
 		`node_readiness_rules_total 1`,
 		`node_readiness_rules{dry_run="false",enforcement_mode="continuous"} 1`,

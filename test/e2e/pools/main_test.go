@@ -206,7 +206,7 @@ func (w *world) checkRightsSufficed() {
 	requests, err := shared.Hub.Requests()
 	require.NoError(w.t, err)
 	for _, request := range requests {
-		assert.NotEqual(w.t, http.StatusForbidden, request.Code, "the shipped RBAC refused %+v", request)
+		assert.NotEqual(w.t, http.StatusForbidden, request.Code, "the shipped RBAC refused %s", request)
 	}
 }
 

@@ -1,6 +1,7 @@
 package pools_test
 
 import (
+	"strings"
 	"testing"
 
 	machinev1 "github.com/openshift/api/machine/v1beta1"
@@ -110,7 +111,7 @@ func TestANameHeldByAnotherPoolIsReportedUntilItIsFree(t *testing.T) {
 	p.reports("Synced=False MachineSetNameConflict", holder.Name, "legacy")
 	p.announces("Warning MachineSetNameConflict", holder.Name)
 	p.hasSets(1, 1)
-	assert.NotContains(t, w.spokeWrites(), "patch machinesets "+holder.Name)
+	assert.NotContains(t, strings.Join(w.spokeWrites(), "\n"), "patch machinesets "+holder.Name)
 
 	require.NoError(t, w.spoke.Delete(w.ctx, holder))
 	p.hasSets(1, 1, 1)

@@ -95,7 +95,7 @@ func (w *world) writes(server *lab.Server) []string {
 	require.NoError(w.t, err)
 	var writes []string
 	for _, r := range requests {
-		writes = append(writes, r.Verb+" "+r.Resource+" "+r.Name)
+		writes = append(writes, r.String())
 	}
 	return writes
 }
