@@ -4,10 +4,8 @@ package gate_test
 
 import (
 	"context"
-	"fmt"
 	"os"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -167,12 +165,9 @@ func (w *world) node(t require.TestingT, name string) *corev1.Node {
 	return node
 }
 
-// report sets one condition with a fresh heartbeat, as a kubelet does.
-func (w *world) report(node, condition string, status corev1.ConditionStatus) {
-	now := time.Now().UTC().Format(time.RFC3339)
-	patch := fmt.Appendf(nil, `{"status":{"conditions":[{"type":%q,"status":%q,"lastHeartbeatTime":%q,"lastTransitionTime":%[3]q,"message":"at %d"}]}}`,
-		condition, status, now, time.Now().UnixNano())
-	assert.NoError(w.t, w.Client.Status().Patch(w.ctx, newNode(node), client.RawPatch(types.StrategicMergePatchType, patch)))
+func (w *world) report(node string, condition corev1.NodeConditionType, status corev1.ConditionStatus) {
+	w.t.Helper()
+	require.NoError(w.t, w.SetNodeCondition(w.ctx, node, condition, status))
 }
 
 func taintKeys(node *corev1.Node) []string {

@@ -4,10 +4,12 @@ import (
 	"fmt"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	readiness "poolkeeper.io/poolkeeper/pkg/apis/readiness/v1alpha1"
@@ -109,6 +111,13 @@ func TestNodeEventsAreDroppedBeforeTheyDelayATaint(t *testing.T) {
 	assert.LessOrEqual(t, len(w.writes(t, "nodes")), 2*len(names), "a Node's taints go in one patch")
 }
 
+// heartbeat renews a condition as a kubelet does, with a new time and message but the same status.
+func (w *world) heartbeat(node, condition string, at time.Time) {
+	w.t.Helper()
+	patch := fmt.Appendf(nil, `{"status":{"conditions":[{"type":%q,"lastHeartbeatTime":%q,"message":%[2]q}]}}`, condition, at.Format(time.RFC3339))
+	require.NoError(w.t, w.Client.Status().Patch(w.ctx, newNode(node), client.RawPatch(types.StrategicMergePatchType, patch)))
+}
+
 func TestHeartbeatsAndRestartsWriteNothing(t *testing.T) {
 	w := newWorld(t)
 	w.addNode("n")
@@ -131,9 +140,17 @@ func TestHeartbeatsAndRestartsWriteNothing(t *testing.T) {
 		return w.metric(t, second, "controller_runtime_reconcile_total", "controller="+controller, "result=success")
 	}
 	lab.Eventually(t, func(t *assert.CollectT) { assert.Positive(t, passes(t, "gate-status")) })
-	before := passes(t, "gate-nodes")
-	for range 10 {
-		w.report("n", "net", "False")
+	// The Node and the rule each queue the Node at the start, which makes one pass or two.
+	var before float64
+	lab.Eventually(t, func(t *assert.CollectT) {
+		before = passes(t, "gate-nodes")
+		assert.Positive(t, before)
+		assert.Zero(t, w.metric(t, second, "workqueue_depth", "controller=gate-nodes"))
+		assert.Zero(t, w.metric(t, second, "controller_runtime_active_workers", "controller=gate-nodes"))
+		assert.Equal(t, before, passes(t, "gate-nodes"))
+	})
+	for i := range 10 {
+		w.heartbeat("n", "net", time.Now().Add(time.Duration(i+1)*time.Minute))
 	}
 	// The watch keeps order, so a pass over this Node comes after any that the heartbeats caused.
 	marker := newNode("marker")
