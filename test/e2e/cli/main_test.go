@@ -101,14 +101,14 @@ func (w world) file(text string) string {
 	return path
 }
 
-// addDeadCluster registers a cluster whose spoke has stopped, and returns its pool.
-func (w world) addDeadCluster() *hivev1.MachinePool {
+// addDeadCluster registers a cluster whose spoke has stopped, and a pool for it.
+func (w world) addDeadCluster() {
 	spoke, err := w.AddSpoke(w.t.Context())
 	require.NoError(w.t, err)
 	dead, err := w.InstallAWS(w.t.Context(), lab.AWSOptions{Name: "a-dead", Spoke: spoke, NoWorkers: true})
 	require.NoError(w.t, err)
 	require.NoError(w.t, spoke.Stop())
-	return w.create(dead.Pool("worker", 1))
+	w.create(dead.Pool("worker", 1))
 }
 
 // account returns the kubeconfig of a new ServiceAccount with these rights in the cluster's namespace.

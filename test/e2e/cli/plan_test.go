@@ -13,7 +13,6 @@ import (
 	"github.com/stretchr/testify/require"
 	"sigs.k8s.io/yaml"
 
-	"poolkeeper.io/poolkeeper/pkg/pool"
 	"poolkeeper.io/poolkeeper/test/lab"
 	"poolkeeper.io/poolkeeper/test/lab/fakeaws"
 )
@@ -22,12 +21,10 @@ import (
 type planDocument struct {
 	Pools []struct {
 		Changes []struct {
-			Action pool.Verb
-			Kind   pool.Kind
-			Name   string
-			Edits  []pool.Edit
+			Action, Kind, Name string
+			Edits              []struct{ Field, Before, After string }
 		}
-		Problems []pool.Problem
+		Problems []struct{ Reason, Message, Remedy string }
 	}
 	Summary planSummary
 }
@@ -79,12 +76,12 @@ func (w world) setFields() setFields {
 func (all setFields) follow(t *testing.T, planned planDocument) (requests []string) {
 	for _, each := range planned.Pools {
 		for _, change := range each.Changes {
-			require.Equal(t, pool.KindMachineSet, change.Kind)
+			require.Equal(t, "MachineSet", change.Kind)
 			verb := "patch"
 			switch change.Action {
-			case pool.Create:
+			case "Create":
 				verb, all[change.Name] = "create", map[string]string{}
-			case pool.Delete:
+			case "Delete":
 				verb = "delete"
 				delete(all, change.Name)
 			}
@@ -113,7 +110,7 @@ func TestTheControllerDoesExactlyWhatWasPlanned(t *testing.T) {
 	gpu.Spec.Platform.AWS.Subnets = w.cluster.SubnetIDs()[1:]
 	file := w.file(w.manifest(worker) + "---\n" + w.manifest(gpu))
 
-	t.Log(w.exec(1, "plan", "-f", file).Stdout)
+	w.exec(1, "plan", "-f", file)
 	planned := decode[planDocument](t, w.exec(1, "plan", "-f", file, "-o", "json"))
 	require.Equal(t, planSummary{Pools: 2, Changes: 5, Create: 2, Update: 2, Delete: 1, MachinesDeleted: 1}, planned.Summary)
 	want := w.setFields()
@@ -174,7 +171,7 @@ func TestADeadSpokeStopsNoOtherCluster(t *testing.T) {
 	require.NoError(t, yaml.Unmarshal([]byte(result.Stdout), &planned))
 	require.Len(t, planned.Pools, 2)
 	require.Len(t, planned.Pools[0].Problems, 1)
-	assert.Equal(t, pool.ClusterUnreachable, planned.Pools[0].Problems[0].Reason)
+	assert.Equal(t, "ClusterUnreachable", planned.Pools[0].Problems[0].Reason)
 	assert.Empty(t, planned.Pools[1].Problems)
 	assert.Len(t, planned.Pools[1].Changes, 3)
 }
@@ -187,7 +184,6 @@ func TestProblemsExitTwo(t *testing.T) {
 	w.create(worker)
 
 	text := w.exec(2, "plan", "-n", w.cluster.Name, worker.Name).Stdout
-	t.Log(text)
 	for _, want := range []string{"SubnetMismatch", spare, w.cluster.Subnets[lab.ZoneA], "filter\n      tag:Name=" + w.cluster.SubnetName(lab.ZoneA)} {
 		assert.Contains(t, text, want)
 	}
@@ -214,10 +210,10 @@ func TestAFileIsPlannedAsAnEditOfTheStoredPool(t *testing.T) {
 
 	worker.Spec.Replicas, worker.Spec.Platform.AWS.Zones = nil, []string{lab.ZoneA}
 	refused := decode[planDocument](t, w.exec(2, "plan", "-f", w.file(w.manifest(worker)), "-o", "json")).Pools[0]
-	assert.EqualValues(t, "HubWouldRefuse", refused.Problems[0].Reason)
+	assert.Equal(t, "HubWouldRefuse", refused.Problems[0].Reason)
 	assert.Empty(t, refused.Changes)
 
-	worker.Annotations = map[string]string{pool.AnnotationOverride: "true"}
+	worker.Annotations = map[string]string{"hive.openshift.io/override-machinepool-platform": "true"}
 	file := w.file(w.manifest(worker))
 	before := decode[planDocument](t, w.exec(1, "plan", "-f", file, "-o", "json"))
 	assert.Equal(t, 2, before.Summary.Delete)

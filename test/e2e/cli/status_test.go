@@ -38,7 +38,7 @@ func TestStatusOfASickPoolAndThenOfADeadSpoke(t *testing.T) {
 
 	table := w.exec(0, "status", "-A").Stdout
 	assert.Regexp(t, `(?s)-zeta +NotReady +0/1 +MachineFailed.*-worker +Healthy +3/3 +NodesReady`, table)
-	t.Log(table, w.exec(0, "status", "-A", zeta.Name).Stdout)
+	assert.Contains(t, w.exec(0, "status", "-A", zeta.Name).Stdout, "no capacity")
 	detail := decode[statusDocument](t, w.exec(0, "status", "-A", zeta.Name, "-o", "json")).Pools[0]
 	assert.Equal(t, w.cluster.Subnets[lab.ZoneB], detail.Sets[0].Subnet)
 	require.Len(t, detail.Spoke.MachinesNotReady, 1)
