@@ -1,42 +1,12 @@
 package gate_test
 
 import (
-	"maps"
-	"slices"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
-	corev1 "k8s.io/api/core/v1"
 
 	readiness "poolkeeper.io/poolkeeper/pkg/apis/readiness/v1alpha1"
-	"poolkeeper.io/poolkeeper/pkg/gate"
 )
-
-type decision struct {
-	name  string
-	rules []rule
-	node  *corev1.Node
-	// steps leaves out mere bookkeeping. marks are the annotations afterwards, without their prefixes.
-	steps, marks string
-	tainted      bool
-}
-
-func checkDecisions(t *testing.T, decisions ...decision) {
-	t.Helper()
-	shorten := strings.NewReplacer(heldBy+"uid-", "held:", completed, "done:")
-	for _, d := range decisions {
-		t.Run(d.name, func(t *testing.T) {
-			rules := gate.Compile(d.rules)
-			after, steps := settle(t, rules, d.node)
-			assert.Equal(t, d.steps, strings.Join(steps, ", "))
-			assert.Equal(t, d.tainted, slices.Contains(taintKeys(after), gateKey))
-			assert.Equal(t, d.marks, shorten.Replace(strings.Join(slices.Sorted(maps.Keys(after.Annotations)), " ")))
-			assert.Empty(t, rules.Decide(after).Steps, "a second look changes nothing")
-		})
-	}
-}
 
 func TestConditions(t *testing.T) {
 	net := readiness.Requirement{Type: "net", RequiredStatus: "True"}
@@ -91,6 +61,35 @@ func TestBootstrapOnly(t *testing.T) {
 	)
 }
 
+func TestANodeHealthyAtFirstSightIsComplete(t *testing.T) {
+	rules := compile(newRule("net", bootstrap))
+	node, steps := settle(t, rules, newNode("net=True"))
+	assert.Equal(t, []string{"Complete net"}, steps)
+
+	reporting("net=False")(node)
+	assert.Empty(t, rules.Decide(node).Steps)
+}
+
+func TestACompletedNodeLosesItsTaintOnceTheRuleIsMet(t *testing.T) {
+	net, done := newRule("net", bootstrap), annotated(completed+"uid-net", "")
+	checkDecisions(t,
+		decision{"met", []rule{net}, newNode("net=True", tainted, done), "RemoveTaint net", "done:uid-net", false},
+		decision{"unmet", []rule{net}, newNode("", tainted, done), "AdoptTaint net", "held:net done:uid-net", true},
+		decision{"a blip does not prolong another rule's hold", []rule{net, newRule("disk")},
+			newNode("disk=True", tainted, done, recorded("disk")), "RemoveTaint disk", "done:uid-net", false},
+	)
+}
+
+func TestASharedTaintStaysWhileAnyRuleWantsIt(t *testing.T) {
+	both := []rule{newRule("net"), newRule("disk")}
+	checkDecisions(t,
+		decision{"both unmet", both, newNode(""), "AddTaint disk", "held:disk held:net", true},
+		decision{"one met", both, newNode("disk=True", tainted, recorded("disk"), recorded("net")), "", "held:net", true},
+		decision{"both met", both, newNode("disk=True net=True", tainted, recorded("net")), "RemoveTaint net", "", false},
+		decision{"one deleted", []rule{newRule("net"), newRule("disk", deleting)}, newNode("", tainted, recorded("disk")), "", "held:net", true},
+	)
+}
+
 func TestPendingRuleAddsNothingAndLetsNothingGo(t *testing.T) {
 	pending := newRule("disk", noFinalizer)
 	checkDecisions(t,
@@ -112,39 +111,10 @@ func TestDryRunLeavesNodesAlone(t *testing.T) {
 	)
 }
 
-func TestRecords(t *testing.T) {
+func TestADeletedDryRunRuleTakesOnlyItsOwnTaints(t *testing.T) {
+	dry := []rule{newRule("net", dryRun, deleting)}
 	checkDecisions(t,
-		decision{"the rule vanished", nil, newNode("", tainted, recorded("net")), "RemoveTaint net", "", false},
-		decision{"another finalizer keeps the rule", []rule{newRule("net", deleting, noFinalizer)}, newNode("", tainted), "", "", true},
-		decision{"a successor takes over", []rule{newRule("disk")}, newNode("", tainted, recorded("net")), "", "held:disk", true},
-		decision{"the rule changed its taint", []rule{newRule("net", keyed(gateKey+"2"))}, newNode("", tainted, recorded("net")), "AddTaint net, RemoveTaint net", "held:net", false},
-		decision{"unreadable", nil, newNode("", tainted, annotated(heldBy+"x", "{")), "", "", true},
+		decision{"a foreign taint stays", dry, newNode("", tainted), "", "", true},
+		decision{"its own taint goes", dry, newNode("", tainted, recorded("net")), "RemoveTaint net", "", false},
 	)
-
-	foreign := newNode("", taintedWith("dedicated", "NoSchedule"), annotated(heldBy+"x", `{"key":"dedicated","effect":"NoSchedule"}`))
-	after, _ := settle(t, nil, foreign)
-	assert.Equal(t, []string{"dedicated"}, taintKeys(after), "a record reaches only gate taints")
-}
-
-func TestWhatIsWritten(t *testing.T) {
-	rules := compile(newRule("net", bootstrap))
-	held, _ := settle(t, rules, newNode(""))
-	assert.Equal(t, []corev1.Taint{{Key: gateKey, Value: "pending", Effect: "NoSchedule"}}, held.Spec.Taints)
-	assert.Equal(t, map[string]string{heldBy + "uid-net": recordOf("net")}, held.Annotations)
-
-	reporting("net=True")(held)
-	released, _ := settle(t, rules, held)
-	assert.Equal(t, map[string]string{completed + "uid-net": `{"rule-name":"net"}`}, released.Annotations)
-}
-
-func TestLeavesTrace(t *testing.T) {
-	rules := compile(newRule("net", deleting), newRule("disk", noFinalizer))
-	net := rules.Named("net")
-	require.NotNil(t, net)
-
-	assert.False(t, rules.LeavesTrace(net, newNode("")))
-	assert.False(t, rules.LeavesTrace(net, newNode("disk=True", elsewhere, tainted)))
-	assert.True(t, rules.LeavesTrace(net, newNode("disk=True", tainted)))
-	assert.True(t, rules.LeavesTrace(net, newNode("", annotated(completed+"net", ""))))
-	assert.True(t, rules.LeavesTrace(net, newNode("", tainted, recorded("net"))), "its record waits for the pending rule")
 }

@@ -3,9 +3,13 @@ package gate_test
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
+	"testing"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -124,4 +128,28 @@ func taintKeys(node *corev1.Node) []string {
 		keys = append(keys, taint.Key)
 	}
 	return keys
+}
+
+type decision struct {
+	name  string
+	rules []rule
+	node  *corev1.Node
+	// steps leaves out mere bookkeeping. marks are the annotations afterwards, without their prefixes.
+	steps, marks string
+	tainted      bool
+}
+
+func checkDecisions(t *testing.T, decisions ...decision) {
+	t.Helper()
+	shorten := strings.NewReplacer(heldBy+"uid-", "held:", completed, "done:")
+	for _, d := range decisions {
+		t.Run(d.name, func(t *testing.T) {
+			rules := gate.Compile(d.rules)
+			after, steps := settle(t, rules, d.node)
+			assert.Equal(t, d.steps, strings.Join(steps, ", "))
+			assert.Equal(t, d.tainted, slices.Contains(taintKeys(after), gateKey))
+			assert.Equal(t, d.marks, shorten.Replace(strings.Join(slices.Sorted(maps.Keys(after.Annotations)), " ")))
+			assert.Empty(t, rules.Decide(after).Steps, "a second look changes nothing")
+		})
+	}
 }

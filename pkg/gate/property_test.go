@@ -103,7 +103,7 @@ func selectorPair(t *rapid.T) [2]rule {
 	return [2]rule{newRule("a", draw), newRule("b", draw)}
 }
 
-func TestFaultOverlapsAreMissedOrDryRunTwinsRefused(t *testing.T) {
+func TestRulesOverlapExactlyWhenBothCouldHoldANode(t *testing.T) {
 	const absent = "absent"
 	values := []string{absent, "", "1", "2", "other"}
 	outcomes := map[bool]int{}

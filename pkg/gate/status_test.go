@@ -66,7 +66,7 @@ func TestDryRunCounts(t *testing.T) {
 	}}, compile(newRule("net", dryRun))[0].Report(nodes, nil, minute(1)))
 }
 
-func TestFaultFailedEvaluationWritesAnEmptyEntry(t *testing.T) {
+func TestAFailedNodeHasAClippedMessageAndNoEvaluation(t *testing.T) {
 	status := compile(newRule("net"))[0].Report([]corev1.Node{*newNode("")}, map[string]string{"node": strings.Repeat("x", 20000)}, minute(1))
 
 	assert.Equal(t, readiness.RuleStatus{ObservedGeneration: 1, FailedNodes: []readiness.NodeFailure{{
@@ -74,7 +74,7 @@ func TestFaultFailedEvaluationWritesAnEmptyEntry(t *testing.T) {
 	}}}, status)
 }
 
-func TestFaultPerNodeStatusDoesNotScale(t *testing.T) {
+func TestStatusOfALargeFleetIsBoundedAndListsHeldNodesFirst(t *testing.T) {
 	for _, nameLength := range []int{5, 253} {
 		nodes, failures := make([]corev1.Node, 10000), map[string]string{}
 		for i := range nodes {

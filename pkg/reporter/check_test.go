@@ -68,7 +68,7 @@ func TestCredentialsAreSentButNotReported(t *testing.T) {
 	assert.Equal(t, finding{"True", reasonOK, server.URL + "/health is healthy"}, found)
 }
 
-func TestFaultUnboundedBodyRead(t *testing.T) {
+func TestAnEndlessBodyIsNotReadToItsEnd(t *testing.T) {
 	const plenty = 1 << 30
 	sent := make(chan int, 1)
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {

@@ -34,7 +34,7 @@ func play(config Config, stored corev1.NodeCondition, checks string) string {
 	return writes.String()
 }
 
-func TestFaultAWriteEveryTick(t *testing.T) {
+func TestOnlyAChangeOrAHeartbeatIsWritten(t *testing.T) {
 	config := Config{ConditionType: "Net", Heartbeat: 3 * time.Minute, SuccessThreshold: 1, FailureThreshold: 1}
 	assert.Equal(t, "T..t..t", play(config, corev1.NodeCondition{}, "uuuuuuu"))
 	assert.Equal(t, "F.f.TF", play(config, corev1.NodeCondition{}, "ddrrud"))

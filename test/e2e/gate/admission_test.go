@@ -18,7 +18,7 @@ import (
 
 func twoSlashes(r *rule) { r.Spec.Taint.Key = "readiness.k8s.io/acme.com/network-unavailable" }
 
-func TestFaultEmptySelectorOrBadTaintIsAdmitted(t *testing.T) {
+func TestTheCRDRefusesAnEmptySelectorOrABadTaint(t *testing.T) {
 	w := newWorld(t)
 	expression := func(operator metav1.LabelSelectorOperator, values ...string) func(*rule) {
 		return func(r *rule) {

@@ -12,7 +12,7 @@ import (
 	"poolkeeper.io/poolkeeper/test/lab"
 )
 
-func TestFaultCleanupAddsTheTaintAgain(t *testing.T) {
+func TestARuleDeletedMidSweepLeavesNoTaint(t *testing.T) {
 	w := newWorld(t)
 	names := w.inParallel(200, func(name string) error { return w.Client.Create(w.ctx, newNode(name)) })
 	w.launchGate()

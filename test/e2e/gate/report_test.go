@@ -86,7 +86,7 @@ func TestReporterUpdatesWhereItMayNotPatch(t *testing.T) {
 	})
 }
 
-func TestFaultReporterTakesANonPositiveInterval(t *testing.T) {
+func TestReporterUsesDefaultsForMalformedVariables(t *testing.T) {
 	w := newWorld(t)
 	w.addNode("worker")
 

@@ -69,7 +69,7 @@ func (w *world) launchLaggingGate() (gate *lab.Process, stall func() (resume fun
 	}
 }
 
-func TestFaultTaintPatchOverwritesAnotherWritersTaint(t *testing.T) {
+func TestAStalePatchKeepsAnotherWritersTaint(t *testing.T) {
 	w := newWorld(t)
 	node := w.addNode("n")
 	net := w.addRule("net", func(r *rule) { r.Spec.DryRun = true })

@@ -35,7 +35,7 @@ func (w *world) inParallel(count int, do func(name string) error) []string {
 	return names
 }
 
-func TestFaultDryRunCountsIgnoreNodeChanges(t *testing.T) {
+func TestDryRunCountsFollowTheNodes(t *testing.T) {
 	w := newWorld(t)
 	w.launchGate()
 	net := w.addRule("net", func(r *rule) { r.Spec.DryRun = true })
@@ -49,7 +49,7 @@ func TestFaultDryRunCountsIgnoreNodeChanges(t *testing.T) {
 	w.awaitDryRun(net, 0, 0, 0)
 }
 
-func TestFaultDeletedNodesStayInStatusAndNewOnesAreMissed(t *testing.T) {
+func TestStatusFollowsNodesThatComeAndGo(t *testing.T) {
 	w := newWorld(t)
 	old := w.addNode("old")
 	net := w.addRule("net")
@@ -63,7 +63,7 @@ func TestFaultDeletedNodesStayInStatusAndNewOnesAreMissed(t *testing.T) {
 	assert.Len(t, w.statusOf(t, net).NodeEvaluations, 1)
 }
 
-func TestFaultConcurrentStatusWritersLoseEntries(t *testing.T) {
+func TestNodesThatJoinTogetherAllReachStatus(t *testing.T) {
 	w := newWorld(t)
 	net := w.addRule("net")
 	require.NoError(t, w.launchGate().AwaitReady(w.ctx))
@@ -75,7 +75,7 @@ func TestFaultConcurrentStatusWritersLoseEntries(t *testing.T) {
 	assert.Less(t, len(w.writes(t, "nodereadinessrules")), len(names)/2, "changes are written together")
 }
 
-func TestFaultFailedNodeIsAlsoAppliedOrNeverRetried(t *testing.T) {
+func TestAFailedNodeIsListedApartAndRetried(t *testing.T) {
 	w := newWorld(t)
 	w.addNode("good")
 	w.refuseWritesTo(w.addNode("bad"))

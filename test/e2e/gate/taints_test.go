@@ -75,7 +75,7 @@ func TestBootstrapOnlyRuleIsDoneForGood(t *testing.T) {
 }
 
 // With no rule in sight, a record looks abandoned, so a look at a Node ahead of the rules would release it.
-func TestFaultNodesAreHandledBeforeTheRulesAreKnown(t *testing.T) {
+func TestNodesWaitUntilTheRulesAreKnown(t *testing.T) {
 	w := newWorld(t)
 	net := w.addRule("net")
 	w.addNode("held")
