@@ -11,21 +11,12 @@ import (
 	"pgregory.net/rapid"
 
 	"poolkeeper.io/poolkeeper/pkg/gate"
+	"poolkeeper.io/poolkeeper/pkg/internal/pooltest"
 )
 
-// forSeeds draws from fixed seeds, so that a run either always passes or always fails.
-func forSeeds[T any](t *testing.T, generate func(*rapid.T) T, check func(T)) {
-	t.Helper()
-	generator := rapid.Custom(generate)
-	for seed := range 400 {
-		if check(generator.Example(seed)); t.Failed() {
-			t.Fatalf("with seed %d", seed)
-		}
-	}
-}
-
+// some keeps about a quarter of the options.
 func some[T any](t *rapid.T, options ...T) []T {
-	return slices.DeleteFunc(options, func(T) bool { return rapid.IntRange(0, 3).Draw(t, "one in four") != 3 })
+	return slices.DeleteFunc(options, func(T) bool { return !pooltest.OneIn(t, 4, "chosen") })
 }
 
 // moment is the rules, and what has happened to the Node since the moment before.
@@ -45,7 +36,7 @@ func history(t *rapid.T) []moment {
 		var conditions string
 		for _, name := range names {
 			conditions += rapid.SampledFrom([]string{"", name + "=True ", name + "=False "}).Draw(t, "condition")
-			if rapid.IntRange(0, 4).Draw(t, "exists") < 4 {
+			if !pooltest.OneIn(t, 5, "absent") {
 				options := slices.Concat(fixed[name], some[ruleOption](t, dryRun, deleting, noFinalizer, badValue))
 				moments[i].rules = append(moments[i].rules, newRule(name, options...))
 			}
@@ -57,12 +48,12 @@ func history(t *rapid.T) []moment {
 }
 
 func TestAnyHistoryKeepsTheGatesPromises(t *testing.T) {
-	forSeeds(t, history, func(moments []moment) {
+	pooltest.Check(t, func(t *rapid.T) {
 		foreign := corev1.Taint{Key: "dedicated", Value: "db", Effect: "NoExecute"}
 		node := newNode("", annotated("note", "kept"))
 		node.Spec.Taints = []corev1.Taint{foreign}
 
-		for _, m := range moments {
+		for _, m := range history(t) {
 			for _, change := range m.change {
 				change(node)
 			}
@@ -86,7 +77,7 @@ func TestAnyHistoryKeepsTheGatesPromises(t *testing.T) {
 	})
 }
 
-func selectorPair(t *rapid.T) [2]rule {
+func selectorPair(t *rapid.T) []rule {
 	requirement := rapid.Custom(func(t *rapid.T) metav1.LabelSelectorRequirement {
 		r := metav1.LabelSelectorRequirement{
 			Key:      rapid.SampledFrom([]string{"x", "y"}).Draw(t, "key"),
@@ -100,15 +91,15 @@ func selectorPair(t *rapid.T) [2]rule {
 	draw := func(r *rule) {
 		r.Spec.NodeSelector.MatchExpressions = rapid.SliceOfN(requirement, 0, 2).Draw(t, "selector")
 	}
-	return [2]rule{newRule("a", draw), newRule("b", draw)}
+	return []rule{newRule("a", draw), newRule("b", draw)}
 }
 
 func TestRulesOverlapExactlyWhenBothCouldHoldANode(t *testing.T) {
 	const absent = "absent"
 	values := []string{absent, "", "1", "2", "other"}
 	outcomes := map[bool]int{}
-	forSeeds(t, selectorPair, func(pair [2]rule) {
-		rules, overlap := gate.Compile(pair[:]), false
+	pooltest.Check(t, func(t *rapid.T) {
+		rules, overlap := gate.Compile(selectorPair(t)), false
 		for i := range len(values) * len(values) {
 			node := newNode("")
 			for key, value := range map[string]string{"x": values[i/len(values)], "y": values[i%len(values)]} {
