@@ -33,9 +33,12 @@ func FuzzFlatSecret(f *testing.F) {
 	f.Add("aws_session_token", "hush\n", "role_arn", roleARN+"hush")
 	f.Add("source_profile", "default", "AWS_ACCESS_KEY_ID", "")
 	f.Add("Endpoint_URL", "hush", "external_id", "hush hush")
+	f.Add("region", "eu-west-1", "Credential_Process", "hush")
 	f.Fuzz(func(t *testing.T, key1, value1, key2, value2 string) {
 		if checkAnySecret(t, flat(key1, value1, key2, value2)) && key1 != "aws_config" && key2 != "aws_config" {
-			require.NotContains(t, []string{"credential_process", "endpoint_url"}, strings.ToLower(key1))
+			for _, key := range []string{key1, key2} {
+				require.NotContains(t, []string{"credential_process", "endpoint_url"}, strings.ToLower(key))
+			}
 		}
 	})
 }

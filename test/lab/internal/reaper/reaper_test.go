@@ -36,9 +36,14 @@ func TestNothingOutlivesAKilledOwner(t *testing.T) {
 	}
 	owner := exec.Command(os.Args[0], "-test.run="+t.Name())
 	owner.Env = append(os.Environ(), ownerVariable+"=1")
-	pipe, err := owner.StdoutPipe()
+	pipe, stdout, err := os.Pipe()
 	require.NoError(t, err)
+	defer pipe.Close()
+	// A child that is not killed ends the pipe too, but only after its ten minutes.
+	require.NoError(t, pipe.SetReadDeadline(time.Now().Add(time.Minute)))
+	owner.Stdout = stdout
 	require.NoError(t, owner.Start())
+	require.NoError(t, stdout.Close())
 	output := bufio.NewReader(pipe)
 	dir, err := output.ReadString('\n')
 	require.NoError(t, err)
