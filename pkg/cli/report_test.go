@@ -5,8 +5,6 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-
-	"poolkeeper.io/poolkeeper/pkg/cli"
 )
 
 func TestReportRefusesToStart(t *testing.T) {
@@ -29,12 +27,10 @@ func TestReportRefusesToStart(t *testing.T) {
 			if c.variable != "" {
 				t.Setenv(c.variable, c.value)
 			}
-			// With no kubeconfig to read, no case can get as far as a request.
-			args := append([]string{"poolkeeper", "report", "--kubeconfig", t.TempDir() + "/missing"}, strings.Fields(c.flag)...)
-			var output strings.Builder
+			code, _, stderr := invoke(t, "", append([]string{"poolkeeper", "report"}, strings.Fields(c.flag)...)...)
 
-			assert.Equal(t, c.code, cli.Main(args, nil, &output, &output))
-			assert.Contains(t, output.String(), c.message)
+			assert.Equal(t, c.code, code)
+			assert.Contains(t, stderr, c.message)
 		})
 	}
 }

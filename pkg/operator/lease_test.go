@@ -1,6 +1,7 @@
 package operator_test
 
 import (
+	"crypto/rand"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -16,8 +17,8 @@ import (
 )
 
 // newLease names a Lease that no earlier test has held.
-func newLease(t *testing.T) *coordinationv1.Lease {
-	name := strings.ToLower(filepath.Base(filepath.Dir(t.TempDir())))
+func newLease() *coordinationv1.Lease {
+	name := strings.ToLower(rand.Text())
 	return &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: name}}
 }
 
@@ -32,7 +33,7 @@ func candidate(t *testing.T, lease *coordinationv1.Lease, args ...string) *repli
 
 func TestStandbyIsReadyAndTakesOverAReleasedLease(t *testing.T) {
 	shared.Use(t)
-	lease := newLease(t)
+	lease := newLease()
 	leader := candidate(t, lease)
 	leader.isWorking(true)
 
@@ -50,7 +51,7 @@ func TestStandbyIsReadyAndTakesOverAReleasedLease(t *testing.T) {
 
 func TestLeaderStopsWorkWhenAnotherHasItsLease(t *testing.T) {
 	hub := shared.Use(t).Hub
-	lease := newLease(t)
+	lease := newLease()
 	r := candidate(t, lease, "--leader-elect-renew-deadline=2s")
 	r.isWorking(true)
 
@@ -67,7 +68,7 @@ func TestLeaderStopsWorkWhenAnotherHasItsLease(t *testing.T) {
 
 func TestLeaderThatIsCutOffStopsWorkAndComesBack(t *testing.T) {
 	hub := shared.Use(t).Hub
-	r := candidate(t, newLease(t), "--leader-elect-renew-deadline=2s")
+	r := candidate(t, newLease(), "--leader-elect-renew-deadline=2s")
 	r.isWorking(true)
 
 	require.NoError(t, hub.Hang())

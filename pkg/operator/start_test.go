@@ -3,7 +3,6 @@ package operator_test
 import (
 	"context"
 	"errors"
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -18,14 +17,6 @@ import (
 	"poolkeeper.io/poolkeeper/test/lab"
 	"poolkeeper.io/poolkeeper/test/lab/fakeaws"
 )
-
-// save writes a file all at once, as the kubelet does with a ConfigMap.
-func save(t *testing.T, path, text string) string {
-	t.Helper()
-	require.NoError(t, os.WriteFile(path+".new", []byte(text), 0o600))
-	require.NoError(t, os.Rename(path+".new", path))
-	return path
-}
 
 func TestStartsInAnyOrder(t *testing.T) {
 	hub := shared.Use(t).Hub
