@@ -3,6 +3,7 @@ package cli_test
 import (
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -71,4 +72,11 @@ func TestCompletionWithoutAHub(t *testing.T) {
 		_, stdout, _ := invoke(t, "", args...)
 		assert.Equal(t, want, stdout)
 	}
+}
+
+func TestVersionNamesTheBuildAndNeedsNoHub(t *testing.T) {
+	code, stdout, stderr := invoke(t, "", "poolkeeper", "version")
+	assert.Zero(t, code)
+	assert.Empty(t, stderr)
+	assert.Regexp(t, `^poolkeeper \S+ \(go1\..+, `+runtime.GOOS+"/"+runtime.GOARCH+`\)\n$`, stdout)
 }

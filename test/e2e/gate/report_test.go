@@ -3,11 +3,13 @@ package gate_test
 import (
 	"net/http"
 	"net/http/httptest"
+	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"poolkeeper.io/poolkeeper/test/lab"
 )
@@ -70,6 +72,46 @@ func TestReporterWaitsForItsNodeAndPutsItsConditionRight(t *testing.T) {
 
 	w.report("worker", "net", corev1.ConditionTrue)
 	w.awaitConditions("net=False EndpointNotReady")
+}
+
+func TestReporterTurnsOnlyAfterEnoughChecksInARow(t *testing.T) {
+	// A check is up or down. The condition after it is True, False or absent.
+	const (
+		checks = "uuduuududd"
+		want   = "--FFFTTTTF"
+	)
+	w := newWorld(t)
+	w.addNode("worker")
+	// A report ends before the next check begins, so each check sees the outcome of the one before.
+	outcomes := make(chan string, len(checks))
+	var begun atomic.Int64
+	agent := httptest.NewServer(http.HandlerFunc(func(reply http.ResponseWriter, _ *http.Request) {
+		i := int(begun.Add(1)) - 1
+		if 0 < i && i <= len(checks) {
+			var node corev1.Node
+			assert.NoError(t, w.Client.Get(w.ctx, client.ObjectKey{Name: "worker"}, &node))
+			outcome := "-"
+			for _, condition := range node.Status.Conditions {
+				outcome = string(condition.Status[:1])
+			}
+			outcomes <- outcome
+		}
+		if i >= len(checks) || checks[i] == 'd' {
+			reply.WriteHeader(http.StatusServiceUnavailable)
+		}
+	}))
+	defer agent.Close()
+	command := lab.Reporter("worker", "net", agent.URL)
+	command.Args = append(command.Args, "--success-threshold=3", "--failure-threshold=2")
+
+	w.launch(reporterAccount, command)
+
+	lab.Eventually(t, func(t *assert.CollectT) { assert.Len(t, outcomes, len(checks)) })
+	var got string
+	for range checks {
+		got += <-outcomes
+	}
+	assert.Equal(t, want, got)
 }
 
 func TestReporterUpdatesWhereItMayNotPatch(t *testing.T) {
