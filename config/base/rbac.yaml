@@ -9,16 +9,16 @@ kind: ClusterRole
 metadata:
   name: poolkeeper
 rules:
-  # The patch is for the finalizer.
+  # The patch is for the finalizer, and for the copy of the cluster's log-fields annotation.
   - apiGroups: [hive.openshift.io]
     resources: [machinepools]
-    verbs: [get, list, watch, patch]
+    verbs: [list, watch, patch]
   - apiGroups: [hive.openshift.io]
     resources: [machinepools/status]
     verbs: [patch]
   - apiGroups: [hive.openshift.io]
     resources: [clusterdeployments]
-    verbs: [get, list, watch]
+    verbs: [list, watch]
   # Kubeconfigs and AWS credentials, in each cluster's namespace.
   - apiGroups: [""]
     resources: [secrets]
