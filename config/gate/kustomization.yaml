@@ -6,6 +6,11 @@ resources:
   - namespace.yaml
   - rbac.yaml
   - deployment.yaml
+  - disruption-budget.yaml
+labels:
+  - includeSelectors: true
+    pairs:
+      app.kubernetes.io/name: poolkeeper-gate
 images:
   - name: poolkeeper
     newTag: latest

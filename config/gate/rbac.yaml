@@ -30,14 +30,18 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
   name: poolkeeper-gate
-roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: poolkeeper-gate}
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: poolkeeper-gate
 subjects:
-  - {kind: ServiceAccount, name: poolkeeper-gate}
+  - kind: ServiceAccount
+    name: poolkeeper-gate
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
-  name: poolkeeper-gate-election
+  name: poolkeeper-gate-leader-election
 rules:
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
@@ -46,7 +50,11 @@ rules:
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
 metadata:
-  name: poolkeeper-gate-election
-roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: poolkeeper-gate-election}
+  name: poolkeeper-gate-leader-election
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: poolkeeper-gate-leader-election
 subjects:
-  - {kind: ServiceAccount, name: poolkeeper-gate}
+  - kind: ServiceAccount
+    name: poolkeeper-gate

@@ -3,12 +3,7 @@ kind: DaemonSet
 metadata:
   name: poolkeeper-reporter
 spec:
-  selector:
-    matchLabels: &labels
-      app.kubernetes.io/name: poolkeeper-reporter
   template:
-    metadata:
-      labels: *labels
     spec:
       serviceAccountName: poolkeeper-reporter
       priorityClassName: system-node-critical
@@ -17,16 +12,24 @@ spec:
       # Its work is on Nodes that are still gated.
       tolerations:
         - operator: Exists
-      securityContext: {runAsNonRoot: true, seccompProfile: {type: RuntimeDefault}}
+      securityContext:
+        runAsNonRoot: true
+        seccompProfile:
+          type: RuntimeDefault
       containers:
         - name: reporter
           image: poolkeeper
-          args: [report]
+          args:
+            - report
           env:
             - name: NODE_NAME
-              valueFrom: {fieldRef: {fieldPath: spec.nodeName}}
+              valueFrom:
+                fieldRef:
+                  fieldPath: spec.nodeName
             - name: HOST_IP
-              valueFrom: {fieldRef: {fieldPath: status.hostIP}}
+              valueFrom:
+                fieldRef:
+                  fieldPath: status.hostIP
             - name: CONDITION_TYPE
               value: example.com/StorageReady
             # On IPv6, put brackets around the address.
@@ -35,11 +38,28 @@ spec:
             - name: CHECK_INTERVAL
               value: 10s
           ports:
-            - {name: metrics, containerPort: 9445}
+            - name: metrics
+              containerPort: 9445
           livenessProbe:
-            httpGet: {path: /healthz, port: metrics}
+            httpGet:
+              path: /healthz
+              port: metrics
+            periodSeconds: 20
+            timeoutSeconds: 5
           readinessProbe:
-            httpGet: {path: /readyz, port: metrics}
+            httpGet:
+              path: /readyz
+              port: metrics
+            periodSeconds: 5
+            timeoutSeconds: 3
           resources:
-            requests: {cpu: 1m, memory: 32Mi}
-          securityContext: {allowPrivilegeEscalation: false, readOnlyRootFilesystem: true, capabilities: {drop: [ALL]}}
+            requests:
+              cpu: 1m
+              memory: 32Mi
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities:
+              drop: [ALL]
+          # An exit for a wrong setting then shows in `kubectl describe pod`.
+          terminationMessagePolicy: FallbackToLogsOnError

@@ -3,8 +3,13 @@ apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 namespace: poolkeeper-reporter
 resources:
-  - access.yaml
+  - namespace.yaml
+  - rbac.yaml
   - daemonset.yaml
+labels:
+  - includeSelectors: true
+    pairs:
+      app.kubernetes.io/name: poolkeeper-reporter
 images:
   - name: poolkeeper
     newTag: latest
