@@ -16,20 +16,15 @@ trap 'rm -rf "$stage"' EXIT
 rm -rf dist
 mkdir dist
 
-contents=(poolkeeper)
-for document in LICENSE README.md; do
-  if [[ -f $document ]]; then
-    cp "$document" "$stage"
-    contents+=("$document")
-  fi
-done
+documents=(LICENSE README.md)
+cp "${documents[@]}" "$stage"
 
 for platform in "$@"; do
   os=${platform%/*} arch=${platform#*/}
   archive=dist/poolkeeper_${version}_${os}_$arch.tar.gz
   echo "Building $archive"
   GOOS=$os GOARCH=$arch make --no-print-directory static VERSION="$version" STATIC_BIN="$stage/poolkeeper"
-  tar -czf "$archive" -C "$stage" "${contents[@]}"
+  tar -czf "$archive" -C "$stage" poolkeeper "${documents[@]}"
 done
 
 cd dist

@@ -2,6 +2,7 @@
 # Prints the directory that holds etcd, kube-apiserver and kubectl, fetching them if need be.
 set -euo pipefail
 
+kubernetes=1.34
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/poolkeeper
 installed=$cache/servers
 
@@ -20,7 +21,7 @@ from_conda_forge() {
   command -v micromamba >/dev/null && mkdir -p "$cache" && attempt=$(mktemp -d "$installed.XXXXXX") || return 1
   echo "server-binaries: installing etcd and Kubernetes from conda-forge into $cache" >&2
   if micromamba create --yes --quiet --prefix "$attempt/env" --override-channels --channel conda-forge \
-    kubernetes-server kubernetes-client etcd >&2; then
+    "kubernetes-server=$kubernetes" "kubernetes-client=$kubernetes" etcd >&2; then
     complete "$installed/bin" || rm -f "$installed"
     ln -sn "$attempt/env" "$installed" 2>/dev/null && return
   fi
@@ -29,7 +30,7 @@ from_conda_forge() {
 }
 
 from_setup_envtest() {
-  go run sigs.k8s.io/controller-runtime/tools/setup-envtest@v0.25.3 use 1.34.x --bin-dir "$cache/envtest" --print path
+  go run sigs.k8s.io/controller-runtime/tools/setup-envtest@v0.25.3 use "$kubernetes.x" --bin-dir "$cache/envtest" --print path
 }
 
 if [[ -n ${KUBEBUILDER_ASSETS:-} ]]; then
