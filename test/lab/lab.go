@@ -2,6 +2,7 @@
 //
 // Each cluster is a real etcd and kube-apiserver. A spoke runs machine-api-operator's MachineSet controller,
 // nodelink and webhooks, with package fakecloud for the rest; package fakeaws answers for AWS.
+// Package fakespoke is a lighter spoke, for fleets and faults, and is started apart from a Lab.
 // poolkeeper itself runs as a child process. Nothing outlives the program that started the lab.
 //
 //	l, err := lab.Start(ctx, lab.Options{})
