@@ -8,6 +8,7 @@ linters:
   enable:
     - bodyclose
     - copyloopvar
+    - depguard
     - errorlint
     - gochecknoinits
     - gocritic
@@ -18,6 +19,19 @@ linters:
     - unconvert
     - unparam
   settings:
+    depguard:
+      rules:
+        pure:
+          files:
+            - "**/pkg/{gate,health,plan,pool,status}/*.go"
+            - "**/pkg/{internal/view,platform/existing,platform/vsphere}/*.go"
+            - "!$test"
+          deny:
+            - {pkg: github.com/aws, desc: &pure this package decides and does no I/O}
+            - {pkg: k8s.io/client-go, desc: *pure}
+            - {pkg: net, desc: *pure}
+            - {pkg: os, desc: *pure}
+            - {pkg: sigs.k8s.io/controller-runtime, desc: *pure}
     nolintlint:
       require-explanation: true
       require-specific: true
