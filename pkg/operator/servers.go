@@ -6,9 +6,9 @@ import (
 	"net/http"
 	"net/http/pprof"
 
-	"poolkeeper.io/poolkeeper/pkg/internal/serve"
-
 	"github.com/go-logr/logr"
+
+	"poolkeeper.io/poolkeeper/pkg/internal/serve"
 )
 
 // serve starts the HTTP endpoints. They belong to the process and not to a manager, so they answer while it waits.

@@ -7,26 +7,19 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
-	"poolkeeper.io/poolkeeper/pkg/internal/backoff"
 	"poolkeeper.io/poolkeeper/pkg/internal/phrase"
 	"poolkeeper.io/poolkeeper/pkg/pool"
 )
 
 const (
-	// A spoke is probed when its watches have been silent for probeInterval. Events show that it is there
-	// but not that the credentials still work, so it is also probed every maxProbeInterval.
-	probeInterval    = 30 * time.Second
-	maxProbeInterval = 3 * time.Minute
 	// listTimeout is how long the first lists may take together.
 	listTimeout = time.Minute
 	// writeTimeout outlasts an admission webhook that hangs. A spoke that is gone is found sooner, by a probe.
 	writeTimeout = 30 * time.Second
-	slowRequest  = 2 * time.Second
 )
 
 // session is one connection to a spoke, from its first list to its first fault.
@@ -38,9 +31,7 @@ type session struct {
 	// changed is called with the session locked. Without events, any pool may be concerned.
 	changed func(mirror, []event)
 
-	// heard is when the last event came, in Unix nanoseconds.
-	heard              atomic.Int64
-	probeNow           chan struct{}
+	prober             *prober
 	synced             chan struct{}
 	clusterAutoscalers sync.Once
 
@@ -50,7 +41,7 @@ type session struct {
 }
 
 func startSession(ctx context.Context, c *client, changed func(mirror, []event)) *session {
-	s := &session{client: c, changed: changed, mirror: newMirror(), probeNow: make(chan struct{}, 1), synced: make(chan struct{})}
+	s := &session{client: c, changed: changed, mirror: newMirror(), prober: newProber(), synced: make(chan struct{})}
 	s.ctx, s.fail = context.WithCancelCause(ctx)
 	for _, kind := range firstKinds() {
 		go s.watch(kind)
@@ -97,32 +88,8 @@ func (s *session) awaitLists() error {
 
 // probeUntilFault returns what ended the session.
 func (s *session) probeUntilFault() error {
-	timer := time.NewTimer(backoff.Jitter(probeInterval))
-	defer timer.Stop()
-	for probed := time.Now(); ; {
-		select {
-		case <-s.ctx.Done():
-			return context.Cause(s.ctx)
-		case <-s.probeNow:
-		case <-timer.C:
-			if silence := time.Since(time.Unix(0, s.heard.Load())); silence >= 0 && silence < probeInterval*3/4 && time.Since(probed) < maxProbeInterval {
-				timer.Reset(probeInterval - silence)
-				continue
-			}
-		}
-		probed = time.Now()
-		if err := s.client.probe(s.ctx); err != nil {
-			s.fail(err)
-		}
-		timer.Reset(backoff.Jitter(probeInterval))
-	}
-}
-
-func (s *session) suspect() {
-	select {
-	case s.probeNow <- struct{}{}:
-	default:
-	}
+	s.fail(s.prober.run(s.ctx, s.client.probe))
+	return context.Cause(s.ctx)
 }
 
 // snapshot starts to watch ClusterAutoscalers only when a pool first needs them, which most spokes never do.
@@ -150,7 +117,7 @@ func (s *session) write(ctx context.Context, change pool.Change) error {
 	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
 	defer cancel()
 	defer context.AfterFunc(s.ctx, cancel)()
-	defer time.AfterFunc(slowRequest, s.suspect).Stop()
+	defer time.AfterFunc(slowRequest, s.prober.suspect).Stop()
 
 	kind := change.Object().Kind()
 	stored, err := s.client.write(ctx, change)

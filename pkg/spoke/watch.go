@@ -46,7 +46,7 @@ func (s *session) watch(kind pool.Kind) {
 		}
 		switch stale := !lost.IsZero() && time.Since(lost) > maxStaleness; {
 		case isPassing(err) && !stale:
-			s.suspect()
+			s.prober.suspect()
 		case canDoWithout(kind, err):
 			lost = time.Time{}
 			s.update(kind, func(c *collection) []event {
@@ -108,13 +108,14 @@ func (s *session) stream(events eventReader, version string) (string, error) {
 	// A proxy can swallow one stream, end and all, while the spoke answers every probe.
 	ctx, cancel := context.WithTimeout(s.ctx, life+answerTimeout)
 	defer cancel()
-	slow := time.AfterFunc(slowRequest, s.suspect)
+	slow := time.AfterFunc(slowRequest, s.prober.suspect)
 	body, err := s.client.collection(kind, options).Stream(ctx)
 	slow.Stop()
 	if err != nil {
 		return version, err
 	}
 	defer body.Close()
+	s.prober.noteAccepted()
 
 	initial := map[string]pool.Object{}
 	events.stream.Reset(body)
@@ -126,7 +127,7 @@ func (s *session) stream(events eventReader, version string) (string, error) {
 			}
 			return version, err
 		}
-		s.heard.Store(time.Now().UnixNano())
+		s.prober.noteEvent()
 		switch name := e.object.Metadata().Name; {
 		case version == "" && e.endsList:
 			version = e.object.Metadata().ResourceVersion

@@ -1,20 +1,17 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"net"
 	"net/http"
 	"os"
 	"path/filepath"
 	"regexp"
 	"runtime"
-	"strings"
 	"time"
 
-	"github.com/prometheus/common/expfmt"
-	"github.com/prometheus/common/model"
 	"github.com/prometheus/procfs"
 
 	"poolkeeper.io/poolkeeper/test/lab"
@@ -29,23 +26,20 @@ type controller struct {
 }
 
 func launch(ctx context.Context, l *lab.Lab, profiles string, clusters int) (_ *controller, err error) {
+	const pprofFlag = "pprof-bind-address"
 	c, args := &controller{}, []string{"run"}
 	if profiles != "" {
-		listener, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
-		if err != nil {
-			return nil, err
-		}
-		if err := errors.Join(listener.Close(), os.MkdirAll(profiles, 0o755)); err != nil {
-			return nil, err
-		}
-		address := listener.Addr().String()
-		args = append(args, "--pprof-bind-address="+address)
-		c.pprofURL, c.profilePrefix = "http://"+address+"/debug/pprof/", filepath.Join(profiles, fmt.Sprint(clusters, "-"))
+		args = append(args, "--"+pprofFlag+"=127.0.0.1:0")
 	}
 	if c.Process, err = l.Launch(ctx, lab.Command{Args: args}); err != nil {
 		return nil, err
 	}
-	return c, c.AwaitReady(ctx)
+	if profiles != "" {
+		c.profilePrefix = filepath.Join(profiles, fmt.Sprint(clusters, "-"))
+		c.pprofURL, err = c.AwaitURL(ctx, pprofFlag)
+		err = errors.Join(err, os.MkdirAll(profiles, 0o755))
+	}
+	return c, errors.Join(err, c.AwaitReady(ctx))
 }
 
 // logTail is for the end of an error. There may be no controller yet.
@@ -79,29 +73,16 @@ func (c *controller) usage() (usage, error) {
 type counts struct{ goroutines, passes, writes float64 }
 
 func (c *controller) counts(ctx context.Context) (counts, error) {
-	text, err := fetch(ctx, c.MetricsURL)
-	if err != nil {
-		return counts{}, err
-	}
-	parser := expfmt.NewTextParser(model.UTF8Validation)
-	families, err := parser.TextToMetricFamilies(strings.NewReader(text))
-	// sum leaves out the series of reads, which never stop.
-	sum := func(name string) (total float64) {
-		if families[name] == nil {
-			err = errors.Join(err, fmt.Errorf("the metric %s is missing", name))
-		}
-		for _, metric := range families[name].GetMetric() {
-			value := metric.GetGauge().GetValue() + metric.GetCounter().GetValue()
-			for _, label := range metric.GetLabel() {
-				if label.GetValue() == http.MethodGet {
-					value = 0
-				}
-			}
-			total += value
-		}
+	metrics, err := c.Metrics(ctx)
+	sum := func(family string, labels ...string) float64 {
+		total, sumErr := metrics.Sum(family, labels...)
+		err = cmp.Or(err, sumErr)
 		return total
 	}
-	found := counts{goroutines: sum("go_goroutines"), passes: sum("controller_runtime_reconcile_total"), writes: sum("rest_client_requests_total")}
+	const requests = "rest_client_requests_total"
+	found := counts{
+		goroutines: sum("go_goroutines"), passes: sum("controller_runtime_reconcile_total"), writes: sum(requests) - sum(requests, "method=GET"),
+	}
 	return found, err
 }
 
@@ -126,19 +107,14 @@ func (c *controller) profile(ctx context.Context, name, path string) error {
 	if c.pprofURL == "" {
 		return nil
 	}
-	data, err := fetch(ctx, c.pprofURL+path)
+	status, body, err := lab.Get(ctx, c.pprofURL+"/debug/pprof/"+path)
 	if err != nil {
 		return err
 	}
-	return os.WriteFile(c.profilePrefix+name+".pprof", []byte(data), 0o644)
-}
-
-func fetch(ctx context.Context, url string) (string, error) {
-	status, body, err := lab.Get(ctx, url)
-	if err == nil && status != http.StatusOK {
-		err = fmt.Errorf("%s answers %d: %.200s", url, status, body)
+	if status != http.StatusOK {
+		return fmt.Errorf("the profile %s is refused with %d: %.200s", name, status, body)
 	}
-	return body, err
+	return os.WriteFile(c.profilePrefix+name+".pprof", []byte(body), 0o644)
 }
 
 // hardware describes the machine.

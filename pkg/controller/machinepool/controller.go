@@ -126,7 +126,7 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	again, err := r.runner.Run(ctx, r.memoryOf(key), pool, cluster)
 	switch {
 	case ctx.Err() != nil:
-		return reconcile.Result{}, nil //nolint:nilerr // The term has ended.
+		return reconcile.Result{}, nil // The term has ended.
 	case err != nil:
 		return reconcile.Result{}, fmt.Errorf("writing to the hub: %w", err)
 	case again.IsZero():
