@@ -23,7 +23,7 @@ import (
 )
 
 // hubWouldRefuse is the reason for an edit that the hub's admission rules do not allow.
-const hubWouldRefuse pool.Reason = "hubWouldRefuse"
+const hubWouldRefuse pool.Reason = "HubWouldRefuse"
 
 // Applied is a pool as `kubectl apply` would leave it.
 type Applied struct {
