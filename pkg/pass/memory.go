@@ -26,9 +26,9 @@ type Memory struct {
 	// reportAt is when a status that gives way to other pools' writes is due, or zero.
 	reportAt time.Time
 
-	// places is the pool's zones and subnets, which have been so since placesSince.
+	// places is the pool's zones and subnets, and oldestAnswer the time from which EC2's answers will do for them.
 	places                          []string
-	placesSince                     time.Time
+	oldestAnswer                    time.Time
 	checkInterval                   time.Duration
 	pendingSince, cloudTroubleSince time.Time
 
@@ -64,17 +64,22 @@ const (
 	minTroubleInterval, maxTroubleInterval = 5 * time.Second, 5 * time.Minute
 	// sharedAnswer lets pools that arrive together use each other's look-ups.
 	sharedAnswer = time.Second
+	// sharedAtStart does the same for those that were waiting, which a large fleet's start takes in any order.
+	sharedAtStart = 5 * time.Minute
 )
 
 // freshness asks for new answers when the pool is new or lists other places, and never merely to scale.
 func (m *Memory) freshness(p *hivev1.MachinePool, now time.Time) aws.Freshness {
 	places := slices.Concat(p.Spec.Platform.Zones(), p.Spec.Platform.Subnets())
 	slices.Sort(places)
-	if m.placesSince.IsZero() || !slices.Equal(places, m.places) {
-		m.places, m.placesSince, m.cloudTroubleSince = places, now, time.Time{}
+	if first := m.oldestAnswer.IsZero(); first || !slices.Equal(places, m.places) {
+		m.places, m.oldestAnswer, m.cloudTroubleSince = places, now.Add(-sharedAnswer), time.Time{}
 		m.checkInterval = backoff.Jitter(checkInterval)
+		if first {
+			m.oldestAnswer = order.Earliest(m.oldestAnswer, order.Latest(p.CreationTimestamp.Time, now.Add(-sharedAtStart)))
+		}
 	}
-	fresh := aws.Freshness{NotBefore: m.placesSince.Add(-sharedAnswer), MaxAge: m.checkInterval}
+	fresh := aws.Freshness{NotBefore: m.oldestAnswer, MaxAge: m.checkInterval}
 	if !m.cloudTroubleSince.IsZero() {
 		fresh.MaxAge = min(max(now.Sub(m.cloudTroubleSince)/4, minTroubleInterval), maxTroubleInterval)
 	}

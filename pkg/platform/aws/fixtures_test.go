@@ -12,10 +12,10 @@ import (
 	"go.uber.org/mock/gomock"
 
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
+	"poolkeeper.io/poolkeeper/pkg/internal/mock"
 	"poolkeeper.io/poolkeeper/pkg/internal/pooltest"
 	"poolkeeper.io/poolkeeper/pkg/plan"
 	"poolkeeper.io/poolkeeper/pkg/platform/aws"
-	"poolkeeper.io/poolkeeper/pkg/platform/aws/internal/mock"
 	"poolkeeper.io/poolkeeper/pkg/platform/aws/subnet"
 	"poolkeeper.io/poolkeeper/pkg/pool"
 )

@@ -1,6 +1,6 @@
 package subnet
 
-//go:generate sh -c "$(../../../../hack/tool.sh mockgen) -source=ec2.go -destination=../internal/mock/ec2.go -package=mock -write_command_comment=false"
+//go:generate sh -c "$(../../../../hack/tool.sh mockgen) -source=ec2.go -destination=../../../internal/mock/ec2.go -package=mock -write_command_comment=false"
 
 import (
 	"context"

@@ -14,7 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.uber.org/mock/gomock"
 
-	"poolkeeper.io/poolkeeper/pkg/platform/aws/internal/mock"
+	"poolkeeper.io/poolkeeper/pkg/internal/mock"
 	"poolkeeper.io/poolkeeper/pkg/platform/aws/subnet"
 )
 
