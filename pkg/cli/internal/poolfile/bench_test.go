@@ -71,9 +71,11 @@ func BenchmarkWorstInput(b *testing.B) {
 		{"empty lines", func() string { return strings.Repeat("\n", 3_000_000) }, 2},
 		{"tiny JSON items", func() string { return `{"kind":"List","items":[` + strings.Repeat("{},", 1_190_000) + "{}]}" }, 2},
 		{"a mixture", func() string {
-			return numbered(pool+"---\n", 5000) + strings.Repeat(numbered("kNUM: 1\n", 50_000)+"---\n", 2) +
-				strings.Repeat("#\n\n", 200_000) + strings.Repeat("---\na: "+strings.Repeat("a", 5<<20)+"\n", 2)
+			return numbered(pool+"---\n", 5000) + strings.Repeat(numbered("kNUM: "+strings.Repeat("a", 23)+"\n", 60_000)+"---\n", 2)
 		}, 4},
+		{"long keys", func() string {
+			return strings.Repeat(numbered("kNUM: "+strings.Repeat("a", 22)+"\n", 112_000)+"---\n", 4) + pool
+		}, 2},
 		{"many files", func() string { return worker }, 20_000},
 	} {
 		b.Run(c.name, func(b *testing.B) {

@@ -62,6 +62,7 @@ func (p *yamlParser) parse(text []byte, linesBefore int, walk treeWalk) document
 	if estimate > maxYAMLEntries {
 		return document{err: errTooManyEntries()}
 	}
+	estimate = max(estimate, len(text)/bytesPerEntry)
 	p.used.entries += estimate
 	p.used.parsedEntries += estimate
 	if err := p.used.err(); err != nil {

@@ -32,6 +32,8 @@ const (
 	maxDocuments     = 50_000
 	maxPools         = 20_000
 
+	// bytesPerEntry makes long YAML strings and comments draw on the same limits as entries, so that their costs cannot add up.
+	bytesPerEntry = 32
 	// poolOverhead is what checking a pool costs, in entries, beyond its own.
 	poolOverhead = 20
 
@@ -59,7 +61,7 @@ func (u *usage) err() error {
 	case u.entries+u.pools*poolOverhead > maxEntries:
 		return fmt.Errorf(format, maxEntries, "fields and list items")
 	case u.parsedEntries > maxParsedEntries:
-		return fmt.Errorf(format, maxParsedEntries, "YAML fields and list items")
+		return fmt.Errorf(format, maxParsedEntries, "YAML fields and list items (or 32 bytes for each)")
 	case u.documents > maxDocuments:
 		return fmt.Errorf(format, maxDocuments, "documents")
 	case u.pools > maxPools:

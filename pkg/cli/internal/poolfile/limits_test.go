@@ -57,6 +57,7 @@ func TestInputPastALimitIsRefused(t *testing.T) {
 		"empty documents":    {strings.Repeat("#\n---\n", 50_001), 1, "more than the limit of 50000 documents"},
 		"entries together":   {`{"a": [` + strings.Repeat("1,", 800_000) + "1]}", 2, together + "1200000 fields and list items in all files together"},
 		"YAML together":      {"a: \"" + strings.Repeat(",", 140_000) + "\"", 7, together + "900000 YAML fields and list items"},
+		"YAML text together": {"# " + strings.Repeat("a", 15<<20), 2, together + "900000 YAML fields and list items (or 32 bytes for each)"},
 		"documents together": {strings.Repeat("{}", 30_000), 2, together + "50000 documents"},
 		"pools together":     {strings.Repeat(tiny, 11_000), 2, together + "20000 pools"},
 		"aliases together":   {"a: &a " + strings.Repeat("a", 1<<20) + "\nb: [*a, *a, *a, *a, *a, *a]", 3, "2.yaml: aliases add more than the limit of 16777216 bytes"},
