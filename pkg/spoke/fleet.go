@@ -58,11 +58,11 @@ type Fleet struct {
 	// MaxMemory is how many bytes may be kept of one spoke; zero means DefaultMaxMemory. Set it before the first Observe.
 	MaxMemory int64
 
-	ctx                  context.Context
-	wake                 func(types.NamespacedName)
-	codec                *codec
-	dialSlots, listSlots slots
-	writes               *prometheus.CounterVec
+	ctx    context.Context
+	wake   func(types.NamespacedName)
+	codec  *codec
+	slots  slots
+	writes *prometheus.CounterVec
 
 	mu sync.Mutex
 	// links is keyed by ClusterDeployment, and clusters maps each pool to that key.
@@ -75,8 +75,7 @@ type Fleet struct {
 func NewFleet(ctx context.Context, wake func(types.NamespacedName), registerer prometheus.Registerer) *Fleet {
 	metrics := promauto.With(registerer)
 	f := &Fleet{
-		ctx: ctx, wake: wake, codec: newCodec(),
-		dialSlots: newDialSlots(), listSlots: newListSlots(),
+		ctx: ctx, wake: wake, codec: newCodec(), slots: newSlots(),
 		links: map[types.NamespacedName]*link{}, clusters: map[types.NamespacedName]types.NamespacedName{},
 		writes: metrics.NewCounterVec(prometheus.CounterOpts{
 			Name: "poolkeeper_spoke_writes_total", Help: "Writes to spokes.",

@@ -63,21 +63,23 @@ func (l *link) supervise(ctx context.Context) {
 }
 
 func (l *link) runSession(ctx context.Context) (time.Duration, *pool.Problem) {
-	release := func() {}
+	var place slot
 	if l.state() == stateConnecting { // Retries are spread by their back-off, and must not use the slots up.
-		release = l.fleet.dialSlots.take(ctx, l.urgent.Done())
+		place = l.fleet.slots.take(ctx, l.urgent.Done(), dialHold)
 	}
 	c, problem := connect(ctx, l.target, l.fleet.codec)
-	release()
 	if problem != nil {
+		place.release()
 		return 0, problem
 	}
 	defer c.close()
 
-	// Only a spoke that has just answered takes a slot, so dead ones cannot use them up.
-	release = l.fleet.listSlots.take(ctx, l.urgent.Done())
+	// Only a spoke that has just answered gets the longer hold.
+	if !place.extend(listHold) {
+		place = l.fleet.slots.take(ctx, l.urgent.Done(), listHold)
+	}
 	s := startSession(ctx, c, cmp.Or(l.fleet.MaxMemory, DefaultMaxMemory), l.wakeConcerned)
-	err := s.awaitLists(release)
+	err := s.awaitLists(place.release)
 	if err != nil {
 		return 0, c.unreachable(err)
 	}

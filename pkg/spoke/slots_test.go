@@ -10,20 +10,25 @@ import (
 
 func TestSpokesThatHangKeepTheirSlotsOnlyBrieflyAndHoldUpNoUrgentOne(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		s, began := newListSlots(), time.Now()
+		s, began := newSlots(), time.Now()
 		for range cap(s.usual) {
-			s.take(t.Context(), nil)
+			assert.True(t, s.take(t.Context(), nil, dialHold).extend(listHold))
 		}
 		isUrgent := make(chan struct{})
 		time.AfterFunc(time.Second, func() { close(isUrgent) })
 
-		release := s.take(t.Context(), isUrgent)
+		place := s.take(t.Context(), isUrgent, dialHold)
 		assert.Equal(t, time.Second, time.Since(began))
-		release()
-		release()
+		place.release()
+		place.release()
 		assert.Empty(t, s.urgent)
 
-		s.take(t.Context(), nil)()
-		assert.Equal(t, 5*time.Second, time.Since(began))
+		place = s.take(t.Context(), nil, dialHold)
+		assert.Equal(t, listHold, time.Since(began))
+
+		time.Sleep(dialHold)
+		synctest.Wait()
+		assert.False(t, place.extend(listHold), "a slot that has lapsed")
+		assert.Empty(t, s.usual)
 	})
 }
