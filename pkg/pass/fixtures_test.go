@@ -27,6 +27,8 @@ type world struct {
 	memory pass.Memory
 	// hubError is the answer to a patch of the pool's metadata.
 	hubError error
+	// outage is why the spoke cannot be reached.
+	outage *pool.Problem
 
 	mu sync.Mutex
 	// spokeErrors are the answers to writes of a kind.
@@ -79,7 +81,7 @@ func (w *world) PatchStatus(_ context.Context, _, after *hivev1.MachinePool) err
 func (*world) Announce(*hivev1.MachinePool, pass.Event) {}
 
 func (w *world) Observe(spoke.Member, spoke.Target) spoke.View {
-	return spoke.View{Snapshot: w.Spoke, Writer: w}
+	return spoke.View{Problem: w.outage, Snapshot: w.Spoke, Writer: w}
 }
 
 func (*world) Leave(types.NamespacedName) {}

@@ -51,6 +51,7 @@ type Runner struct {
 	RolloutSoak time.Duration
 
 	shrinks shrinkLocks
+	rush    rush
 }
 
 // pass is one run over one pool.
@@ -120,11 +121,12 @@ func (p *pass) observe(ctx context.Context) error {
 	switch {
 	case view.Connecting:
 		return nil
-	case view.Problem != nil && p.throttlesStatus(p.unreached(view.Problem)):
+	case view.Problem != nil && (p.awaitsOutageReport() || p.throttlesStatus(p.unreached(view.Problem))):
 		return nil
 	case view.Problem != nil:
 		return p.reportObstacle(ctx, view.Problem)
 	default:
+		p.memory.outageReportAt = time.Time{}
 		return p.sync(ctx, view)
 	}
 }

@@ -2,6 +2,7 @@ package pass_test
 
 import (
 	"errors"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -11,8 +12,10 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 
 	"poolkeeper.io/poolkeeper/pkg/internal/pooltest"
+	"poolkeeper.io/poolkeeper/pkg/pass"
 	"poolkeeper.io/poolkeeper/pkg/pool"
 	"poolkeeper.io/poolkeeper/pkg/spoke"
 )
@@ -101,15 +104,21 @@ func TestInARushScalingGoesFirstButAFailureIsReportedAtOnce(t *testing.T) {
 	inWorld(t, func(t *testing.T, w *world) {
 		w.pass()
 		w.runner.PromptReports = rate.NewLimiter(0, 0)
+		var woken atomic.Int32
+		w.runner.Wake = func(types.NamespacedName) { woken.Add(1) }
 		w.Scale(3)
-		require.Equal(t, 4*time.Second, w.pass())
-		time.Sleep(3 * time.Second)
+		require.Equal(t, 15*time.Second, w.pass())
+		time.Sleep(900 * time.Millisecond)
 		w.Scale(4)
-		require.Equal(t, time.Second, w.pass(), "a wait that has begun is not extended")
+		require.Equal(t, 14100*time.Millisecond, w.pass(), "the longest wait is not extended")
+		time.Sleep(900 * time.Millisecond)
+		w.pass()
 		assert.Equal(t, pooltest.Sizes{"a": 4}, w.Sizes())
 		assert.EqualValues(t, 2, w.Pool.Status.Replicas)
+		assert.Zero(t, woken.Load())
 
-		time.Sleep(time.Second)
+		time.Sleep(200 * time.Millisecond)
+		assert.EqualValues(t, 1, woken.Load(), "a second without a change ends the rush")
 		w.pass()
 		assert.EqualValues(t, 4, w.Pool.Status.Replicas)
 
@@ -117,5 +126,41 @@ func TestInARushScalingGoesFirstButAFailureIsReportedAtOnce(t *testing.T) {
 		w.Scale(5)
 		w.pass()
 		assert.Equal(t, "False/MachineSetSyncFailed", w.Condition(pool.Synced))
+	})
+}
+
+func TestARushThatDoesNotEndDelaysEvenAFirstReportBy15SecondsAtMost(t *testing.T) {
+	inWorld(t, func(t *testing.T, w *world) {
+		w.runner.PromptReports = rate.NewLimiter(0, 0)
+		for size := range int64(30) {
+			w.Scale(3 + size)
+			w.pass()
+			require.Empty(t, w.Pool.Status.Conditions)
+			time.Sleep(500 * time.Millisecond)
+		}
+		w.pass()
+		assert.Equal(t, synced, w.Condition(pool.Synced))
+	})
+}
+
+func TestTheLossOfManySpokesIsReportedAt40PoolsASecondAndWithinAMinute(t *testing.T) {
+	inWorld(t, func(t *testing.T, w *world) {
+		w.pass()
+		reached := w.Pool
+		w.outage = pool.Problemf(pool.ClusterUnreachable, "Gone.")
+		var waits []time.Duration
+		for range 3000 {
+			w.Pool, w.memory = reached, pass.Memory{}
+			if wait := w.pass(); w.Condition(pool.ClusterReachable) != "False/ClusterUnreachable" {
+				waits = append(waits, wait)
+			}
+		}
+		require.Len(t, waits, 3000-40)
+		assert.InDelta(t, time.Second, waits[39], float64(time.Millisecond))
+		require.Equal(t, time.Minute, waits[len(waits)-1])
+
+		time.Sleep(time.Minute)
+		w.pass()
+		assert.Equal(t, "False/ClusterUnreachable", w.Condition(pool.ClusterReachable))
 	})
 }

@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
 	"poolkeeper.io/poolkeeper/pkg/internal/order"
@@ -21,7 +22,7 @@ const (
 	// secretRetry is the wait after a Secret could not be read. One that appears or changes wakes its pools.
 	secretRetry = 30 * time.Second
 	// lateReport is the longest that a routine change waits for its report while the whole fleet changes.
-	lateReport = 4 * time.Second
+	lateReport = 15 * time.Second
 	// statusInterval spaces the status writes that a spoke causes. After a quiet time, two may follow each other at once.
 	statusInterval = time.Second
 	// spokeCacheLag outlasts the spoke's own caches, from which a label or taint that was just removed can come back.
@@ -42,6 +43,8 @@ type timers struct {
 	keepOwnershipUntil time.Time
 	// reportAt is when a status that gives way to other pools' writes is due.
 	reportAt time.Time
+	// outageReportAt is when the pool may say that its spoke is lost.
+	outageReportAt time.Time
 	// nextStatusAt is the earliest for a write that the spoke causes, and reportedFor the pool at the last write.
 	nextStatusAt time.Time
 	reportedFor  metav1.ObjectMeta
@@ -137,20 +140,34 @@ func madeUncheckedChange(planned plan.Plan, done outcome) bool {
 	return len(done.made) > 0 && slices.ContainsFunc(planned.Warnings, func(w *pool.Problem) bool { return w.Reason == pool.NotChecked })
 }
 
-// yieldsToFleet tells whether the report of a sound pool has to wait. A wait that has begun is not extended.
+// yieldsToFleet tells whether the report of a sound pool has to wait for the end of a rush, or for lateReport.
 func (p *pass) yieldsToFleet(planned plan.Plan, done outcome) bool {
-	if len(done.failures)+len(planned.Problems) > 0 || hivev1.FindCondition(p.pool.Status.Conditions, pool.Synced).Status != corev1.ConditionTrue {
+	synced := hivev1.FindCondition(p.pool.Status.Conditions, pool.Synced).Status
+	if len(done.failures)+len(planned.Problems) > 0 || (synced != corev1.ConditionTrue && synced != "") {
 		return false
 	}
-	m := p.memory
-	if len(done.made) > 0 && m.reportAt.IsZero() && p.PromptReports != nil && !p.PromptReports.Allow() {
-		m.reportAt = time.Now().Add(lateReport)
+	m, key := p.memory, client.ObjectKeyFromObject(p.pool)
+	if len(done.made) > 0 && p.PromptReports != nil && !p.PromptReports.Allow() {
+		p.rush.join(key, p.Wake)
+		m.reportAt = order.Earliest(m.reportAt, time.Now().Add(lateReport))
 	}
-	if p.waitsUntil(m.reportAt) {
+	if p.rush.holds(key) && p.waitsUntil(m.reportAt) {
 		return true
 	}
 	m.reportAt = time.Time{}
 	return false
+}
+
+// awaitsOutageReport tells whether a pool whose spoke was just lost has to wait behind those of other spokes.
+func (p *pass) awaitsOutageReport() bool {
+	m := p.memory
+	if hivev1.FindCondition(p.pool.Status.Conditions, pool.ClusterReachable).Status != corev1.ConditionTrue {
+		return false
+	}
+	if m.outageReportAt.IsZero() {
+		m.outageReportAt = p.rush.nextOutageReport(time.Now())
+	}
+	return p.waitsUntil(m.outageReportAt)
 }
 
 // throttlesStatus tells whether a status has to wait because the last was only just written. That of an edit never does.

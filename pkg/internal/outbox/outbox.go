@@ -29,7 +29,7 @@ const MaxNoteBytes = 1024
 
 const (
 	// maxYield is the age at which an event stops giving way.
-	maxYield        = 5 * time.Second
+	maxYield        = 10 * time.Second
 	eventsPerSecond = 20
 	// drainTime is about how long a backlog may take that is too large for that rate, as after a fleet's first start.
 	drainTime   = 2 * time.Minute

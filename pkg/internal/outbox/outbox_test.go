@@ -71,8 +71,8 @@ func (b *bench) post(notes ...string) {
 	}
 }
 
-func TestEventsGiveWayForAtMostFiveSecondsTogether(t *testing.T) {
-	for pass, want := range map[time.Duration]time.Duration{0: 0, 2 * time.Second: 2 * time.Second, time.Hour: 5 * time.Second} {
+func TestEventsGiveWayForAtMostTenSecondsTogether(t *testing.T) {
+	for pass, want := range map[time.Duration]time.Duration{0: 0, 2 * time.Second: 2 * time.Second, time.Hour: 10 * time.Second} {
 		synctest.Test(t, func(t *testing.T) {
 			b, start := newBench(t, 2), time.Now()
 			defer time.AfterFunc(pass, b.passes.Begin()).Stop()
@@ -87,36 +87,21 @@ func TestEventsGiveWayForAtMostFiveSecondsTogether(t *testing.T) {
 	}
 }
 
-func TestEventsLeaveAtTwentyASecondAfterABurst(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		const count = 60
-		b, start := newBench(t, count), time.Now()
-		for range count {
-			b.post("note")
-		}
-		b.start(t)
+func TestEventsLeaveAtTwentyASecondAfterABurstAndWithinTwoMinutes(t *testing.T) {
+	for count, seconds := range map[int]float64{60: 2, 6000: 120} {
+		synctest.Test(t, func(t *testing.T) {
+			b, start := newBench(t, count), time.Now()
+			for range count {
+				b.post("note")
+			}
+			b.start(t)
 
-		for range count {
-			<-b.arrived
-		}
-		assert.InDelta(t, 2, time.Since(start).Seconds(), 0.01)
-	})
-}
-
-func TestALargeBacklogLeavesInTwoMinutes(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		const count = 6000
-		b, start := newBench(t, count), time.Now()
-		for range count {
-			b.post("note")
-		}
-		b.start(t)
-
-		for range count {
-			<-b.arrived
-		}
-		assert.InDelta(t, 120, time.Since(start).Seconds(), 1)
-	})
+			for range count {
+				<-b.arrived
+			}
+			assert.InEpsilon(t, seconds, time.Since(start).Seconds(), 0.005)
+		})
+	}
 }
 
 func TestLostEventsAreCountedAndHoldUpNoOthers(t *testing.T) {
