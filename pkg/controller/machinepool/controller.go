@@ -96,7 +96,7 @@ func setup(ctx context.Context, mgr manager.Manager, options Options, hive hiveS
 	context.AfterFunc(ctx, r.runner.Close)
 	r.runner.Reader = hubobject.Reader{Client: r.cache}
 	err = errors.Join(r.addIndexes(ctx, mgr.GetFieldIndexer()), metrics.Register(newPoolCollector(r.ownPools, &r.machines, options.PoolMetrics)),
-		mgr.Add(events), mgr.Add(manager.RunnableFunc(r.sweepSecrets)))
+		mgr.Add(events), mgr.Add(manager.RunnableFunc(r.sweepSecrets)), mgr.Add(manager.RunnableFunc(r.paceGC)))
 	if err != nil {
 		return err
 	}

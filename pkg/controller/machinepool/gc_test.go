@@ -6,8 +6,10 @@ import (
 	"github.com/stretchr/testify/assert"
 )
 
-func TestTheHeapGrowsByAFifthOrBy24MiB(t *testing.T) {
-	for mebibytes, want := range map[uint64]int{0: 100, 10: 100, 48: 50, 120: 20, 1500: 20} {
-		assert.Equal(t, want, gcPercentFor(mebibytes<<20), "%d MiB", mebibytes)
+func TestTheHeapGrowsByAFifthUnlessItIsSmallOrTheFleetIsStillConnecting(t *testing.T) {
+	for _, c := range []struct{ mebibytes, spokes, want int }{
+		{0, 0, 200}, {24, 1, 100}, {48, 100, 50}, {120, 300, 20}, {1500, 3500, 20}, {100, 3500, 200}, {581, 3500, 100},
+	} {
+		assert.Equal(t, c.want, gcPercentFor(int64(c.mebibytes)<<20, c.spokes), "%+v", c)
 	}
 }

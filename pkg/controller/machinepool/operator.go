@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"os"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -57,9 +56,6 @@ func Operator(options *Options) operator.Operator {
 				errors.Join(corev1.AddToScheme(scheme), eventsv1.AddToScheme(scheme), hubobject.AddToScheme(scheme))
 		},
 		Setup: func(ctx context.Context, mgr manager.Manager, metrics prometheus.Registerer) error {
-			if os.Getenv("GOGC") == "" {
-				go paceGC(ctx)
-			}
 			hub, err := discovery.NewDiscoveryClientForConfigAndClient(mgr.GetConfig(), mgr.GetHTTPClient())
 			if err != nil {
 				return err

@@ -45,7 +45,7 @@ func newSecretMetadata() *metav1.PartialObjectMetadata {
 // watchedVersion is empty for a Secret that the hub's cache lacks.
 func (c *secretCache) watchedVersion(ctx context.Context, name types.NamespacedName) string {
 	watched := newSecretMetadata()
-	if c.metadata.Get(ctx, name, watched) != nil {
+	if c.metadata.Get(ctx, name, watched, client.UnsafeDisableDeepCopy) != nil {
 		return ""
 	}
 	return watched.ResourceVersion
