@@ -10,10 +10,10 @@ import (
 )
 
 // A source gets promptBatches at once, and after that one every gatherInterval. So a fleet that shares
-// a credential makes about as many calls as its start takes seconds, and a lone question never waits.
+// a credential makes calls by the length of its start and not by its size, and a lone question never waits.
 const (
 	promptBatches  = 20
-	gatherInterval = time.Second
+	gatherInterval = 2 * time.Second
 )
 
 // queue gathers the batches of one source that can be combined.
