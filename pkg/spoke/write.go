@@ -3,8 +3,6 @@ package spoke
 import (
 	"context"
 	"encoding/json"
-	"maps"
-	"reflect"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
 	machinev1 "github.com/openshift/api/machine/v1beta1"
@@ -58,7 +56,10 @@ func manifest(change pool.Change) ([]byte, error) { return json.Marshal(expand(c
 
 // mergePatch holds only what differs, so all that was trimmed away stays as it is.
 func mergePatch(change pool.Change) ([]byte, error) {
-	change.Before, change.After = withoutSameParts(change.Before, change.After)
+	if edits := change.Edits(); len(edits) == 1 && edits[0].Field == "replicas" {
+		return scalePatch(change.After.(*pool.MachineSet))
+	}
+	change.Before, change.After = withoutSameProviderSpec(change.Before, change.After)
 	was := change.Before.WithMetadata(pool.Meta{Name: change.Before.Metadata().Name})
 	if machine, ok := was.(*pool.Machine); ok && machine.Set != "" && change.After.(*pool.Machine).Set == "" {
 		// Only a release writes the list of owners. A Machine that returns is adopted by its set.
@@ -76,18 +77,26 @@ func mergePatch(change pool.Change) ([]byte, error) {
 	return jsonpatch.CreateMergePatch(before, after)
 }
 
-// withoutSameParts saves comparing most of the bytes of a set or a Machine.
-func withoutSameParts(before, after pool.Object) (_, _ pool.Object) {
+// scalePatch is for the commonest change by far, which is not worth comparing two whole sets as JSON.
+func scalePatch(set *pool.MachineSet) ([]byte, error) {
+	type preconditions struct {
+		ResourceVersion string    `json:"resourceVersion,omitempty"`
+		UID             types.UID `json:"uid,omitempty"`
+	}
+	type spec struct {
+		Replicas int32 `json:"replicas"`
+	}
+	return json.Marshal(struct {
+		Metadata preconditions `json:"metadata"`
+		Spec     spec          `json:"spec"`
+	}{preconditions{set.ResourceVersion, set.UID}, spec{set.Replicas}})
+}
+
+// withoutSameProviderSpec saves comparing most of the bytes of a set or a Machine.
+func withoutSameProviderSpec(before, after pool.Object) (_, _ pool.Object) {
 	before, after = before.WithMetadata(before.Metadata()), after.WithMetadata(after.Metadata())
 	if was, is := providerSpecIn(before), providerSpecIn(after); was != nil && *was == *is {
 		*was, *is = "", ""
-	}
-	if was, isSet := before.(*pool.MachineSet); isSet {
-		is := after.(*pool.MachineSet)
-		if maps.Equal(was.Labels, is.Labels) && maps.Equal(was.Annotations, is.Annotations) && reflect.DeepEqual(was.Marks, is.Marks) {
-			was.Labels, was.Annotations, was.Marks = nil, nil, pool.Marks{}
-			is.Labels, is.Annotations, is.Marks = nil, nil, pool.Marks{}
-		}
 	}
 	return before, after
 }

@@ -73,6 +73,24 @@ func TestPatchesHoldOnlyWhatDiffersAndPreconditions(t *testing.T) {
 	patches(updating(now().Autoscalers[worker], func(a *pool.Autoscaler) { a.Min = 0 }), "", `,"spec":{"minReplicas":0}`)
 }
 
+func TestAnotherWritersDeleteMarkStaysUnlessTheChangeRemovesIt(t *testing.T) {
+	t.Parallel()
+	const mark = "machine.openshift.io/delete-machine"
+	server := startSpoke(t)
+	machine := stored[machinev1.Machine](t, server, worker)
+	machine.Annotations = map[string]string{mark: "yes", "other": "kept"}
+	server.Put(machine)
+	m, _ := connected(t, server)
+	annotationsAfter := func(change func(*pool.Machine)) map[string]string {
+		view := m.observe()
+		require.NoError(t, view.Writer.Write(t.Context(), updating(view.Snapshot.Machines[worker], change)))
+		return stored[machinev1.Machine](t, server, worker).Annotations
+	}
+
+	assert.Equal(t, machine.Annotations, annotationsAfter(func(m *pool.Machine) { m.NodeLabels = map[string]string{"tier": "web"} }))
+	assert.Equal(t, map[string]string{"other": "kept"}, annotationsAfter(func(m *pool.Machine) { m.MarkedByOther = false }))
+}
+
 func TestCreatedObjectsAreComplete(t *testing.T) {
 	t.Parallel()
 	server := startSpoke(t)
