@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/serializer"
 
+	"poolkeeper.io/poolkeeper/pkg/internal/tolerant"
 	"poolkeeper.io/poolkeeper/pkg/pool"
 )
 
@@ -41,7 +42,7 @@ func newCodec() *codec {
 	skipManagedFields := json.UnmarshalFromFunc(func(in *jsontext.Decoder, _ *[]metav1.ManagedFieldsEntry) error { return in.SkipValue() })
 	return &codec{
 		statuses:    serializer.NewCodecFactory(scheme).WithoutConversion(),
-		jsonOptions: json.JoinOptions(json.WithUnmarshalers(skipManagedFields), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)),
+		jsonOptions: json.JoinOptions(json.WithUnmarshalers(skipManagedFields), tolerant.Lenient()),
 	}
 }
 

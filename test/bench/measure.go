@@ -147,6 +147,9 @@ func (t *trial) measureDrift(ctx context.Context) error {
 		if times[i], err = d.awaitRepair(ctx); err != nil {
 			return err
 		}
+		if times[i] > maxRepairP99/2 {
+			log.Printf("%d clusters: a repair took %s", t.clusters, times[i].Round(time.Millisecond))
+		}
 		if err := sleep(ctx, time.Until(d.at.Add(t.idle/2/time.Duration(len(times))))); err != nil {
 			return err
 		}

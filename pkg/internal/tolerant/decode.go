@@ -50,10 +50,11 @@ func (f Fields) String() string {
 
 // Unmarshal takes the JSON that Kubernetes' own decoder takes, in a third of the time.
 func Unmarshal[T any](data []byte, into *T) error {
-	return jsonv2.Unmarshal(data, into, lenient())
+	return jsonv2.Unmarshal(data, into, Lenient())
 }
 
-func lenient() jsonv2.Options {
+// Lenient lets through what Kubernetes' own decoder does.
+func Lenient() jsonv2.Options {
 	return jsonv2.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 }
 

@@ -31,7 +31,7 @@ func ListWatch[T any, P object[T]](client rest.Interface, path string) cache.Lis
 			}
 			defer body.Close()
 			var list List[T]
-			return &list, json.UnmarshalRead(body, &list, lenient())
+			return &list, json.UnmarshalRead(body, &list, Lenient())
 		},
 		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
 			options.Watch = true
@@ -39,7 +39,7 @@ func ListWatch[T any, P object[T]](client rest.Interface, path string) cache.Lis
 			if err != nil {
 				return nil, err
 			}
-			return watch.NewStreamWatcher(events[T, P]{body, jsontext.NewDecoder(body, lenient())},
+			return watch.NewStreamWatcher(events[T, P]{body, jsontext.NewDecoder(body, Lenient())},
 				apierrors.NewClientErrorReporter(http.StatusInternalServerError, http.MethodGet, "ClientWatchDecoding")), nil
 		},
 	}

@@ -139,16 +139,10 @@ func uncheckedCluster(p PoolPlan) (UncheckedCluster, bool) {
 	if len(p.Problems) != 1 {
 		return UncheckedCluster{}, false
 	}
-	cluster := UncheckedCluster{Namespace: p.Namespace, Name: p.Cluster, Problem: p.Problems[0]}
-	switch cluster.Reason {
-	case pool.ClusterHibernating, pool.ClusterPaused, pool.ClusterNotInstalled, pool.ClusterNotFound:
-		cluster.Inactive = true
-		return cluster, true
-	case pool.ClusterUnreachable, pool.InvalidKubeconfig, pool.SecretUnreadable, pool.WrongCluster, pool.ClusterTooLarge:
-		return cluster, true
-	default:
-		return UncheckedCluster{}, false
-	}
+	problem := p.Problems[0]
+	cluster := UncheckedCluster{Namespace: p.Namespace, Name: p.Cluster, Inactive: isInactive(problem.Reason), Problem: problem}
+	unreached := []pool.Reason{pool.ClusterUnreachable, pool.InvalidKubeconfig, pool.SecretUnreadable, pool.WrongCluster, pool.ClusterTooLarge}
+	return cluster, cluster.Inactive || slices.Contains(unreached, problem.Reason)
 }
 
 // realChanges drops the edits by which poolkeeper only keeps its records on a set, and the updates that consist of them.

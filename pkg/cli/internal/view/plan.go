@@ -192,13 +192,16 @@ func NewPlan(pools []PoolPlan) Plan {
 	return Plan{FormatVersion: formatVersion, Pools: pools, Summary: sum}
 }
 
+func isInactive(reason pool.Reason) bool {
+	return slices.Contains([]pool.Reason{pool.ClusterHibernating, pool.ClusterPaused, pool.ClusterNotInstalled, pool.ClusterNotFound}, reason)
+}
+
 // WithoutInactive moves to Skipped the pools whose cluster is hibernating, paused, not installed or not there.
 func (p Plan) WithoutInactive() Plan {
-	inactive := []pool.Reason{pool.ClusterHibernating, pool.ClusterPaused, pool.ClusterNotInstalled, pool.ClusterNotFound}
 	var active []PoolPlan
 	var skipped []Skipped
 	for _, each := range p.Pools {
-		if len(each.Problems) == 1 && slices.Contains(inactive, each.Problems[0].Reason) {
+		if len(each.Problems) == 1 && isInactive(each.Problems[0].Reason) {
 			skipped = append(skipped, Skipped{Identity: each.Identity, Reason: each.Problems[0].Reason, Pruned: each.Pruned})
 		} else {
 			active = append(active, each)
