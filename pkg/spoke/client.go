@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"math/rand/v2"
 	"net"
 	"net/http"
 	"net/url"
@@ -155,7 +156,8 @@ func (c *client) identify(ctx context.Context, infraID string) *pool.Problem {
 
 // probe makes the cheapest request that still needs valid credentials. Watches alone fail silently.
 func (c *client) probe(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
+	// Probes leave together. Were they to fail together too, all those spokes would reconnect in one burst.
+	ctx, cancel := context.WithTimeout(ctx, answerTimeout+rand.N(probeTick))
 	defer cancel()
 	_, err := fetch(ctx, c.rest.Get().AbsPath("/api").MaxRetries(0))
 	if apierrors.IsTooManyRequests(err) {
