@@ -16,14 +16,15 @@ import (
 // for nothing. A small heap still gets minHeadroom, or it would be collected all the time.
 const (
 	minGCPercent, maxGCPercent = 20, 200
-	minHeadroom                = 24 << 20
-	// bytesPerSpoke is about what a small spoke takes once it is connected.
-	bytesPerSpoke = 340 << 10
+	minHeadroom                = 21 << 20
+	// bytesPerSpoke is about what the heap comes to for each connected spoke of 30 Nodes, headroom included.
+	bytesPerSpoke = 410 << 10
 )
 
 // gcPercentFor lets a fleet that is still connecting fill the room that it is about to need anyway.
+// It stops short of that, since a fleet of smaller spokes needs less.
 func gcPercentFor(liveBytes int64, spokes int) int {
-	headroom := max(minHeadroom, int64(spokes)*bytesPerSpoke-liveBytes)
+	headroom := max(minHeadroom, int64(spokes)*bytesPerSpoke-liveBytes-minHeadroom)
 	return int(min(max(100*headroom/max(liveBytes, 1), minGCPercent), maxGCPercent))
 }
 
