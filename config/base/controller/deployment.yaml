@@ -56,7 +56,7 @@ spec:
           resources:
             requests:
               cpu: 100m
-              memory: 900Mi
+              memory: 700Mi
             limits:
               memory: 1Gi
           securityContext:

@@ -121,10 +121,10 @@ func volumeAt(t *testing.T, pod corev1.PodSpec, path string) corev1.Volume {
 func TestMemoryFollowsTheFleet(t *testing.T) {
 	t.Parallel()
 	for values, want := range map[string][]string{
-		"controller.clusters=50":   {"140Mi", "512Mi", "460MiB"},
-		"controller.clusters=2000": {"1700Mi", "1934Mi", "1737MiB"},
-		"controller.shards[0].name=default,controller.shards[0].clusters=500": {"500Mi", "568Mi", "510MiB"},
-		"controller.resources.limits.memory=2Gi":                              {"900Mi", "2Gi", "1840MiB"},
+		"controller.clusters=50":   {"130Mi", "512Mi", "460MiB"},
+		"controller.clusters=2000": {"1300Mi", "1624Mi", "1459MiB"},
+		"controller.shards[0].name=default,controller.shards[0].clusters=500": {"400Mi", "724Mi", "650MiB"},
+		"controller.resources.limits.memory=2Gi":                              {"700Mi", "2Gi", "1840MiB"},
 		"controller.resources.limits.memory=256Mi":                            {"256Mi", "256Mi", "230MiB"},
 	} {
 		c := controllerPod(t, "--set="+values).Containers[0]

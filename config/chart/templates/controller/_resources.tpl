@@ -1,11 +1,10 @@
 {{/*
 A shard's resources, and its GOMEMLIMIT, from its number of clusters and any resources that were given.
-The request is 100 MiB and 0.8 MiB a cluster (docs/performance.md). The limit is a seventh more, and
-leaves even a small fleet room for one oversized spoke.
+The request is 100 MiB and 0.6 MiB a cluster (docs/performance.md). The limit leaves room for an oversized spoke on top.
 */}}
 {{- define "poolkeeper.sizing" -}}
-{{- $request := add 100 (div (mul .clusters 8) 10) }}
-{{- $limit := max 512 (div (mul $request 1024) 900) }}
+{{- $request := add 100 (div (mul .clusters 6) 10) }}
+{{- $limit := max 512 (add $request 324) }}
 {{- with dig "limits" "memory" "" .given }}
 {{- $limit = mul (regexFind "[0-9]+" . | atoi) (hasSuffix "Gi" . | ternary 1024 1) }}
 {{- $request = min $request $limit }}
