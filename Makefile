@@ -7,7 +7,7 @@ DIST           ?= dist
 OCI_PLATFORMS  ?= linux/amd64 linux/arm64
 FUZZTIME       ?= 20s
 # Many test packages start API servers, which starve each other on a small machine.
-TEST_PACKAGES_AT_ONCE ?= 2
+TEST_PACKAGES_AT_ONCE ?= 3
 
 # The linter's cache holds absolute paths, so one that checkouts share reports findings in files that are gone.
 export GOLANGCI_LINT_CACHE ?= $(CURDIR)/bin/lint-cache
@@ -19,6 +19,8 @@ RELEASE := $(or $(VERSION),devel)
 WITH_SERVERS := KUBEBUILDER_ASSETS="$$(hack/server-binaries.sh)" && export KUBEBUILDER_ASSETS &&
 # Unlike `go run`, exec leaves nothing between make and the program, so a signal reaches it and it can clean up.
 WITH_BINARY := $(WITH_SERVERS) POOLKEEPER_BIN="$(CURDIR)/bin/poolkeeper" exec
+# A race binary would otherwise sleep for a second at each exit.
+WITH_RACE_BINARY := $(WITH_SERVERS) POOLKEEPER_BIN="$(CURDIR)/bin/race/poolkeeper" GORACE=atexit_sleep_ms=0
 
 .PHONY: help build static test quick lint vendor generate verify compat demo lab soak bench fuzz dist oci chart sbom release test-dist image tools bin/demo bin/bench FORCE
 
@@ -31,9 +33,12 @@ build: ## Build bin/poolkeeper
 static: ## Build the static, stripped binary that archives and the image hold
 	CGO_ENABLED=0 go build -trimpath -ldflags '-s -w $(STAMP)' -o '$(STATIC_BIN)' ./cmd/poolkeeper
 
-test: tools ## Run every test, with the race detector
+# The race detector watches poolkeeper, and not the lab around it, which would double the time. The longest packages start first.
+test: tools ## Run every test
 	go build -race -o bin/race/poolkeeper ./cmd/poolkeeper
-	$(WITH_SERVERS) POOLKEEPER_BIN="$(CURDIR)/bin/race/poolkeeper" go test -race -p $(TEST_PACKAGES_AT_ONCE) -timeout 30m ./...
+	$(WITH_RACE_BINARY) go test -p $(TEST_PACKAGES_AT_ONCE) -timeout 30m ./test/e2e/pools ./test/e2e/deploy ./test/...
+	$(WITH_RACE_BINARY) go test -race -p $(TEST_PACKAGES_AT_ONCE) -timeout 30m $$(go list ./... | grep -v /test/)
+	go test -race ./test/simulation -run '^TestHistories$$' -histories 24
 
 quick: ## Run the tests that need no server
 	go test $$(go list ./internal/... ./pkg/... | grep -v -e /pkg/operator -e /pkg/spoke) ./test/simulation
