@@ -46,7 +46,8 @@ func startCluster(l *lab.Lab, number int) (_ *cluster, err error) {
 		Cluster: l.NewCluster(name, nil), AccessKey: accessKey, VPC: l.AWS.AddVPC(),
 		Zones: []string{region + "a", region + "b", region + "c"}, Subnets: map[string]string{},
 	}}
-	if c.server, err = fakespoke.Start(fakespoke.Options{InfraID: c.InfraID}); err != nil {
+	// A history of one heartbeat for each Node shares its bytes with the Nodes themselves.
+	if c.server, err = fakespoke.Start(fakespoke.Options{InfraID: c.InfraID, History: nodesPerCluster}); err != nil {
 		return nil, err
 	}
 	nodes := 0

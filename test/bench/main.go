@@ -9,6 +9,7 @@ import (
 	"log"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"slices"
 	"syscall"
 	"time"
@@ -53,6 +54,8 @@ func parseOptions(args []string) (options, error) {
 
 func main() {
 	log.SetFlags(log.Ltime)
+	// The spokes are gigabytes of this process's heap, which Go's default would double.
+	debug.SetGCPercent(25)
 	switch missed, err := run(); {
 	case errors.Is(err, pflag.ErrHelp):
 	case err != nil:

@@ -22,6 +22,8 @@ type Options struct {
 	InfraID string
 	// NoStreamedLists refuses a watch that asks for initial events, as an older API server does.
 	NoStreamedLists bool
+	// History is how many events a watch may fall behind before it is told to list again. Zero means 100.
+	History int
 }
 
 // Request is one that was received, whatever the answer.

@@ -11,8 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/watch"
 )
 
-// historyLength is how far a watch may fall behind before it is told to list again.
-const historyLength = 100
+const defaultHistory = 100
 
 // store holds one kind, under the server's lock. Objects are kept encoded,
 // so that serving and collecting them takes little CPU from what is being measured.
@@ -60,7 +59,7 @@ func (s *Server) commit(st *store, kind watch.EventType, object Object) {
 	if st.objects[object.GetName()] = data; kind == watch.Deleted {
 		delete(st.objects, object.GetName())
 	}
-	if st.history = append(st.history, event{kind, s.version, data}); len(st.history) > historyLength {
+	if st.history = append(st.history, event{kind, s.version, data}); len(st.history) > cmp.Or(s.options.History, defaultHistory) {
 		st.forgotten, st.history = st.history[0].version, st.history[1:]
 	}
 }
