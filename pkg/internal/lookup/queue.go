@@ -14,14 +14,17 @@ import (
 const (
 	promptBatches  = 20
 	gatherInterval = 2 * time.Second
+	// quietTime ends a wait that gains nothing: a command asks no more until it has its answers.
+	quietTime = 500 * time.Millisecond
 )
 
 // queue gathers the batches of one source that can be combined.
 type queue[Q comparable] struct {
 	pace *rate.Limiter
 	// next is nil unless the batch is waiting for its time.
-	next  *flight
-	batch []Q
+	next     *flight
+	batch    []Q
+	joinedAt time.Time
 }
 
 // send starts a flight, or merges it into one that waits. It is called with the cache locked.
@@ -39,20 +42,34 @@ func (c *Cache[Q, A]) send(source Source[Q, A], batch []Q, own *flight) {
 			c.entry(source.Key, q).flight = waiting.next
 		}
 		waiting.batch, waiting.next.waiters = append(waiting.batch, batch...), append(waiting.next.waiters, own.waiters...)
+		waiting.joinedAt = time.Now()
 		return
 	}
-	wait := waiting.pace.Reserve().Delay()
-	if wait == 0 {
+	turn := waiting.pace.Reserve()
+	if turn.Delay() == 0 {
 		go c.fetch(source, budget, batch, own)
 		return
 	}
-	waiting.next, waiting.batch = own, batch
-	go func() {
-		_ = backoff.Sleep(c.life, wait) // After Close, the fetch fails the batch.
-		c.mu.Lock()
-		gathered := waiting.batch
-		waiting.next, waiting.batch = nil, nil
+	waiting.next, waiting.batch, waiting.joinedAt = own, batch, time.Now()
+	go func() { c.fetch(source, budget, c.gather(waiting, turn), own) }()
+}
+
+// gather takes the waiting batch when its turn comes, or when nothing has joined it for quietTime.
+func (c *Cache[Q, A]) gather(waiting *queue[Q], turn *rate.Reservation) []Q {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	// After Close, the fetch fails the batch.
+	for c.life.Err() == nil {
+		wait := min(turn.Delay(), quietTime-time.Since(waiting.joinedAt))
+		if wait <= 0 {
+			break
+		}
 		c.mu.Unlock()
-		c.fetch(source, budget, gathered, own)
-	}()
+		_ = backoff.Sleep(c.life, wait)
+		c.mu.Lock()
+	}
+	turn.Cancel() // A turn that was not waited for would put off the next.
+	batch := waiting.batch
+	waiting.next, waiting.batch = nil, nil
+	return batch
 }

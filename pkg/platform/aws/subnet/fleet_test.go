@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
@@ -78,6 +79,32 @@ func TestClustersOfOneAccountShareCallsAndOneBadQuestionFailsOnlyItself(t *testi
 				assert.Equal(t, subnet.Answer{Subnets: own}, answer(c.byName), "cluster %d", i)
 			}
 		}
+	})
+}
+
+// Commands read a few clusters at a time, so no question comes until those that wait are answered.
+func TestCallersThatWaitForTheirAnswersAreNotGatheredInVain(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const callers, rounds = 32, 100
+		cloud, resolver := fakeaws.New(), subnet.NewResolver(nil)
+		account := subnet.Account{Key: "shared", Connect: func(context.Context) (subnet.EC2, error) { return cloud.EC2(fakeaws.Region, "key"), nil }}
+		began := time.Now()
+		var group sync.WaitGroup
+		for caller := range callers {
+			group.Go(func() {
+				for round := range rounds {
+					answered := make(chan struct{})
+					resolver.Ask(t.Context(), account, subnet.Request{
+						Needed: []subnet.Question{subnet.ByID(fmt.Sprint("subnet-", caller*rounds+round))}, Wake: func() { close(answered) },
+					})
+					<-answered
+				}
+			})
+		}
+		group.Wait()
+
+		assert.LessOrEqual(t, time.Since(began), rounds*500*time.Millisecond)
+		assert.Less(t, cloud.Count(), 2*rounds)
 	})
 }
 
