@@ -84,8 +84,8 @@ func (p planner) keepInStep(z budgetedZone, record rebalance) (Set, pool.Change)
 
 	want := resized(p.located(base, location), z.step, record)
 	want.Labels[pool.LabelPool], want.Labels[pool.LabelManaged] = p.Pool.Spec.Name, "true"
-	want.Marks, want.ProviderSpec = p.marked(want.Marks), z.spec
-	maps.Copy(want.Annotations, z.annotations)
+	want.Marks = p.marked(want.Marks)
+	p.reshape(want, z.typedZone)
 	change.After, change.Why = want, p.why(z, want)
 	if z.note != "" {
 		change.Why += "; " + z.note

@@ -3,6 +3,7 @@ package plan
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"poolkeeper.io/poolkeeper/pkg/pool"
@@ -105,6 +106,12 @@ func (p planner) propose(z shapedZone) (pool.ProviderSpec, error) {
 		return merged, err
 	}
 	return merged.With(z.Move)
+}
+
+// reshape gives a copy of a set the zone's providerSpec, with all that has to change in the same patch.
+func (p planner) reshape(want *pool.MachineSet, z typedZone) {
+	want.ProviderSpec = z.spec
+	maps.Copy(want.Annotations, z.annotations)
 }
 
 func generationProblem(zone string, err error) *pool.Problem {

@@ -159,6 +159,8 @@ type Node struct {
 	// ReadyChanged is when the Ready condition last changed, if the Node says.
 	ReadyChanged time.Time
 	Cordoned     bool
+	// Terminating is true once the cloud has announced that it takes back the Node's spot instance.
+	Terminating bool
 	// Conditions and Completions, the keys of the annotations that rules leave, are for MeetsRules.
 	Conditions  []NodeCondition
 	Completions []string

@@ -20,10 +20,19 @@ type Snapshot struct {
 	// Rules leaves out those in dry run or being deleted. AwaitsRules is true until the spoke has been asked and has answered.
 	Rules       map[string]*Rule
 	AwaitsRules bool
+	// ClusterAPISets holds the MachineSets of Cluster API. AwaitsClusterAPISets is true until the spoke has answered.
+	ClusterAPISets       []ClusterAPISet
+	AwaitsClusterAPISets bool
 	// Unreadable says why MachineAutoscalers, ClusterAutoscalers or rules could not be listed.
 	Unreadable map[Kind]string
 	// Undecodable holds the objects that are missing from the maps because they cannot be decoded, by kind and name.
 	Undecodable []Undecodable
+}
+
+// ClusterAPISet is a MachineSet of Cluster API, which makes Machines that the Machine API does not show.
+type ClusterAPISet struct {
+	// Pool is the value of its pool label, if it has one.
+	Name, Pool string
 }
 
 // Undecodable is what the metadata tells of an object whose rest cannot be decoded.

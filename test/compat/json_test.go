@@ -6,9 +6,11 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/require"
+	"golang.org/x/tools/go/packages"
 )
 
 // TestReleasedJSONFields reads the types and not some output, which would lack every field that happens to be empty.
@@ -64,4 +66,22 @@ func structFields(path string, shape *types.Struct) []string {
 		}
 	}
 	return fields
+}
+
+const module = "poolkeeper.io/poolkeeper"
+
+var loadPackages = sync.OnceValues(func() ([]*packages.Package, error) {
+	return packages.Load(&packages.Config{Mode: packages.NeedName | packages.NeedTypes}, module+"/pkg/...")
+})
+
+// currentPackages returns every package under pkg, the internal ones too.
+func currentPackages(t *testing.T) []*types.Package {
+	loaded, err := loadPackages()
+	require.NoError(t, err)
+	var all []*types.Package
+	for _, p := range loaded {
+		require.Empty(t, p.Errors, p.PkgPath)
+		all = append(all, p.Types)
+	}
+	return all
 }
