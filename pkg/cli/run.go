@@ -43,8 +43,8 @@ for Hive, and until then manages only the clusters that are taken over.`,
 		"how many pools of this shard may replace Machines at once; 0 is no limit")
 	flags.Var(settings.NonNegativeDuration(&options.RolloutSoak, 10*time.Minute), "rollout-soak",
 		"how long a pool has to be up to date and Ready before the next gets its turn")
-	flags.BoolVar(&options.ProtectLastWorkers, "protect-last-workers", false,
-		"hold any shrink or deletion that would take a cluster's last ready worker")
+	flags.BoolVar(&options.ProtectLastWorkers, "protect-last-workers", true,
+		"hold any shrink, deletion or new taint that would take a cluster's last ready worker")
 	flags.Var(settings.Bytes(&options.MaxSpokeMemory, spoke.DefaultMaxMemory, 1<<20), "max-spoke-memory",
 		"how much may be kept of one cluster's objects before it is ClusterTooLarge")
 	flags.BoolVar(&options.AlongsideHive, "alongside-hive", false,

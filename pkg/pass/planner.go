@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -128,7 +129,7 @@ func (p Planner) Preview(ctx context.Context, cluster *hivev1.ClusterDeployment,
 		if checked.fake || isReleased(each, checked) {
 			continue
 		}
-		scene, obstacle := pool.Scene{Pool: each, Cluster: cluster}, checked.obstacle
+		scene, obstacle := pool.Scene{Pool: each, Cluster: cluster, ProtectLastWorkers: !p.asHive}, checked.obstacle
 		if obstacle == nil {
 			scene.Spoke, obstacle = read()
 		}
@@ -141,7 +142,10 @@ func (p Planner) Preview(ctx context.Context, cluster *hivev1.ClusterDeployment,
 			plans[i] = p.Plan(ctx, scene)
 		}
 	}
-	warnOfLastWorkers(plans, read)
+	if !p.asHive && slices.ContainsFunc(plans, func(planned plan.Plan) bool { return len(planned.Changes) > 0 }) {
+		snapshot, _ := read() // Without it there would be no changes.
+		guardLastWorkers(pools, plans, snapshot)
+	}
 	return plans, ctx.Err()
 }
 

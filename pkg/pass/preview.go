@@ -22,26 +22,29 @@ func AsDeleted(p *hivev1.MachinePool) *hivev1.MachinePool {
 	return deleted
 }
 
-// warnOfLastWorkers is for pools that take a cluster's last worker only together, which no one plan can see.
-func warnOfLastWorkers(plans []plan.Plan, read func() (pool.Snapshot, *pool.Problem)) {
-	var removals []pool.Change
-	var removing []*plan.Plan
+// guardLastWorkers is for pools that take a cluster's last worker only together, which no one plan can see.
+// It names each pool without whose changes a worker would stay.
+func guardLastWorkers(pools []*hivev1.MachinePool, plans []plan.Plan, snapshot pool.Snapshot) {
+	takesLast := func(plans ...plan.Plan) bool {
+		var changes []pool.Change
+		for _, planned := range plans {
+			changes = append(changes, planned.Changes...)
+		}
+		return capacity.TakesLastWorker(snapshot, changes)
+	}
+	if !takesLast(plans...) {
+		return
+	}
 	for i := range plans {
-		if slices.ContainsFunc(plans[i].Warnings, func(w *pool.Problem) bool { return w.Reason == pool.LastWorkers }) {
-			return
+		if takesLast(plans[i]) || takesLast(slices.Concat(plans[:i], plans[i+1:])...) {
+			continue
 		}
-		if slices.ContainsFunc(plans[i].Changes, pool.Change.RemovesMachines) {
-			removals, removing = append(removals, plans[i].Changes...), append(removing, &plans[i])
+		last := pool.Problemf(pool.LastWorkers, "With the other pools of this plan, this takes the cluster's last worker.")
+		if pool.ReadOptions(pools[i].Annotations).AllowNoWorkers {
+			plans[i].Warnings = append(plans[i].Warnings, last.Fix("Keep one of them, unless that is what you want."))
+		} else {
+			plans[i].Problems = append(plans[i].Problems,
+				last.Fix("Keep one of them, or annotate the pool "+pool.AnnotationAllowNoWorkers+"=true."))
 		}
-	}
-	if len(removing) < 2 {
-		return
-	}
-	if snapshot, _ := read(); !capacity.TakesLastWorker(snapshot, removals) {
-		return
-	}
-	for _, planned := range removing {
-		planned.Warnings = append(planned.Warnings, pool.Problemf(pool.LastWorkers,
-			"With the other pools of this plan, this takes the cluster's last worker.").Fix("Keep one of them, unless that is what you want."))
 	}
 }

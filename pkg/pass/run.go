@@ -43,7 +43,7 @@ type Runner struct {
 	PromptReports *rate.Limiter
 
 	RegistrationGrace, UnreachableGrace time.Duration
-	// ProtectLastWorkers holds any shrink or deletion that would take a cluster's last worker.
+	// ProtectLastWorkers holds any change that would take a cluster's last worker.
 	ProtectLastWorkers bool
 	// TurnOffered, if set, makes each rollout wait for a turn, and tells whether a pool may take one.
 	// The pool keeps it until it has been up to date and Ready for RolloutSoak.
@@ -62,8 +62,9 @@ type pass struct {
 	pool    *hivev1.MachinePool
 	cluster *hivev1.ClusterDeployment
 	// again is when the next pass is due without an event, or zero.
-	again           time.Time
-	holdsShrinkLock bool
+	again time.Time
+	// shrinksSeen counts the cluster's shrinks that had ended before its spoke was observed.
+	shrinksSeen int
 }
 
 // Run brings one pool's spoke and status in step with it, and returns when the next pass is due, or the zero time.
@@ -114,6 +115,7 @@ func (p *pass) observe(ctx context.Context) error {
 		p.dueIn(backoff.Jitter(secretRetry))
 	}
 	_, rollsOut := p.pool.Annotations[pool.AnnotationMaxSurge]
+	p.shrinksSeen = p.shrinks.ended(target.InfraID)
 	view := p.Spokes.Observe(spoke.Member{
 		Pool: key, Name: p.pool.Spec.Name, Cluster: p.cluster.Name, Autoscales: p.pool.Spec.Autoscaling != nil, ReadsRules: rollsOut,
 		Urgent: p.Urgent != nil && p.Urgent(key),
@@ -150,11 +152,12 @@ func (p *pass) sync(ctx context.Context, view spoke.View) error {
 	if p.awaitsCloud(planned) {
 		return nil
 	}
-	if p.needsShrinkLock(planned) {
-		return p.withShrinkLock(scene.InfraID(), func() error { return p.observe(ctx) })
+	unlock, ok := p.lockShrink(scene.InfraID(), planned)
+	if !ok {
+		return nil
 	}
-
 	done, err := p.applyConfirmed(ctx, view.Writer, scene, planned.Changes)
+	unlock()
 	p.announceChanges(ctx, done.made)
 	scene.Spoke = scene.Spoke.After(done.made)
 	ownership := p.ownership(planned, scene, len(done.made) > 0)

@@ -16,29 +16,54 @@ const (
 	workerRecheck = 5 * time.Second
 )
 
-// shrinkLocks lets one pool of a cluster at a time look and shrink. Two at once would each count on the other's workers.
-type shrinkLocks struct{ infraIDs sync.Map }
-
-func (l *shrinkLocks) tryLock(infraID string) bool {
-	_, taken := l.infraIDs.LoadOrStore(infraID, nil)
-	return !taken
+// shrinkLocks lets one pool of a cluster at a time shrink, and only from a view that shows every earlier shrink.
+// Two at once would each count on the other's workers. The lock is optimistic, so a lone shrink is planned once.
+type shrinkLocks struct {
+	mu        sync.Mutex
+	byInfraID map[string]shrinkLock
 }
 
-func (l *shrinkLocks) unlock(infraID string) { l.infraIDs.Delete(infraID) }
-
-// needsShrinkLock tells whether a plan has to be made again, from a view that is taken under the lock.
-func (p *pass) needsShrinkLock(planned plan.Plan) bool {
-	return p.ProtectLastWorkers && !p.holdsShrinkLock && slices.ContainsFunc(planned.Changes, pool.Change.RemovesMachines)
+type shrinkLock struct {
+	held  bool
+	ended int
 }
 
-func (p *pass) withShrinkLock(infraID string, again func() error) error {
-	if !p.shrinks.tryLock(infraID) {
-		p.dueIn(shrinkRetry)
-		return nil
+func (l *shrinkLocks) ended(infraID string) int {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.byInfraID[infraID].ended
+}
+
+// tryLock fails if a shrink is under way, or if more have ended than the caller has seen.
+func (l *shrinkLocks) tryLock(infraID string, seen int) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.byInfraID[infraID] != (shrinkLock{ended: seen}) {
+		return false
 	}
-	defer p.shrinks.unlock(infraID)
-	p.holdsShrinkLock = true
-	return again()
+	if l.byInfraID == nil {
+		l.byInfraID = map[string]shrinkLock{}
+	}
+	l.byInfraID[infraID] = shrinkLock{held: true, ended: seen}
+	return true
+}
+
+func (l *shrinkLocks) unlock(infraID string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.byInfraID[infraID] = shrinkLock{ended: l.byInfraID[infraID].ended + 1}
+}
+
+// lockShrink takes the lock if the plan needs it. If that fails, the plan has to be made again, and a pass is due.
+func (p *pass) lockShrink(infraID string, planned plan.Plan) (unlock func(), ok bool) {
+	if !p.ProtectLastWorkers || !slices.ContainsFunc(planned.Changes, pool.Change.RemovesMachines) {
+		return func() {}, true
+	}
+	if !p.shrinks.tryLock(infraID, p.shrinksSeen) {
+		p.dueIn(shrinkRetry)
+		return nil, false
+	}
+	return func() { p.shrinks.unlock(infraID) }, true
 }
 
 func (p *pass) awaitWorkers(planned plan.Plan) {

@@ -33,7 +33,14 @@ func TestPruneAndSkipInactive(t *testing.T) {
 	plan(0, "-f", file)
 	assert.Regexp(t, `(?s)-infra \(pruned.*to delete \(with 2 Machines\)`, plan(1, "--prune", "-f", file).Stdout)
 	assert.Contains(t, plan(1, "--prune", "-f", file, infra.Name).Stdout, "Plan for 1 pool")
-	assert.Regexp(t, `(?s)LastWorkers.*with 5 Machines`, plan(1, "--prune", "-f", t.TempDir()).Stdout)
+	assert.Regexp(t, `(?s)LastWorkers.*with 5 Machines`, plan(2, "--prune", "-f", t.TempDir()).Stdout, "only together")
+	annotate := func(p *hivev1.MachinePool, annotation string) {
+		w.kubectl("-n", p.Namespace, "annotate", "machinepool", p.Name, annotation)
+	}
+	annotate(infra, "poolkeeper.io/allow-no-workers=true")
+	plan(2, "--prune", "-f", t.TempDir())
+	annotate(worker, "poolkeeper.io/allow-no-workers=true")
+	assert.Contains(t, plan(1, "--prune", "-f", t.TempDir()).Stdout, "LastWorkers", "it is still a warning")
 	plan(0, "--prune", "-f", file, "-l", "tier=other")
 	w.exec(0, "plan", "-n", "default", "--prune", "-f", t.TempDir())
 	assert.Contains(t, plan(2, "--prune").Stderr, "needs -f")
