@@ -3,7 +3,10 @@ package pool
 import (
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
+
+	corev1 "k8s.io/api/core/v1"
 
 	"poolkeeper.io/poolkeeper/pkg/internal/phrase"
 )
@@ -54,6 +57,30 @@ func (c Change) Object() Object {
 		return c.After
 	}
 	return c.Before
+}
+
+// MayTakeWorkers tells whether the change can leave the cluster fewer Nodes that take ordinary pods: it removes
+// Machines, taints a running one, or gives one back to a set, which then has one too many.
+func (c Change) MayTakeWorkers() bool {
+	switch after := c.After.(type) {
+	case *Machine:
+		before, existed := c.Before.(*Machine)
+		return existed && (after.repelsMoreThan(before.Marks) || (before.Set == "" && after.Set != ""))
+	case *Node:
+		before, existed := c.Before.(*Node)
+		return existed && after.repelsMoreThan(before.Marks)
+	default:
+		return c.RemovesMachines()
+	}
+}
+
+// Repels tells whether a taint keeps ordinary pods off a Node.
+func Repels(taint corev1.Taint) bool { return taint.Effect != corev1.TaintEffectPreferNoSchedule }
+
+func (m Marks) repelsMoreThan(other Marks) bool {
+	return slices.ContainsFunc(m.Taints, func(taint corev1.Taint) bool {
+		return Repels(taint) && !slices.ContainsFunc(other.Taints, func(had corev1.Taint) bool { return had.MatchTaint(&taint) })
+	})
 }
 
 // RemovesMachines tells whether the change makes Machines go.
