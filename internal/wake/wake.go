@@ -36,6 +36,8 @@ func Concerns(spoke Objects, before, after pool.Object, p Pool) bool {
 				strings.HasPrefix(o.Target, prefix) || strings.HasPrefix(o.Name, prefix)
 		case *pool.ClusterAutoscaler:
 			concerned = p.Autoscales
+		case *pool.ClusterAPISet:
+			concerned = true // They seldom change, and a usual name may be a shortened one.
 		}
 		if concerned {
 			return true

@@ -25,6 +25,8 @@ func diagnose(spoke pool.Snapshot, m *pool.Machine) (t trouble, detail string) {
 	switch node := spoke.Nodes[m.Node]; {
 	case spoke.IsReady(m):
 		return trouble{}, ""
+	case m.InstanceFault != "" && m.ErrorMessage == "" && (node == nil || !node.Ready):
+		return trouble{MachineFailed, m.FailedAt}, "its instance is in the state " + m.InstanceFault
 	case m.Failed():
 		return trouble{MachineFailed, m.FailedAt}, join(cmp.Or(m.ErrorReason, m.Phase), m.ErrorMessage)
 	case m.Node == "":
@@ -73,7 +75,7 @@ func (j *judge) examine(machine *pool.Machine, before Memory) {
 
 	var deadline time.Time
 	switch endOfGrace := machine.Created.Add(j.Grace); {
-	case t.reason == MachineFailed && machine.ErrorReason != "":
+	case t.reason == MachineFailed && (machine.ErrorReason != "" || machine.InstanceFault != ""):
 	case t.reason == MachineFailed:
 		deadline = t.since.Add(toleration)
 	case t.reason == MachineStuck:

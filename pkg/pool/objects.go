@@ -64,6 +64,7 @@ type MachineSet struct {
 	ReadyReplicas int32
 	ProviderSpec  ProviderSpec
 	// ClusterAPI is true when the set only mirrors one of Cluster API, so that writes to it do not count.
+	// A template that names Cluster API leaves the set ours, and shows in each Machine's own ClusterAPI.
 	ClusterAPI bool
 	// OldestFirst is true under the delete policy Oldest, the only one that takes a ready Machine before one just made.
 	OldestFirst bool
@@ -106,6 +107,8 @@ type Machine struct {
 	// Set and Node are names, and empty when there is none.
 	Set, Node string
 	Phase     string
+	// InstanceFault is the instance's state if that is one of failure, for which OpenStack and Azure set no phase.
+	InstanceFault string
 	// FailedAt is when a Failed Machine was last updated, if it says.
 	FailedAt     time.Time
 	ErrorReason  string
@@ -118,7 +121,7 @@ type Machine struct {
 	// LaunchFault is the kind of that answer, or of the error of a Machine that failed without an instance.
 	LaunchFault LaunchFault
 	// Marked is true when poolkeeper has made the Machine the first to go as its set shrinks,
-	// and MarkedByOther when someone else has.
+	// and MarkedByOther when someone else has, by either annotation. A snapshot never has both.
 	Marked, MarkedByOther bool
 	// ClusterAPI is true when the Machine only mirrors one of Cluster API, so that it must not be written to.
 	ClusterAPI bool
@@ -144,8 +147,11 @@ func (*Machine) Kind() Kind { return KindMachine }
 // WithMetadata implements Object.
 func (m *Machine) WithMetadata(meta Meta) Object { c := *m; c.Meta = meta; return &c }
 
-// Failed tells whether the Machine is in the terminal phase.
-func (m *Machine) Failed() bool { return m.Phase == "Failed" }
+// Failed tells whether the Machine is in the terminal phase, or its instance failed before it had a Node.
+// With a Node the instance's state is no proof: a server still runs in ERROR after a migration that failed.
+func (m *Machine) Failed() bool {
+	return m.Phase == "Failed" || (m.InstanceFault != "" && m.Node == "")
+}
 
 // IsControlPlane tells whether the Machine is a master.
 func (m *Machine) IsControlPlane() bool { return m.MachineLabels[LabelType] == RoleMaster }

@@ -20,20 +20,41 @@ type Snapshot struct {
 	// Rules leaves out those in dry run or being deleted. AwaitsRules is true until the spoke has been asked and has answered.
 	Rules       map[string]*Rule
 	AwaitsRules bool
-	// ClusterAPISets holds the MachineSets of Cluster API. AwaitsClusterAPISets is true until the spoke has answered.
+	// ClusterAPISets holds the MachineSets of Cluster API in name order, without the twins of those in Sets.
+	// The controller asks for them only before a set is created, so they are no ground for any other decision.
+	// AwaitsClusterAPISets is true while the spoke has been asked and has not answered.
 	ClusterAPISets       []ClusterAPISet
 	AwaitsClusterAPISets bool
-	// Unreadable says why MachineAutoscalers, ClusterAutoscalers or rules could not be listed.
+	// Unreadable says why MachineAutoscalers, ClusterAutoscalers, rules or Cluster API's sets could not be listed.
 	Unreadable map[Kind]string
 	// Undecodable holds the objects that are missing from the maps because they cannot be decoded, by kind and name.
 	Undecodable []Undecodable
 }
 
+// KindClusterAPISet is only read. On the spoke its kind is MachineSet too.
+const KindClusterAPISet Kind = "ClusterAPIMachineSet"
+
 // ClusterAPISet is a MachineSet of Cluster API, which makes Machines that the Machine API does not show.
 type ClusterAPISet struct {
 	// Pool is the value of its pool label, if it has one.
-	Name, Pool string
+	Name, Pool      string
+	ResourceVersion string
 }
+
+// Kind implements Object.
+func (*ClusterAPISet) Kind() Kind { return KindClusterAPISet }
+
+// Metadata implements Object.
+func (s *ClusterAPISet) Metadata() Meta {
+	return Meta{Name: s.Name, ResourceVersion: s.ResourceVersion}
+}
+
+// WithMetadata implements Object.
+func (s *ClusterAPISet) WithMetadata(m Meta) Object {
+	return &ClusterAPISet{Name: m.Name, Pool: s.Pool, ResourceVersion: m.ResourceVersion}
+}
+
+func (*ClusterAPISet) fields() fields { return nil }
 
 // Undecodable is what the metadata tells of an object whose rest cannot be decoded.
 type Undecodable struct {

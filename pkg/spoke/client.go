@@ -176,6 +176,6 @@ func fetch(ctx context.Context, request *rest.Request) ([]byte, error) {
 	return io.ReadAll(limitObject(body))
 }
 
-func (c *client) collection(kind pool.Kind, options metav1.ListOptions) *rest.Request {
-	return c.rest.Get().AbsPath(pathOf(kind)).SpecificallyVersionedParams(&options, metav1.ParameterCodec, metav1.SchemeGroupVersion)
+func (c *client) collection(path string, options metav1.ListOptions) *rest.Request {
+	return c.rest.Get().AbsPath(path).SpecificallyVersionedParams(&options, metav1.ParameterCodec, metav1.SchemeGroupVersion)
 }

@@ -71,7 +71,7 @@ func (c *codec) decodeObject(kind pool.Kind, encoded []byte) (pool.Object, error
 // isKind allows for the items of a built-in kind's list, which name none.
 func isKind(object apiObject, kind pool.Kind) bool {
 	named := object.GetObjectKind().GroupVersionKind().Kind
-	return named == "" || named == string(kind)
+	return named == "" || named == apiKind(kind)
 }
 
 // isIdentified tells whether an object has what an API server gives to all that it stores.

@@ -119,7 +119,7 @@ func (f *Fleet) Observe(member Member, target Target) View {
 	if !ok {
 		return View{Connecting: true}
 	}
-	return View{Snapshot: snapshot, Writer: writer{link: l, session: s, pool: member.Pool}}
+	return View{Snapshot: snapshot, Writer: writer{link: l, session: s, pool: member.Pool, seen: snapshot.ClusterAPISets}}
 }
 
 func (f *Fleet) join(member Member, target Target) *link {

@@ -20,12 +20,20 @@ func requiredKinds() []pool.Kind {
 
 // optionalKinds can fail in any way. They are then unreadable, which costs only the pools that need them.
 func optionalKinds() []pool.Kind {
-	return []pool.Kind{pool.KindAutoscaler, pool.KindClusterAutoscaler, pool.KindRule}
+	return []pool.Kind{pool.KindAutoscaler, pool.KindClusterAutoscaler, pool.KindRule, pool.KindClusterAPISet}
 }
 
 func isOptional(kind pool.Kind) bool { return slices.Contains(optionalKinds(), kind) }
 
-// pathOf returns the URL path of a kind's collection.
+// apiKind is what the spoke calls a kind.
+func apiKind(kind pool.Kind) string {
+	if kind == pool.KindClusterAPISet {
+		return string(pool.KindMachineSet)
+	}
+	return string(kind)
+}
+
+// pathOf returns the URL path of a kind's collection. That of Cluster API's sets is found by atPathOf.
 func pathOf(kind pool.Kind) string {
 	const inNamespace = "/v1beta1/namespaces/" + pool.Namespace
 	switch kind {
@@ -52,6 +60,9 @@ type apiObject interface {
 // clusterAutoscaler has no spec, since only its existence matters.
 type clusterAutoscaler struct{ metav1.PartialObjectMetadata }
 
+// clusterAPISet has only what is alike in all versions.
+type clusterAPISet struct{ metav1.PartialObjectMetadata }
+
 // readinessRule has no status, which lists every Node.
 type readinessRule struct {
 	metav1.PartialObjectMetadata
@@ -72,6 +83,8 @@ func newAPIObject(kind pool.Kind) apiObject {
 		return &clusterAutoscaler{}
 	case pool.KindRule:
 		return &readinessRule{}
+	case pool.KindClusterAPISet:
+		return &clusterAPISet{}
 	default:
 		return &corev1.Node{}
 	}

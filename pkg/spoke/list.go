@@ -47,9 +47,9 @@ func (l *listing) remove(object pool.Object) {
 }
 
 // list reads all objects of a kind as of now, and returns that version.
-func (c *client) list(ctx context.Context, into *listing) (version string, err error) {
+func (c *client) list(ctx context.Context, path string, into *listing) (version string, err error) {
 	for options := (metav1.ListOptions{Limit: pageSize}); ; {
-		body, err := c.collection(into.kind, options).Stream(ctx)
+		body, err := c.collection(path, options).Stream(ctx)
 		if err != nil {
 			return "", err
 		}
@@ -83,7 +83,7 @@ func (c *codec) decodePage(body io.Reader, into *listing) (pageHeader, error) {
 	if isTooLarge(err) {
 		return page, err
 	}
-	if syntactic || semantic || (err == nil && (page.kind != string(into.kind)+"List" || page.ResourceVersion == "")) {
+	if syntactic || semantic || (err == nil && (page.kind != apiKind(into.kind)+"List" || page.ResourceVersion == "")) {
 		err = errGarbled
 	}
 	return page, err
@@ -174,7 +174,7 @@ func (c *codec) decodeListedNode(encoded []byte) pool.Object {
 	return trim(&node)
 }
 
-// meansNone tells whether a failed list shows that there are no such objects. Few clusters have the rules' CRD.
+// meansNone tells whether a failed list shows that there are no such objects. Few clusters have these CRDs.
 func meansNone(kind pool.Kind, err error) bool {
-	return kind == pool.KindRule && statusCode(err) == http.StatusNotFound
+	return (kind == pool.KindRule || kind == pool.KindClusterAPISet) && statusCode(err) == http.StatusNotFound
 }

@@ -83,6 +83,8 @@ func sizeOf(object pool.Object) int64 {
 		size += mapSize(o.Labels) + len(o.Target)
 	case *pool.Rule:
 		size += ruleSize(o)
+	case *pool.ClusterAPISet:
+		size += len(o.Pool)
 	case *undecodable:
 		size += textSize(o.facts.Pool, o.facts.Set, o.facts.Why)
 	}

@@ -173,6 +173,7 @@ func (m mirror) snapshot() pool.Snapshot {
 	s.Autoscalers = objectsOf[*pool.Autoscaler](m[pool.KindAutoscaler], &s)
 	s.Rules = objectsOf[*pool.Rule](m[pool.KindRule], &s)
 	maps.DeleteFunc(s.Rules, func(_ string, rule *pool.Rule) bool { return rule.Deleting || rule.Spec.DryRun })
+	s.ClusterAPISets = m.clusterAPISets()
 	slices.SortFunc(s.Undecodable, func(a, b pool.Undecodable) int {
 		return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Name, b.Name))
 	})

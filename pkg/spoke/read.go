@@ -23,7 +23,11 @@ func Read(ctx context.Context, target Target) (pool.Snapshot, *pool.Problem) {
 	m, quota := newMirror(), newMemoryQuota(DefaultMaxMemory)
 	list := func(ctx context.Context, kind pool.Kind) error {
 		found := newListing(kind, quota)
-		version, err := c.list(ctx, found)
+		var version string
+		err := c.atPathOf(ctx, kind, func(path string) (err error) {
+			version, err = c.list(ctx, path, found)
+			return err
+		})
 		if err == nil || meansNone(kind, err) {
 			m[kind].replace(found.objects, version)
 			return nil

@@ -34,11 +34,11 @@ type session struct {
 
 	prober *prober
 	quota  *memoryQuota
-	// answered gets a signal when a kind is first listed or found unreadable.
-	answered chan struct{}
 
 	mu     sync.Mutex
 	mirror mirror
+	// answered is closed and replaced when a kind is first listed or found unreadable.
+	answered chan struct{}
 	// stopWatch has an entry for each kind that is watched.
 	stopWatch map[pool.Kind]context.CancelCauseFunc
 	// serving is true once snapshots are given out.
@@ -51,7 +51,7 @@ type session struct {
 func startSession(ctx context.Context, c *client, maxMemory int64, changed func(mirror, []event)) *session {
 	s := &session{
 		client: c, changed: changed, mirror: newMirror(), prober: newProber(), quota: newMemoryQuota(maxMemory),
-		answered: make(chan struct{}, 1), stopWatch: map[pool.Kind]context.CancelCauseFunc{},
+		answered: make(chan struct{}), stopWatch: map[pool.Kind]context.CancelCauseFunc{},
 	}
 	s.ctx, s.fail = context.WithCancelCause(ctx)
 	s.mu.Lock()
@@ -66,8 +66,16 @@ func startSession(ctx context.Context, c *client, maxMemory int64, changed func(
 func (s *session) ensureWatch(kind pool.Kind) {
 	if s.stopWatch[kind] == nil {
 		s.stopWatch[kind] = func(error) {}
+		s.mirror[kind].listed = false // What an earlier watch found is out of date.
 		go s.watch(kind)
 	}
+}
+
+// forgetWatch is for a watch that has ended, which ensureWatch may now begin again.
+func (s *session) forgetWatch(kind pool.Kind) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	delete(s.stopWatch, kind)
 }
 
 // beginList lets the coming list overrule all earlier writes, whose versions mean nothing after a restore of etcd.
@@ -91,12 +99,13 @@ func (s *session) update(kind pool.Kind, change func(*collection) []event) error
 	if s.quota.isExceeded() {
 		s.evictOptionalKinds()
 	}
-	switch newState := wasListed != c.listed || wasUnreadable != c.unreadable; {
+	newState := wasListed != c.listed || wasUnreadable != c.unreadable
+	if newState {
+		close(s.answered)
+		s.answered = make(chan struct{})
+	}
+	switch {
 	case !s.serving:
-		select {
-		case s.answered <- struct{}{}:
-		default:
-		}
 	case newState, len(events) > 1: // To sort a list's events by pool would take longer than the passes.
 		s.changed(s.mirror, nil)
 	case len(events) > 0:
@@ -150,19 +159,20 @@ func (s *session) relist() {
 }
 
 // await tells whether the spoke has answered for the kinds within a time.
-func (s *session) await(limit time.Duration, kinds ...pool.Kind) bool {
+func (s *session) await(ctx context.Context, limit time.Duration, kinds ...pool.Kind) bool {
 	timeout := time.NewTimer(limit)
 	defer timeout.Stop()
 	for {
 		s.mu.Lock()
 		missing := slices.ContainsFunc(kinds, func(kind pool.Kind) bool { return !s.mirror[kind].isAnswered() })
+		answered := s.answered
 		s.mu.Unlock()
 		if !missing {
 			return true
 		}
 		select {
-		case <-s.answered:
-		case <-s.ctx.Done():
+		case <-answered:
+		case <-ctx.Done():
 			return false
 		case <-timeout.C:
 			return false
@@ -172,11 +182,11 @@ func (s *session) await(limit time.Duration, kinds ...pool.Kind) bool {
 
 // awaitLists returns nil once snapshots can be given out. It calls listed when the large lists are over.
 func (s *session) awaitLists(listed func()) error {
-	if !s.await(listTimeout, requiredKinds()...) {
+	if !s.await(s.ctx, listTimeout, requiredKinds()...) {
 		s.fail(context.DeadlineExceeded)
 	}
 	listed()
-	s.await(optionalKindsWait, pool.KindAutoscaler)
+	s.await(s.ctx, optionalKindsWait, pool.KindAutoscaler)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.serving = s.ctx.Err() == nil
@@ -200,5 +210,12 @@ func (s *session) snapshot(member Member) (_ pool.Snapshot, ok bool) {
 	if member.ReadsRules {
 		s.ensureWatch(pool.KindRule)
 	}
-	return s.mirror.snapshot(), !member.Autoscales || s.mirror[pool.KindAutoscaler].isAnswered()
+	// Without any set, the workers may well be Cluster API's. A pool should say so even if it cannot build a set.
+	ofClusterAPI := s.mirror[pool.KindClusterAPISet]
+	if len(s.mirror[pool.KindMachineSet].objects) == 0 && !ofClusterAPI.isAnswered() {
+		s.ensureWatch(pool.KindClusterAPISet)
+	}
+	snapshot := s.mirror.snapshot()
+	snapshot.AwaitsClusterAPISets = s.stopWatch[pool.KindClusterAPISet] != nil && !ofClusterAPI.isAnswered()
+	return snapshot, !member.Autoscales || s.mirror[pool.KindAutoscaler].isAnswered()
 }

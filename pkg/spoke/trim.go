@@ -18,8 +18,16 @@ import (
 	"poolkeeper.io/poolkeeper/pkg/pool"
 )
 
-// annotationDeleteMachine works with any value. Ours is our name, so that we never take back someone else's mark.
-const annotationDeleteMachine = "machine.openshift.io/delete-machine"
+const (
+	// annotationDeleteMachine works with any value. Ours is our name, so that we can tell someone else's mark.
+	annotationDeleteMachine = "machine.openshift.io/delete-machine"
+	// annotationOldDeleteMachine ranks the same, and the cluster autoscaler still writes it.
+	annotationOldDeleteMachine = "machine.openshift.io/cluster-api-delete-machine"
+	annotationInstanceState    = "machine.openshift.io/instance-state"
+
+	// nodeTerminating is set by the termination handler on a spot instance's Node.
+	nodeTerminating corev1.NodeConditionType = "Terminating"
+)
 
 // maxWordBytes bounds a phase, a reason or a name that the spoke does not validate.
 const maxWordBytes = 100
@@ -42,6 +50,10 @@ func trim(object apiObject) pool.Object {
 		return &pool.ClusterAutoscaler{Meta: metaOf(o)}
 	case *readinessRule:
 		return &pool.Rule{Meta: metaOf(o), Spec: o.Spec}
+	case *clusterAPISet:
+		return &pool.ClusterAPISet{
+			Name: o.Name, Pool: phrase.Clip(o.Labels[pool.LabelPool], maxNameBytes), ResourceVersion: o.ResourceVersion,
+		}
 	}
 	return nil
 }
@@ -104,7 +116,6 @@ func trimMachine(machine *machinev1.Machine) *pool.Machine {
 		ErrorReason:  phrase.Clip(string(ptr.Deref(status.ErrorReason, "")), maxWordBytes),
 		ErrorMessage: phrase.Steady(ptr.Deref(status.ErrorMessage, "")),
 		ProviderSpec: providerSpecOf(machine.Spec),
-		Marked:       machine.Annotations[annotationDeleteMachine] == fieldManager,
 		ClusterAPI:   underClusterAPI(status.Conditions, machine.Spec.AuthoritativeAPI, status.AuthoritativeAPI),
 		Drain:        drainOf(machine),
 	}
@@ -114,6 +125,10 @@ func trimMachine(machine *machinev1.Machine) *pool.Machine {
 		}
 	}
 	trimmed.Released = releaseOf(machine.Annotations[pool.AnnotationReleased])
+	// The first is OpenStack's word, and the second Azure's.
+	if state := machine.Annotations[annotationInstanceState]; state == "ERROR" || state == "Failed" {
+		trimmed.InstanceFault = state
+	}
 	if trimmed.Failed() && status.LastUpdated != nil {
 		trimmed.FailedAt = status.LastUpdated.Time
 	}
@@ -121,12 +136,14 @@ func trimMachine(machine *machinev1.Machine) *pool.Machine {
 		subscription, _, _ := strings.Cut(rest, "/")
 		trimmed.Subscription = shared(phrase.Clip(subscription, maxWordBytes))
 	}
-	trimmed.MarkedByOther = !trimmed.Marked && machine.Annotations[annotationDeleteMachine] != ""
+	mark, oldMark := machine.Annotations[annotationDeleteMachine], machine.Annotations[annotationOldDeleteMachine]
+	trimmed.Marked = mark == fieldManager && oldMark == ""
+	trimmed.MarkedByOther = !trimmed.Marked && mark+oldMark != ""
 	if trimmed.Node == "" {
 		answer := launchError(ptr.Deref(status.ProviderStatus, runtime.RawExtension{}).Raw)
 		trimmed.LaunchError = phrase.Steady(answer)
 		if ptr.Deref(machine.Spec.ProviderID, "") == "" { // With an instance, an earlier refusal has been overcome.
-			trimmed.LaunchFault = pool.ClassifyLaunch(answer + ptr.Deref(status.ErrorMessage, ""))
+			trimmed.LaunchFault = pool.ClassifyLaunch(cmp.Or(ptr.Deref(status.ErrorMessage, ""), answer))
 		}
 	}
 	return trimmed
@@ -187,6 +204,9 @@ func trimNode(node *corev1.Node) *pool.Node {
 		trimmed.Conditions = append(trimmed.Conditions, pool.NodeCondition{Type: shared(condition.Type), Status: shared(condition.Status)})
 		if condition.Type == corev1.NodeReady {
 			trimmed.Ready, trimmed.ReadyChanged = condition.Status == corev1.ConditionTrue, condition.LastTransitionTime.Time
+		}
+		if condition.Type == nodeTerminating {
+			trimmed.Terminating = condition.Status == corev1.ConditionTrue
 		}
 	}
 	return trimmed

@@ -1,7 +1,6 @@
 package spoke
 
 import (
-	"cmp"
 	"errors"
 	"strconv"
 
@@ -41,7 +40,7 @@ func isUndecodable(object pool.Object) bool {
 // salvage reads whose an object is, after the whole of it has failed to decode.
 func salvage(kind pool.Kind, encoded []byte, cause error) (pool.Object, error) {
 	var object struct {
-		Kind     pool.Kind
+		Kind     string
 		Metadata struct {
 			Name, ResourceVersion string
 			UID                   types.UID
@@ -52,7 +51,8 @@ func salvage(kind pool.Kind, encoded []byte, cause error) (pool.Object, error) {
 	}
 	// The older semantics go on past a value of the wrong type.
 	err := jsonv1.Unmarshal(encoded, &object)
-	if _, wrongType := errors.AsType[*jsonv1.UnmarshalTypeError](err); (err != nil && !wrongType) || cmp.Or(object.Kind, kind) != kind {
+	_, wrongType := errors.AsType[*jsonv1.UnmarshalTypeError](err)
+	if (err != nil && !wrongType) || (object.Kind != "" && object.Kind != apiKind(kind)) {
 		return nil, errGarbled
 	}
 	meta, set := object.Metadata, object.Spec.ScaleTargetRef.Name

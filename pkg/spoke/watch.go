@@ -34,7 +34,11 @@ func (s *session) watch(kind pool.Kind) {
 	var lost time.Time
 	for failures := 1; ; {
 		began := time.Now()
-		listed, err := s.listAndWatch(kind)
+		var listed bool
+		err := s.client.atPathOf(s.ctx, kind, func(path string) (err error) {
+			listed, err = s.listAndWatch(kind, path)
+			return err
+		})
 		if listed {
 			lost = time.Now()
 		}
@@ -53,6 +57,10 @@ func (s *session) watch(kind pool.Kind) {
 			s.prober.suspect()
 		case meansNone(kind, err):
 			_ = s.replace(newListing(kind, s.quota), "") // Nothing is never too much.
+			if kind == pool.KindClusterAPISet {
+				time.AfterFunc(absenceLife, func() { s.forgetWatch(kind) })
+				return
+			}
 		case isOptional(kind):
 			lost = time.Time{}
 			_ = s.update(kind, func(c *collection) []event { return c.discard(describe(err)) })
@@ -72,7 +80,7 @@ func isTransient(err error) bool {
 }
 
 // listAndWatch lists a kind and watches on from there, until that fails or a new list is asked for.
-func (s *session) listAndWatch(kind pool.Kind) (listed bool, err error) {
+func (s *session) listAndWatch(kind pool.Kind, path string) (listed bool, err error) {
 	ctx, stop := context.WithCancelCause(s.ctx)
 	defer stop(nil)
 	s.beginList(kind, stop)
@@ -83,7 +91,7 @@ func (s *session) listAndWatch(kind pool.Kind) (listed bool, err error) {
 	overdue := time.AfterFunc(timeout, func() { stop(context.DeadlineExceeded) })
 	defer overdue.Stop()
 
-	w := &watcher{session: s, events: newEventReader(kind, s.client.codec), overdue: overdue}
+	w := &watcher{session: s, path: path, events: newEventReader(kind, s.client.codec), overdue: overdue}
 	err = w.stream(ctx)
 	if code := statusCode(err); w.version == "" && (err == nil || errors.Is(err, errWatchBroken) || (code != 0 && code != http.StatusNotFound)) {
 		err = w.list(ctx) // An older server cannot send a list through a watch.
@@ -103,6 +111,7 @@ func (s *session) listAndWatch(kind pool.Kind) (listed bool, err error) {
 // watcher follows one kind from one list on.
 type watcher struct {
 	session *session
+	path    string
 	events  eventReader
 	// version is how far it has come. It is empty, and overdue is running, until the list is whole.
 	version string
@@ -111,7 +120,7 @@ type watcher struct {
 
 func (w *watcher) list(ctx context.Context) error {
 	found := newListing(w.events.kind, w.session.quota)
-	version, err := w.session.client.list(ctx, found)
+	version, err := w.session.client.list(ctx, w.path, found)
 	if err != nil {
 		return err
 	}
@@ -137,7 +146,7 @@ func (w *watcher) stream(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, life+answerTimeout)
 	defer cancel()
 	slow := time.AfterFunc(slowRequest, s.prober.suspect)
-	body, err := s.client.collection(kind, options).Stream(ctx)
+	body, err := s.client.collection(w.path, options).Stream(ctx)
 	slow.Stop()
 	if err != nil {
 		return err

@@ -131,7 +131,11 @@ func expand(object pool.Object) runtime.Object {
 	case *pool.Machine:
 		// The empty key stands for the annotations that were trimmed away: without it, a patch could remove them all.
 		objectMeta.Labels, objectMeta.Annotations = o.MachineLabels, map[string]string{"": ""}
-		if o.Marked || o.MarkedByOther { // A mark that both sides have is no part of the patch, so its value stays.
+		switch {
+		case o.MarkedByOther: // With it on both sides the stored marks stay, and with it only before, both are cleared.
+			objectMeta.Annotations[annotationDeleteMachine] = "other"
+			objectMeta.Annotations[annotationOldDeleteMachine] = "other"
+		case o.Marked:
 			objectMeta.Annotations[annotationDeleteMachine] = fieldManager
 		}
 		objectMeta.OwnerReferences = o.OtherOwners

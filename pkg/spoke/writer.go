@@ -36,6 +36,8 @@ type writer struct {
 	link    *link
 	session *session
 	pool    types.NamespacedName
+	// seen holds the sets of Cluster API that the pool's snapshot showed.
+	seen []pool.ClusterAPISet
 }
 
 func (w writer) Reserve() (release func(), ok bool) { return w.link.reserve(w.pool) }
@@ -46,7 +48,11 @@ func (w writer) Write(ctx context.Context, change pool.Change) error {
 }
 
 func (w writer) Store(ctx context.Context, change pool.Change) (pool.Object, error) {
-	stored, err := w.session.write(ctx, change)
+	var stored pool.Object
+	err := w.checkClusterAPI(ctx, change)
+	if err == nil {
+		stored, err = w.session.write(ctx, change)
+	}
 	result := "ok"
 	if errors.Is(err, ErrStale) {
 		result = "conflict"

@@ -1,6 +1,7 @@
 package fakespoke
 
 import (
+	"cmp"
 	"net/http"
 	"reflect"
 	"strings"
@@ -29,6 +30,7 @@ const (
 	MachineAutoscaler Kind = "MachineAutoscaler"
 	ClusterAutoscaler Kind = "ClusterAutoscaler"
 	NodeReadinessRule Kind = readiness.Kind
+	ClusterAPISet     Kind = "ClusterAPIMachineSet"
 )
 
 // Object is a pointer to the API type of one of the kinds. Any other makes the server's methods panic.
@@ -45,7 +47,7 @@ type resource struct {
 	namespace string
 }
 
-func resources() map[Kind]resource {
+func resources(options Options) map[Kind]resource {
 	const namespace = "openshift-machine-api"
 	return map[Kind]resource{
 		MachineSet:        {machinev1.GroupVersion.WithKind(string(MachineSet)), namespace},
@@ -54,6 +56,7 @@ func resources() map[Kind]resource {
 		MachineAutoscaler: {autoscalingv1beta1.SchemeGroupVersion.WithKind(string(MachineAutoscaler)), namespace},
 		ClusterAutoscaler: {autoscalingv1.SchemeGroupVersion.WithKind(string(ClusterAutoscaler)), ""},
 		NodeReadinessRule: {schema.GroupVersionKind{Group: readiness.Group, Version: readiness.Version, Kind: readiness.Kind}, ""},
+		ClusterAPISet:     {clusterAPIKind(cmp.Or(options.ClusterAPIVersion, "v1beta2")), "openshift-cluster-api"},
 	}
 }
 
@@ -91,7 +94,7 @@ func (r resource) mediaTypeFor(request *http.Request) string {
 
 var scheme, codecs = func() (*runtime.Scheme, serializer.CodecFactory) {
 	scheme := runtime.NewScheme()
-	builder := runtime.NewSchemeBuilder(corev1.AddToScheme, machinev1.Install, readiness.AddToScheme,
+	builder := runtime.NewSchemeBuilder(corev1.AddToScheme, machinev1.Install, readiness.AddToScheme, addClusterAPI,
 		autoscalingv1.SchemeBuilder.AddToScheme, autoscalingv1beta1.SchemeBuilder.AddToScheme)
 	utilruntime.Must(builder.AddToScheme(scheme))
 	return scheme, serializer.NewCodecFactory(scheme)

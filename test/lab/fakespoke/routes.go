@@ -34,6 +34,7 @@ func (s *Server) routes() http.Handler {
 		return e.sendJSON(http.StatusOK, metav1.APIVersions{TypeMeta: metav1.TypeMeta{Kind: "APIVersions"}, Versions: []string{"v1"}})
 	})
 	route("GET /apis/config.openshift.io/v1/infrastructures/cluster", "", s.serveInfrastructure)
+	route("GET /apis/"+clusterAPIGroup, ClusterAPISet, s.serveClusterAPIGroup)
 	for kind, st := range s.stores {
 		route("GET "+st.path(), kind, s.serveCollection)
 		route("POST "+st.path(), kind, s.serveWrite)

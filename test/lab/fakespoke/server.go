@@ -24,6 +24,8 @@ type Options struct {
 	NoStreamedLists bool
 	// History is how many events a watch may fall behind before it is told to list again. Zero means 100.
 	History int
+	// ClusterAPIVersion is v1beta1 or v1beta2, in which Cluster API's sets are served. Empty means no such API group.
+	ClusterAPIVersion string
 }
 
 // Request is one that was received, whatever the answer.
@@ -77,7 +79,7 @@ func Start(options Options) (*Server, error) {
 	}
 	s := &Server{
 		Address: listener.Addr().String(), options: options, identity: identity, token: rand.Text(),
-		stores: newStores(), version: 1, horizon: math.MaxInt64, changed: make(chan struct{}),
+		stores: newStores(options), version: 1, horizon: math.MaxInt64, changed: make(chan struct{}),
 	}
 	if s.anchor[0], err = new(net.Dialer).DialContext(context.Background(), "tcp", s.Address); err != nil {
 		return nil, errors.Join(err, listener.Close())

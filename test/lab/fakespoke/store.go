@@ -30,9 +30,9 @@ type event struct {
 	object  []byte
 }
 
-func newStores() map[Kind]*store {
+func newStores(options Options) map[Kind]*store {
 	stores := map[Kind]*store{}
-	for kind, resource := range resources() {
+	for kind, resource := range resources(options) {
 		stores[kind] = &store{resource: resource, objects: map[string][]byte{}}
 	}
 	return stores

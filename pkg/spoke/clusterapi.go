@@ -1,0 +1,101 @@
+package spoke
+
+import (
+	"context"
+	"net/http"
+	"net/url"
+	"slices"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"poolkeeper.io/poolkeeper/pkg/pool"
+)
+
+const (
+	clusterAPIGroupPath = "/apis/cluster.x-k8s.io"
+	// maxClusterAPIVersions bounds the requests that one answer of a spoke can cause.
+	maxClusterAPIVersions = 5
+	// absenceLife is how long a spoke is believed to have no Cluster API. Then the next new set asks again.
+	absenceLife = 10 * time.Second
+)
+
+// atPathOf calls read with the path of a kind's collection. For Cluster API's sets it goes through the versions that
+// the spoke serves until one has them. Discovery needs no permission, and most spokes end it with a single 404.
+func (c *client) atPathOf(ctx context.Context, kind pool.Kind, read func(path string) error) error {
+	if kind != pool.KindClusterAPISet {
+		return read(pathOf(kind))
+	}
+	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
+	defer cancel()
+	reply, err := fetch(ctx, c.rest.Get().AbsPath(clusterAPIGroupPath))
+	if err != nil {
+		return err
+	}
+	var group metav1.APIGroup
+	if json.Unmarshal(reply, &group, c.codec.jsonOptions) != nil || len(group.Versions) == 0 {
+		return errGarbled
+	}
+	for _, v := range group.Versions[:min(len(group.Versions), maxClusterAPIVersions)] {
+		err = read(clusterAPIGroupPath + "/" + url.PathEscape(v.Version) + "/namespaces/openshift-cluster-api/machinesets")
+		if statusCode(err) != http.StatusNotFound {
+			break
+		}
+	}
+	return err
+}
+
+// clusterAPISets leaves out the twins that a migration keeps of Machine API sets, which say themselves who is in charge.
+func (m mirror) clusterAPISets() []pool.ClusterAPISet {
+	var sets []pool.ClusterAPISet
+	lacksTwin := func(o pool.Object) bool { return m[pool.KindMachineSet].objects[o.Metadata().Name] == nil }
+	for _, object := range pool.Select(m[pool.KindClusterAPISet].objects, lacksTwin) {
+		if bad, is := object.(*undecodable); is {
+			object = &pool.ClusterAPISet{Name: bad.facts.Name, Pool: bad.facts.Pool}
+		}
+		sets = append(sets, *object.(*pool.ClusterAPISet))
+	}
+	return sets
+}
+
+// checkClusterAPI lets a set be created only by a plan that has seen all of Cluster API's. To ask only now
+// costs a fleet nothing as it starts, scales or rests.
+func (w writer) checkClusterAPI(ctx context.Context, change pool.Change) error {
+	s := w.session
+	if change.Verb != pool.Create || change.Object().Kind() != pool.KindMachineSet {
+		return nil
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(s.ctx, cancel)()
+	defer time.AfterFunc(slowRequest, s.prober.suspect).Stop()
+
+	s.mu.Lock()
+	s.ensureWatch(pool.KindClusterAPISet)
+	s.mu.Unlock()
+	answered := s.await(ctx, writeTimeout, pool.KindClusterAPISet)
+	s.mu.Lock()
+	sets, unreadable := s.mirror.clusterAPISets(), s.mirror[pool.KindClusterAPISet].unreadable
+	s.mu.Unlock()
+
+	isNew := func(set pool.ClusterAPISet) bool {
+		return !slices.ContainsFunc(w.seen, func(s pool.ClusterAPISet) bool { return s.Name == set.Name && s.Pool == set.Pool })
+	}
+	switch {
+	case !answered:
+		return ErrDisconnected
+	case unreadable != "":
+		if err := s.client.probe(s.ctx); err != nil { // The fault may be the whole spoke's.
+			s.fail(err)
+			return ErrDisconnected
+		}
+		return writeFailed(change, "Cluster API's MachineSets, which it might double, cannot be listed: "+unreadable).
+			Fix("Let the kubeconfig list and watch machinesets.cluster.x-k8s.io in openshift-cluster-api.")
+	case slices.ContainsFunc(sets, isNew):
+		w.link.fleet.wake(w.pool)
+		return ErrStale
+	default:
+		return nil
+	}
+}
