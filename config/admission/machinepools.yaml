@@ -27,7 +27,16 @@ spec:
         !key.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?' + variables.word + '$') ||
         key.indexOf('/') > 253 ||
         !object.spec.labels[key].matches('^(' + variables.word + ')?$'))
+    # The API server drops a null before any rule sees it, but kubectl's record of the file still shows it.
+    - name: applied
+      expression: object.metadata.?annotations[?'kubectl.kubernetes.io/last-applied-configuration'].orValue('')
   validations:
+    - expression: >-
+        has(object.spec.replicas) || has(object.spec.autoscaling) ||
+        !variables.applied.matches('"(replicas|autoscaling)":null') ||
+        (oldObject != null && !has(oldObject.spec.replicas) && !has(oldObject.spec.autoscaling) && variables.applied ==
+        oldObject.metadata.?annotations[?'kubectl.kubernetes.io/last-applied-configuration'].orValue(''))
+      message: spec.replicas or spec.autoscaling is empty; give the pool a size
     - expression: oldObject == null || variables.override || object.spec.platform == oldObject.spec.platform
       message: >-
         spec.platform is immutable without the annotation hive.openshift.io/override-machinepool-platform=true

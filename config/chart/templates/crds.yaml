@@ -1,20 +1,27 @@
 {{- /* These are templates, because Helm never upgrades what is in crds/, and Argo CD would always install it. */}}
+{{- $patterns := list }}
 {{- range $group, $wanted := .Values.crds }}
 {{- if $wanted }}
-{{- range $path, $_ := $.Files.Glob (printf "files/crd/%s/*_*.yaml" $group) }}
-{{- $crd := $.Files.Get $path | fromYaml }}
-{{- /* Deleting a CRD deletes every pool, and the controller would then delete their MachineSets. */}}
-{{- $_ := set $crd.metadata.annotations "helm.sh/resource-policy" "keep" }}
-{{- $_ := set $crd.metadata.annotations "argocd.argoproj.io/sync-options" "Prune=false,Delete=false" }}
----
-{{ toYaml $crd }}
-{{- end }}
+{{- $patterns = append $patterns (printf "files/crd/%s/*_*.yaml" $group) }}
 {{- end }}
 {{- end }}
 {{- if .Values.crds.hive }}
+{{- $patterns = append $patterns "files/admission/machinepool*.yaml" }}
+{{- end }}
+
+{{- /* Deleting a CRD deletes every object of its kind. Its admission rules stay with it. */}}
+{{- $keep := dict "helm.sh/resource-policy" "keep" "argocd.argoproj.io/sync-options" "Prune=false,Delete=false" }}
+{{- range $pattern := $patterns }}
+{{- range $path, $_ := $.Files.Glob $pattern }}
+{{- range $.Files.Get $path | splitList "\n---\n" }}
 ---
-{{ .Files.Get "files/admission/machinepools.yaml" }}
-{{- else if and .Values.controller.enabled .Values.protectHiveCRDs (semverCompare ">=1.30.0-0" .Capabilities.KubeVersion.Version) }}
+{{ merge (fromYaml .) (dict "metadata" (dict "annotations" $keep)) | toYaml }}
+{{- end }}
+{{- end }}
+{{- end }}
+
+{{- $guard := and .Values.controller.enabled .Values.protectHiveCRDs (not .Values.crds.hive) }}
+{{- if and $guard (semverCompare ">=1.30.0-0" .Capabilities.KubeVersion.Version) }}
 ---
 {{ .Files.Get "files/crd/guard/keep-hive-crds.yaml" }}
 {{- end }}

@@ -3,6 +3,7 @@ apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
   annotations:
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
     controller-gen.kubebuilder.io/version: v0.21.0
   name: clusterdeployments.hive.openshift.io
 spec:
@@ -69,6 +70,7 @@ spec:
                     required:
                     - name
                     type: object
+                    x-kubernetes-preserve-unknown-fields: true
                   infraID:
                     description: The status.infrastructureName of the cluster's Infrastructure
                       object.
@@ -133,12 +135,14 @@ spec:
                         required:
                         - roleARN
                         type: object
+                        x-kubernetes-preserve-unknown-fields: true
                       credentialsSecretRef:
                         description: A Secret with AWS credentials. It wins over credentialsAssumeRole.
                         properties:
                           name:
                             type: string
                         type: object
+                        x-kubernetes-preserve-unknown-fields: true
                       region:
                         type: string
                       userTags:
@@ -332,8 +336,10 @@ spec:
                   - status
                   - type
                   type: object
+                  x-kubernetes-preserve-unknown-fields: true
                 type: array
             type: object
+            x-kubernetes-preserve-unknown-fields: true
         required:
         - metadata
         - spec

@@ -3,6 +3,7 @@ apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
   annotations:
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
     controller-gen.kubebuilder.io/version: v0.21.0
   name: machinepools.hive.openshift.io
 spec:
@@ -78,6 +79,7 @@ spec:
                 - maxReplicas
                 - minReplicas
                 type: object
+                x-kubernetes-preserve-unknown-fields: true
                 x-kubernetes-validations:
                 - message: minReplicas must not exceed maxReplicas
                   rule: self.minReplicas <= self.maxReplicas
@@ -91,6 +93,7 @@ spec:
                 required:
                 - name
                 type: object
+                x-kubernetes-preserve-unknown-fields: true
                 x-kubernetes-validations:
                 - message: clusterDeploymentRef is immutable
                   rule: self == oldSelf
@@ -139,6 +142,7 @@ spec:
                             description: Required (IMDSv2 only) or Optional.
                             type: string
                         type: object
+                        x-kubernetes-preserve-unknown-fields: true
                       rootVolume:
                         description: AWSRootVolume describes an instance's root EBS
                           volume, which is always encrypted.
@@ -162,6 +166,7 @@ spec:
                         - size
                         - type
                         type: object
+                        x-kubernetes-preserve-unknown-fields: true
                       spotMarketOptions:
                         description: Asks for spot instances, even when empty.
                         properties:
@@ -170,6 +175,7 @@ spec:
                               price.
                             type: string
                         type: object
+                        x-kubernetes-preserve-unknown-fields: true
                       subnets:
                         description: 'Subnet IDs: one in each zone, or a private and
                           a public one.'
@@ -197,6 +203,7 @@ spec:
                     - rootVolume
                     - type
                     type: object
+                    x-kubernetes-preserve-unknown-fields: true
                   azure:
                     description: AzureFields describes Azure virtual machines.
                     properties:
@@ -705,6 +712,7 @@ spec:
                           - name
                           - sizeGiB
                           type: object
+                          x-kubernetes-preserve-unknown-fields: true
                         maxItems: 29
                         type: array
                       memoryMB:
@@ -722,6 +730,7 @@ spec:
                         required:
                         - diskSizeGB
                         type: object
+                        x-kubernetes-preserve-unknown-fields: true
                       resourcePool:
                         description: Replaces the failure domains' resource pools.
                         type: string
@@ -743,7 +752,9 @@ spec:
                     - memoryMB
                     - osDisk
                     type: object
+                    x-kubernetes-preserve-unknown-fields: true
                 type: object
+                x-kubernetes-preserve-unknown-fields: true
                 x-kubernetes-validations:
                 - message: set exactly one platform
                   rule: '[has(self.aws), has(self.vsphere), has(self.azure), has(self.gcp),
@@ -784,12 +795,14 @@ spec:
                   - effect
                   - key
                   type: object
+                  x-kubernetes-preserve-unknown-fields: true
                 type: array
             required:
             - clusterDeploymentRef
             - name
             - platform
             type: object
+            x-kubernetes-preserve-unknown-fields: true
             x-kubernetes-validations:
             - message: set replicas or autoscaling, not both
               rule: '!(has(self.replicas) && has(self.autoscaling))'
@@ -825,6 +838,7 @@ spec:
                   - status
                   - type
                   type: object
+                  x-kubernetes-preserve-unknown-fields: true
                 type: array
               controlledByReplica:
                 description: The ordinal of the Hive controller in charge. Poolkeeper
@@ -860,6 +874,7 @@ spec:
                   - name
                   - replicas
                   type: object
+                  x-kubernetes-preserve-unknown-fields: true
                 type: array
               ownedLabels:
                 description: The keys of the Node labels that the pool has set, and
@@ -883,6 +898,7 @@ spec:
                     key:
                       type: string
                   type: object
+                  x-kubernetes-preserve-unknown-fields: true
                 type: array
               replicas:
                 description: The sum of the replicas that the pool's MachineSets ask
@@ -890,6 +906,7 @@ spec:
                 format: int32
                 type: integer
             type: object
+            x-kubernetes-preserve-unknown-fields: true
         required:
         - metadata
         - spec

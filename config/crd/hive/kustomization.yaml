@@ -1,4 +1,4 @@
-# For hubs without Hive only. These CRDs hold fewer fields than Hive's, so applying them over Hive's would lose data.
+# For hubs without Hive only. Over Hive's CRDs they keep every stored field, but not Hive's checks and defaults.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:

@@ -3,6 +3,7 @@ apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
   annotations:
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
     controller-gen.kubebuilder.io/version: v0.21.0
   name: nodereadinessrules.readiness.node.x-k8s.io
 spec:
@@ -291,6 +292,7 @@ spec:
                 required:
                 - summary
                 type: object
+                x-kubernetes-preserve-unknown-fields: true
               failedNodes:
                 description: FailedNodes are the Nodes that could not be written.
                   An unmet condition is no failure.
@@ -319,6 +321,7 @@ spec:
                   - lastEvaluationTime
                   - nodeName
                   type: object
+                  x-kubernetes-preserve-unknown-fields: true
                 maxItems: 5000
                 type: array
                 x-kubernetes-list-map-keys:
@@ -369,6 +372,7 @@ spec:
                         - requiredStatus
                         - type
                         type: object
+                        x-kubernetes-preserve-unknown-fields: true
                       maxItems: 5000
                       type: array
                       x-kubernetes-list-map-keys:
@@ -396,6 +400,7 @@ spec:
                   - nodeName
                   - taintStatus
                   type: object
+                  x-kubernetes-preserve-unknown-fields: true
                 maxItems: 5000
                 type: array
                 x-kubernetes-list-map-keys:
@@ -408,6 +413,7 @@ spec:
                 minimum: 1
                 type: integer
             type: object
+            x-kubernetes-preserve-unknown-fields: true
         required:
         - spec
         type: object

@@ -14,6 +14,7 @@ spec:
       kind: CustomResourceDefinition
       metadata:
         annotations:
+          argocd.argoproj.io/sync-options: Prune=false,Delete=false
           controller-gen.kubebuilder.io/version: v0.21.0
         name: nodereadinessrules.readiness.node.x-k8s.io
       spec:
@@ -302,6 +303,7 @@ spec:
                       required:
                       - summary
                       type: object
+                      x-kubernetes-preserve-unknown-fields: true
                     failedNodes:
                       description: FailedNodes are the Nodes that could not be written.
                         An unmet condition is no failure.
@@ -330,6 +332,7 @@ spec:
                         - lastEvaluationTime
                         - nodeName
                         type: object
+                        x-kubernetes-preserve-unknown-fields: true
                       maxItems: 5000
                       type: array
                       x-kubernetes-list-map-keys:
@@ -380,6 +383,7 @@ spec:
                               - requiredStatus
                               - type
                               type: object
+                              x-kubernetes-preserve-unknown-fields: true
                             maxItems: 5000
                             type: array
                             x-kubernetes-list-map-keys:
@@ -407,6 +411,7 @@ spec:
                         - nodeName
                         - taintStatus
                         type: object
+                        x-kubernetes-preserve-unknown-fields: true
                       maxItems: 5000
                       type: array
                       x-kubernetes-list-map-keys:
@@ -419,6 +424,7 @@ spec:
                       minimum: 1
                       type: integer
                   type: object
+                  x-kubernetes-preserve-unknown-fields: true
               required:
               - spec
               type: object

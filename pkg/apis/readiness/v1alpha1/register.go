@@ -7,6 +7,9 @@ package v1alpha1
 
 //go:generate sh -c "$(../../../../hack/tool.sh controller-gen) object crd paths=. output:crd:dir=../../../../config/crd/readiness"
 
+// The spec stays closed: if the API server took a misspelt dryRun, the rule would taint Nodes.
+//go:generate go run -C ../../../.. ./hack/crdkeep config/crd/readiness/readiness.node.x-k8s.io_nodereadinessrules.yaml status
+
 import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"

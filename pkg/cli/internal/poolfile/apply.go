@@ -65,6 +65,7 @@ func (s *Schema) Apply(m Manifest, stored json.RawMessage) (Applied, error) {
 	}
 	result := Applied{Pool: &decoded.MachinePool}
 	result.Pool.APIVersion, result.Pool.Kind, result.Pool.Namespace = apiVersion, kind, m.Key.Namespace
+	delete(result.Pool.Annotations, corev1.LastAppliedConfigAnnotation) // It records the file before this one.
 	if stored != nil && !pool.ReadOptions(result.Pool.Annotations).Override {
 		result.Refusal = platformRefusal(stored, merged)
 	}

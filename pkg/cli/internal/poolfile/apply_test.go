@@ -65,27 +65,35 @@ func TestTheSchemaNamesEachBadField(t *testing.T) {
 		text string
 		want []string
 	}{
-		"misspelled":     {edited("replicas", "replcas"), []string{"spec.replcas: the hub's CRD has no such field; did you mean replicas?"}},
-		"wrong case":     {edited("rootVolume", "rootvolume"), []string{"spec.platform.aws.rootvolume: the hub's CRD has no such field; did you mean rootVolume?"}},
-		"in metadata":    {edited("namespace", "namepsace"), []string{"metadata.namepsace: the hub's CRD has no such field"}},
-		"in a list":      {worker + "  taints: [{key: a, efect: NoSchedule}]", []string{"spec.taints[0].efect: the hub's CRD has no such field"}},
-		"quoted number":  {edited("replicas: 3", `replicas: "3"`), []string{`spec.replicas: must be a whole number, not the string "3"`}},
-		"fraction":       {edited("replicas: 3", "replicas: 1.5"), []string{"spec.replicas: must be a whole number, not 1.5"}},
-		"bare yes":       {worker + "  labels: {gpu: yes}", []string{"spec.labels.gpu: must be a string, not true: put it in quotes"}},
-		"no list":        {worker + "      zones: us-west-2a", []string{`spec.platform.aws.zones: must be a list, not the string "us-west-2a"`}},
-		"several":        {edited("replicas", "count", "120", "big"), []string{"spec.count: ", "spec.platform.aws.rootVolume.size: "}},
-		"no name":        {edited("  name: prod-worker\n", ""), []string{"metadata.name: is required"}},
-		"bad name":       {edited("prod-worker", "../secrets"), []string{`metadata.name: Invalid value: "../secrets": a lowercase RFC 1123 subdomain`}},
-		"bad namespace":  {edited("namespace: prod", "namespace: a/b"), []string{`metadata.namespace: Invalid value: "a/b": `}},
-		"required":       {edited("size: 120, ", ""), []string{"spec.platform.aws.rootVolume.size: is required"}},
-		"out of range":   {edited("replicas: 3", "replicas: -1"), []string{"spec.replicas: should be greater than or equal to 0"}},
-		"dotted key":     {worker + "  labels: {example.com/a.b: 1}", []string{"spec.labels.example.com/a.b: must be a string, not 1: put it in quotes"}},
-		"in an item":     {worker + "  taints: [{key: a, effect: b}, {key: 1, effect: b}]", []string{"spec.taints[1].key: must be a string, not 1"}},
-		"metadata type":  {annotated("", "a: true"), []string{"metadata.annotations.a: must be a string, not true: put it in quotes"}},
-		"bad annotation": {annotated("", "a b: c"), []string{`metadata.annotations: Invalid value: "a b"`}},
-		"null item":      {worker + "      zones: [a, null]", []string{"spec.platform.aws.zones[1]: must be a string, not null"}},
-		"no-break key":   {edited("replicas", "\u00a0replicas"), []string{`spec.\u00a0replicas: the hub's CRD has no such field; did you mean replicas? (it has a no-break`}},
-		"no spec":        {"{apiVersion: hive.openshift.io/v1, kind: MachinePool, metadata: {name: a}}", []string{"spec: is required"}},
+		"misspelled":        {edited("replicas", "replcas"), []string{"spec.replcas: the hub's CRD has no such field; did you mean replicas?"}},
+		"wrong case":        {edited("rootVolume", "rootvolume"), []string{"spec.platform.aws.rootvolume: the hub's CRD has no such field; did you mean rootVolume?"}},
+		"in metadata":       {edited("namespace", "namepsace"), []string{"metadata.namepsace: the hub's CRD has no such field"}},
+		"in a list":         {worker + "  taints: [{key: a, efect: NoSchedule}]", []string{"spec.taints[0].efect: the hub's CRD has no such field"}},
+		"quoted number":     {edited("replicas: 3", `replicas: "3"`), []string{`spec.replicas: must be a whole number, not the string "3"`}},
+		"fraction":          {edited("replicas: 3", "replicas: 1.5"), []string{"spec.replicas: must be a whole number, not 1.5"}},
+		"bare yes":          {worker + "  labels: {gpu: yes}", []string{"spec.labels.gpu: must be a string, not true: put it in quotes"}},
+		"no list":           {worker + "      zones: us-west-2a", []string{`spec.platform.aws.zones: must be a list, not the string "us-west-2a"`}},
+		"several":           {edited("replicas", "count", "120", "big"), []string{"spec.count: ", "spec.platform.aws.rootVolume.size: "}},
+		"no name":           {edited("  name: prod-worker\n", ""), []string{"metadata.name: is required"}},
+		"bad name":          {edited("prod-worker", "../secrets"), []string{`metadata.name: Invalid value: "../secrets": a lowercase RFC 1123 subdomain`}},
+		"bad namespace":     {edited("namespace: prod", "namespace: a/b"), []string{`metadata.namespace: Invalid value: "a/b": `}},
+		"required":          {edited("size: 120, ", ""), []string{"spec.platform.aws.rootVolume.size: is required"}},
+		"out of range":      {edited("replicas: 3", "replicas: -1"), []string{"spec.replicas: should be greater than or equal to 0"}},
+		"dotted key":        {worker + "  labels: {example.com/a.b: 1}", []string{"spec.labels.example.com/a.b: must be a string, not 1: put it in quotes"}},
+		"in an item":        {worker + "  taints: [{key: a, effect: b}, {key: 1, effect: b}]", []string{"spec.taints[1].key: must be a string, not 1"}},
+		"metadata type":     {annotated("", "a: true"), []string{"metadata.annotations.a: must be a string, not true: put it in quotes"}},
+		"bad annotation":    {annotated("", "a b: c"), []string{`metadata.annotations: Invalid value: "a b"`}},
+		"null item":         {worker + "      zones: [a, null]", []string{"spec.platform.aws.zones[1]: must be a string, not null"}},
+		"no-break key":      {edited("replicas", "\u00a0replicas"), []string{`spec.\u00a0replicas: the hub's CRD has no such field; did you mean replicas? (it has a no-break`}},
+		"empty replicas":    {edited("replicas: 3", "replicas:"), []string{"spec.replicas: is empty: give a number"}},
+		"empty autoscaling": {edited("replicas: 3", "autoscaling:"), []string{"spec.autoscaling: is empty"}},
+		"both empty":        {edited("replicas: 3", "replicas:\n  autoscaling:"), []string{"spec.replicas: is empty"}},
+		"empty bounds": {edited("replicas: 3", "autoscaling: {minReplicas: , maxReplicas: }"),
+			[]string{"spec.autoscaling.minReplicas: is empty", "spec.autoscaling.maxReplicas: is empty"}},
+		"empty spot":      {worker + "      spotMarketOptions:\n", []string{"spec.platform.aws.spotMarketOptions: is empty"}},
+		"empty label":     {worker + "  labels: {infra: }", []string{"spec.labels.infra: is empty"}},
+		"another cloud's": {edited("aws:", "ibmcloud:"), []string{"spec.platform.ibmcloud.rootVolume: the hub's CRD has no such"}},
+		"no spec":         {"{apiVersion: hive.openshift.io/v1, kind: MachinePool, metadata: {name: a}}", []string{"spec: is required"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			_, err := apply(t, c.text, "")
@@ -98,7 +106,13 @@ func TestTheSchemaNamesEachBadField(t *testing.T) {
 
 func TestFieldsThatOnlyTheHubKnowsPass(t *testing.T) {
 	assert.NotNil(t, mustApply(t, worker+"      disks: [{size: 1}]", "").Pool.Spec.Platform.AWS)
-	assert.NotNil(t, mustApply(t, edited("aws:", "ibmcloud:"), "").Pool.Spec.Platform.IBMCloud)
+}
+
+func TestBracesInTextStay(t *testing.T) {
+	text := edited("  namespace:", "  annotations:\n    a: use {{ b }}\n  namespace:") + "      userTags: {c: '{{ d }}'}"
+	pool := mustApply(t, text, "").Pool
+	assert.Equal(t, "use {{ b }}", pool.Annotations["a"])
+	assert.Equal(t, "{{ d }}", pool.Spec.Platform.AWS.UserTags["c"])
 }
 
 func TestANoBreakSpaceInAValueStays(t *testing.T) {
@@ -125,7 +139,8 @@ func TestApplyMergesAsKubectlDoes(t *testing.T) {
 
 func TestApplyKeepsWhatWasNeverApplied(t *testing.T) {
 	assert.Equal(t, new(int64(3)), mustApply(t, edited("  replicas: 3\n", ""), worker).Pool.Spec.Replicas)
-	assert.Nil(t, mustApply(t, edited("replicas: 3", "replicas: null"), worker).Pool.Spec.Replicas)
+	autoscaled := edited("replicas: 3", "replicas: null\n  autoscaling: {minReplicas: 1, maxReplicas: 2}")
+	assert.Nil(t, mustApply(t, autoscaled, worker).Pool.Spec.Replicas)
 }
 
 func TestPlatformEditsNeedTheOverride(t *testing.T) {

@@ -20,7 +20,8 @@ import (
 type document struct {
 	json jsontext.Value
 	// repeated has the paths of keys that a YAML mapping holds more than once, which its JSON no longer shows.
-	repeated []string
+	repeated     []string
+	placeholders []placeholder
 	// counted is how many of its entries the usage holds already.
 	counted int
 	err     error
@@ -69,6 +70,7 @@ func (p *yamlParser) parse(text []byte, linesBefore int, walk treeWalk) document
 		return document{err: err}
 	}
 	var value []byte
+	walk.linesBefore = linesBefore
 	err := p.check(text, &walk)
 	if err == nil {
 		value, err = yaml.YAMLToJSON(text)
@@ -78,7 +80,7 @@ func (p *yamlParser) parse(text []byte, linesBefore int, walk treeWalk) document
 	if err != nil {
 		return document{err: explain(err, text, linesBefore)}
 	}
-	return document{json: value, repeated: walk.repeated, counted: max(estimate, walk.entries)}
+	return document{json: value, repeated: walk.repeated, placeholders: walk.placeholders, counted: max(estimate, walk.entries)}
 }
 
 // check looks at what kubectl's conversion would expand or drop without a word.
@@ -115,6 +117,10 @@ func explain(err error, text []byte, linesBefore int) error {
 		message = fmt.Sprintf("line %d: %s", linesBefore+max(1, line-1), message[len(match[0]):])
 	}
 	lineAt := func(offset int) int { return linesBefore + 1 + bytes.Count(text[:max(0, offset)], []byte("\n")) }
+	if braces := unquotedBraces.FindIndex(text); braces != nil {
+		// The braces may be within a block of text, and the fault elsewhere.
+		return fmt.Errorf("%w (the parser says: %.100s)", errUnrendered(lineAt(braces[1])), message)
+	}
 	switch first := bytes.TrimSpace(text); {
 	case !fromParser:
 	case bytes.HasPrefix(first, []byte("```")):

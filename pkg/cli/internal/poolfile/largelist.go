@@ -83,6 +83,7 @@ func (p *yamlParser) parseInPieces(text []byte, linesBefore int) document {
 		case string(doc.json) != "null":
 			return document{err: fmt.Errorf("line %d: not a part of the List", piece.linesBefore+1)}
 		}
+		whole.placeholders = append(whole.placeholders, doc.placeholders...)
 		whole.counted += doc.counted
 		whole.repeated = append(whole.repeated, doc.repeated[:min(len(doc.repeated), MaxFaults-len(whole.repeated))]...)
 	}

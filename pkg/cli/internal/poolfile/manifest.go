@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -77,6 +78,13 @@ func (r *reader) addDocument(doc document, origin Origin) {
 	}
 	for _, path := range doc.repeated {
 		r.noteRepeated(origin, path, len(r.manifests) > before)
+	}
+	// Other kinds may hold templates, as alerts do.
+	for _, found := range doc.placeholders {
+		holds := func(m Manifest) bool { return strings.HasPrefix(found.path, m.Origin.Item) }
+		if slices.ContainsFunc(r.manifests[before:], holds) {
+			r.fail(fmt.Errorf("%s: %w", origin, errUnrendered(found.line)))
+		}
 	}
 }
 

@@ -58,11 +58,24 @@ func ParseSchema(openAPI []byte) (*Schema, error) {
 	if err != nil {
 		return nil, err
 	}
+	refuseUnknownFields(root)
 	return &Schema{root: root, validator: validate.NewSchemaValidator(root.ToKubeOpenAPI(), nil, "", strfmt.Default)}, nil
 }
 
-// Check reports the fields of a manifest that the hub does not know, and bad metadata. The values are left to Apply,
-// unless there is a fault already: then Apply will not run.
+// refuseUnknownFields closes each object that names its fields. poolkeeper's own CRD keeps unknown ones,
+// so as to lose nothing that Hive stored, but in a file they are mistakes.
+func refuseUnknownFields(schema *structural.Structural) {
+	if schema.Items != nil {
+		refuseUnknownFields(schema.Items)
+	}
+	for name, property := range schema.Properties {
+		refuseUnknownFields(&property)
+		schema.Properties[name], schema.XPreserveUnknownFields = property, false
+	}
+}
+
+// Check reports the fields of a manifest that the hub does not know, empty values and bad metadata.
+// The other values are left to Apply, unless there is a fault already: then Apply will not run.
 func (s *Schema) Check(m Manifest) error {
 	content, err := decodeWithoutServerFields(m.json)
 	if err != nil {
@@ -70,7 +83,7 @@ func (s *Schema) Check(m Manifest) error {
 	}
 	unknown := pruning.PruneWithOptions(content, s.root, true, structural.UnknownFieldPathOptions{TrackUnknownFieldPaths: true})
 	metadata, _, unknownMetadata, metadataErr := objectmeta.GetObjectMetaWithOptions(content, objectmeta.ObjectMetaOptions{ReturnUnknownFieldPaths: true})
-	var faults []error
+	faults := emptyValues(content, m.Origin)
 	for _, path := range append(unknownMetadata, unknown...) {
 		faults = append(faults, m.Origin.errorf(path, "the hub's CRD has no such field%s", s.suggest(path)))
 	}

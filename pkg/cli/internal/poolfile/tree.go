@@ -20,6 +20,8 @@ type treeWalk struct {
 	firstItem      int
 	entries, bytes int
 	repeated       []string
+	placeholders   []placeholder
+	linesBefore    int
 }
 
 func errTooManyEntries() error {
@@ -40,6 +42,12 @@ func (w *treeWalk) visit(node *yamltree.Node) error {
 		return fmt.Errorf("more than the limit of %d bytes of keys and values in one YAML document", maxYAMLBytes)
 	case node.Kind == yamltree.DocumentNode:
 		return w.visit(node.Content[0])
+	}
+	// An annotation is free text.
+	if node.Style == 0 && strings.Contains(node.Value, "{{") && len(w.placeholders) < MaxFaults {
+		if path := w.where(); !strings.Contains(path, "annotations.") {
+			w.placeholders = append(w.placeholders, placeholder{path, w.linesBefore + node.Line - 1})
+		}
 	}
 
 	first, keys := w.firstItem, map[string]bool{}
