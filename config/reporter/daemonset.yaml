@@ -39,7 +39,7 @@ spec:
               value: 10s
           ports:
             - name: metrics
-              containerPort: 9445
+              containerPort: 9479
           livenessProbe:
             httpGet:
               path: /healthz

@@ -58,7 +58,7 @@ NODE_NAME for --node-name, and so on. It exits 1 if it cannot start.`,
 	flags.Var(settings.IntBetween(&o.SuccessThreshold, 1, 1, 1000), "success-threshold", "healthy checks in a row that make the condition True")
 	flags.Var(settings.IntBetween(&o.FailureThreshold, 1, 1, 1000), "failure-threshold", "failed checks in a row that turn it from True to False")
 	flags.BoolVar(&o.impersonate, "impersonate-node", false, "act as user system:node:NAME")
-	flags.StringVar(&o.metricsAddress, "metrics-bind-address", ":9445", "`address` of /metrics, /healthz and /readyz; 0 is off")
+	flags.StringVar(&o.metricsAddress, "metrics-bind-address", ":9479", "`address` of /metrics, /healthz and /readyz; 0 is off")
 	flags.StringVar(&o.probeAddress, "health-probe-bind-address", "0", "a second `address` for the same; 0 is off")
 	flags.StringVar(&o.kubeconfig, "kubeconfig", "", kubeclient.Usage)
 	return cmd

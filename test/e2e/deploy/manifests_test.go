@@ -11,6 +11,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -86,6 +87,18 @@ func TestContainerPortsAreTheDefaultAddresses(t *testing.T) {
 		assert.Regexp(t, `--health-probe-bind-address .*default ":`+ports[probe.HTTPGet.Port.String()]+`"`, help.Stdout)
 	}
 	assert.Regexp(t, `--metrics-bind-address .*default ":`+ports["metrics"]+`"`, help.Stdout)
+}
+
+func TestTheReportersPortIsItsDefaultAndUnassignedOnOpenShiftsHosts(t *testing.T) {
+	help, err := shared.Exec(t.Context(), lab.Command{Args: []string{"help", "report"}})
+	require.NoError(t, err)
+	all := kustomize(t, "config/examples/reporter-host-network")
+	ports := typed[appsv1.DaemonSet](t, all, "DaemonSet/poolkeeper-reporter").Spec.Template.Spec.Containers[0].Ports
+	require.Len(t, ports, 1)
+	port := int(ports[0].ContainerPort)
+	assert.Regexp(t, `--metrics-bind-address .*default ":`+strconv.Itoa(port)+`"`, help.Stdout)
+	// See dev-guide/host-port-registry.md in openshift/enhancements.
+	assert.True(t, port >= 9450 && port <= 9536, port)
 }
 
 func TestExampleClusterWorksOnceItsCapitalsAreReplaced(t *testing.T) {

@@ -46,7 +46,7 @@ spec:
             {{- end }}
           ports:
             - name: metrics
-              containerPort: 9445
+              containerPort: 9479
           {{- include "poolkeeper.container" (dict "root" . "probes" "metrics") | nindent 10 }}
           resources: {{- toYaml $reporter.resources | nindent 12 }}
 {{- end }}
