@@ -9,7 +9,7 @@ image:
   # Names of Secrets, in each namespace that has pods.
   pullSecrets: []
 
-# CRDs stay when the release is uninstalled, or when their value is turned off again.
+# CRDs and their admission rules stay when the release is uninstalled, or when their value is turned off again.
 crds:
   # MachinePool and ClusterDeployment, with their admission rules. Only for a hub without Hive.
   hive: false
@@ -35,7 +35,7 @@ controller:
     - name: default
   # Series for each pool, so that alerts name it.
   poolMetrics: false
-  # Flags by name, such as {registration-grace: 20m, alongside-hive: true}.
+  # Flags by name, such as {registration-grace: 20m, alongside-hive: true}. `poolkeeper help run` lists them.
   settings: {}
   env: []
   # Such as the role for the pod's own AWS identity.
@@ -112,6 +112,8 @@ reporter:
   enabled: false
   # It has a namespace of its own, which the chart creates and annotates unless it is the release's.
   namespace: poolkeeper-reporter
+  # For that namespace. OpenShift GitOps needs {argocd.argoproj.io/managed-by: openshift-gitops}.
+  namespaceLabels: {}
   conditionType: example.com/StorageReady
   # On IPv6, put brackets around the address.
   checkEndpoint: http://$(HOST_IP):9808/healthz

@@ -25,6 +25,10 @@ spec:
       name: poolkeeper-trusted-ca
       jsonPointers: [/data]
   syncPolicy:
+    # OpenShift GitOps has no rights in a namespace without this label. Its value is Argo CD's own namespace.
+    managedNamespaceMetadata:
+      labels:
+        argocd.argoproj.io/managed-by: openshift-gitops
     automated:
       prune: true
     syncOptions: [CreateNamespace=true, RespectIgnoreDifferences=true]

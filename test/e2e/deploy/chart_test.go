@@ -49,9 +49,7 @@ func TestChartAndKustomizeGiveTheSameObjects(t *testing.T) {
 }
 
 func withoutKeepPolicy(t *testing.T, object *unstructured.Unstructured) string {
-	for _, annotation := range []string{"helm.sh/resource-policy", "argocd.argoproj.io/sync-options"} {
-		unstructured.RemoveNestedField(object.Object, "metadata", "annotations", annotation)
-	}
+	unstructured.RemoveNestedField(object.Object, "metadata", "annotations", "helm.sh/resource-policy")
 	text, err := yaml.Marshal(object.Object)
 	require.NoError(t, err)
 	return string(text)
@@ -62,10 +60,71 @@ func TestCRDsComeOnlyWhenAskedForAndArgoCDNeverDeletesThem(t *testing.T) {
 	for key := range render(t, "--include-crds", openShiftValues, "--set=gate.enabled=true,reporter.enabled=true") {
 		assert.NotRegexp(t, "CustomResourceDefinition|poolkeeper-machinepools", key)
 	}
-	const pools = "CustomResourceDefinition/machinepools.hive.openshift.io"
-	for _, all := range []objects{render(t, "--set=crds.hive=true"), kustomize(t, standalone)} {
-		assert.Equal(t, "Prune=false,Delete=false", all[pools].GetAnnotations()["argocd.argoproj.io/sync-options"])
+	kept := render(t, "--set=controller.enabled=false,crds.hive=true,crds.readiness=true")
+	require.Contains(t, kept, "ValidatingAdmissionPolicyBinding/poolkeeper-machinepools")
+	for key, object := range kept {
+		assert.Equal(t, "Prune=false,Delete=false", object.GetAnnotations()["argocd.argoproj.io/sync-options"], key)
+		assert.Equal(t, "keep", object.GetAnnotations()["helm.sh/resource-policy"], key)
 	}
+}
+
+func TestChartRefusesAMisspeltKeyAtAnyDepth(t *testing.T) {
+	t.Parallel()
+	misspelt := map[string]string{
+		"image.tga": "tga",
+		"controller.settings.protect-last-worker":              "protect-last-worker",
+		"gate.settings.alongside-hive":                         "alongside-hive",
+		"controller.resources.requests.memroy":                 "memroy",
+		"controller.env[0].valueFrom.secretKeyRef.nmae":        "nmae",
+		"controller.volumes[0].secret.secretname":              "secretname",
+		"controller.volumeMounts[0].mountpath":                 "mountpath",
+		"gate.tolerations[0].efect":                            "efect",
+		"networkPolicy.metricsFrom[0].podSelector.matchLables": "matchLables",
+		"networkPolicy.egress[0].ports[0].prot":                "prot",
+	}
+	var values []string
+	for path := range misspelt {
+		values = append(values, "--set="+path+"=x")
+	}
+	_, err := tryRender(t, values...)
+	require.Error(t, err)
+	// The first line repeats the command.
+	_, said, _ := strings.Cut(err.Error(), "\n")
+	for _, key := range misspelt {
+		assert.Regexp(t, `\b`+key+`\b`, said)
+	}
+}
+
+func TestFreeFormValuesStayFree(t *testing.T) {
+	t.Parallel()
+	pod := controllerPod(t, "--set=global.any.thing=1,controller.nodeSelector.any=a,controller.podAnnotations.any=a",
+		`--set=controller.resources.limits.example\.com/device=1`,
+		`--set-json=controller.volumes=[{"name":"a","csi":{"driver":"b","volumeAttributes":{"any":"c"}}}]`,
+		`--set-json=controller.env=[{"name":"A","valueFrom":{"secretKeyRef":{"name":"b","key":"c"}}}]`)
+	assert.Equal(t, "a", pod.NodeSelector["any"])
+	assert.Equal(t, "c", pod.Volumes[0].CSI.VolumeAttributes["any"])
+}
+
+func TestOnlyTheUserTurnsOffTheLastWorkersGuard(t *testing.T) {
+	t.Parallel()
+	assert.NotContains(t, strings.Join(controllerPod(t, openShiftValues).Containers[0].Args, " "), "protect-last-workers")
+	pod := controllerPod(t, "--set=controller.settings.protect-last-workers=false")
+	assert.Contains(t, pod.Containers[0].Args, "--protect-last-workers=false")
+}
+
+func TestOpenShiftGitOpsGetsRightsInEachNamespace(t *testing.T) {
+	t.Parallel()
+	const label = "argocd.argoproj.io/managed-by"
+	text, err := os.ReadFile(filepath.Join(root, "config/examples/argocd/application.yaml"))
+	require.NoError(t, err)
+	application := parse(t, string(text))["Application/poolkeeper"]
+	manager, _, err := unstructured.NestedString(application.Object,
+		"spec", "syncPolicy", "managedNamespaceMetadata", "labels", label)
+	require.NoError(t, err)
+	assert.Equal(t, application.GetNamespace(), manager)
+
+	all := render(t, "--set=reporter.enabled=true", `--set-json=reporter.namespaceLabels={"`+label+`":"gitops"}`)
+	assert.Equal(t, "gitops", all["Namespace/poolkeeper-reporter"].GetLabels()[label])
 }
 
 func TestChartNamesAMistakeInItsValues(t *testing.T) {

@@ -5,6 +5,9 @@ kind: Namespace
 {{ include "poolkeeper.metadata" (dict "app" "poolkeeper-reporter" "name" (quote .Values.reporter.namespace)) }}
     pod-security.kubernetes.io/enforce: {{ $level }}
     pod-security.kubernetes.io/warn: {{ $level }}
+    {{- with .Values.reporter.namespaceLabels }}
+    {{- toYaml . | nindent 4 }}
+    {{- end }}
   annotations:
     # Or OpenShift adds the cluster's default node selector, and the other Nodes get no reporter.
     openshift.io/node-selector: ""
