@@ -152,6 +152,11 @@ func isRunning(machine *machinev1.Machine) bool {
 	return ptr.Deref(machine.Status.Phase, "") == machinev1.PhaseRunning && machine.DeletionTimestamp.IsZero()
 }
 
+// Interrupt announces the end of a Node's spot instance, as the termination handler does.
+func (s *Spoke) Interrupt(ctx context.Context, node string) error {
+	return s.SetNodeCondition(ctx, node, fakecloud.Terminating, corev1.ConditionTrue)
+}
+
 // SetNodeCondition reports one condition of a Node, as its kubelet or an agent would.
 func (s *Server) SetNodeCondition(ctx context.Context, name string, condition corev1.NodeConditionType, status corev1.ConditionStatus) error {
 	node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name}}

@@ -27,8 +27,9 @@ const (
 	// failedTime is how long a failed Machine stays.
 	failedTime = 2 * time.Second
 
-	annotationUnneededTime  = "machine.openshift.io/autoscaling-options-scaledownunneededtime"
-	annotationDeleteMachine = "machine.openshift.io/delete-machine"
+	annotationUnneededTime     = "machine.openshift.io/autoscaling-options-scaledownunneededtime"
+	annotationDeleteMachine    = "machine.openshift.io/delete-machine"
+	annotationOldDeleteMachine = "machine.openshift.io/cluster-api-delete-machine"
 )
 
 // Autoscaler scales the sets that have been given a load.
@@ -78,6 +79,9 @@ func (a *Autoscaler) scan(ctx context.Context) error {
 			continue
 		}
 		if err := errors.Join(a.spoke.Get(ctx, key, &set), a.spoke.List(ctx, &machines)); err != nil {
+			return err
+		}
+		if err := a.recordBounds(ctx, &set, group.Spec); err != nil {
 			return err
 		}
 		if err := a.scale(ctx, &set, machines.Items, group.Spec); err != nil {
@@ -139,7 +143,8 @@ func groupOf(set *machinev1.MachineSet, machines []machinev1.Machine) nodeGroup 
 }
 
 func (a *Autoscaler) remove(ctx context.Context, set *machinev1.MachineSet, m *machinev1.Machine) error {
-	if err := a.patch(ctx, m, `{"metadata":{"annotations":{%q:%q}}}`, annotationDeleteMachine, time.Now().String()); err != nil {
+	const marks = `{"metadata":{"annotations":{%q:%[3]q,%[2]q:%[3]q}}}`
+	if err := a.patch(ctx, m, marks, annotationDeleteMachine, annotationOldDeleteMachine, time.Now().String()); err != nil {
 		return err
 	}
 	return a.resize(ctx, set, *set.Spec.Replicas-1)

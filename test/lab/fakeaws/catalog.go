@@ -15,8 +15,8 @@ const (
 
 // InstanceType is an instance type to add.
 type InstanceType struct {
-	Name, Architecture string
-	VCPUs, MemoryMiB   int
+	Name, Architecture     string
+	VCPUs, MemoryMiB, GPUs int
 	// Zones are those that offer it. Without any, every zone does.
 	Zones []string
 }
@@ -35,7 +35,10 @@ func newCatalog() catalog {
 		if strings.HasSuffix(family, "g") {
 			architecture = ARM
 		}
+		var gpus int
 		switch family[0] {
+		case 'g':
+			gpus = 1
 		case 'c':
 			mibPerVCPU = 2048
 		case 'r':
@@ -44,12 +47,16 @@ func newCatalog() catalog {
 		for i, size := range []string{"large", "xlarge", "2xlarge", "4xlarge"} {
 			c.types = append(c.types, InstanceType{
 				Name: family + "." + size, Architecture: architecture, VCPUs: 2 << i, MemoryMiB: mibPerVCPU * (2 << i),
+				GPUs: gpus,
 			})
 		}
 	}
-	c.types = append(c.types, InstanceType{Name: "p5.48xlarge", Architecture: X86, VCPUs: 192, MemoryMiB: 2 << 20})
+	c.types = append(c.types, InstanceType{Name: "p5.48xlarge", Architecture: X86, VCPUs: 192, MemoryMiB: 2 << 20, GPUs: 8})
 	return c
 }
+
+// InstanceTypes returns those that every Server starts with.
+func InstanceTypes() []InstanceType { return newCatalog().types }
 
 // AddInstanceType adds a type, or replaces the type of that name.
 func (s *Server) AddInstanceType(added InstanceType) {

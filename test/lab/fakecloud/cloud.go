@@ -3,9 +3,12 @@
 // A new Machine becomes Provisioned, then gets a Ready Node of its own name, and is Running once nodelink has
 // paired them. After that the Node is the test's: one that is deleted or made unready stays so. A deleted
 // Machine loses its Node once it has no lifecycle hooks, and a deleted MachineSet its Machines. A Failed Machine is left alone.
+// As on a real spoke, sets are annotated with their type's capacity, and an interrupted spot Machine is deleted
+// only if it has an owner.
 package fakecloud
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"strings"
@@ -17,8 +20,11 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"poolkeeper.io/poolkeeper/test/lab/fakeaws"
 )
 
 // Cloud steers what happens to Machines that have not joined yet. The zero value lets them all join at once.
@@ -28,21 +34,25 @@ type Cloud struct {
 }
 
 type steering struct {
-	joinDelay    time.Duration
-	held         []string
-	launchErrors map[string]string
-	taints       []corev1.Taint
-	bootedAt     map[types.UID]time.Time
+	joinDelay     time.Duration
+	held          []string
+	launchErrors  map[string]string
+	instanceState string
+	taints        []corev1.Taint
+	bootedAt      map[types.UID]time.Time
 }
 
 // AddTo runs the stand-in with the manager.
 func (c *Cloud) AddTo(mgr manager.Manager) error {
 	return errors.Join(
 		builder.ControllerManagedBy(mgr).Named("cloud").For(&machinev1.Machine{}).
+			Watches(&corev1.Node{}, handler.EnqueueRequestsFromMapFunc(machineOfSpotNode)).
 			WithOptions(controller.Options{MaxConcurrentReconciles: 4}).
 			Complete(reconcile.AsReconciler(mgr.GetClient(), &provider{mgr.GetClient(), c})),
 		builder.ControllerManagedBy(mgr).Named("collector").For(&machinev1.MachineSet{}).Owns(&machinev1.Machine{}).
 			Complete(&collector{mgr.GetClient()}),
+		builder.ControllerManagedBy(mgr).Named("capacity").For(&machinev1.MachineSet{}).
+			Complete(reconcile.AsReconciler(mgr.GetClient(), &annotator{mgr.GetClient(), fakeaws.InstanceTypes()})),
 	)
 }
 
@@ -84,6 +94,12 @@ func (c *Cloud) FailLaunches(instanceType, message string) {
 	})
 }
 
+// BreakInstances leaves new Machines Provisioned with an instance in that state: ERROR as on OpenStack,
+// or Failed as on Azure. An empty state lets later ones run again.
+func (c *Cloud) BreakInstances(state string) {
+	c.steer(func() { c.instanceState = state })
+}
+
 // RegisterWithTaints gives new Nodes these taints from their first moment, as the kubelet's flag does.
 func (c *Cloud) RegisterWithTaints(taints ...corev1.Taint) {
 	c.steer(func() { c.taints = slices.Clone(taints) })
@@ -93,6 +109,12 @@ func (c *Cloud) launchError(instanceType string) string {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return c.launchErrors[instanceType]
+}
+
+func (c *Cloud) stateOfNewInstance() string {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return cmp.Or(c.instanceState, instanceRunning)
 }
 
 // mayJoin says whether the Machine's Node is due, and with which taints. The delay runs from the first call.

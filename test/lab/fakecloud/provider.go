@@ -1,14 +1,17 @@
 package fakecloud
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
-	"fmt"
+	"net/http"
+	"slices"
 	"time"
 
 	machinev1 "github.com/openshift/api/machine/v1beta1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -19,6 +22,11 @@ import (
 // joinPoll is how soon a waiting Machine notices that its delay or its fault is over, or that it was released.
 const joinPoll = 50 * time.Millisecond
 
+const (
+	annotationInstanceState = "machine.openshift.io/instance-state"
+	instanceRunning         = "running"
+)
+
 // provider takes each Machine one step further through its life.
 type provider struct {
 	client.Client
@@ -27,16 +35,25 @@ type provider struct {
 
 // instance is what the stand-in reads of a providerSpec. It is empty on platforms other than AWS.
 type instance struct {
-	Type      string              `json:"instanceType"`
-	Placement machinev1.Placement `json:"placement"`
+	Type      string                             `json:"instanceType"`
+	Placement machinev1.Placement                `json:"placement"`
+	Devices   []machinev1.BlockDeviceMappingSpec `json:"blockDevices"`
+	Spot      *machinev1.SpotMarketOptions       `json:"spotMarketOptions"`
+}
+
+func instanceOf(machine machinev1.MachineSpec) (spec instance, _ error) {
+	if raw := machine.ProviderSpec.Value; raw != nil {
+		if err := json.Unmarshal(raw.Raw, &spec); err != nil {
+			return spec, reconcile.TerminalError(err)
+		}
+	}
+	return spec, nil
 }
 
 func (p *provider) Reconcile(ctx context.Context, machine *machinev1.Machine) (reconcile.Result, error) {
-	var spec instance
-	if raw := machine.Spec.ProviderSpec.Value; raw != nil {
-		if err := json.Unmarshal(raw.Raw, &spec); err != nil {
-			return reconcile.Result{}, reconcile.TerminalError(err)
-		}
+	spec, err := instanceOf(machine.Spec)
+	if err != nil {
+		return reconcile.Result{}, err
 	}
 	faults, err := ReadFaults(ctx, p)
 	if err != nil {
@@ -44,6 +61,7 @@ func (p *provider) Reconcile(ctx context.Context, machine *machinev1.Machine) (r
 	}
 	var result reconcile.Result
 	zone, deleted := spec.Placement.AvailabilityZone, !machine.DeletionTimestamp.IsZero()
+	answer := runInstances(spec, faults)
 	switch phase := ptr.Deref(machine.Status.Phase, ""); {
 	case deleted && isHeld(machine, faults.has(BlockedDrains, zone)):
 		result.RequeueAfter = joinPoll
@@ -52,19 +70,17 @@ func (p *provider) Reconcile(ctx context.Context, machine *machinev1.Machine) (r
 		}
 	case deleted:
 		err = p.terminate(ctx, machine)
+	case p.isInterrupted(ctx, machine):
+		err = p.Delete(ctx, machine, client.Preconditions{ResourceVersion: &machine.ResourceVersion})
 	case phase == machinev1.PhaseFailed || phase == machinev1.PhaseRunning:
-	case phase != machinev1.PhaseProvisioned && faults.has(FailingTypes, spec.Type):
-		err = p.enter(ctx, machine, machinev1.PhaseFailed,
-			fmt.Sprintf("error launching instance: Your requested instance type (%s) is not supported in your requested Availability Zone (%s).", spec.Type, zone))
-	case phase != machinev1.PhaseProvisioned && faults.has(NoCapacity, zone):
+	case phase != machinev1.PhaseProvisioned && answer != nil:
 		result.RequeueAfter = joinPoll
-		if phase != machinev1.PhaseProvisioning {
-			err = p.awaitCapacity(ctx, machine, spec)
-		}
+		err = p.refuse(ctx, machine, answer)
 	case phase != machinev1.PhaseProvisioned:
 		err = p.launch(ctx, machine, spec)
 	case machine.Status.NodeRef != nil:
 		err = p.enter(ctx, machine, machinev1.PhaseRunning, "")
+	case cmp.Or(machine.Annotations[annotationInstanceState], instanceRunning) != instanceRunning:
 	default:
 		due, taints := p.cloud.mayJoin(machine)
 		if !due || faults.has(NeverJoin, zone) {
@@ -84,13 +100,19 @@ func isHeld(machine *machinev1.Machine, drainBlocks bool) bool {
 	return len(hooks.PreTerminate) > 0 || (machine.Status.NodeRef != nil && (drainBlocks || len(hooks.PreDrain) > 0))
 }
 
-// awaitCapacity reports a launch that is being retried, which sets no error field.
-func (p *provider) awaitCapacity(ctx context.Context, machine *machinev1.Machine, spec instance) error {
+// refuse reports EC2's answer as the provider does. A 4xx fails the Machine and loses its code.
+// Any other is retried, and sets no error field.
+func (p *provider) refuse(ctx context.Context, machine *machinev1.Machine, answer *refusal) error {
+	if answer.status < http.StatusInternalServerError {
+		return p.enter(ctx, machine, machinev1.PhaseFailed, "error launching instance: "+answer.message)
+	}
+	if ptr.Deref(machine.Status.Phase, "") == machinev1.PhaseProvisioning {
+		return nil
+	}
 	status, err := json.Marshal(machinev1.AWSMachineProviderStatus{Conditions: []metav1.Condition{{
 		Type: string(machinev1.MachineCreation), Status: metav1.ConditionFalse,
 		Reason: machinev1.MachineCreationFailedConditionReason, LastTransitionTime: metav1.Now(),
-		Message: fmt.Sprintf("error creating EC2 instance: InsufficientInstanceCapacity: We currently do not have sufficient %s capacity in %s.",
-			spec.Type, spec.Placement.AvailabilityZone),
+		Message: "error creating EC2 instance: " + answer.code + ": " + answer.message,
 	}}})
 	if err != nil {
 		return err
@@ -104,7 +126,16 @@ func (p *provider) launch(ctx context.Context, machine *machinev1.Machine, spec 
 	if message := p.cloud.launchError(spec.Type); message != "" {
 		return p.enter(ctx, machine, machinev1.PhaseFailed, message)
 	}
+	if slices.ContainsFunc(spec.Devices[slices.IndexFunc(spec.Devices, isUnnamed)+1:], isUnnamed) {
+		return p.enter(ctx, machine, machinev1.PhaseFailed,
+			"error getting blockDeviceMappings: non root device must have name")
+	}
 	patch := ifUnchanged(machine)
+	metav1.SetMetaDataAnnotation(&machine.ObjectMeta, annotationInstanceState, p.cloud.stateOfNewInstance())
+	if spec.Spot != nil {
+		spot := labels.Set{labelInterruptible: ""}
+		machine.Labels, machine.Spec.Labels = labels.Merge(machine.Labels, spot), labels.Merge(machine.Spec.Labels, spot)
+	}
 	controllerutil.AddFinalizer(machine, machinev1.MachineFinalizer)
 	machine.Spec.ProviderID = new("lab:///" + string(machine.UID))
 	if err := p.Patch(ctx, machine, patch); err != nil {
@@ -137,11 +168,13 @@ func nodeFor(machine *machinev1.Machine, spec instance, taints []corev1.Taint) *
 	role := "worker"
 	if machine.Labels["machine.openshift.io/cluster-api-machine-role"] == "master" {
 		role = "master"
+		taints = append(taints, corev1.Taint{Key: "node-role.kubernetes.io/master", Effect: corev1.TaintEffectNoSchedule})
 	}
 	now := metav1.Now()
 	return &corev1.Node{
 		ObjectMeta: metav1.ObjectMeta{Name: machine.Name, Labels: map[string]string{
 			"node-role.kubernetes.io/" + role: "",
+			corev1.LabelOSStable:              "linux",
 			corev1.LabelInstanceTypeStable:    spec.Type,
 			corev1.LabelTopologyZone:          spec.Placement.AvailabilityZone,
 		}},
