@@ -95,6 +95,13 @@ func TestVerdictsThatNeedNoTime(t *testing.T) {
 		"another set's failure": {
 			func(w world) { m := w.Launch(w.AddSet("other", 1, "")); m.Phase, m.ErrorReason = "Failed", "Bad" }, ready, "False/Steady",
 		},
+		"a server in error": {
+			func(w world) { w.launch().InstanceFault = "ERROR" }, "False/MachineFailed", "False/Steady",
+		},
+		"a server in error whose Node is fine": {func(w world) { w.first().InstanceFault = "ERROR" }, ready, "False/Steady"},
+		"a server in error whose Node is not": {
+			func(w world) { w.first().InstanceFault, w.node().Ready = "ERROR", false }, "False/MachineFailed", "True/MachinesJoining",
+		},
 		"a failure with a reason": {
 			func(w world) { w.first().Phase, w.first().ErrorReason = "Failed", "Bad" }, "False/MachineFailed", "True/MachinesJoining",
 		},
