@@ -28,6 +28,14 @@ const (
 	AnnotationReleased = AnnotationPrefix + "released"
 )
 
+// Other records on a MachineSet.
+const (
+	// AnnotationRetried says up to when the set's failed Machines of an earlier template are deleted.
+	AnnotationRetried = AnnotationPrefix + "retried"
+	// AnnotationStray is on a set that has a pool's label, and that the pool has reported as not its own.
+	AnnotationStray = AnnotationPrefix + "stray"
+)
+
 const maxFallbackTypes = 20
 
 // ReleaseRecord is on a Machine that a rollout has taken out of its set, so that the set makes a replacement.
@@ -48,6 +56,12 @@ func (m *Machine) ReleasedBy(pool string) bool {
 // ReleasedFrom returns the Machines that are out of a set, in name order, without those being deleted.
 func (s Snapshot) ReleasedFrom(set *MachineSet) []*Machine {
 	return Select(s.Machines, func(m *Machine) bool { return m.ReleasedBy(set.Pool()) && m.Released.Set == set.Name && !m.Deleting })
+}
+
+// IsInterrupted tells whether the cloud is taking back the Machine's spot instance.
+func (s Snapshot) IsInterrupted(m *Machine) bool {
+	node := s.Nodes[m.Node]
+	return node != nil && node.Terminating
 }
 
 // RollsOut tells whether the pool has a max-surge, even one of 0.

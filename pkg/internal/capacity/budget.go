@@ -35,7 +35,8 @@ func New(spoke pool.Snapshot, sets []Set, need, earlier int32) *Budget {
 	b := &Budget{spoke: spoke, spare: -need, asked: earlier - need, sets: map[string]*queue{}}
 	for _, set := range sets {
 		b.sets[set.Name] = newQueue(spoke, set)
-		b.spare += b.countReady(b.Staying(set.Name)) + b.countReady(spoke.ReleasedFrom(set.MachineSet))
+		released := slices.DeleteFunc(spoke.ReleasedFrom(set.MachineSet), spoke.IsInterrupted)
+		b.spare += b.countReady(b.Staying(set.Name)) + b.countReady(released)
 	}
 	return b
 }

@@ -77,7 +77,7 @@ func (q *queue) choiceOf(m *pool.Machine) choice {
 func (q *queue) worth(m *pool.Machine) int {
 	var worth int
 	switch {
-	case slices.Contains(q.Unproven, m):
+	case slices.Contains(q.Unproven, m), q.spoke.IsReady(m) && q.spoke.Nodes[m.Node].Cordoned:
 		worth = 4
 	case q.spoke.IsReady(m):
 		worth = 6

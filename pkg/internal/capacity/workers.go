@@ -6,18 +6,38 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	readiness "poolkeeper.io/poolkeeper/pkg/apis/readiness/v1alpha1"
 	"poolkeeper.io/poolkeeper/pkg/pool"
 )
 
 // TakesLastWorker tells whether changes may leave a cluster that has workers without any.
 func TakesLastWorker(spoke pool.Snapshot, changes []pool.Change) bool {
-	return slices.ContainsFunc(changes, pool.Change.RemovesMachines) && !keepsWorker(spoke.After(changes)) && hasWorker(spoke)
+	return slices.ContainsFunc(changes, pool.Change.MayTakeWorkers) && !keepsWorker(spoke.After(changes)) &&
+		hasWorker(spoke) && !hasWorkerWithoutMachine(spoke)
 }
 
 // hasWorker also counts those that are about to go: the change at hand may be what makes their loss the last.
 func hasWorker(spoke pool.Snapshot) bool {
 	for _, m := range spoke.Machines {
 		if isWorker(spoke, m) {
+			return true
+		}
+	}
+	return false
+}
+
+// hasWorkerWithoutMachine looks for a Node that no pool can take. Any might be that of a Machine which cannot be decoded.
+func hasWorkerWithoutMachine(spoke pool.Snapshot) bool {
+	if slices.ContainsFunc(spoke.Undecodable, func(u pool.Undecodable) bool { return u.Kind == pool.KindMachine }) {
+		return false
+	}
+	linked := map[string]bool{}
+	for _, m := range spoke.Machines {
+		// A Node shows a moment before its Machine names it, and often has that one's name.
+		linked[m.Node], linked[m.Name] = true, true
+	}
+	for name, node := range spoke.Nodes {
+		if !linked[name] && takesOrdinaryPods(node) {
 			return true
 		}
 	}
@@ -52,15 +72,15 @@ func keepsWorker(spoke pool.Snapshot) bool {
 	return false
 }
 
-// isWorker tells whether a Machine is ready, runs Linux outside the control plane, and takes ordinary pods.
+// isWorker counts a Machine's own taints too, since the spoke copies them to its Node. Those of a gate are lifted.
 func isWorker(spoke pool.Snapshot, m *pool.Machine) bool {
-	if m.Deleting || !spoke.IsReady(m) || m.IsControlPlane() {
-		return false
-	}
-	node := spoke.Nodes[m.Node]
-	_, master := node.NodeLabels["node-role.kubernetes.io/master"]
-	_, controlPlane := node.NodeLabels["node-role.kubernetes.io/control-plane"]
-	windows := strings.EqualFold(m.MachineLabels[pool.LabelOS], "windows") || node.NodeLabels[corev1.LabelOSStable] == "windows"
-	repels := slices.ContainsFunc(node.Taints, func(t corev1.Taint) bool { return t.Effect != corev1.TaintEffectPreferNoSchedule })
-	return !master && !controlPlane && !windows && !repels && !node.Cordoned
+	repels := func(t corev1.Taint) bool { return pool.Repels(t) && !strings.HasPrefix(t.Key, readiness.TaintPrefix) }
+	return !m.Deleting && spoke.IsReady(m) && takesOrdinaryPods(spoke.Nodes[m.Node]) &&
+		!slices.ContainsFunc(m.Taints, repels) && !strings.EqualFold(m.MachineLabels[pool.LabelOS], "windows")
+}
+
+// takesOrdinaryPods goes by taints and not by roles, so the control plane of a compact cluster counts.
+func takesOrdinaryPods(node *pool.Node) bool {
+	return node.Ready && !node.Cordoned && !node.Deleting && !node.Terminating &&
+		node.NodeLabels[corev1.LabelOSStable] != "windows" && !slices.ContainsFunc(node.Taints, pool.Repels)
 }
