@@ -49,7 +49,7 @@ type budgeted struct {
 }
 
 // budget grows sets at once, and shrinks them as far as the pool keeps the ready Machines that it needs.
-func (p planner) budget(zones []rollingZone, left []leftover, mayShrink bool) budgeted {
+func (p planner) budget(zones []rollingZone, left []leftover) budgeted {
 	members := p.members(zones, left)
 	sets := make([]*pool.MachineSet, len(members))
 	for i, member := range members {
@@ -65,7 +65,7 @@ func (p planner) budget(zones []rollingZone, left []leftover, mayShrink bool) bu
 	for _, l := range left {
 		b.left = append(b.left, budgetedLeftover{leftover: l, step: p.stepOfLeftover(l)})
 	}
-	if mayShrink {
+	if !p.sparesWorkers {
 		p.shrink(funds, b)
 	}
 	for i, z := range b.zones {
@@ -73,16 +73,17 @@ func (p planner) budget(zones []rollingZone, left []leftover, mayShrink bool) bu
 		if z.set != nil && !z.held() {
 			b.zones[i].replicas = max(b.zones[i].replicas, funds.Replicas(z.set.Name))
 		}
+		if p.sparesWorkers && z.bounds != nil && b.zones[i].surplus() > 0 {
+			b.zones[i].bounds = p.unlowered(z.sizedZone, Bounds{})
+		}
 	}
-	b = p.rollOut(b, funds, mayShrink)
+	b = p.rollOut(b, funds)
 	b.extras = b.and(p.endStrayReleases(
 		func(set string) bool {
 			return slices.ContainsFunc(zones, func(z rollingZone) bool { return z.set != nil && z.set.Name == set && z.set.Pool() != "" })
 		},
 		// No set's count includes these, so they can go once the sets have what the pool needs.
-		func(m *pool.Machine) bool {
-			return mayShrink && !p.layout.inDoubt() && (m.Failed() || funds.Spare() >= 0)
-		},
+		func(*pool.Machine) bool { return !p.sparesWorkers && !p.layout.inDoubt() && funds.Spare() >= 0 },
 		func(set *pool.MachineSet, changes []pool.Change) bool {
 			return !slices.Contains(sets, set) || p.affordsMarks(changes, funds)
 		}))

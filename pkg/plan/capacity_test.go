@@ -191,7 +191,7 @@ func TestAvoidZonesThatCannotBeFollowed(t *testing.T) {
 		"every zone":                 {onPool: "a", onCluster: "b", warning: []pool.Reason{pool.AvoidZonesIgnored}},
 		"a typo":                     {onPool: "aa", warning: []pool.Reason{pool.AvoidZonesIgnored}},
 		"another pool's zone":        {onCluster: "z"},
-		"a bad value on the cluster": {onCluster: "a b", problem: []pool.Reason{pool.InvalidPool}},
+		"a bad value on the cluster": {onCluster: "a c", problem: []pool.Reason{pool.InvalidPool}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newRunning(t, 2, 2)

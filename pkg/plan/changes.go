@@ -30,7 +30,7 @@ func (p planner) changes(b budgeted, fallbacks extras) Plan {
 			// In doubt, and among clones, only the status remembers which set is the zone's.
 			inStatus := p.InStatus(z.set) && (p.layout.inDoubt() || z.cloned)
 			planned.Sets = append(planned.Sets, Set{Name: z.set.Name, Site: p.layout.locations[z.set.Name].Site, Role: Held, InStatus: inStatus, Fallback: z.fallback})
-			changes = append(changes, p.leave(z.set, b.record)...)
+			changes = append(changes, p.leave(z.set, b.record, false)...)
 		}
 	}
 	for _, l := range b.left {
@@ -40,7 +40,7 @@ func (p planner) changes(b budgeted, fallbacks extras) Plan {
 		if l.mayGo {
 			changes = append(changes, p.retire(l, b.record)...)
 		} else {
-			changes = append(changes, p.leave(l.set, b.record)...)
+			changes = append(changes, p.leave(l.set, b.record, l.disowned)...)
 		}
 	}
 	toAutoscalers, problems := p.keepAutoscalers(b.zones)
@@ -82,15 +82,29 @@ func (p planner) keepInStep(z budgetedZone, record rebalance) (Set, pool.Change)
 		change.Verb, change.Before = pool.Update, z.set
 	}
 
-	want := resized(p.located(base, location), z.step, record)
+	want := resized(p.located(base, location), z.step, p.recordFor(z, record))
+	if p.braked() && z.set != nil { // A move that is under way goes on afterwards.
+		annotate(want, pool.AnnotationRebalance, z.set.Annotations[pool.AnnotationRebalance])
+	}
 	want.Labels[pool.LabelPool], want.Labels[pool.LabelManaged] = p.Pool.Spec.Name, "true"
 	want.Marks = p.marked(want.Marks)
+	if z.set != nil {
+		want.Marks = p.templateMarks(z.set)
+	}
 	p.reshape(want, z.typedZone)
 	change.After, change.Why = want, p.why(z, want)
 	if z.note != "" {
 		change.Why += "; " + z.note
 	}
 	return Set{Name: want.Name, Site: location.Site, Role: Paired, InStatus: true, Bounds: z.bounds, Surplus: z.surplus(), Fallback: z.fallback}, change
+}
+
+// recordFor spares the sets that a fixed-size move leaves as they are. The pool's replicas say what size to keep.
+func (p planner) recordFor(z budgetedZone, record rebalance) rebalance {
+	if p.Pool.Spec.Replicas != nil && z.target == z.size() && z.surplus() == 0 && rebalanceOf(z.set).Total == 0 {
+		return rebalance{}
+	}
+	return record
 }
 
 func (p planner) newSet(name string) *pool.MachineSet {
@@ -154,6 +168,7 @@ const (
 func (p planner) located(set *pool.MachineSet, location pool.Location) *pool.MachineSet {
 	want := editable(set)
 	annotate(want, pool.AnnotationOwner, p.Pool.Namespace+"/"+p.Pool.Name)
+	delete(want.Annotations, pool.AnnotationStray)
 	if location.Subnet != "" {
 		want.Labels[pool.LabelSubnet] = location.Subnet
 	} else if location.StaleLabel {
@@ -198,13 +213,19 @@ func editable(set *pool.MachineSet) *pool.MachineSet {
 }
 
 // leave is for an owned set that is not kept in step. It still records its subnet, which saves the next look-up.
-func (p planner) leave(set *pool.MachineSet, record rebalance) []pool.Change {
-	if p.managedElsewhere(set) != nil {
+func (p planner) leave(set *pool.MachineSet, record rebalance, disowned bool) []pool.Change {
+	if set.ClusterAPI || p.hasOtherOwner(set) {
 		return nil
 	}
-	want := p.located(set, p.layout.locations[set.Name])
-	if record.Total == 0 && rebalanceOf(set).Surplus == 0 {
-		delete(want.Annotations, pool.AnnotationRebalance)
+	want, why := editable(set), whyLocated
+	if p.managedElsewhere(set) == nil {
+		want = p.located(set, p.layout.locations[set.Name])
+		if record.Total == 0 && rebalanceOf(set).Surplus == 0 {
+			delete(want.Annotations, pool.AnnotationRebalance)
+		}
 	}
-	return []pool.Change{{Verb: pool.Update, Before: set, After: want, Stage: pool.StageSets, Serves: set.Name, Why: whyLocated}}
+	if disowned {
+		want.Annotations[pool.AnnotationStray], why = "true", "it is not the pool's own, and is to outlive it"
+	}
+	return []pool.Change{{Verb: pool.Update, Before: set, After: want, Stage: pool.StageSets, Serves: set.Name, Why: why}}
 }

@@ -20,12 +20,15 @@ const maxPlacements = 100
 // because neither a webhook nor CEL sees every write, and a stored pool may be older than both.
 func Check(p *hivev1.MachinePool, cluster *hivev1.ClusterDeployment) []*pool.Problem {
 	spec := field.NewPath("spec")
-	return slices.Concat(
+	problems := slices.Concat(
 		CheckIdentity(p),
 		invalid.Problems(slices.Concat(checkSize(p.Spec, spec), checkMarks(p.Spec, spec))),
 		platform.Validate(p, cluster),
-		pool.ReadOptions(p.Annotations).Invalid,
 		checkLimits(p.Spec))
+	if len(problems) == 0 {
+		return nil // A bad annotation alone only brakes the pool.
+	}
+	return append(problems, CheckAnnotations(p, cluster)...)
 }
 
 // CheckIdentity returns the reasons for which a pool owns nothing. Its name is what keeps

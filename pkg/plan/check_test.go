@@ -88,7 +88,7 @@ func TestCheckRefuses(t *testing.T) {
 		{pool.InvalidPool, "coresPerSocket", func(w *world) { w.moveToVSphere().CoresPerSocket = 0 }},
 		{pool.InvalidPool, "memoryMB", func(w *world) { w.moveToVSphere().MemoryMB = 0 }},
 		{pool.InvalidPool, "diskSizeGB", func(w *world) { w.moveToVSphere().OSDisk.DiskSizeGB = 0 }},
-		{pool.InvalidPool, "max-surge", func(w *world) { w.Pool.Annotations[pool.AnnotationMaxSurge] = "a quarter" }},
+		{pool.InvalidPool, "max-surge", func(w *world) { w.Scale(-1); w.Pool.Annotations[pool.AnnotationMaxSurge] = "a quarter" }},
 	} {
 		t.Run(tc.mention, func(t *testing.T) {
 			w := newWorld(t, 1)

@@ -14,6 +14,8 @@ type leftover struct {
 	role     Role
 	inStatus bool
 	avoided  bool
+	// disowned is true for a set that has been reported as not the pool's own.
+	disowned bool
 	// mayGo is true when nothing but the capacity budget stands between the set and its deletion.
 	mayGo bool
 }
@@ -28,7 +30,7 @@ type leftovers struct {
 func (p planner) sortLeftovers(others []*pool.MachineSet, zones []shapedZone, avoided []string) leftovers {
 	// A set that is yet to be created counts, because StageRetire waits for every earlier change.
 	everyZoneHasItsSet := len(zones) > 0 && !slices.ContainsFunc(zones, func(z shapedZone) bool { return z.held() || z.misplaced })
-	certain := everyZoneHasItsSet && len(p.layout.problems) == 0
+	certain := everyZoneHasItsSet && len(p.layout.problems) == 0 && !p.braked()
 
 	var left leftovers
 	for _, set := range others {
@@ -40,14 +42,16 @@ func (p planner) sortLeftovers(others []*pool.MachineSet, zones []shapedZone, av
 		case p.hasOtherOwner(set):
 			left.report(elsewhere)
 		case p.layout.inDoubt():
-			l.inStatus = p.InStatus(set)
+			l.inStatus, l.disowned = p.InStatus(set), set.Annotations[pool.AnnotationStray] != ""
 		case p.layout.locations[set.Name].Unused: // The layout has warned of it.
 		case zone == "":
-			l.inStatus = p.InStatus(set)
+			l.inStatus, l.disowned = p.InStatus(set), !p.isKnown(set)
 			left.report(stray(set, "its zone cannot be determined, so no set is created that might repeat it"))
 		case taken >= 0:
+			l.disowned = true
 			left.report(stray(set, "MachineSet "+zones[taken].set.Name+" already serves "+zone))
 		case p.layout.certainty != listed || !p.isKnown(set):
+			l.disowned = true
 			left.report(stray(set, "the pool has no use for it in "+zone))
 		default:
 			// Without a usual name, only the status remembers that this set may go.

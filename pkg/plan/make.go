@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	readiness "poolkeeper.io/poolkeeper/pkg/apis/readiness/v1alpha1"
+	"poolkeeper.io/poolkeeper/pkg/internal/order"
 	"poolkeeper.io/poolkeeper/pkg/pool"
 )
 
@@ -15,6 +16,10 @@ type planner struct {
 
 	options pool.Options
 	layout  layout
+	// misread has a problem for each annotation that is not understood. With any, the pool is braked.
+	misread []*pool.Problem
+	// sparesWorkers is true in a plan that is held for the sake of the cluster's last workers.
+	sparesWorkers bool
 }
 
 func newPlanner(scene pool.Scene) planner {
@@ -31,48 +36,45 @@ func (f *findings) warn(warning *pool.Problem) { f.warnings = append(f.warnings,
 // Make plans a pool that has passed Check and is not being deleted.
 func Make(scene pool.Scene, given pool.Layout) Plan {
 	p := newPlanner(scene)
-	p.layout = p.checkLayout(given)
-	avoided, invalid := p.avoidedZones()
-	if invalid != nil {
-		return Refuse(scene, []*pool.Problem{invalid})
-	}
-
-	if len(p.options.FallbackTypes) > 0 && p.layout.instanceType.Field == "" {
-		return Refuse(scene, []*pool.Problem{pool.Problemf(pool.InvalidPool, "Annotation %s does not apply to this platform.",
-			pool.AnnotationFallbackTypes).Fix("Remove it.")})
-	}
+	p.layout, p.misread = p.checkLayout(given), CheckAnnotations(scene.Pool, scene.Cluster)
+	p = p.applyBrake()
+	avoided := p.avoidedZones()
 
 	paired := p.pair()
 	if refusals := p.checkZones(paired.zones); len(refusals) > 0 {
-		return Refuse(scene, refusals)
+		return Refuse(scene, slices.Concat(refusals, p.misread))
 	}
 	sized := p.size(paired.zones, avoided)
+	chooseTypes := p.fallBack
+	if p.braked() {
+		sized.zones, chooseTypes, avoided = p.onlyGrow(sized.zones, paired.others), p.keepTypes, nil
+	}
 	shaped := p.shape(sized.zones)
-	typed := p.fallBack(shaped.zones)
+	typed := chooseTypes(shaped.zones)
 	rolling := p.observeRollout(typed.zones)
 	left := p.sortLeftovers(paired.others, shaped.zones, avoided)
 
-	planned := p.protectLastWorkers(func(mayShrink bool) Plan {
-		return p.changes(p.budget(rolling, left.sets, mayShrink), typed.extras)
+	planned := p.protectLastWorkers(rolling, func(p planner) Plan {
+		return p.changes(p.budget(rolling, left.sets), typed.extras)
 	})
 
 	var all findings
 	for _, f := range []findings{p.layout.findings, paired.findings, sized.findings, shaped.findings, left.findings} {
 		all.problems, all.warnings = append(all.problems, f.problems...), append(all.warnings, f.warnings...)
 	}
-	planned.Problems = slices.Concat(all.problems, planned.Problems)
-	planned.Warnings = slices.Concat(all.warnings, p.options.Unknown, p.gateTaintWarnings(), planned.Warnings)
+	planned.Problems = order.Distinct(slices.Concat(p.misread, all.problems, planned.Problems))
+	planned.Warnings = slices.Concat(all.warnings, p.gateTaintWarnings(), planned.Warnings)
 	planned.Pending = p.layout.certainty == awaited || (scene.Pool.Spec.Autoscaling != nil && scene.Spoke.AwaitsClusterAutoscaler)
 	for _, z := range shaped.zones {
 		if z.Lost && z.set == nil && z.held() {
 			planned.Sets = append(planned.Sets, Set{Name: z.Name, Site: z.Site, Role: Held, InStatus: true, Lost: true})
 		}
 	}
-	planned.AwaitsPreflight = shaped.awaitsPreflight
+	planned.AwaitsPreflight, planned.braked = shaped.awaitsPreflight, p.braked()
 	return planned
 }
 
-// Refuse returns the plan that changes nothing because of the problems.
+// Refuse returns the plan that changes nothing because of the problems, except that no Machine is left without a set.
 func Refuse(scene pool.Scene, problems []*pool.Problem) Plan {
 	refusal := Plan{Problems: problems, Refused: true}
 	for _, set := range scene.Owned() {
@@ -80,6 +82,8 @@ func Refuse(scene pool.Scene, problems []*pool.Problem) Plan {
 		refusal.Machines.Before += machinesIn(scene.Spoke, set)
 	}
 	refusal.Machines.After = refusal.Machines.Before
+	released := newPlanner(scene).endOverdueReleases()
+	refusal.Changes, refusal.Again = inOrder(released.addTo(nil)), released.again
 	return refusal
 }
 

@@ -23,6 +23,61 @@ func (p planner) marked(marks pool.Marks) pool.Marks {
 	}
 }
 
+// templateMarks returns the marks that a set which exists is to have.
+func (p planner) templateMarks(set *pool.MachineSet) pool.Marks {
+	if p.braked() {
+		return set.Marks
+	}
+	return p.marked(set.Marks)
+}
+
+func (p planner) syncsMarks() bool { return p.options.SyncMachines && !p.braked() }
+
+// synced is marked for a running Machine or its Node, which may be nil. Where a taint is withheld, the taints with
+// its key stay as they are, so that a change of effect opens the Node to nobody.
+func (p planner) synced(marks pool.Marks, node *pool.Node) pool.Marks {
+	want := p.marked(marks)
+	for _, taint := range p.Pool.Spec.Taints {
+		// A NoExecute taint evicts at once, past every disruption budget.
+		harmful := taint.Effect == corev1.TaintEffectNoExecute ||
+			(p.sparesWorkers && pool.Repels(taint) && indexOfTaint(marks.Taints, identify(taint)) < 0)
+		if !harmful || hasTaint(marks.Taints, taint) || (node != nil && hasTaint(node.Taints, taint)) {
+			continue
+		}
+		want.Taints = slices.DeleteFunc(want.Taints, func(t corev1.Taint) bool { return identify(t) == identify(taint) })
+		for i, had := range marks.Taints {
+			if had.Key == taint.Key && indexOfTaint(want.Taints, identify(had)) < 0 {
+				want.Taints = slices.Insert(want.Taints, min(i, len(want.Taints)), had)
+			}
+		}
+	}
+	return want
+}
+
+func hasTaint(taints []corev1.Taint, taint corev1.Taint) bool {
+	i := indexOfTaint(taints, identify(taint))
+	return i >= 0 && taints[i].Value == taint.Value
+}
+
+// lackingNoExecute returns the Machines that sync-machines leaves without one of the pool's NoExecute taints.
+func (p planner) lackingNoExecute(z rollingZone) []*pool.Machine {
+	if !p.options.SyncMachines || !p.owns(z.set) {
+		return nil
+	}
+	evicting := slices.DeleteFunc(slices.Clone(p.templateMarks(z.set).Taints), func(t corev1.Taint) bool {
+		return t.Effect != corev1.TaintEffectNoExecute || indexOfTaint(p.Pool.Spec.Taints, identify(t)) < 0
+	})
+	if len(evicting) == 0 {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Concat(p.Spoke.MachinesOf(z.set.Name), z.released), func(m *pool.Machine) bool {
+		node := p.Spoke.Nodes[m.Node]
+		return !slices.ContainsFunc(evicting, func(t corev1.Taint) bool {
+			return !hasTaint(m.Taints, t) && (node == nil || !hasTaint(node.Taints, t))
+		})
+	})
+}
+
 // isGenerated tells whether a Machine label is one by which the Machine API finds and sorts Machines.
 func isGenerated(key string) bool {
 	return key == pool.LabelCluster || key == pool.LabelMachineSet || key == pool.LabelRole || key == pool.LabelType
@@ -86,8 +141,8 @@ func (p planner) keepMachines(set *pool.MachineSet, victims []*pool.Machine, pat
 	shrinking := len(machines) > int(set.Replicas)
 	for _, machine := range machines {
 		want, why := *machine, whyMarks
-		if p.options.SyncMachines {
-			want.Marks = p.marked(machine.Marks)
+		if p.syncsMarks() {
+			want.Marks = p.synced(machine.Marks, p.Spoke.Nodes[machine.Node])
 		}
 		if machine.ClusterAPI {
 			if !sameMarks(want.Marks, machine.Marks) {
@@ -98,7 +153,7 @@ func (p planner) keepMachines(set *pool.MachineSet, victims []*pool.Machine, pat
 			continue
 		}
 		want.Released = nil // Someone may have put it back by hand.
-		if spec, differs := patched[machine]; differs && p.patchesMachines() {
+		if spec, differs := patched[machine]; differs && p.patchesMachines() && !p.braked() {
 			want.ProviderSpec, why = spec, "these fields reach a running instance, so it need not be replaced"
 		}
 		switch {
@@ -112,7 +167,7 @@ func (p planner) keepMachines(set *pool.MachineSet, victims []*pool.Machine, pat
 		if want.Marked != machine.Marked {
 			stage, serves = pool.StagePrepare, set.Name
 		}
-		if p.options.SyncMachines || want.Marked != machine.Marked || want.ProviderSpec != machine.ProviderSpec || machine.Released != nil {
+		if p.syncsMarks() || want.Marked != machine.Marked || want.ProviderSpec != machine.ProviderSpec || machine.Released != nil {
 			changes = append(changes, pool.Change{Verb: pool.Update, Before: machine, After: &want, Stage: stage, Serves: serves, Why: why})
 		}
 		changes = append(changes, p.keepNode(machine, serves)...)
@@ -122,11 +177,11 @@ func (p planner) keepMachines(set *pool.MachineSet, victims []*pool.Machine, pat
 
 func (p planner) keepNode(machine *pool.Machine, serves string) []pool.Change {
 	node := p.Spoke.Nodes[machine.Node]
-	if node == nil || !p.options.SyncMachines {
+	if node == nil || !p.syncsMarks() {
 		return nil
 	}
 	want := *node
-	want.Marks = p.marked(node.Marks)
+	want.Marks = p.synced(node.Marks, node)
 	want.MachineLabels = nil
 	return []pool.Change{{Verb: pool.Update, Before: node, After: &want, Stage: pool.StageFollow, Serves: serves, Why: whyMarks}}
 }

@@ -114,11 +114,11 @@ func TestSyncMachines(t *testing.T) {
 
 func TestWarningsHoldNothingUp(t *testing.T) {
 	w := newWorld(t, 1)
-	w.Pool.Spec.Taints, w.Pool.Annotations["poolkeeper.io/max-surg"] = []corev1.Taint{taint("readiness.k8s.io/net", "")}, "1"
+	w.Pool.Spec.Taints = []corev1.Taint{taint("readiness.k8s.io/net", "")}
 
 	planned := w.pass()
 
-	assert.ElementsMatch(t, []pool.Reason{pool.GateTaintInPool, pool.UnknownAnnotation}, pooltest.Reasons(planned.Warnings))
+	assert.ElementsMatch(t, []pool.Reason{pool.GateTaintInPool}, pooltest.Reasons(planned.Warnings))
 	assert.Empty(t, planned.Problems)
 	assert.Equal(t, w.Pool.Spec.Taints, w.set("a").Taints)
 }

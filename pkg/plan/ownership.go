@@ -57,6 +57,10 @@ func (p Plan) Ownership(after pool.Scene) Ownership {
 		listed.Taints = append(listed.Taints, identify(taint))
 	}
 
+	if p.braked {
+		return listed.Union(recorded)
+	}
+
 	carriers := p.carriers(after)
 	nowhere := func(has func(pool.Marks) bool) bool { return !slices.ContainsFunc(carriers, has) }
 	return listed.Union(Ownership{

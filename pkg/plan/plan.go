@@ -50,12 +50,14 @@ type Plan struct {
 	// Problems become conditions, and Warnings only events.
 	Problems, Warnings []*pool.Problem
 
-	// Refused is true when the problems forbid every change.
+	// Refused is true when the problems forbid every change to a set.
 	Refused bool
 	// Pending is true when a look-up is under way, so that there may be problems yet to find.
 	Pending bool
 	// AwaitsPreflight is true when a set is not created or changed until a check has ended. The rest goes ahead.
 	AwaitsPreflight bool
+	// braked is true when the pool's labels and taints are kept from the sets that exist.
+	braked bool
 	// Currency is nil when providerSpecs could not be compared with the pool.
 	Currency *Currency
 

@@ -29,9 +29,8 @@ const (
 
 // release begins up to room steps in a set that stands still.
 func (p planner) release(z budgetedZone, room int32) []pool.Change {
-	// The template has to be in place for a pass already: the spoke's controller may see the release before it.
 	machines := p.Spoke.MachinesOf(z.set.Name)
-	if z.spec != z.set.ProviderSpec || z.record.Edit == "" || z.surge > 0 || slices.ContainsFunc(machines, func(m *pool.Machine) bool {
+	if !p.hasItsTemplate(z) || z.record.Edit == "" || z.surge > 0 || slices.ContainsFunc(machines, func(m *pool.Machine) bool {
 		return !p.Spoke.IsReady(m) || (z.isUnproven(m) && !z.isOutdated(m))
 	}) {
 		return nil
@@ -73,7 +72,7 @@ func (p planner) wouldBeAdopted(m *pool.Machine) bool {
 }
 
 // endRelease deletes a set's released Machines once it has their replacements, and gives them back if it cannot or need not.
-func (p planner) endRelease(z budgetedZone, funds *capacity.Budget, isHalted, mayShrink bool) (budgetedZone, extras) {
+func (p planner) endRelease(z budgetedZone, funds *capacity.Budget, isHalted bool) (budgetedZone, extras) {
 	var more extras
 	goal := max(z.set.Replicas, recordedReplicas(z.released))
 	machines := p.Spoke.MachinesOf(z.set.Name)
@@ -82,9 +81,8 @@ func (p planner) endRelease(z budgetedZone, funds *capacity.Budget, isHalted, ma
 		switch {
 		case m.ClusterAPI:
 			more.report(underClusterAPI(m))
-		case m.Failed():
-			more.machines = append(more.machines, discard(m, m.Name, "it has failed outside its set"))
-		case z.isOutdated(m) && !isHalted && mayShrink && !p.layout.inDoubt() && p.standIns(z, m, machines) >= max(goal, z.replicas) && funds.Discard(m):
+		case p.isLost(m): // endStrayReleases deletes it.
+		case z.isOutdated(m) && !isHalted && !p.sparesWorkers && !p.layout.inDoubt() && p.standIns(z, m, machines) >= max(goal, z.replicas) && funds.Discard(m):
 			more.machines = append(more.machines, discard(m, m.Name, "its replacement is ready"))
 		default:
 			serving = append(serving, m)
@@ -99,7 +97,7 @@ func (p planner) endRelease(z budgetedZone, funds *capacity.Budget, isHalted, ma
 	if wanted {
 		deadline := p.releaseDeadline(z, serving)
 		z.record = p.judgeReplacements(z, deadline)
-		if z.record.Halt == "" {
+		if z.record.Halt == "" && (!p.sparesWorkers || !p.isLate(deadline)) {
 			if deadline.After(p.Now) {
 				more.again = deadline
 			}
@@ -129,6 +127,9 @@ func (p planner) endRelease(z budgetedZone, funds *capacity.Budget, isHalted, ma
 
 // affordsMarks tells whether the pool can do without the ready Machines that the changes mark to go, and counts them as gone.
 func (p planner) affordsMarks(changes []pool.Change, funds *capacity.Budget) bool {
+	if p.sparesWorkers && capacity.TakesLastWorker(p.Spoke, changes) {
+		return false
+	}
 	for _, change := range changes {
 		m := change.After.(*pool.Machine)
 		if !m.Marked || !p.Spoke.IsReady(m) {
@@ -225,14 +226,17 @@ func (p planner) giveBack(set *pool.MachineSet, released []*pool.Machine) extras
 }
 
 // endStrayReleases deals with the released Machines whose set serves no wanted zone. They return to it if mayReturn
-// allows the writes that this takes, or go if it is gone and mayGo says so.
+// allows the writes that this takes, or go if it is gone and mayGo says so. A lost one goes, whatever its set.
 func (p planner) endStrayReleases(serves func(set string) bool, mayGo func(*pool.Machine) bool, mayReturn func(*pool.MachineSet, []pool.Change) bool) extras {
 	var more extras
 	bySet := map[string][]*pool.Machine{}
 	for _, m := range p.released() {
 		set := p.Spoke.Sets[m.Released.Set]
 		switch {
-		case serves(m.Released.Set), p.hasOtherOwner(set):
+		case p.hasOtherOwner(set):
+		case p.isLost(m) && !m.ClusterAPI:
+			more.machines = append(more.machines, discard(m, m.Name, "it has failed or is interrupted outside its set"))
+		case serves(m.Released.Set):
 		case m.ClusterAPI:
 			more.report(underClusterAPI(m))
 		case set != nil && !set.Deleting:
@@ -248,6 +252,31 @@ func (p planner) endStrayReleases(serves func(set string) bool, mayGo func(*pool
 		}
 	}
 	return more
+}
+
+// isLost tells whether a health check would delete, and so drain, the Machine. It skips one that has no set.
+func (p planner) isLost(m *pool.Machine) bool { return m.Failed() || p.Spoke.IsInterrupted(m) }
+
+// endOverdueReleases is for a pool that is refused. It cannot tell what is outdated, so its steps are given up once
+// their grace is over, where that costs no ready Machine.
+func (p planner) endOverdueReleases() extras {
+	var again time.Time
+	overdue := map[string]bool{}
+	for _, m := range p.released() {
+		if deadline := m.Released.At.Add(p.Grace()); p.isLate(deadline) {
+			overdue[m.Released.Set] = true
+		} else if p.Grace() > 0 {
+			again = order.Earliest(again, deadline)
+		}
+	}
+	p.sparesWorkers = p.ProtectLastWorkers && !p.options.AllowNoWorkers
+	return extras{again: again}.and(p.endStrayReleases(
+		func(set string) bool { return !overdue[set] },
+		func(*pool.Machine) bool { return false },
+		func(set *pool.MachineSet, changes []pool.Change) bool {
+			funds := capacity.New(p.Spoke, []capacity.Set{{MachineSet: set}}, set.Replicas, set.Replicas)
+			return p.affordsMarks(changes, funds)
+		}))
 }
 
 func (p planner) released() []*pool.Machine {

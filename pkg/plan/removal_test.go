@@ -12,7 +12,7 @@ import (
 
 func TestRemoval(t *testing.T) {
 	all := func(verb string) []string {
-		return []string{verb + " MachineSet clone", verb + " MachineSet a", verb + " MachineAutoscaler a"}
+		return []string{verb + " MachineSet a", verb + " MachineSet odd", verb + " MachineAutoscaler a"}
 	}
 	for name, tc := range map[string]struct {
 		annotations labels
@@ -21,7 +21,7 @@ func TestRemoval(t *testing.T) {
 		"by default":          {nil, all("Delete")},
 		"Delete":              {labels{pool.AnnotationDeletionPolicy: "Delete"}, all("Delete")},
 		"Orphan":              {labels{pool.AnnotationDeletionPolicy: "Orphan"}, all("Release")},
-		"another bad value":   {labels{pool.AnnotationMaxSurge: "many"}, all("Delete")},
+		"another bad value":   {labels{pool.AnnotationMaxSurge: "many"}, nil},
 		"a misspelled policy": {labels{pool.AnnotationDeletionPolicy: "orphan"}, nil},
 		"an empty policy":     {labels{pool.AnnotationDeletionPolicy: ""}, nil},
 		"a misspelled key":    {labels{"poolkeeper.io/deletionPolicy": "Orphan"}, nil},
@@ -29,7 +29,7 @@ func TestRemoval(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t, 2)
 			w.Pool.Annotations = tc.annotations
-			w.AddOwned("clone", 1, "not JSON")
+			w.PutInStatus(w.AddOwned("odd", 1, "not JSON"))
 			w.AddOwned("going", 1, "").Deleting = true
 			w.AddSet(prefix+"b", 1, w.set("a").ProviderSpec)
 			w.AddSet("theirs", 1, "").Labels[pool.LabelPool] = "infra"

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"poolkeeper.io/poolkeeper/pkg/internal/capacity"
+	"poolkeeper.io/poolkeeper/pkg/platform"
 	"poolkeeper.io/poolkeeper/pkg/pool"
 )
 
@@ -38,8 +38,8 @@ func Removal(scene pool.Scene) Plan {
 	if doubts := p.doubtsOfRemoval(); len(doubts) > 0 {
 		return Refuse(scene, doubts)
 	}
-	return p.protectLastWorkers(func(mayShrink bool) Plan {
-		if !mayShrink {
+	return p.protectLastWorkers(nil, func(p planner) Plan {
+		if p.sparesWorkers {
 			return Refuse(scene, nil)
 		}
 		return p.remove()
@@ -47,13 +47,7 @@ func Removal(scene pool.Scene) Plan {
 }
 
 func (p planner) doubtsOfRemoval() []*pool.Problem {
-	var doubts []*pool.Problem
-	if p.options.BadDeletionPolicy != nil {
-		doubts = append(doubts, p.options.BadDeletionPolicy)
-	}
-	for _, unknown := range p.options.Unknown {
-		doubts = append(doubts, &pool.Problem{Reason: pool.InvalidPool, Message: unknown.Message, Remedy: unknown.Remedy})
-	}
+	doubts := CheckAnnotations(p.Pool, p.Cluster)
 	for _, object := range p.Spoke.Undecodable {
 		if object.Pool == p.Pool.Spec.Name {
 			doubts = append(doubts, cannotDecode(object))
@@ -69,10 +63,21 @@ func (p planner) remove() Plan {
 	}
 	var planned Plan
 	var changes []pool.Change
-	var staying []string
+	var staying, freed []string
+	managed := p.managedSets()
+	// Once the original has gone, its clone could pass for it. So that one is let go first.
+	deletionStage := pool.StageSets
+	if len(managed) < len(p.Owned()) {
+		deletionStage = pool.StageRetire
+	}
 	for _, set := range p.Owned() {
 		if p.hasOtherOwner(set) {
 			staying = append(staying, set.Name)
+			continue
+		}
+		if !slices.Contains(managed, set) {
+			freed = append(freed, set.Name)
+			changes = append(changes, p.letGo(set, &planned, "the pool is being deleted, and never managed it")...)
 			continue
 		}
 		site, machines := pool.Site{Subnet: set.Labels[pool.LabelSubnet]}, machinesIn(p.Spoke, set)
@@ -81,14 +86,14 @@ func (p planner) remove() Plan {
 		switch {
 		case p.options.Orphan:
 			planned.Machines.After += machines
-			changes = append(changes, pool.Change{Verb: pool.Release, Before: set, After: orphaned(set), Stage: pool.StageSets, Serves: set.Name, Why: why})
+			changes = append(changes, p.letGo(set, &planned, why)...)
 		case set.ClusterAPI:
 			planned.Machines.After += machines
 			staying = append(staying, set.Name)
 			planned.Problems = append(planned.Problems, underClusterAPI(set).
 				Fix("Set its spec.authoritativeAPI to MachineAPI, or annotate the pool "+pool.AnnotationDeletionPolicy+"=Orphan."))
 		default:
-			changes = append(changes, p.deleteSet(set, pool.StageSets, why))
+			changes = append(changes, p.deleteSet(set, deletionStage, why))
 		}
 	}
 	for _, a := range p.ownAutoscalers() {
@@ -96,7 +101,10 @@ func (p planner) remove() Plan {
 			continue
 		}
 		change := pool.Change{Verb: pool.Delete, Before: a, Stage: pool.StageFollow, Serves: a.Target, Why: why}
-		if p.options.Orphan {
+		if slices.Contains(freed, a.Target) { // Before its set, which a later pass would no longer know.
+			change.Stage = pool.StagePrepare
+		}
+		if p.options.Orphan || slices.Contains(freed, a.Target) {
 			free := *a
 			free.Labels = maps.Clone(a.Labels)
 			delete(free.Labels, pool.LabelPool)
@@ -113,6 +121,42 @@ func (p planner) remove() Plan {
 	return planned
 }
 
+// managedSets returns those of the sets with the pool's label that go with it. The status may be behind or lost,
+// so a set that it lacks counts too, unless that was disowned, repeats a zone, or has only the label to show.
+func (p planner) managedSets() []*pool.MachineSet {
+	locations, byZone := map[string]pool.Location{}, map[string][]*pool.MachineSet{}
+	for _, set := range p.Owned() {
+		location := platform.Locate(p.Scene, set)
+		locations[set.Name], byZone[location.Zone] = location, append(byZone[location.Zone], set)
+	}
+	listed := p.Pool.Spec.Platform.Zones()
+	return slices.DeleteFunc(p.Owned(), func(set *pool.MachineSet) bool {
+		at := locations[set.Name]
+		switch {
+		case set.Annotations[pool.AnnotationStray] != "":
+			return !p.InStatus(set)
+		case p.InStatus(set), at.UsualName && at.Zone == "":
+			return false
+		case p.Original(byZone[at.Zone], locations) != set:
+			return true
+		default:
+			anyZone := len(listed) == 0 && len(p.Pool.Status.MachineSets) == 0
+			return !at.UsualName && !anyZone && !slices.Contains(listed, at.Zone)
+		}
+	})
+}
+
+// letGo takes the pool's labels and annotations off a set that stays, or warns that it cannot.
+func (p planner) letGo(set *pool.MachineSet, planned *Plan, why string) []pool.Change {
+	if set.ClusterAPI { // The spoke denies the removal of a label that the set shares with its twin.
+		planned.Warnings = append(planned.Warnings, pool.Problemf(pool.ManagedElsewhere,
+			"MachineSet %s keeps the pool's label, because it mirrors a set of Cluster API.", set.Name).
+			Fix("Remove the label "+pool.LabelPool+" from its twin in openshift-cluster-api."))
+		return nil
+	}
+	return []pool.Change{{Verb: pool.Release, Before: set, After: orphaned(set), Stage: pool.StageSets, Serves: set.Name, Why: why}}
+}
+
 func orphaned(set *pool.MachineSet) *pool.MachineSet {
 	free := editable(set)
 	for _, label := range []string{pool.LabelPool, pool.LabelManaged, pool.LabelSubnet} {
@@ -123,22 +167,4 @@ func orphaned(set *pool.MachineSet) *pool.MachineSet {
 	}
 	maps.DeleteFunc(free.Annotations, func(key, _ string) bool { return strings.HasPrefix(key, pool.AnnotationPrefix) })
 	return free
-}
-
-// protectLastWorkers plans again without any shrink if the first plan would leave the cluster no worker, and that is forbidden.
-func (p planner) protectLastWorkers(makePlan func(mayShrink bool) Plan) Plan {
-	planned := makePlan(true)
-	if !capacity.TakesLastWorker(p.Spoke, planned.Changes) {
-		return planned
-	}
-	last := pool.Problemf(pool.LastWorkers, "This takes the cluster's last worker: no other ready Linux Node outside the control plane takes ordinary pods.")
-	if !p.ProtectLastWorkers || p.options.AllowNoWorkers {
-		planned.Warnings = append(planned.Warnings, last.Fix("Bring up another pool first, unless that is what you want."))
-		return planned
-	}
-	held := makePlan(false)
-	held.Rebalancing = ""
-	held.Problems = append(held.Problems,
-		last.Fix("It goes on once another worker is ready, or if you annotate the pool "+pool.AnnotationAllowNoWorkers+"=true."))
-	return held
 }

@@ -71,6 +71,7 @@ func (p planner) observeRollout(typed []typedZone) []rollingZone {
 		z := rollingZone{typedZone: each}
 		if z.set != nil && !p.hasOtherOwner(z.set) {
 			z.released = p.Spoke.ReleasedFrom(z.set)
+			z.outdated = order.Distinct(slices.Concat(z.outdated, p.lackingNoExecute(z)))
 			z.record = p.rolloutRecord(z)
 			z.unproven = p.unproven(z)
 			z.hopeless = p.hopeless(z)
@@ -167,7 +168,7 @@ func (p planner) haltOnOutdatedReplacements(zones []rollingZone) []rollingZone {
 				first, zones[i].record.Outdated = m.Name, m.Name
 			default:
 				cured, _ := m.ProviderSpec.With(p.departureOf(m.ProviderSpec, z.Zone).replace) // It has been read before.
-				zones[i].record = zones[i].record.halted(replacementOutdated, m.Name+" would need: "+cmp.Or(m.ProviderSpec.Diff(cured), "another subnet"))
+				zones[i].record = zones[i].record.halted(replacementOutdated, m.Name+" would need: "+cmp.Or(m.ProviderSpec.Diff(cured), "another subnet or taint"))
 			}
 		}
 	}
@@ -208,8 +209,7 @@ func (p planner) keepRecords(zones []budgetedZone) extras {
 				more.again = order.Earliest(more.again, late)
 			}
 		}
-		// The template has to be in place for a pass already: the spoke's controller may see a deletion before it.
-		if z.spec != z.set.ProviderSpec || z.replicas < z.set.Replicas || len(p.Spoke.MachinesOf(z.set.Name)) > int(z.set.Replicas) || z.returning {
+		if !p.mayDiscardFrom(z) {
 			continue
 		}
 		for _, m := range z.hopeless {

@@ -25,18 +25,15 @@ type sizing struct {
 }
 
 // avoidedZones joins the pool's list with its cluster's.
-func (p planner) avoidedZones() ([]string, *pool.Problem) {
-	zones, invalid := pool.ReadAvoidZones(p.Cluster.Annotations[pool.AnnotationAvoidZones])
-	if invalid != nil {
-		return nil, pool.Problemf(pool.InvalidPool, "On ClusterDeployment %s: %s", p.Cluster.Name, invalid.Message).Fix(invalid.Remedy)
-	}
+func (p planner) avoidedZones() []string {
+	zones, _ := pool.ReadAvoidZones(p.Cluster.Annotations[pool.AnnotationAvoidZones]) // CheckAnnotations reports it.
 	zones = slices.Concat(p.options.AvoidZones, zones)
 	for _, at := range p.layout.placements {
 		if at.Within != "" && slices.Contains(zones, at.Within) {
 			zones = append(zones, at.Zone)
 		}
 	}
-	return zones, nil
+	return zones
 }
 
 // size gives each zone its share. A zone that is left alone keeps one, so that a fault moves no machines.
@@ -61,7 +58,7 @@ func (p planner) size(paired []pairedZone, avoided []string) sizing {
 	}
 	switch spec := p.Pool.Spec; {
 	case spec.Replicas != nil:
-		for i, share := range spread(int32(*spec.Replicas), sharing, p.claim) {
+		for i, share := range p.spread(int32(*spec.Replicas), sharing, p.claim) {
 			sharing[i].share = share
 		}
 	case spec.Autoscaling != nil:
@@ -106,9 +103,9 @@ func (p planner) spreadBounds(least, most int32, zones []*sizedZone) []Bounds {
 		}
 		return Bounds{}
 	}
-	maximums := spread(most, zones, func(z *sizedZone) int32 { return existing(z).Max })
+	maximums := p.spread(most, zones, func(z *sizedZone) int32 { return existing(z).Max })
 	// Only a set with room below its maximum can take a part of the minimum's remainder.
-	minimums := spread(least, zones, func(z *sizedZone) int32 {
+	minimums := p.spread(least, zones, func(z *sizedZone) int32 {
 		if maximums[slices.Index(zones, z)] <= least/int32(len(zones)) {
 			return noRoom
 		}
@@ -121,10 +118,24 @@ func (p planner) spreadBounds(least, most int32, zones []*sizedZone) []Bounds {
 	return bounds
 }
 
+// expendable counts a set's Machines that are marked to go, cannot launch, or have failed or died.
+func (p planner) expendable(set *pool.MachineSet) int32 {
+	var count int32
+	for _, m := range p.Spoke.MachinesOf(set.Name) {
+		node := p.Spoke.Nodes[m.Node]
+		dead := m.Node != "" && (node == nil || !node.Ready || node.Terminating)
+		if dead || m.MarkedByOther || m.Failed() || (m.Node == "" && m.LaunchError != "") {
+			count++
+		}
+	}
+	return count
+}
+
 const noRoom = -1
 
 // spread splits total evenly. The remainder goes first to the zones that have most, and then in their order.
-func spread(total int32, zones []*sizedZone, has func(*sizedZone) int32) []int32 {
+// But where more zones could keep a part of it than it has parts, those give way that lose no sound Machine by that.
+func (p planner) spread(total int32, zones []*sizedZone, has func(*sizedZone) int32) []int32 {
 	if len(zones) == 0 {
 		return nil
 	}
@@ -142,7 +153,19 @@ func spread(total int32, zones []*sizedZone, has func(*sizedZone) int32) []int32
 	if coarse { // For the same reason, reordering the zones could otherwise pass its remainder on.
 		slices.SortFunc(order, func(a, b int) int { return cmp.Compare(zones[a].Zone, zones[b].Zone) })
 	}
-	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(claims[b], claims[a]) })
+	standing := make([]int, len(zones))
+	for i, z := range zones {
+		switch {
+		case claims[i] <= base:
+		case !coarse && z.size() > base && z.size()-p.expendable(z.set) <= base:
+			standing[i] = 1
+		default:
+			standing[i] = 2
+		}
+	}
+	slices.SortStableFunc(order, func(a, b int) int {
+		return cmp.Or(cmp.Compare(standing[b], standing[a]), cmp.Compare(claims[b], claims[a]))
+	})
 	for _, i := range order[:remainder] {
 		shares[i]++
 	}

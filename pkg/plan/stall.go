@@ -46,13 +46,21 @@ func (s Stall) Reason() string {
 func (p planner) stall(zones []rollingZone) (Stall, string) {
 	open, opens := p.options.Window(p.Now)
 	replaces := slices.ContainsFunc(zones, func(z rollingZone) bool { return len(z.outdated) > 0 })
+	lacksTaint := func(z rollingZone) bool { return len(p.lackingNoExecute(z)) > 0 }
 	switch trouble := p.trouble(zones); {
 	case !p.options.RollsOut() && !replaces:
 		return notAsked, "Annotate the pool " + pool.AnnotationSyncMachines + "=true to update them in place."
+	case !p.options.RollsOut() && slices.ContainsFunc(zones, lacksTaint):
+		return notAsked, "A new NoExecute taint is not synced, since it would evict past every disruption budget. " +
+			"Annotate the pool " + pool.AnnotationMaxSurge + "=1 to replace them, or delete them one by one."
 	case !p.options.RollsOut():
 		return notAsked, "Annotate the pool " + pool.AnnotationMaxSurge + "=1 to replace them, or delete them one by one."
 	case trouble != "":
 		return halted, trouble
+	case p.braked():
+		return paused, "The rollout waits until the annotation that UnsupportedConfiguration names is corrected."
+	case p.sparesWorkers:
+		return paused, "The rollout waits until the cluster has another worker; see Synced."
 	case p.options.RolloutPaused:
 		return paused, "The rollout is paused; raise " + pool.AnnotationMaxSurge + " above 0 to go on."
 	case !open:

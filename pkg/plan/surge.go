@@ -24,27 +24,30 @@ func (p planner) keptSurge(z rollingZone, target int32, halt rolloutRecord) int3
 
 // rollOut takes the next step in replacing outdated Machines: it ends the steps whose replacements
 // are ready, and begins as many as max-surge has room for.
-func (p planner) rollOut(b budgeted, funds *capacity.Budget, mayShrink bool) budgeted {
+func (p planner) rollOut(b budgeted, funds *capacity.Budget) budgeted {
 	b.zones = slices.Clone(b.zones)
 	for i, z := range b.zones {
 		if len(z.released) > 0 {
 			var more extras
-			b.zones[i], more = p.endRelease(z, funds, haltOf(b.rolling()).Halt != "", mayShrink)
+			b.zones[i], more = p.endRelease(z, funds, haltOf(b.rolling()).Halt != "")
 			b.extras = b.and(more)
 		}
 	}
 
 	stall, why := p.stall(b.rolling())
 	if b.currency != nil && b.currency.Outdated > 0 && p.options.RollsOut() && !p.layout.inDoubt() {
-		b = p.stepZones(b, funds, stall, mayShrink)
+		b = p.stepZones(b, funds, stall)
 	}
 	b.extras = b.and(p.keepRecords(b.zones)).and(p.holdOffScaleDown(b.zones))
+	for _, z := range b.zones {
+		b.extras = b.and(p.retryFailed(z))
+	}
 
 	if b.currency != nil && b.currency.Outdated > 0 {
 		underWay := slices.ContainsFunc(b.zones, func(z budgetedZone) bool { return !z.held() && (z.surge > 0 || len(z.released) > 0) })
 		currency := *b.currency
 		currency.Stall, currency.Stalled, currency.Progress = stall, why, p.progress(b.zones, currency.Outdated)
-		currency.RollingOut = stall == notStalled || (underWay && stall != halted && stall != notAsked)
+		currency.RollingOut = stall == notStalled || (underWay && stall != halted && stall != notAsked && !p.sparesWorkers)
 		_, windowChanges := p.options.Window(p.Now)
 		b.currency, b.again = &currency, order.Earliest(b.again, windowChanges)
 	}
@@ -59,13 +62,13 @@ func (b budgeted) rolling() []rollingZone {
 	return zones
 }
 
-func (p planner) stepZones(b budgeted, funds *capacity.Budget, stall Stall, mayShrink bool) budgeted {
+func (p planner) stepZones(b budgeted, funds *capacity.Budget, stall Stall) budgeted {
 	room := p.options.Surge(b.need) - p.extra(b)
 	for i, z := range b.zones {
 		if !p.standsStill(z) {
 			continue
 		}
-		if lowered := p.lowerSurge(z, funds, stall == halted, mayShrink); lowered > 0 {
+		if lowered := p.lowerSurge(z, funds, stall == halted); lowered > 0 {
 			b.zones[i].surge, b.zones[i].replicas = z.surge-lowered, z.replicas-lowered
 			continue
 		}
@@ -106,7 +109,7 @@ func (p planner) extra(b budgeted) int32 {
 }
 
 // lowerSurge removes the outdated Machines whose replacements are ready, and returns how many.
-func (p planner) lowerSurge(z budgetedZone, funds *capacity.Budget, isHalted, mayShrink bool) int32 {
+func (p planner) lowerSurge(z budgetedZone, funds *capacity.Budget, isHalted bool) int32 {
 	goes := func(m *pool.Machine) bool {
 		if !z.isOutdated(m) || m.ClusterAPI {
 			return false
@@ -117,7 +120,7 @@ func (p planner) lowerSurge(z budgetedZone, funds *capacity.Budget, isHalted, ma
 		return !isHalted && p.Spoke.IsReady(m) && p.standIns(z, m, funds.Staying(z.set.Name)) >= z.target
 	}
 	var removed int32
-	for mayShrink && removed < z.surge && funds.Remove(z.set.Name, goes) != nil {
+	for !p.sparesWorkers && removed < z.surge && funds.Remove(z.set.Name, goes) != nil {
 		removed++
 	}
 	return removed

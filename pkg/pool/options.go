@@ -26,6 +26,9 @@ const (
 	AnnotationAvoidZones = AnnotationPrefix + "avoid-zones"
 )
 
+// AnnotationTakeOver is on a ClusterDeployment for which only Hive is to be paused.
+const AnnotationTakeOver = AnnotationPrefix + "take-over"
+
 // MaxReplicas is the most machines that one pool may ask for.
 const MaxReplicas = 10_000
 
@@ -47,10 +50,8 @@ type Options struct {
 	// window is nil if every minute will do.
 	window cron.Schedule
 
-	// Invalid and Unknown hold a Problem for each annotation of ours with a bad value or a bad key.
-	Invalid, Unknown []*Problem
-	// BadDeletionPolicy is also in Invalid.
-	BadDeletionPolicy *Problem
+	// Invalid holds a Problem for each annotation of ours with a bad value or a bad key.
+	Invalid []*Problem
 }
 
 // IsTrue reads a Hive annotation: whatever is not a spelling of true is false.
@@ -70,11 +71,34 @@ func ReadOptions(annotations map[string]string) Options {
 	return options
 }
 
-func badValue(key, value, want string) *Problem {
-	return Problemf(InvalidPool, "Annotation %s is %.80q, but must be %s.", key, value, want).Fix("Correct or remove the annotation.")
+// CheckClusterAnnotations returns a Problem for each annotation of ours that a ClusterDeployment should not have.
+func CheckClusterAnnotations(annotations map[string]string) []*Problem {
+	var options Options
+	for _, key := range slices.Sorted(maps.Keys(annotations)) {
+		switch value := annotations[key]; {
+		case key == AnnotationAvoidZones:
+			options.read(key, value)
+		case key == AnnotationTakeOver:
+			if _, err := strconv.ParseBool(value); err != nil {
+				options.Invalid = append(options.Invalid, badValue(key, value, "true or false"))
+			}
+		case strings.HasPrefix(key, AnnotationPrefix):
+			options.Invalid = append(options.Invalid, unknownKey(key, clusterAnnotations()))
+		}
+	}
+	return options.Invalid
 }
 
-var listItem = regexp.MustCompile(`^[[:alnum:]][\w./-]*$`)
+const correctAnnotation = "Correct or remove the annotation; until then the pool only grows."
+
+func badValue(key, value, want string) *Problem {
+	return Problemf(InvalidPool, "Annotation %s is %.80q, but must be %s.", key, value, want).Fix(correctAnnotation)
+}
+
+var (
+	zoneName = regexp.MustCompile(`[[:alnum:]][\w./-]*`)
+	listItem = regexp.MustCompile("^" + zoneName.String() + "$")
+)
 
 // readList takes names between commas, with any spaces and a stray comma.
 func readList(value string) (items []string, ok bool) {
@@ -88,11 +112,11 @@ func readList(value string) (items []string, ok bool) {
 	return items, true
 }
 
-// ReadAvoidZones reads the value of AnnotationAvoidZones.
+// ReadAvoidZones reads the value of AnnotationAvoidZones. Of a bad one, it returns whatever may be a zone's name.
 func ReadAvoidZones(value string) ([]string, *Problem) {
 	zones, ok := readList(value)
 	if !ok {
-		return nil, badValue(AnnotationAvoidZones, value, "zones with commas between them")
+		return zoneName.FindAllString(value, -1), badValue(AnnotationAvoidZones, value, "zones with commas between them")
 	}
 	return zones, nil
 }
@@ -111,7 +135,6 @@ func (o *Options) read(key, value string) {
 		o.Orphan = value == "Orphan"
 		if !o.Orphan && value != "Delete" {
 			invalid("Delete or Orphan")
-			o.BadDeletionPolicy = o.Invalid[len(o.Invalid)-1]
 		}
 	case AnnotationSyncMachines:
 		o.SyncMachines = boolean()
@@ -152,7 +175,6 @@ func (o *Options) read(key, value string) {
 			invalid("a positive duration such as 25m")
 		}
 	default:
-		o.Unknown = append(o.Unknown, Problemf(UnknownAnnotation, "Annotation %s is not one that poolkeeper knows.", key).
-			Fix("Correct or remove it: it may be a misspelled deletion policy, so the pool cannot be deleted with it."))
+		o.Invalid = append(o.Invalid, unknownKey(key, poolAnnotations()))
 	}
 }

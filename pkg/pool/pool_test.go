@@ -30,7 +30,7 @@ func TestBadAnnotationIsNamedAndSwitchesNothingOn(t *testing.T) {
 			options := pool.ReadOptions(map[string]string{key: value})
 			require.Len(t, options.Invalid, 1, "%s: %q", key, value)
 			assert.ErrorContains(t, options.Invalid[0], key+` is "`+value+`"`)
-			options.Invalid, options.BadDeletionPolicy = nil, nil
+			options.Invalid = nil
 			assert.Zero(t, options)
 		}
 	}

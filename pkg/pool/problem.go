@@ -92,7 +92,7 @@ const (
 	MachineSetSyncFailed        Reason = "MachineSetSyncFailed"
 	AutoscalerSyncFailed        Reason = "MachineAutoscalerSyncFailed"
 	ClusterAutoscalerSyncFailed Reason = "ClusterAutoscalerSyncFailed"
-	// LastWorkers is only a warning unless the controller protects them.
+	// LastWorkers is only a warning where the guard is off or lifted.
 	LastWorkers Reason = "LastWorkers"
 )
 
@@ -104,7 +104,6 @@ const (
 	CredentialsSettingIgnored Reason = "CredentialsSettingIgnored"
 	SubnetARNIgnored          Reason = "SubnetARNIgnored"
 	GateTaintInPool           Reason = "GateTaintInPool"
-	UnknownAnnotation         Reason = "UnknownAnnotation"
 	UnknownField              Reason = "UnknownField"
 	UnlistedZone              Reason = "UnlistedZone"
 	AvoidZonesIgnored         Reason = "AvoidZonesIgnored"

@@ -1,0 +1,110 @@
+package plan
+
+import (
+	"slices"
+
+	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
+	"poolkeeper.io/poolkeeper/pkg/platform"
+	"poolkeeper.io/poolkeeper/pkg/pool"
+)
+
+// An annotation that is not understood may be a misspelt brake, such as a pause or a deletion policy. So the pool is
+// braked: it grows and ends the steps that are under way, but it keeps its templates and its ready Machines.
+
+// CheckAnnotations returns a problem for each poolkeeper.io/ annotation of a pool or its cluster that is not understood.
+func CheckAnnotations(p *hivev1.MachinePool, cluster *hivev1.ClusterDeployment) []*pool.Problem {
+	options := pool.ReadOptions(p.Annotations)
+	problems := options.Invalid
+	if len(options.FallbackTypes) > 0 && !platform.HasFallbackTypes(p) {
+		problems = append(problems, pool.Problemf(pool.InvalidPool, "Annotation %s does not apply to this platform.",
+			pool.AnnotationFallbackTypes).Fix("Remove it."))
+	}
+	for _, problem := range pool.CheckClusterAnnotations(cluster.Annotations) {
+		problems = append(problems,
+			pool.Problemf(problem.Reason, "On ClusterDeployment %s: %s", cluster.Name, problem.Message).Fix(problem.Remedy))
+	}
+	return problems
+}
+
+func (p planner) braked() bool { return len(p.misread) > 0 }
+
+// applyBrake keeps every template that exists, and lets a step end even if max-surge is what cannot be read.
+func (p planner) applyBrake() planner {
+	if !p.braked() {
+		return p
+	}
+	preflight := p.layout.preflight
+	p.layout.preflight = func(at pool.Placement, current, proposed pool.ProviderSpec) pool.Preflight {
+		if current != "" {
+			return pool.Preflight{Problem: p.misread[0]}
+		}
+		return preflight(at, current, proposed)
+	}
+	surging := slices.ContainsFunc(p.Owned(), func(set *pool.MachineSet) bool { return set.Surge() > 0 })
+	p.options.RolloutPaused = p.options.RolloutPaused || surging || len(p.released()) > 0
+	return p
+}
+
+// onlyGrow takes nothing from any zone. So that no Machines are moved either, a fixed size adds only what the pool lacks.
+func (p planner) onlyGrow(sized []sizedZone, others []*pool.MachineSet) []sizedZone {
+	zones := slices.Clone(sized)
+	for i, z := range sized {
+		zones[i].avoided, zones[i].share = false, z.size()
+		if z.bounds == nil {
+			continue
+		}
+		// A first autoscaler must not be free to remove what the set has.
+		zones[i].share = max(z.share, z.size())
+		zones[i].bounds = p.unlowered(z, Bounds{Min: z.size(), Max: z.size()})
+	}
+	if p.Pool.Spec.Replicas == nil {
+		return zones
+	}
+
+	lacking := int32(*p.Pool.Spec.Replicas)
+	for _, z := range zones {
+		lacking -= z.share
+	}
+	for _, set := range others {
+		if p.isKnown(set) {
+			lacking -= set.Size()
+		}
+	}
+	for ; lacking > 0; lacking-- {
+		neediest, most := -1, int32(0)
+		for i, z := range zones {
+			if short := sized[i].share - z.share; short > most && !z.held() {
+				neediest, most = i, short
+			}
+		}
+		if neediest < 0 {
+			break
+		}
+		zones[neediest].share++
+	}
+	return zones
+}
+
+// unlowered returns the zone's bounds, but no lower than those of its autoscaler, or than floor if it has none.
+func (p planner) unlowered(z sizedZone, floor Bounds) *Bounds {
+	if own := p.autoscalersOf(z.setName()); len(own) > 0 {
+		floor = Bounds{Min: own[0].Min, Max: own[0].Max}
+	}
+	return &Bounds{Min: max(z.bounds.Min, floor.Min), Max: max(z.bounds.Max, floor.Max)}
+}
+
+// keepTypes stands in for fallBack: each set goes on with the type that it has.
+func (p planner) keepTypes(shaped []shapedZone) typing {
+	var typed typing
+	for _, each := range shaped {
+		z := typedZone{shapedZone: each}
+		if z.set != nil {
+			if present := p.typeOf(z.set.ProviderSpec); present != p.typeOf(p.ownSpec(z.set)) {
+				z.fallback = present
+			}
+			z.spec = z.set.ProviderSpec
+		}
+		typed.zones = append(typed.zones, z)
+	}
+	return typed
+}

@@ -1,0 +1,88 @@
+package plan
+
+import (
+	"fmt"
+	"hash/fnv"
+	"slices"
+	"time"
+
+	"poolkeeper.io/poolkeeper/pkg/internal/order"
+	"poolkeeper.io/poolkeeper/pkg/pool"
+)
+
+// retryRecord is on a set whose failed Machines were deleted for being of an earlier template, while it has this one.
+// A webhook can make every Machine differ from its template, and their successors must not be deleted in turn.
+type retryRecord struct {
+	Template string `json:"template"`
+	// Since is when the set's newest Machine had been created by then, by the spoke's clock.
+	Since time.Time `json:"since"`
+}
+
+// retryFailed deletes the Machines that failed without a Node before their set's template was corrected.
+func (p planner) retryFailed(z budgetedZone) extras {
+	if z.set == nil || z.held() {
+		return extras{}
+	}
+	machines := p.Spoke.MachinesOf(z.set.Name)
+	failed := slices.DeleteFunc(slices.Clone(machines), func(m *pool.Machine) bool {
+		return !p.failedOnEarlierTemplate(m, z) || !p.mayDiscardFrom(z)
+	})
+	stored := recordIn[retryRecord](z.set, pool.AnnotationRetried)
+	if len(failed) == 0 && stored.Template == "" {
+		return extras{}
+	}
+
+	digest := fnv.New64a()
+	digest.Write([]byte(z.set.ProviderSpec))
+	record := stored
+	switch template := fmt.Sprintf("%016x", digest.Sum64()); {
+	case stored.Template == template:
+	case len(failed) == 0:
+		record = retryRecord{}
+	default:
+		record = retryRecord{Template: template}
+		for _, m := range machines {
+			record.Since = order.Latest(record.Since, m.Created.UTC())
+		}
+	}
+
+	var more extras
+	if record != stored {
+		more.edits = []setEdit{{
+			set: z.set, annotations: map[string]string{pool.AnnotationRetried: encode(record)},
+			why: "the set records which of its failed Machines get another try",
+		}}
+	}
+	for _, m := range failed {
+		if !m.Created.After(record.Since) {
+			more.machines = append(more.machines, discard(m, z.set.Name, "it failed, and is of an earlier template"))
+		}
+	}
+	return more
+}
+
+// failedOnEarlierTemplate leaves out the Machines that a rollout or a fallback goes by, and deletes itself.
+func (p planner) failedOnEarlierTemplate(m *pool.Machine, z budgetedZone) bool {
+	switch {
+	case !m.Failed() || m.Node != "" || m.ClusterAPI || m.ProviderSpec == "":
+		return false
+	case p.options.RollsOut() && (z.isOutdated(m) || (len(z.outdated) > 0 && z.isReplacement(m))):
+		return false
+	case len(p.options.FallbackTypes) > 0 && m.LaunchFault.IsOfType():
+		return false
+	default:
+		return m.ProviderSpec.Diff(z.set.ProviderSpec) != ""
+	}
+}
+
+// mayDiscardFrom tells whether a Machine that is deleted now gets a successor, and one of the template that is wanted.
+func (p planner) mayDiscardFrom(z budgetedZone) bool {
+	return p.hasItsTemplate(z) && z.replicas >= z.set.Replicas && !z.returning &&
+		len(p.Spoke.MachinesOf(z.set.Name)) <= int(z.set.Replicas)
+}
+
+// hasItsTemplate tells whether the template has been in place for a pass already. Else the spoke's controller may see
+// that a Machine is missing before it sees the template.
+func (p planner) hasItsTemplate(z budgetedZone) bool {
+	return z.spec == z.set.ProviderSpec && sameMarks(p.templateMarks(z.set), z.set.Marks)
+}
