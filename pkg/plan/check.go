@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"encoding/json"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -22,7 +23,7 @@ func Check(p *hivev1.MachinePool, cluster *hivev1.ClusterDeployment) []*pool.Pro
 	spec := field.NewPath("spec")
 	problems := slices.Concat(
 		CheckIdentity(p),
-		invalid.Problems(slices.Concat(checkSize(p.Spec, spec), checkMarks(p.Spec, spec))),
+		invalid.Problems(slices.Concat(checkSize(p.Spec, spec), checkEmptySize(p, spec), checkMarks(p.Spec, spec))),
 		platform.Validate(p, cluster),
 		checkLimits(p.Spec))
 	if len(problems) == 0 {
@@ -69,6 +70,23 @@ func checkSize(spec hivev1.MachinePoolSpec, path *field.Path) field.ErrorList {
 		errs = append(errs, field.Invalid(minimum, bounds.MinReplicas, "must not exceed maxReplicas"))
 	}
 	return append(errs, invalid.IfBelow(minimum, bounds.MinReplicas, 0)...)
+}
+
+// checkEmptySize finds a size that was left empty, as by a template's missing value. The API server drops the null,
+// so only the record of the apply tells it from a size that was omitted.
+func checkEmptySize(p *hivev1.MachinePool, path *field.Path) field.ErrorList {
+	var applied struct{ Spec map[string]json.RawMessage }
+	if p.Spec.Replicas != nil || p.Spec.Autoscaling != nil ||
+		json.Unmarshal([]byte(p.Annotations[corev1.LastAppliedConfigAnnotation]), &applied) != nil {
+		return nil
+	}
+	var errs field.ErrorList
+	for _, name := range []string{"replicas", "autoscaling"} {
+		if string(applied.Spec[name]) == "null" {
+			errs = append(errs, field.Required(path.Child(name), "it is empty in the applied file"))
+		}
+	}
+	return errs
 }
 
 // checkMarks goes further than Hive: the spoke stores a bad Machine label or taint, and then gets no new Node.

@@ -24,6 +24,11 @@ func numbered(n int) []string {
 
 func (w *world) rename(name string) { w.Pool.Name, w.Pool.Spec.Name = "demo-"+name, name }
 
+// applySize leaves the pool as the API server stores it after a file with this spec, which gives no size.
+func (w *world) applySize(spec string) {
+	w.Pool.Spec.Replicas, w.Pool.Annotations[corev1.LastAppliedConfigAnnotation] = nil, `{"spec":`+spec+`}`
+}
+
 func (w *world) moveToVSphere() *hivev1.VSpherePool {
 	spec := &hivev1.VSpherePool{CPUs: 1, CoresPerSocket: 1, MemoryMB: 1, OSDisk: hivev1.VSphereOSDisk{DiskSizeGB: 1}}
 	w.Pool.Spec.Platform, w.Cluster.Spec.Platform = hivev1.MachinePoolPlatform{VSphere: spec}, hivev1.ClusterPlatform{VSphere: &hivev1.VSphereCluster{}}
@@ -36,6 +41,8 @@ func TestCheckAcceptsPoolsAtTheLimits(t *testing.T) {
 		"the widest range":      func(w *world) { w.Autoscale(0, 10_000) },
 		"no size":               func(w *world) { w.Pool.Spec.Replicas = nil },
 		"100 zones and subnets": func(w *world) { w.spec.Zones, w.spec.Subnets = append(numbered(100), "7"), numbered(100) },
+		"no size in the file":   func(w *world) { w.applySize(`{"name":"worker"}`) },
+		"a size and a null":     func(w *world) { w.applySize(`{"replicas":null}`); w.Autoscale(1, 2) },
 		"marks":                 (*world).mark,
 		"the smallest VM":       func(w *world) { w.moveToVSphere() },
 	} {
@@ -88,6 +95,8 @@ func TestCheckRefuses(t *testing.T) {
 		{pool.InvalidPool, "coresPerSocket", func(w *world) { w.moveToVSphere().CoresPerSocket = 0 }},
 		{pool.InvalidPool, "memoryMB", func(w *world) { w.moveToVSphere().MemoryMB = 0 }},
 		{pool.InvalidPool, "diskSizeGB", func(w *world) { w.moveToVSphere().OSDisk.DiskSizeGB = 0 }},
+		{pool.InvalidPool, "spec.replicas: Required", func(w *world) { w.applySize(`{"replicas":null}`) }},
+		{pool.InvalidPool, "spec.autoscaling: Required", func(w *world) { w.applySize(`{"autoscaling": null}`) }},
 		{pool.InvalidPool, "max-surge", func(w *world) { w.Scale(-1); w.Pool.Annotations[pool.AnnotationMaxSurge] = "a quarter" }},
 	} {
 		t.Run(tc.mention, func(t *testing.T) {
