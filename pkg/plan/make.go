@@ -40,7 +40,7 @@ func Make(scene pool.Scene, given pool.Layout) Plan {
 	p = p.applyBrake()
 	avoided := p.avoidedZones()
 
-	paired := p.pair()
+	paired := p.yieldToClusterAPI(p.pair())
 	if refusals := p.checkZones(paired.zones); len(refusals) > 0 {
 		return Refuse(scene, slices.Concat(refusals, p.misread))
 	}
@@ -64,7 +64,8 @@ func Make(scene pool.Scene, given pool.Layout) Plan {
 	}
 	planned.Problems = order.Distinct(slices.Concat(p.misread, all.problems, planned.Problems))
 	planned.Warnings = slices.Concat(all.warnings, p.gateTaintWarnings(), planned.Warnings)
-	planned.Pending = p.layout.certainty == awaited || (scene.Pool.Spec.Autoscaling != nil && scene.Spoke.AwaitsClusterAutoscaler)
+	planned.Pending = p.layout.certainty == awaited || paired.pending ||
+		(scene.Pool.Spec.Autoscaling != nil && scene.Spoke.AwaitsClusterAutoscaler)
 	for _, z := range shaped.zones {
 		if z.Lost && z.set == nil && z.held() {
 			planned.Sets = append(planned.Sets, Set{Name: z.Name, Site: z.Site, Role: Held, InStatus: true, Lost: true})

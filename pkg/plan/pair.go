@@ -41,6 +41,8 @@ type pairing struct {
 	zones []pairedZone
 	// others are the owned sets that no zone took.
 	others []*pool.MachineSet
+	// pending is true when a set is not created until the spoke has answered.
+	pending bool
 }
 
 // pair gives each wanted zone its set, one to one.
