@@ -41,9 +41,9 @@ func newWorld(t require.TestingT, replicas ...int32) *world {
 	var total int64
 	for i, size := range replicas {
 		zone := string(rune('a' + i))
-		providerSpec, err := w.New(pool.Placement{Site: pool.Site{Zone: zone}})
+		made, err := w.New(pool.Placement{Site: pool.Site{Zone: zone}})
 		require.NoError(t, err)
-		set := w.AddOwned(prefix+zone, size, providerSpec)
+		set := w.AddOwned(prefix+zone, size, made.Spec)
 		set.Annotations[pool.AnnotationOwner] = "tenant/demo-worker"
 		w.PutInStatus(set)
 		spec.Zones, total = append(spec.Zones, zone), total+int64(size)
@@ -54,20 +54,27 @@ func newWorld(t require.TestingT, replicas ...int32) *world {
 
 func (*world) Role() string { return pool.RoleWorker }
 
-func (w *world) New(at pool.Placement) (pool.ProviderSpec, error) {
-	return pool.Encode(&machine{Zone: at.Zone, Type: w.spec.InstanceType, Tag: w.tag})
+func (w *world) New(at pool.Placement) (pool.Applied, error) {
+	spec, err := pool.Encode(&machine{Zone: at.Zone, Type: w.spec.InstanceType, Tag: w.tag})
+	return pool.Applied{Spec: spec}, err
 }
 
-func (w *world) Differences(spec pool.ProviderSpec, _ string) (pool.Fields, error) {
-	fields, have := pool.Fields{}, w.decode(spec)
-	if have.Type != w.spec.InstanceType {
-		fields["Type"] = w.spec.InstanceType
+// generator has the method that World has too.
+type generator struct{ *world }
+
+func (g generator) Apply(spec pool.ProviderSpec, _ string, _ []string) (pool.Applied, error) {
+	fields, have := pool.Fields{}, g.decode(spec)
+	if have.Type != g.spec.InstanceType {
+		fields["Type"] = g.spec.InstanceType
 	}
-	if have.Tag != w.tag {
-		fields["Tag"] = w.tag
+	if have.Tag != g.tag {
+		fields["Tag"] = g.tag
 	}
-	return fields, nil
+	spec, err := spec.With(fields)
+	return pool.Applied{Spec: spec}, err
 }
+
+func (generator) Traits(pool.ProviderSpec) pool.Traits { return pool.Traits{} }
 
 func (w *world) decode(spec pool.ProviderSpec) *machine {
 	decoded, err := pool.Decode[machine](spec)
@@ -76,7 +83,7 @@ func (w *world) decode(spec pool.ProviderSpec) *machine {
 }
 
 func (w *world) plan() plan.Plan {
-	layout := pool.Layout{Locations: map[string]pool.Location{}, Generator: w, Exclusive: true, Doubt: w.doubt, Preflight: w.preflight}
+	layout := pool.Layout{Locations: map[string]pool.Location{}, Generator: generator{w}, Exclusive: true, Doubt: w.doubt, Preflight: w.preflight}
 	layout.InPlace, layout.InstanceType = []string{"Tag"}, pool.InstanceType{Field: "Type", Wanted: w.spec.InstanceType}
 	for name, set := range w.Spoke.Sets {
 		zone := w.decode(set.ProviderSpec).Zone

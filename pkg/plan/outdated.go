@@ -14,14 +14,15 @@ type departure struct {
 }
 
 // departureOf counts every fallback type as the pool's own. What cannot be read does not depart.
-func (p planner) departureOf(spec pool.ProviderSpec, zone string) departure {
+func (p planner) departureOf(spec pool.ProviderSpec, zone string, dropped []string) departure {
 	if len(p.options.FallbackTypes) > 0 && slices.Contains(p.options.FallbackTypes, p.typeOf(spec)) {
 		spec = p.withType(spec, p.layout.instanceType.Wanted)
 	}
-	differences, err := p.layout.generator.Differences(spec, zone)
-	if err != nil || len(differences) == 0 {
+	applied, err := p.layout.generator.Apply(spec, zone, dropped)
+	if err != nil || applied.Spec == spec {
 		return departure{}
 	}
+	differences := spec.PatchTo(applied.Spec)
 	d := departure{replace: maps.Clone(differences), patch: maps.Clone(differences)}
 	maps.DeleteFunc(d.replace, func(field string, _ any) bool { return slices.Contains(p.layout.inPlace, field) })
 	maps.DeleteFunc(d.patch, func(field string, _ any) bool { return !slices.Contains(p.layout.inPlace, field) })
@@ -30,13 +31,13 @@ func (p planner) departureOf(spec pool.ProviderSpec, zone string) departure {
 
 // compareMachines returns the zone's Machines that have to be replaced, released ones included,
 // and the providerSpecs that running ones can be given.
-func (p planner) compareMachines(z shapedZone) (outdated []*pool.Machine, patched map[*pool.Machine]pool.ProviderSpec) {
+func (p planner) compareMachines(z shapedZone, dropped []string) (outdated []*pool.Machine, patched map[*pool.Machine]pool.ProviderSpec) {
 	departures := map[pool.ProviderSpec]departure{}
 	patched = map[*pool.Machine]pool.ProviderSpec{}
 	for _, m := range slices.Concat(p.Spoke.MachinesOf(z.set.Name), p.Spoke.ReleasedFrom(z.set)) {
 		d, known := departures[m.ProviderSpec]
 		if !known {
-			d = p.departureOf(m.ProviderSpec, z.Zone)
+			d = p.departureOf(m.ProviderSpec, z.Zone, dropped)
 			departures[m.ProviderSpec] = d
 		}
 		if len(d.replace) > 0 || p.isInOtherSubnet(m, z) {

@@ -167,7 +167,7 @@ func (p planner) haltOnOutdatedReplacements(zones []rollingZone) []rollingZone {
 			case first == "":
 				first, zones[i].record.Outdated = m.Name, m.Name
 			default:
-				cured, _ := m.ProviderSpec.With(p.departureOf(m.ProviderSpec, z.Zone).replace) // It has been read before.
+				cured, _ := m.ProviderSpec.With(p.departureOf(m.ProviderSpec, z.Zone, z.set.Stated().Dropped).replace) // It has been read before.
 				zones[i].record = zones[i].record.halted(replacementOutdated, m.Name+" would need: "+cmp.Or(m.ProviderSpec.Diff(cured), "another subnet or taint"))
 			}
 		}

@@ -16,7 +16,7 @@ type shapedZone struct {
 	spec pool.ProviderSpec
 	// note tells people where the spec's values came from.
 	note string
-	// annotations are the platform's record of that spec.
+	// annotations are the records of that spec. An empty value removes one.
 	annotations map[string]string
 	// misplaced is true when the set is to move to another subnet, but cannot yet.
 	misplaced bool
@@ -62,7 +62,8 @@ func (p planner) shapeZone(sized sizedZone) (shapedZone, pool.Preflight) {
 		return z, pool.Preflight{}
 	}
 
-	proposed, err := p.propose(z)
+	applied, err := p.propose(z)
+	proposed := applied.Spec
 	if err != nil && z.held() {
 		return z, pool.Preflight{}
 	} else if err != nil {
@@ -75,43 +76,45 @@ func (p planner) shapeZone(sized sizedZone) (shapedZone, pool.Preflight) {
 		verdict = p.layout.preflight(z.Placement, z.spec, proposed)
 		switch {
 		case verdict.Problem == nil && !verdict.Pending:
-			z.spec, z.note, z.annotations = proposed, verdict.Note, verdict.Annotations
+			z.spec, z.note = proposed, verdict.Note
 		case z.action == create:
 			z.action = hold
 		case z.action == move:
 			z.action, z.misplaced = update, true // It still scales, where it is.
 		}
 	}
+	record := p.statedRecord(z, applied)
+	z.annotations = map[string]string{pool.AnnotationStated: record.String()}
+	maps.Copy(z.annotations, verdict.Annotations)
 	switch {
 	case z.set == nil:
 	case proposed != z.spec:
 		z.difference = fmt.Sprintf("MachineSet %s would need: %s.", z.set.Name, z.spec.Diff(proposed))
 	default:
-		z.outdated, z.patched = p.compareMachines(z)
+		z.outdated, z.patched = p.compareMachines(z, record.Dropped)
 	}
 	return z, verdict
 }
 
 // propose returns the providerSpec that the pool describes for a zone. It is the very same text if the set has it already.
-func (p planner) propose(z shapedZone) (pool.ProviderSpec, error) {
+func (p planner) propose(z shapedZone) (pool.Applied, error) {
 	if z.action == create {
 		return p.layout.generator.New(z.Placement)
 	}
-	differences, err := p.layout.generator.Differences(z.spec, z.Zone)
-	if err != nil {
-		return "", err
+	applied, err := p.layout.generator.Apply(z.spec, z.Zone, z.set.Stated().Fields)
+	if err == nil && z.action == move {
+		applied.Spec, err = applied.Spec.With(z.Move)
 	}
-	merged, err := z.spec.With(differences)
-	if err != nil || z.action != move {
-		return merged, err
-	}
-	return merged.With(z.Move)
+	return applied, err
 }
 
 // reshape gives a copy of a set the zone's providerSpec, with all that has to change in the same patch.
 func (p planner) reshape(want *pool.MachineSet, z typedZone) {
 	want.ProviderSpec = z.spec
-	maps.Copy(want.Annotations, z.annotations)
+	for key, value := range z.annotations {
+		annotate(want, key, value)
+	}
+	p.followTraits(want, z.set)
 }
 
 func generationProblem(zone string, err error) *pool.Problem {

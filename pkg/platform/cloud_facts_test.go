@@ -29,9 +29,9 @@ func facts(word string) map[string]string {
 	return patches
 }
 
-// extras are what a set may have that is none of the cluster's facts.
-const extras = `{"spotVMOptions":{},"publicIP":true,"internalLoadBalancer":"i","preemptible":true,"targetPools":["t"],"labels":{"a":"b"},
-	"keyName":"k","floatingIP":"f","dedicatedHost":"h","bootVolume":{"encryptionKey":"k"},"bootType":"UEFI","futureField":1}`
+// extras are what a set may have that is neither one of the cluster's facts nor a protection.
+const extras = `{"spotVMOptions":{},"publicIP":true,"internalLoadBalancer":"i","preemptible":true,"targetPools":["t"],
+	"keyName":"k","floatingIP":"f","dedicatedHost":"h","bootType":"UEFI","futureField":1}`
 
 func TestFactsComeFromTheWorkersAndNothingFromAnotherPoolOrACopy(t *testing.T) {
 	onEveryCloud(t, "infra", func(t *testing.T, c *cluster) {

@@ -49,7 +49,7 @@ func fieldCases() []fieldCase {
 		{gcp, `{"type":"n4-standard-4"}`,
 			`{"machineType":"n4-standard-4","disks":[{"autoDelete":true,"boot":true,` + gcpImage + `,"sizeGb":128,"type":"hyperdisk-balanced"}]}`, false},
 		{gcp, `{"secureBoot":"Enabled","onHostMaintenance":"Terminate","tags":["db"],"userTags":[{"parentID":"1","key":"k","value":"v"}]}`,
-			`{"shieldedInstanceConfig":{"secureBoot":"Enabled"},"onHostMaintenance":"Terminate","tags":["db","demo-x1-worker"],
+			`{"shieldedInstanceConfig":{"secureBoot":"Enabled"},"onHostMaintenance":"Terminate","tags":["demo-x1-worker","db"],
 				"resourceManagerTags":[{"parentID":"1","key":"k","value":"v"}]}`, false},
 		{gcp, `{"networkProjectID":"host","serviceAccount":"db@lab"}`, `{"serviceAccounts":[{"email":"db@lab",` + gcpScope + `}],
 			"networkInterfaces":[{"network":"demo-x1-network","subnetwork":"demo-x1-worker-subnet","projectID":"host"}]}`, true},
@@ -64,7 +64,7 @@ func fieldCases() []fieldCase {
 
 		{nutanix, `{"cpus":2,"coresPerSocket":4,"memoryMiB":32768,"bootType":"UEFI","project":{"type":"name","name":"p"}}`,
 			`{"vcpuSockets":2,"vcpusPerSocket":4,"memorySize":"32Gi","bootType":"UEFI","project":{"type":"name","name":"p"}}`, false},
-		{nutanix, `{"osDisk":{"diskSizeGiB":200}}`, `{"systemDiskSize":"200Gi"}`, true},
+		{nutanix, `{"osDisk":{"diskSizeGiB":200}}`, `{"systemDiskSize":"200Gi"}`, false},
 		{nutanix, `{"categories":[{"key":"k","value":"v"}],"gpus":[{"type":"Name","name":"T4"},{"type":"DeviceID","deviceID":7}]}`,
 			`{"categories":[{"key":"k","value":"v"}],"gpus":[{"type":"Name","name":"T4"},{"type":"DeviceID","deviceID":7}]}`, false},
 		{nutanix, `{"dataDisks":[{"diskSize":"2048Mi"},{"diskSize":"5Gi","deviceProperties":{"adapterType":"SCSI"},"storageConfig":{},"dataSource":{"type":"uuid","uuid":"u"}}]}`,

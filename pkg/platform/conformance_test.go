@@ -20,8 +20,9 @@ import (
 type subject struct {
 	*fixture
 
-	t   *testing.T
-	can platform.Capabilities
+	t    *testing.T
+	name string
+	can  platform.Capabilities
 	// sets names the sets by the index of their zone.
 	sets []string
 }
@@ -31,7 +32,7 @@ func onEveryPlatform(t *testing.T, rule func(*testing.T, *subject)) {
 	for _, each := range (platform.Clouds{}).Platforms() {
 		t.Run(each.Name(), func(t *testing.T) {
 			t.Parallel()
-			s := &subject{fixture: fixtureFor(t, each.Name()), t: t, can: each.Capabilities()}
+			s := &subject{fixture: fixtureFor(t, each.Name()), t: t, name: each.Name(), can: each.Capabilities()}
 			own, one := s.clouds.Of(s.Pool)
 			require.True(t, one)
 			require.Equal(t, each.Name(), own.Name())

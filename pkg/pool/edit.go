@@ -44,7 +44,8 @@ func (f fields) addJSON(path, text string) {
 func (f fields) addValue(path string, value any) {
 	switch v := value.(type) {
 	case map[string]any:
-		if len(v) == 0 {
+		// The spoke's defaulting adds empty objects. Only that for spot instances asks for anything.
+		if len(v) == 0 && (strings.HasSuffix(path, ".spotMarketOptions") || strings.HasSuffix(path, ".spotVMOptions")) {
 			f.add(path, "{}")
 		}
 		for key, item := range v {
@@ -119,6 +120,7 @@ func (*ClusterAutoscaler) fields() fields { return nil }
 
 // isRecord tells whether the edit is to state that poolkeeper keeps for itself, and that would only clutter a sentence.
 func (e Edit) isRecord() bool {
-	return slices.ContainsFunc([]string{AnnotationRebalance, AnnotationRollout, AnnotationFallback, AnnotationScaleDownWas},
-		func(key string) bool { return e.Field == "annotations["+key+"]" })
+	return slices.ContainsFunc([]string{
+		AnnotationRebalance, AnnotationRollout, AnnotationFallback, AnnotationScaleDownWas, AnnotationStated,
+	}, func(key string) bool { return e.Field == "annotations["+key+"]" })
 }

@@ -18,6 +18,8 @@ type Scene struct {
 	// OtherOwners holds the values of AnnotationOwner, on sets with this pool's label, that name another pool
 	// which exists on this hub and whose ClusterDeployment has this infraID.
 	OtherOwners []string
+	// WorkerPool is the cluster's pool "worker", if there is one and this pool has yet to get a set.
+	WorkerPool *hivev1.MachinePool
 	// Launching names the sets that must not shrink just yet, because Machines of theirs may only be late in showing.
 	Launching []string
 
@@ -135,9 +137,10 @@ type Generator interface {
 	// Role is the machine role of a new set.
 	Role() string
 	// New returns the providerSpec of a new set.
-	New(Placement) (ProviderSpec, error)
-	// Differences returns the fields that the pool controls and in which the spec departs from it.
-	Differences(spec ProviderSpec, zone string) (Fields, error)
+	New(Placement) (Applied, error)
+	// Apply gives a providerSpec what the pool states, and removes those of the earlier fields that it no longer does.
+	Apply(spec ProviderSpec, zone string, earlier []string) (Applied, error)
+	Traits(ProviderSpec) Traits
 }
 
 // Layout is a platform's answer to where a pool's sets are and where they should be.

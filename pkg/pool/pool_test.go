@@ -51,10 +51,10 @@ func TestChangeListsItsEdits(t *testing.T) {
 	after := &pool.MachineSet{
 		Meta: pool.Meta{Name: "set"}, Replicas: 2, Labels: map[string]string{"new": "", "same": "y"},
 		Marks:        pool.Marks{Taints: []corev1.Taint{{Key: "k", Value: "v", Effect: corev1.TaintEffectNoSchedule}}},
-		ProviderSpec: `{"same": true, "spot": {}, "disks": [{"size": 2}], "type": "large"}`,
+		ProviderSpec: `{"same": true, "spotMarketOptions": {}, "disks": [{"size": 2}], "type": "large"}`,
 	}
 	assert.Equal(t, `Update MachineSet set (labels[new] none -> "", labels[old] x -> none, replicas 1 -> 2, taints[k:NoSchedule] none -> v, `+
-		`providerSpec.disks[0].size 1 -> 2, providerSpec.spot none -> {}, providerSpec.type small -> large): because.`,
+		`providerSpec.disks[0].size 1 -> 2, providerSpec.spotMarketOptions none -> {}, providerSpec.type small -> large): because.`,
 		pool.Change{Verb: pool.Update, Before: before, After: after, Why: "because"}.String())
 	assert.Equal(t, "Create MachineSet set: because.", pool.Change{Verb: pool.Create, After: after, Why: "because"}.String())
 }

@@ -53,6 +53,15 @@ func (s ProviderSpec) With(fields Fields) (ProviderSpec, error) {
 	return ProviderSpec(merged), nil
 }
 
+// PatchTo returns the fields that make another spec of this one. There are none if either cannot be read.
+func (s ProviderSpec) PatchTo(other ProviderSpec) Fields {
+	var patch Fields
+	if text, err := jsonpatch.CreateMergePatch([]byte(s), []byte(other)); err == nil {
+		_ = kjson.UnmarshalCaseSensitivePreserveInts(text, &patch) // It has just been made.
+	}
+	return patch
+}
+
 // Diff names the first few values in which another spec differs. It is empty if none does.
 func (s ProviderSpec) Diff(other ProviderSpec) string {
 	var edits []string

@@ -2,15 +2,17 @@ package aws
 
 import (
 	"cmp"
-	"maps"
+	"errors"
 	"slices"
 
 	machinev1 "github.com/openshift/api/machine/v1beta1"
+	"github.com/tidwall/gjson"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
 	"poolkeeper.io/poolkeeper/pkg/platform/aws/subnet"
+	"poolkeeper.io/poolkeeper/pkg/platform/internal/stated"
 	"poolkeeper.io/poolkeeper/pkg/pool"
 )
 
@@ -23,6 +25,10 @@ type generator struct {
 	extraGroup, vpc string
 	// wantedSubnets holds the placements' subnets by zone.
 	wantedSubnets map[string]string
+}
+
+func newGenerator(s *builder, of *hivev1.MachinePool) *generator {
+	return &generator{builder: s, spec: of.Spec.Platform.AWS, extraGroup: of.Annotations[pool.AnnotationExtraSecurityGroup]}
 }
 
 // addTo leaves the layout in doubt if no providerSpec can be made.
@@ -45,13 +51,17 @@ func (g *generator) addTo(layout *pool.Layout) {
 		}
 	}
 	if g.extraGroup == "" || (!g.ec2.Incomplete() && !layout.Doubt) {
-		layout.Generator, layout.Preflight = g, g.preflight
+		generator := stated.Generator{Name: "aws", MachineRole: g.Pool.Spec.Name, Scene: g.Scene, Platform: g}
+		if workers := g.WorkerPool; workers != nil && workers.Spec.Platform.AWS != nil {
+			generator.Workers = newGenerator(g.builder, workers)
+		}
+		layout.Generator, layout.Preflight = generator, g.preflight
 	}
 }
 
 func (g *generator) lacksExtraGroup(placement pool.Placement) bool {
 	set := g.ownedIn(placement.Zone)
-	return set == nil || g.config(set.ProviderSpec) == nil || !g.hasWantedExtraGroup(g.config(set.ProviderSpec))
+	return set == nil || !hasNamedGroup(set.ProviderSpec, g.extraGroup)
 }
 
 func (s *builder) vpcOf(placements []pool.Placement) string {
@@ -68,12 +78,52 @@ func (s *builder) vpcOf(placements []pool.Placement) string {
 	return ""
 }
 
-// Role implements pool.Generator.
-func (g *generator) Role() string { return g.Pool.Spec.Name }
+// Read implements stated.Platform.
+func (g *generator) Read(spec pool.ProviderSpec) error {
+	if g.config(spec) == nil {
+		return errors.New("its providerSpec cannot be read")
+	}
+	return nil
+}
 
-// New implements pool.Generator. It follows Hive, except that the subnet is always an ID,
-// and that the image, the instance profile and publicIp are inherited. While advice is lacking, preflight holds the result back.
-func (g *generator) New(placement pool.Placement) (pool.ProviderSpec, error) {
+// Traits implements stated.Platform. It goes by a type's name unless EC2 has told its architecture already.
+func (g *generator) Traits(spec pool.ProviderSpec) pool.Traits {
+	config := g.config(spec)
+	if config == nil {
+		return pool.Traits{}
+	}
+	traits := pool.Traits{Size: config.InstanceType, Image: imageOf(config), Architecture: pool.AMD64}
+	if (&advisor{generator: g, passive: true}).typeArchitecture(config.InstanceType) == subnet.ARM {
+		traits.Architecture = pool.ARM64
+	}
+	return traits
+}
+
+// Inheritance implements stated.Platform.
+func (g *generator) Inheritance(string) []stated.Inheritance {
+	const volume = "blockDevices.0.ebs."
+	ofVolume := func(field string) stated.Inherited {
+		return stated.Inherited{
+			Path: volume + field, OwnOnly: true,
+			Read: func(spec pool.ProviderSpec) gjson.Result { return rootVolumeOf(spec).Get(field) },
+		}
+	}
+	return []stated.Inheritance{{From: g.siblings(), Values: append(stated.Secrets(),
+		stated.Inherited{
+			Path: volume + "kmsKey.arn", Rule: stated.Unanimous, Field: fieldKey,
+			Read: func(spec pool.ProviderSpec) gjson.Result { return keyOf(rootVolumeOf(spec)) },
+		},
+		stated.Inherited{Path: pathIMDS, Safest: `"Required"`, Field: fieldIMDS},
+		stated.Inherited{Path: "placement.tenancy"},
+		stated.Inherited{Path: "securityGroups", Rule: stated.Shared},
+		stated.Inherited{Path: "tags", Rule: stated.SharedToo},
+		ofVolume("iops"), ofVolume("throughputMib"),
+	)}}
+}
+
+// Skeleton implements stated.Platform. It follows Hive, except that the subnet is always an ID, and that the image,
+// the instance profile and publicIp are inherited. While advice is lacking, preflight holds the result back.
+func (g *generator) Skeleton(placement pool.Placement) (pool.ProviderSpec, error) {
 	a := &advisor{generator: g}
 	image := g.pinnedImage()
 	if image == "" {
@@ -87,77 +137,25 @@ func (g *generator) New(placement pool.Placement) (pool.ProviderSpec, error) {
 	profile := g.instanceProfile().value
 
 	config := &machinev1.AWSMachineProviderConfig{
-		TypeMeta:               metav1.TypeMeta{APIVersion: machinev1.GroupVersion.String(), Kind: "AWSMachineProviderConfig"},
-		InstanceType:           g.spec.InstanceType,
-		AMI:                    machinev1.AWSResourceReference{ID: &image},
-		IAMInstanceProfile:     &machinev1.AWSResourceReference{ID: &profile},
-		Placement:              machinev1.Placement{Region: g.Cluster.Spec.Platform.AWS.Region, AvailabilityZone: placement.Zone},
-		Subnet:                 machinev1.AWSResourceReference{ID: &placement.Subnet},
-		SecurityGroups:         g.securityGroups(),
-		BlockDevices:           []machinev1.BlockDeviceMappingSpec{g.rootDevice()},
-		Tags:                   g.tags(),
-		MetadataServiceOptions: machinev1.MetadataServiceOptions{Authentication: g.metadataAuthentication()},
-		UserDataSecret:         &corev1.LocalObjectReference{Name: "worker-user-data"},
-		CredentialsSecret:      &corev1.LocalObjectReference{Name: "aws-cloud-credentials"},
+		TypeMeta:           metav1.TypeMeta{APIVersion: machinev1.GroupVersion.String(), Kind: "AWSMachineProviderConfig"},
+		AMI:                machinev1.AWSResourceReference{ID: &image},
+		IAMInstanceProfile: &machinev1.AWSResourceReference{ID: &profile},
+		Placement:          machinev1.Placement{Region: g.Cluster.Spec.Platform.AWS.Region, AvailabilityZone: placement.Zone},
+		Subnet:             machinev1.AWSResourceReference{ID: &placement.Subnet},
+		Tags:               []machinev1.TagSpecification{{Name: g.clusterTag(), Value: "owned"}},
+		UserDataSecret:     &corev1.LocalObjectReference{Name: "worker-user-data"},
+		CredentialsSecret:  &corev1.LocalObjectReference{Name: "aws-cloud-credentials"},
+		BlockDevices: []machinev1.BlockDeviceMappingSpec{{EBS: &machinev1.EBSBlockDeviceSpec{
+			Iops: new(int64(0)), Encrypted: new(true), KMSKey: machinev1.AWSResourceReference{ARN: new("")},
+		}}},
 	}
-	if spot := g.spec.SpotMarketOptions; spot != nil {
-		config.SpotMarketOptions = &machinev1.SpotMarketOptions{MaxPrice: spot.MaxPrice}
+	// These are the groups of both installer eras; the spoke skips those that do not exist.
+	for _, suffix := range []string{"-node", "-lb", "-worker-sg"} {
+		filters := []machinev1.Filter{subnet.NameFilter(g.InfraID() + suffix)}
+		config.SecurityGroups = append(config.SecurityGroups, securityGroup{Filters: filters})
 	}
 	if a.publicIPSource(placement) != "" {
 		config.PublicIP = new(true)
 	}
 	return pool.Encode(config)
-}
-
-func (g *generator) rootDevice() machinev1.BlockDeviceMappingSpec {
-	volume := g.spec.RootVolume
-	return machinev1.BlockDeviceMappingSpec{EBS: &machinev1.EBSBlockDeviceSpec{
-		VolumeType: &volume.Type, VolumeSize: &volume.Size, Iops: &volume.IOPS,
-		Encrypted: new(true), KMSKey: machinev1.AWSResourceReference{ARN: &volume.KMSKeyARN},
-	}}
-}
-
-func (g *generator) metadataAuthentication() machinev1.MetadataServiceAuthentication {
-	if g.spec.MetadataService == nil {
-		return ""
-	}
-	return machinev1.MetadataServiceAuthentication(g.spec.MetadataService.Authentication)
-}
-
-func (g *generator) clusterTag() string { return "kubernetes.io/cluster/" + g.InfraID() }
-
-func (g *generator) userTags() map[string]string {
-	tags := map[string]string{}
-	maps.Copy(tags, g.Cluster.Spec.Platform.AWS.UserTags)
-	maps.Copy(tags, g.spec.UserTags)
-	return tags
-}
-
-func (g *generator) tags() []machinev1.TagSpecification {
-	tags := []machinev1.TagSpecification{{Name: g.clusterTag(), Value: "owned"}}
-	user := g.userTags()
-	for _, name := range slices.Sorted(maps.Keys(user)) {
-		tags = append(tags, machinev1.TagSpecification{Name: name, Value: user[name]})
-	}
-	return tags
-}
-
-func (g *generator) additionalGroups() []machinev1.AWSResourceReference {
-	var groups []machinev1.AWSResourceReference
-	for _, id := range slices.Compact(slices.Sorted(slices.Values(g.spec.AdditionalSecurityGroupIDs))) {
-		groups = append(groups, machinev1.AWSResourceReference{ID: &id})
-	}
-	return groups
-}
-
-// securityGroups names the groups of both installer eras; the spoke skips those that do not exist.
-func (g *generator) securityGroups() []machinev1.AWSResourceReference {
-	named := func(suffix string) []machinev1.AWSResourceReference {
-		filters := []machinev1.Filter{subnet.NameFilter(g.InfraID() + suffix)}
-		if g.extraGroup != "" {
-			filters = []machinev1.Filter{subnet.NameFilter(g.InfraID()+suffix, g.extraGroup), {Name: "vpc-id", Values: []string{g.vpc}}}
-		}
-		return []machinev1.AWSResourceReference{{Filters: filters}}
-	}
-	return slices.Concat(named("-node"), named("-lb"), g.additionalGroups(), named("-worker-sg"))
 }

@@ -50,7 +50,7 @@ func TestNewSetFollowsHivesConventions(t *testing.T) {
 	}`, string(w.edited(set.ProviderSpec, defaulted)))
 }
 
-func TestNewSetTakesOnlyImageAndProfileFromTheWorkers(t *testing.T) {
+func TestNewSetTakesOnlyImageAndProfileFromHandMadeSets(t *testing.T) {
 	w := newCluster(t)
 	w.spec.Zones = []string{b}
 	w.AddSet("spot-workers", 1, w.edited(installed(a, byID(private(a))), pool.Fields{
@@ -95,13 +95,9 @@ func TestWhatCannotBeGenerated(t *testing.T) {
 // Each field is tried on a new set in zone b, and on an existing one in zone a without and with the override.
 func TestEveryPoolField(t *testing.T) {
 	const workerGroup = `{"filters":[{"name":"tag:Name","values":["demo-x1-worker-sg"]}]}`
-	extra := func(suffix string) string {
-		return `{"filters":[{"name":"tag:Name","values":["demo-x1-` + suffix + `","db"]},{"name":"vpc-id","values":["vpc-cluster"]}]}`
-	}
 	for name, tc := range map[string]struct {
-		edit func(w *cluster)
-		// merged is for an existing set, where that differs.
-		field, want, merged string
+		edit        func(w *cluster)
+		field, want string
 	}{
 		"type": {edit: func(w *cluster) { w.spec.InstanceType = "c6i.large" }, field: "instanceType", want: `"c6i.large"`},
 		"rootVolume": {
@@ -129,13 +125,12 @@ func TestEveryPoolField(t *testing.T) {
 		},
 		"additionalSecurityGroupIDs": {
 			edit: func(w *cluster) { w.spec.AdditionalSecurityGroupIDs = []string{"sg-2", "sg-1"} }, field: "securityGroups",
-			want: `[{"filters":[{"name":"tag:Name","values":["demo-x1-node"]}]},{"filters":[{"name":"tag:Name","values":["demo-x1-lb"]}]},` +
-				`{"id":"sg-1"},{"id":"sg-2"},` + workerGroup + `]`,
-			merged: `[` + workerGroup + `,{"id":"sg-1"},{"id":"sg-2"}]`,
+			want: `[` + workerGroup + `,{"id":"sg-1"},{"id":"sg-2"}]`,
 		},
 		"extra-worker-security-group": {
 			edit:  func(w *cluster) { w.Pool.Annotations["hive.openshift.io/extra-worker-security-group"] = "db" },
-			field: "securityGroups", want: `[` + extra("node") + `,` + extra("lb") + `,` + extra("worker-sg") + `]`,
+			field: "securityGroups", want: `[` + workerGroup +
+				`,{"filters":[{"name":"tag:Name","values":["db"]},{"name":"vpc-id","values":["vpc-cluster"]}]}]`,
 		},
 		"image-id-override": {
 			edit:  func(w *cluster) { w.Pool.Annotations["hive.openshift.io/image-id-override"] = "ami-note" },
@@ -161,9 +156,6 @@ func TestEveryPoolField(t *testing.T) {
 
 			w.override()
 			assert.Len(t, w.pass().Changes, 1)
-			if tc.merged != "" {
-				tc.want = tc.merged
-			}
 			assert.JSONEq(t, tc.want, w.field(a, tc.field))
 			without := pool.Fields{tc.field: nil}
 			assert.JSONEq(t, string(w.edited(original, without)), string(w.edited(w.set(a).ProviderSpec, without)))

@@ -9,6 +9,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"poolkeeper.io/poolkeeper/pkg/internal/order"
+	"poolkeeper.io/poolkeeper/pkg/platform/internal/stated"
 	"poolkeeper.io/poolkeeper/pkg/pool"
 )
 
@@ -109,4 +110,20 @@ func (s *builder) instanceProfile() inherited {
 		}
 	}
 	return inherited{s.InfraID() + "-worker-profile", "the installer's convention"}
+}
+
+// siblings returns the sets whose protections a new one gets. Other pools' count only once the workers are gone,
+// and a copy that someone has made of a set never does beside its original.
+func (s *builder) siblings() stated.Siblings {
+	own, workers, others := s.sources()
+	isUsual := func(set *pool.MachineSet) bool {
+		zone := s.config(set.ProviderSpec).Placement.AvailabilityZone
+		return s.InStatus(set) || set.Name == s.InfraID()+"-"+cmp.Or(set.Pool(), s.Pool.Spec.Name)+"-"+zone
+	}
+	adoptable := stated.Keep(slices.Concat(workers.sets, others.sets), func(set *pool.MachineSet) bool { return set.Pool() == "" && isUsual(set) })
+	siblings := stated.OwnElseWorkers(stated.Originals(slices.Concat(own.sets, adoptable), isUsual), stated.Originals(workers.sets, s.hasInstallersName))
+	if len(siblings.Sets) == 0 {
+		return stated.Siblings{Name: others.name, Sets: stated.Keep(others.sets, isUsual)}
+	}
+	return siblings
 }

@@ -60,7 +60,7 @@ func (s *builder) layout() pool.Layout {
 	default:
 		sites = s.discoverSites(&layout)
 	}
-	g := &generator{builder: s, spec: s.Pool.Spec.Platform.AWS, extraGroup: s.Pool.Annotations[pool.AnnotationExtraSecurityGroup]}
+	g := newGenerator(s, s.Pool)
 	if len(zones) == 0 {
 		sites = s.withoutUnusedZones(sites, &layout)
 		sites = g.withoutZonesLackingTheType(sites, &layout)

@@ -16,7 +16,7 @@ import (
 // preflight implements pool.Layout.Preflight. It asks only about what the change alters.
 func (g *generator) preflight(at pool.Placement, currentSpec, proposedSpec pool.ProviderSpec) pool.Preflight {
 	current, proposed, set := g.config(currentSpec), g.config(proposedSpec), g.setWith(currentSpec, at.Zone)
-	if problem := g.checkPrice(); problem != nil {
+	if problem := cmp.Or(g.checkPrice(), checkRootVolume(currentSpec, proposedSpec)); problem != nil {
 		return pool.Preflight{Problem: problem}
 	}
 	if proposed == nil {
@@ -73,6 +73,9 @@ func (a *advisor) describeOrigins(at pool.Placement, isNew bool, image inherited
 	note("image", image)
 	if isNew {
 		note("instance profile", a.instanceProfile())
+		if from := a.siblings(); len(from.Sets) > 0 {
+			notes = append(notes, "protections from "+from.Name)
+		}
 		note("subnet", inherited{at.Subnet, at.FoundBy})
 		if from := a.publicIPSource(at); from != "" {
 			note("publicIp", inherited{"true", from})

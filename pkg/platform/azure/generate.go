@@ -10,6 +10,7 @@ import (
 
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
 	"poolkeeper.io/poolkeeper/pkg/platform/internal/providerspec"
+	"poolkeeper.io/poolkeeper/pkg/platform/internal/stated"
 	"poolkeeper.io/poolkeeper/pkg/platform/internal/zonal"
 	"poolkeeper.io/poolkeeper/pkg/pool"
 )
@@ -23,13 +24,14 @@ type spec = machinev1.AzureMachineProviderSpec
 
 type generator struct {
 	zonal.Scene
+	zonal.Reader[spec]
 
 	fields  *hivev1.AzureFields
 	sources func() zonal.Sources[spec]
 	images  zonal.Images[spec]
 }
 
-func newGenerator(scene zonal.Scene, fields *hivev1.AzureFields) zonal.Generator {
+func newGenerator(scene zonal.Scene, fields *hivev1.AzureFields) stated.Platform {
 	sources := zonal.SourcesOf[spec](scene, kind)
 	return generator{Scene: scene, fields: fields, sources: sources, images: zonal.Images[spec]{
 		Scene: scene, Kind: kind, Sources: sources,
@@ -40,7 +42,7 @@ func newGenerator(scene zonal.Scene, fields *hivev1.AzureFields) zonal.Generator
 	}}
 }
 
-func (g generator) New(at pool.Placement) (pool.ProviderSpec, error) {
+func (g generator) Skeleton(at pool.Placement) (pool.ProviderSpec, error) {
 	image := pinnedImage(g.fields)
 	if image == nil {
 		source := g.images.For(g.fields.InstanceType)
@@ -54,10 +56,7 @@ func (g generator) New(at pool.Placement) (pool.ProviderSpec, error) {
 	if subnet == "" {
 		return "", zonal.Unknown(at.Zone, "the workers' subnet in "+vnet, "Set spec.platform.azure.computeSubnet.")
 	}
-	disk := machinev1.OSDiskManagedDiskParameters{StorageAccountType: cmp.Or(g.fields.OSDisk.DiskType, defaultDiskType)}
-	if key := g.encryptionSet(""); key != "" {
-		disk.DiskEncryptionSet = &machinev1.DiskEncryptionSetParameters{ID: key}
-	}
+	disk := machinev1.OSDiskManagedDiskParameters{StorageAccountType: defaultDiskType}
 	return pool.Encode(&spec{
 		TypeMeta:              metav1.TypeMeta{APIVersion: machinev1.GroupVersion.String(), Kind: kind},
 		UserDataSecret:        &corev1.SecretReference{Name: zonal.UserDataSecret},
@@ -66,9 +65,8 @@ func (g generator) New(at pool.Placement) (pool.ProviderSpec, error) {
 		Zone:                  providerspec.Spelled(at.Zone),
 		ResourceGroup:         g.resourceGroup(),
 		ManagedIdentity:       g.sources().Nodes().First(func(s *spec) string { return s.ManagedIdentity }),
-		VMSize:                g.fields.InstanceType,
 		Image:                 *image,
-		OSDisk:                machinev1.OSDisk{OSType: "Linux", DiskSizeGB: g.fields.OSDisk.DiskSizeGB, ManagedDisk: disk},
+		OSDisk:                machinev1.OSDisk{OSType: "Linux", ManagedDisk: disk},
 		Vnet:                  vnet,
 		NetworkResourceGroup:  networkGroup,
 		Subnet:                subnet,
@@ -123,50 +121,4 @@ func (g generator) Preflight(at pool.Placement, current, proposed pool.ProviderS
 	return g.images.Check(at, current, proposed)
 }
 
-func (g generator) Differences(text pool.ProviderSpec, zone string) (pool.Fields, error) {
-	have, err := providerspec.Decode[spec](text)
-	if err != nil {
-		return nil, err
-	}
-	f, patch := g.fields, pool.Fields{}
-	// Azure ignores case in names, and a fact that the pool omits is not compared.
-	name := func(path, have, want string) {
-		if want != "" && !strings.EqualFold(have, want) {
-			providerspec.Set(patch, path, want)
-		}
-	}
-	name("vmSize", have.VMSize, f.InstanceType)
-	if f.VMNetworkingType != "" || !strings.EqualFold(have.VMSize, f.InstanceType) {
-		providerspec.Want(patch, "acceleratedNetworking", have.AcceleratedNetworking, g.isAccelerated())
-	}
-
-	providerspec.Want(patch, "osDisk.diskSizeGB", have.OSDisk.DiskSizeGB, f.OSDisk.DiskSizeGB)
-	name("osDisk.managedDisk.storageAccountType", have.OSDisk.ManagedDisk.StorageAccountType, cmp.Or(f.OSDisk.DiskType, defaultDiskType))
-	name("osDisk.managedDisk.diskEncryptionSet.id", keyOf(have), g.encryptionSet(keyOf(have)))
-	if f.OSDisk.DiskEncryptionSet == nil && keyOf(have) != "" {
-		providerspec.Remove(patch, "osDisk.managedDisk.diskEncryptionSet")
-	}
-
-	name("vnet", have.Vnet, f.VirtualNetwork)
-	name("subnet", have.Subnet, f.ComputeSubnet)
-	if f.VirtualNetwork != "" {
-		name("networkResourceGroup", cmp.Or(have.NetworkResourceGroup, have.ResourceGroup), f.NetworkResourceGroupName)
-	}
-	if f.OutboundType != "" && (f.OutboundType == userDefinedRouting) != (have.PublicLoadBalancer == "") {
-		providerspec.Want(patch, "publicLoadBalancer", have.PublicLoadBalancer, g.loadBalancer())
-	}
-
-	image := pinnedImage(f)
-	if image == nil {
-		image = &cmp.Or(g.images.Replacement(have, f.InstanceType), have).Image
-	}
-	if !sameImage(have.Image, *image) && !g.images.GivesWay(text, zone, len(patch) > 0) {
-		providerspec.Want(patch, "image.resourceID", have.Image.ResourceID, image.ResourceID)
-		providerspec.Want(patch, "image.publisher", have.Image.Publisher, image.Publisher)
-		providerspec.Want(patch, "image.offer", have.Image.Offer, image.Offer)
-		providerspec.Want(patch, "image.sku", have.Image.SKU, image.SKU)
-		providerspec.Want(patch, "image.version", have.Image.Version, image.Version)
-		providerspec.Want(patch, "image.type", have.Image.Type, image.Type)
-	}
-	return patch, nil
-}
+func (g generator) Traits(text pool.ProviderSpec) pool.Traits { return g.images.Traits(text) }

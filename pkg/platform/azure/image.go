@@ -9,7 +9,7 @@ import (
 
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
 	"poolkeeper.io/poolkeeper/pkg/platform/internal/pin"
-	"poolkeeper.io/poolkeeper/pkg/platform/internal/zonal"
+	"poolkeeper.io/poolkeeper/pkg/pool"
 )
 
 const noPurchasePlan = "NoPurchasePlan"
@@ -69,9 +69,9 @@ func architectureOfSize(size string) string {
 	case match == nil:
 		return ""
 	case strings.Contains(match[1], "p"):
-		return zonal.ARM64
+		return pool.ARM64
 	default:
-		return zonal.AMD64
+		return pool.AMD64
 	}
 }
 
@@ -82,9 +82,9 @@ func architectureOfImage(name string) string {
 	}
 	switch {
 	case armImage.MatchString(name):
-		return zonal.ARM64
+		return pool.ARM64
 	case x86Image.MatchString(name):
-		return zonal.AMD64
+		return pool.AMD64
 	default:
 		return ""
 	}

@@ -2,6 +2,7 @@ package azure
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -77,13 +78,25 @@ func (g generator) loadBalancer() string {
 
 const userDefinedRouting = "UserDefinedRouting"
 
-// isAccelerated never carries the setting to another size: on one that lacks it, every Machine fails.
+// isAccelerated is for a new set. It carries the setting to no other size: on one that lacks it, every Machine fails.
 func (g generator) isAccelerated() bool {
-	if g.fields.VMNetworkingType != "" {
-		return g.fields.VMNetworkingType == accelerated
-	}
 	sources := g.sources()
-	alike := slices.Concat(sources.Own, sources.Running, sources.Workers).
-		Where(func(s *spec) bool { return strings.EqualFold(s.VMSize, g.fields.InstanceType) })
+	alike := slices.Concat(sources.Own, sources.Running, sources.Workers).Where(g.hasPoolsSize)
 	return len(alike) > 0 && alike[0].AcceleratedNetworking
+}
+
+func (g generator) hasPoolsSize(s *spec) bool {
+	return strings.EqualFold(s.VMSize, g.fields.InstanceType)
+}
+
+// canAccelerate matches the D and E sizes from version 3 on that have at least four vCPUs, all of which support it.
+var canAccelerate = regexp.MustCompile(`(?i)^standard_[de]([4-9]|\d{2,})[a-z]*_v[3-9]$`)
+
+// staysAccelerated is for a set that changes its size. The setting goes unless the new size is known to support it,
+// and comes back if the pool's running Machines of that size have it, as after a revert.
+func (g generator) staysAccelerated(was bool) bool {
+	if running := g.sources().Running.Where(g.hasPoolsSize); len(running) > 0 && running[0].AcceleratedNetworking {
+		return true
+	}
+	return was && (canAccelerate.MatchString(g.fields.InstanceType) || g.isAccelerated())
 }

@@ -17,9 +17,6 @@ import (
 	"poolkeeper.io/poolkeeper/pkg/pool"
 )
 
-// gpuFamily is the one that the spoke refuses to let migrate.
-const gpuFamily = "a2"
-
 // shortZone also takes AI zones, such as us-central1-ai1a.
 var shortZone = regexp.MustCompile(`^(ai\d+)?[a-z]$`)
 
@@ -43,14 +40,13 @@ func faults(f *hivev1.GCPFields, _ []string, path *field.Path) field.ErrorList {
 	disk := path.Child("osDisk")
 	errs := slices.Concat(
 		invalid.IfEmpty(path.Child("type"), f.InstanceType),
-		zonal.Between(disk.Child("diskSizeGB"), diskSize(f), minDiskGB, maxDiskGB),
-		// These are all that the spoke admits.
-		zonal.OneOf(disk.Child("diskType"), f.OSDisk.DiskType, "pd-standard", "pd-ssd", "pd-balanced", "hyperdisk-balanced"),
+		zonal.Between(disk.Child("diskSizeGB"), cmp.Or(f.OSDisk.DiskSizeGB, defaultDiskGB), minDiskGB, maxDiskGB),
+		zonal.OneOf(disk.Child("diskType"), f.OSDisk.DiskType, bootDiskTypes(f.InstanceType)...),
 		zonal.OneOf(path.Child("secureBoot"), f.SecureBoot, "Enabled", "Disabled"),
 		zonal.OneOf(path.Child("onHostMaintenance"), f.OnHostMaintenance, "Migrate", "Terminate"),
 		invalid.IfAnyEmpty(path.Child("tags"), f.Tags))
-	if familyOf(f.InstanceType) == gpuFamily && f.OnHostMaintenance == "Migrate" {
-		errs = append(errs, field.Invalid(path.Child("onHostMaintenance"), f.OnHostMaintenance, "must be Terminate for a type with GPUs"))
+	if !canMigrate(f.InstanceType) && f.OnHostMaintenance == migrate {
+		errs = append(errs, field.Invalid(path.Child("onHostMaintenance"), f.OnHostMaintenance, "must be Terminate for bare metal, and a type with GPUs"))
 	}
 	if key := f.OSDisk.EncryptionKey; key != (hivev1.GCPEncryptionKey{}) {
 		at := disk.Child("encryptionKey", "kmsKey")
@@ -66,41 +62,12 @@ func pinned(p *hivev1.MachinePool, _ *hivev1.GCPFields) pin.Image {
 	return pin.Image(p.Annotations[pool.AnnotationImage])
 }
 
-func diskSize(f *hivev1.GCPFields) int64 { return cmp.Or(f.OSDisk.DiskSizeGB, 128) }
-
-func diskType(f *hivev1.GCPFields) string {
-	switch family := familyOf(f.InstanceType); {
-	case f.OSDisk.DiskType != "":
-		return f.OSDisk.DiskType
-	case strings.HasPrefix(family, "c4"), strings.HasPrefix(family, "n4"): // They take no Persistent Disk.
-		return "hyperdisk-balanced"
-	default:
-		return "pd-ssd"
-	}
-}
-
-func familyOf(machineType string) string {
-	family, _, _ := strings.Cut(machineType, "-")
-	return family
-}
-
-func architectureOfType(machineType string) string {
-	switch familyOf(machineType) {
-	case "":
-		return ""
-	case "t2a", "c4a", "n4a", "a4x":
-		return zonal.ARM64
-	default:
-		return zonal.AMD64
-	}
-}
-
 func architectureOfImage(image string) string {
 	switch name := image[strings.LastIndex(image, "/")+1:]; {
 	case strings.Contains(name, "aarch64"), strings.Contains(name, "arm64"):
-		return zonal.ARM64
+		return pool.ARM64
 	case strings.Contains(name, "x86-64"), strings.Contains(name, "amd64"):
-		return zonal.AMD64
+		return pool.AMD64
 	default:
 		return ""
 	}

@@ -10,8 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
-	"poolkeeper.io/poolkeeper/pkg/internal/order"
-	"poolkeeper.io/poolkeeper/pkg/platform/internal/providerspec"
+	"poolkeeper.io/poolkeeper/pkg/platform/internal/stated"
 	"poolkeeper.io/poolkeeper/pkg/platform/internal/zonal"
 	"poolkeeper.io/poolkeeper/pkg/pool"
 )
@@ -25,13 +24,14 @@ type spec = machinev1.GCPMachineProviderSpec
 
 type generator struct {
 	zonal.Scene
+	zonal.Reader[spec]
 
 	fields  *hivev1.GCPFields
 	sources func() zonal.Sources[spec]
 	images  zonal.Images[spec]
 }
 
-func newGenerator(scene zonal.Scene, fields *hivev1.GCPFields) zonal.Generator {
+func newGenerator(scene zonal.Scene, fields *hivev1.GCPFields) stated.Platform {
 	sources := zonal.SourcesOf[spec](scene, kind)
 	return generator{Scene: scene, fields: fields, sources: sources, images: zonal.Images[spec]{
 		Scene: scene, Kind: kind, Sources: sources,
@@ -42,18 +42,12 @@ func newGenerator(scene zonal.Scene, fields *hivev1.GCPFields) zonal.Generator {
 	}}
 }
 
-// bootDisk returns the zero disk, and the index past the last, if there is none.
-func bootDisk(s *spec) (machinev1.GCPDisk, int) {
+func imageOf(s *spec) string {
 	i := max(0, slices.IndexFunc(s.Disks, func(disk *machinev1.GCPDisk) bool { return disk != nil && disk.Boot }))
 	if i < len(s.Disks) && s.Disks[i] != nil {
-		return *s.Disks[i], i
+		return s.Disks[i].Image
 	}
-	return machinev1.GCPDisk{}, len(s.Disks)
-}
-
-func imageOf(s *spec) string {
-	disk, _ := bootDisk(s)
-	return disk.Image
+	return ""
 }
 
 func interfaceOf(s *spec) machinev1.GCPNetworkInterface {
@@ -70,7 +64,7 @@ func accountOf(s *spec) string {
 	return s.ServiceAccounts[0].Email
 }
 
-func (g generator) New(at pool.Placement) (pool.ProviderSpec, error) {
+func (g generator) Skeleton(at pool.Placement) (pool.ProviderSpec, error) {
 	f := g.fields
 	project := g.sources().All().First(func(s *spec) string { return s.ProjectID })
 	if project == "" {
@@ -99,16 +93,12 @@ func (g generator) New(at pool.Placement) (pool.ProviderSpec, error) {
 		ProjectID:         project,
 		Region:            g.Zones.Region,
 		Zone:              at.Zone,
-		MachineType:       f.InstanceType,
 		Disks: []*machinev1.GCPDisk{{
-			Boot: true, AutoDelete: true, Image: image, Type: diskType(f), SizeGB: diskSize(f), EncryptionKey: g.encryptionKey(),
+			Boot: true, AutoDelete: true, Image: image, Type: defaultDiskType(f.InstanceType), SizeGB: defaultDiskGB,
 		}},
-		NetworkInterfaces:      []*machinev1.GCPNetworkInterface{&nic},
-		ServiceAccounts:        accounts,
-		Tags:                   g.networkTags(),
-		ResourceManagerTags:    g.resourceManagerTags(),
-		OnHostMaintenance:      machinev1.GCPHostMaintenanceType(f.OnHostMaintenance),
-		ShieldedInstanceConfig: machinev1.GCPShieldedInstanceConfig{SecureBoot: secureBoot(f.SecureBoot)},
+		NetworkInterfaces: []*machinev1.GCPNetworkInterface{&nic},
+		ServiceAccounts:   accounts,
+		Tags:              []string{g.workerTag()},
 	})
 }
 
@@ -145,40 +135,14 @@ func (g generator) serviceAccounts(project string) (accounts []machinev1.GCPServ
 	return []machinev1.GCPServiceAccount{{Email: email, Scopes: []string{scope}}}, true
 }
 
-func (g generator) encryptionKey() *machinev1.GCPEncryptionKeyReference {
-	key := g.fields.OSDisk.EncryptionKey
-	if key == (hivev1.GCPEncryptionKey{}) {
-		return nil
-	}
-	return &machinev1.GCPEncryptionKeyReference{KMSKey: new(machinev1.GCPKMSKeyReference(key.KMSKey)), KMSKeyServiceAccount: key.KMSKeyServiceAccount}
-}
+func (g generator) workerTag() string { return g.InfraID() + "-worker" }
 
-func (g generator) networkTags() []string {
-	return order.Distinct(slices.Concat(g.fields.Tags, []string{g.InfraID() + "-worker"}))
-}
-
-func (g generator) resourceManagerTags() []machinev1.ResourceManagerTag {
-	var tags []machinev1.ResourceManagerTag
-	for _, tag := range g.fields.UserTags {
-		tags = append(tags, machinev1.ResourceManagerTag(tag))
-	}
-	return tags
-}
-
-// secureBoot spells Disabled as absent.
-func secureBoot[S ~string](policy S) machinev1.SecureBootPolicy {
-	if machinev1.SecureBootPolicy(policy) == machinev1.SecureBootPolicyEnabled {
-		return machinev1.SecureBootPolicyEnabled
-	}
-	return ""
-}
-
-// hasGPUs tells whether the spoke refuses to let such an instance migrate.
-func hasGPUs(s *spec) bool { return len(s.GPUs) > 0 || familyOf(s.MachineType) == gpuFamily }
+func (g generator) Traits(text pool.ProviderSpec) pool.Traits { return g.images.Traits(text) }
 
 func (g generator) Preflight(at pool.Placement, current, proposed pool.ProviderSpec) pool.Preflight {
-	if want, err := providerspec.Decode[spec](proposed); err == nil && hasGPUs(want) && want.OnHostMaintenance == machinev1.MigrateHostMaintenanceType {
-		return pool.Preflight{Problem: pool.Problemf(pool.InvalidPool, "The MachineSet for %s would have GPUs, which cannot migrate.", at.Zone).
+	if g.fields.OnHostMaintenance == migrate && mustTerminate(proposed) {
+		return pool.Preflight{Problem: pool.Problemf(pool.InvalidPool,
+			"The MachineSet for %s would have GPUs, spot or confidential instances, which cannot migrate.", at.Zone).
 			Fix("Set spec.platform.gcp.onHostMaintenance to Terminate.")}
 	}
 	return g.images.Check(at, current, proposed)

@@ -12,8 +12,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
-	"poolkeeper.io/poolkeeper/pkg/platform/internal/providerspec"
 	"poolkeeper.io/poolkeeper/pkg/platform/internal/seam"
+	"poolkeeper.io/poolkeeper/pkg/platform/internal/stated"
 	"poolkeeper.io/poolkeeper/pkg/platform/internal/zonal"
 	"poolkeeper.io/poolkeeper/pkg/pool"
 )
@@ -51,9 +51,9 @@ func faults(f *hivev1.IBMCloudFields, zones []string, path *field.Path) field.Er
 func architectureOf(profile string) string {
 	switch {
 	case x86Profile.MatchString(profile):
-		return zonal.AMD64
+		return pool.AMD64
 	case s390Profile.MatchString(profile):
-		return zonal.S390X
+		return pool.S390X
 	default:
 		return ""
 	}
@@ -61,13 +61,14 @@ func architectureOf(profile string) string {
 
 type generator struct {
 	zonal.Scene
+	zonal.Reader[spec]
 
 	fields  *hivev1.IBMCloudFields
 	sources func() zonal.Sources[spec]
 	images  zonal.Images[spec]
 }
 
-func newGenerator(scene zonal.Scene, fields *hivev1.IBMCloudFields) zonal.Generator {
+func newGenerator(scene zonal.Scene, fields *hivev1.IBMCloudFields) stated.Platform {
 	sources := zonal.SourcesOf[spec](scene, kind)
 	return generator{Scene: scene, fields: fields, sources: sources, images: zonal.Images[spec]{
 		Scene: scene, Kind: kind, Sources: sources,
@@ -86,7 +87,7 @@ func (g generator) profile() string {
 	return cmp.Or(g.sources().Nodes().First(profileOf), "bx2-4x16")
 }
 
-func (g generator) New(at pool.Placement) (pool.ProviderSpec, error) {
+func (g generator) Skeleton(at pool.Placement) (pool.ProviderSpec, error) {
 	infra, all := g.InfraID(), g.sources().All()
 	vpc := cmp.Or(all.First(func(s *spec) string { return s.VPC }), infra+"-vpc")
 	inVPC := func(s *spec) bool { return s.VPC == vpc }
@@ -101,10 +102,6 @@ func (g generator) New(at pool.Placement) (pool.ProviderSpec, error) {
 		return "", zonal.Unknown(at.Zone, "the workers' primaryNetworkInterface.subnet there, in the VPC "+vpc, g.MakeOneByHand())
 	}
 	nic.Subnet = cmp.Or(nic.Subnet, infra+"-subnet-compute-"+at.Zone)
-	if len(nodes) > 0 && len(nodes[0].Interface.SecurityGroups) > 0 {
-		nic.SecurityGroups = nodes[0].Interface.SecurityGroups
-	}
-	host, _ := g.host(at.Zone)
 	return pool.Encode(&spec{
 		TypeMeta:             metav1.TypeMeta{APIVersion: apiVersion, Kind: kind},
 		UserDataSecret:       corev1.LocalObjectReference{Name: zonal.UserDataSecret},
@@ -117,8 +114,6 @@ func (g generator) New(at pool.Placement) (pool.ProviderSpec, error) {
 		Interface:            nic,
 		Profile:              g.profile(),
 		Image:                cmp.Or(g.images.For(g.profile()), &spec{Image: infra + "-rhcos"}).Image,
-		BootVolume:           bootVolume(g.fields.BootVolume),
-		DedicatedHost:        host,
 	})
 }
 
@@ -141,19 +136,29 @@ func (g generator) Preflight(at pool.Placement, current, proposed pool.ProviderS
 	return g.images.Check(at, current, proposed)
 }
 
-func (g generator) Differences(text pool.ProviderSpec, zone string) (pool.Fields, error) {
-	have, err := providerspec.Decode[spec](text)
-	if err != nil {
-		return nil, err
-	}
-	patch := pool.Fields{}
-	// Hive leaves the profile empty if the pool omits its type.
-	if g.fields.InstanceType != "" || have.Profile == "" {
-		providerspec.Want(patch, "profile", have.Profile, g.profile())
-	}
-	providerspec.Want(patch, "bootVolume.encryptionKey", have.BootVolume.EncryptionKey, g.fields.BootVolume.EncryptionKey)
-	if host, i := g.host(zone); i >= 0 || len(g.fields.DedicatedHosts) == 0 {
-		providerspec.Want(patch, "dedicatedHost", have.DedicatedHost, host)
-	}
-	return patch, nil
+func (g generator) Traits(text pool.ProviderSpec) pool.Traits { return g.images.Traits(text) }
+
+const fieldKey = "bootVolume.encryptionKey"
+
+func (g generator) Inheritance(string) []stated.Inheritance {
+	return []stated.Inheritance{{From: g.sources().Siblings, Values: append(stated.Secrets(), []stated.Inherited{
+		{Path: fieldKey, Rule: stated.Unanimous, Field: fieldKey},
+		{Path: "primaryNetworkInterface.securityGroups", Rule: stated.Shared},
+		{Path: "tags", Rule: stated.Shared},
+	}...)}}
 }
+
+func (g generator) State(e *stated.Editor) {
+	// Hive leaves the profile empty if the pool omits its type.
+	if g.fields.InstanceType != "" || e.Get("profile").Str == "" {
+		stated.Set(e, "profile", g.profile())
+	}
+	stated.Value(e, fieldKey, fieldKey, g.fields.BootVolume.EncryptionKey)
+	e.Optional("dedicatedHosts", len(g.fields.DedicatedHosts) > 0, func() {
+		if host, i := g.host(e.Zone); i >= 0 {
+			stated.Set(e, "dedicatedHost", host)
+		}
+	}, func() { e.Remove("dedicatedHost") })
+}
+
+func (generator) Adjust(*stated.Editor) {}

@@ -6,6 +6,7 @@ import (
 
 	configv1 "github.com/openshift/api/config/v1"
 	machinev1 "github.com/openshift/api/machine/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/ptr"
 
 	"poolkeeper.io/poolkeeper/pkg/internal/order"
@@ -50,10 +51,10 @@ func keyOf(id machinev1.NutanixResourceIdentifier) string {
 	}
 }
 
-func keysOf(ids []machinev1.NutanixResourceIdentifier) []string {
-	var keys []string
+func keysOf(ids []machinev1.NutanixResourceIdentifier) sets.Set[string] {
+	keys := sets.New[string]()
 	for _, id := range ids {
-		keys = append(keys, keyOf(id))
+		keys.Insert(keyOf(id))
 	}
 	return keys
 }
@@ -113,7 +114,7 @@ func (d *domains) find(config *spec, listed []string, served map[string]bool) (n
 	fits := slices.DeleteFunc(slices.Clone(all), func(domain configv1.NutanixFailureDomain) bool { return keyOf(identifier(domain.Cluster)) != element })
 	if len(fits) > 1 {
 		fits = slices.DeleteFunc(fits, func(domain configv1.NutanixFailureDomain) bool {
-			return !providerspec.SameItems(keysOf(subnetsOf(domain)), keysOf(config.Subnets))
+			return !keysOf(subnetsOf(domain)).Equal(keysOf(config.Subnets))
 		})
 	}
 	// What is left is alike in all but name.

@@ -16,6 +16,7 @@ import (
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
 	"poolkeeper.io/poolkeeper/pkg/internal/lookup"
 	"poolkeeper.io/poolkeeper/pkg/platform/internal/seam"
+	"poolkeeper.io/poolkeeper/pkg/platform/internal/stated"
 	"poolkeeper.io/poolkeeper/pkg/platform/internal/zonal"
 	"poolkeeper.io/poolkeeper/pkg/pool"
 )
@@ -96,7 +97,7 @@ func describe(known *domains) zonal.Platform[hivev1.NutanixFields] {
 		InCluster: func(c hivev1.ClusterPlatform) bool { return c.Nutanix != nil },
 		Zones:     func(pool.Scene) zonal.Zones { return zonal.Zones{UnnumberedWithoutZone: true, Match: known.match} },
 		Faults:    faults,
-		NewGenerator: func(scene zonal.Scene, fields *hivev1.NutanixFields) zonal.Generator {
+		NewGenerator: func(scene zonal.Scene, fields *hivev1.NutanixFields) stated.Platform {
 			return generator{Scene: scene, fields: fields, sources: zonal.SourcesOf[spec](scene, kind), domains: known}
 		},
 	}

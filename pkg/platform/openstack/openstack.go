@@ -3,7 +3,6 @@ package openstack
 
 import (
 	"cmp"
-	"encoding/json"
 	"slices"
 	"strings"
 
@@ -14,9 +13,9 @@ import (
 
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
 	"poolkeeper.io/poolkeeper/pkg/internal/invalid"
-	"poolkeeper.io/poolkeeper/pkg/internal/order"
 	"poolkeeper.io/poolkeeper/pkg/platform/internal/providerspec"
 	"poolkeeper.io/poolkeeper/pkg/platform/internal/seam"
+	"poolkeeper.io/poolkeeper/pkg/platform/internal/stated"
 	"poolkeeper.io/poolkeeper/pkg/platform/internal/zonal"
 	"poolkeeper.io/poolkeeper/pkg/pool"
 )
@@ -36,7 +35,7 @@ func Platform() seam.Offline {
 		InCluster: func(c hivev1.ClusterPlatform) bool { return c.OpenStack != nil },
 		Zones:     func(pool.Scene) zonal.Zones { return zonal.Zones{StartWithoutZone: true} },
 		Faults:    faults,
-		NewGenerator: func(scene zonal.Scene, fields *hivev1.OpenStackFields) zonal.Generator {
+		NewGenerator: func(scene zonal.Scene, fields *hivev1.OpenStackFields) stated.Platform {
 			return generator{Scene: scene, fields: fields, sources: zonal.SourcesOf[spec](scene, kind)}
 		},
 	}.Offline()
@@ -54,6 +53,7 @@ func faults(f *hivev1.OpenStackFields, _ []string, path *field.Path) field.Error
 
 type generator struct {
 	zonal.Scene
+	zonal.Reader[spec]
 
 	fields  *hivev1.OpenStackFields
 	sources func() zonal.Sources[spec]
@@ -67,12 +67,12 @@ func imageOf(s *spec) string {
 	return s.Image
 }
 
-func (g generator) New(at pool.Placement) (pool.ProviderSpec, error) {
+func (g generator) Skeleton(at pool.Placement) (pool.ProviderSpec, error) {
 	image := g.sources().All().First(imageOf)
 	if image == "" {
 		return "", zonal.Unknown(at.Zone, "a boot image", g.MakeOneByHand())
 	}
-	zone, volumeZone, _ := strings.Cut(at.Zone, "/")
+	zone, _, _ := strings.Cut(at.Zone, "/")
 	worker, tag := g.InfraID()+"-worker", "openshiftClusterID="+g.InfraID()
 	made := &spec{
 		TypeMeta:         metav1.TypeMeta{APIVersion: machinev1alpha1.GroupVersion.String(), Kind: kind},
@@ -80,19 +80,15 @@ func (g generator) New(at pool.Placement) (pool.ProviderSpec, error) {
 		CloudsSecret:     &corev1.SecretReference{Name: "openstack-cloud-credentials", Namespace: pool.Namespace},
 		CloudName:        "openstack",
 		AvailabilityZone: providerspec.Spelled(zone),
-		Flavor:           g.fields.Flavor,
 		Image:            image,
 		Networks:         []machinev1alpha1.NetworkParam{{Subnets: []machinev1alpha1.SubnetParam{{Filter: machinev1alpha1.SubnetFilter{Tags: tag}}}}},
-		SecurityGroups:   slices.Concat([]machinev1alpha1.SecurityGroupParam{{Name: worker}}, g.additionalGroups()),
+		SecurityGroups:   []machinev1alpha1.SecurityGroupParam{{Name: worker}},
 		Tags:             []string{tag},
 		ServerMetadata:   map[string]string{"Name": worker, "openshiftClusterID": g.InfraID()},
 		ServerGroupName:  worker,
 	}
 	if made.AvailabilityZone != "" {
 		made.ServerGroupName += "-" + zone
-	}
-	if volume := g.fields.RootVolume; volume != nil {
-		made.Image, made.RootVolume = "", &machinev1alpha1.RootVolume{SourceUUID: image, Size: volume.Size, VolumeType: volume.Type, Zone: volumeZone}
 	}
 	if connected := g.sources().All().Where(func(s *spec) bool { return len(s.Networks) > 0 }); len(connected) > 0 {
 		source := connected[0]
@@ -115,58 +111,19 @@ func (g generator) networks(source *spec) []machinev1alpha1.NetworkParam {
 	return networks
 }
 
-func (g generator) additionalGroups() []machinev1alpha1.SecurityGroupParam {
-	var groups []machinev1alpha1.SecurityGroupParam
-	for _, id := range order.Distinct(g.fields.AdditionalSecurityGroupIDs) {
-		groups = append(groups, machinev1alpha1.SecurityGroupParam{UUID: id})
+// Preflight refuses a set that would not be in its volume zone, for want of a volume.
+func (g generator) Preflight(at pool.Placement, current, proposed pool.ProviderSpec) pool.Preflight {
+	if current == "" && providerspec.ZoneOf(proposed) != at.Zone {
+		return pool.Preflight{Problem: zonal.Unknown(at.Zone, "the size of its root volume", "Set spec.platform.openstack.rootVolume.")}
 	}
-	return groups
+	return pool.Preflight{}
 }
 
-func (g generator) Differences(text pool.ProviderSpec, _ string) (pool.Fields, error) {
+// Traits has no architecture, since only the cloud knows a flavor's.
+func (generator) Traits(text pool.ProviderSpec) pool.Traits {
 	have, err := providerspec.Decode[spec](text)
 	if err != nil {
-		return nil, err
+		return pool.Traits{}
 	}
-	patch := pool.Fields{}
-	providerspec.Want(patch, "flavor", have.Flavor, g.fields.Flavor)
-	switch want := g.fields.RootVolume; {
-	case want != nil && have.RootVolume == nil:
-		patch["image"], patch["rootVolume"] = "", machinev1alpha1.RootVolume{SourceUUID: have.Image, Size: want.Size, VolumeType: want.Type}
-	case want != nil:
-		providerspec.Want(patch, "rootVolume.diskSize", have.RootVolume.Size, want.Size)
-		providerspec.Want(patch, "rootVolume.volumeType", have.RootVolume.VolumeType, want.Type)
-	case have.RootVolume != nil:
-		patch["image"] = imageOf(have)
-		providerspec.Remove(patch, "rootVolume")
-	}
-	return patch, g.compareGroups(patch, text, have)
-}
-
-// compareGroups leaves the cluster's groups alone: the first, and any that is not given by ID.
-func (g generator) compareGroups(patch pool.Fields, text pool.ProviderSpec, have *spec) error {
-	items, err := providerspec.Items(text, "securityGroups")
-	if err != nil {
-		return err
-	}
-	var kept []json.RawMessage
-	missing := g.additionalGroups()
-	for i, group := range have.SecurityGroups {
-		if i == 0 || group.UUID == "" || slices.Contains(g.fields.AdditionalSecurityGroupIDs, group.UUID) {
-			kept = append(kept, items[i])
-		}
-		missing = slices.DeleteFunc(missing, func(wanted machinev1alpha1.SecurityGroupParam) bool { return wanted.UUID == group.UUID })
-	}
-	if len(kept) == len(items) && len(missing) == 0 {
-		return nil
-	}
-	for _, group := range missing {
-		item, err := json.Marshal(group)
-		if err != nil {
-			return err
-		}
-		kept = append(kept, item)
-	}
-	patch["securityGroups"] = kept
-	return nil
+	return pool.Traits{Size: have.Flavor, Image: imageOf(have)}
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"poolkeeper.io/poolkeeper/pkg/internal/order"
+	"poolkeeper.io/poolkeeper/pkg/platform/internal/stated"
 	"poolkeeper.io/poolkeeper/pkg/pool"
 )
 
@@ -27,7 +28,7 @@ type builder struct {
 // Layout lays out a pool on vSphere.
 func Layout(scene pool.Scene) pool.Layout {
 	s := &builder{Scene: scene, domains: domainsOf(scene), wanted: order.Distinct(scene.Pool.Spec.Platform.Zones())}
-	layout := pool.Layout{Locations: map[string]pool.Location{}, Exclusive: len(s.wanted) > 0, Generator: s}
+	layout := pool.Layout{Locations: map[string]pool.Location{}, Exclusive: len(s.wanted) > 0, Generator: s.generator()}
 	if len(s.domains) == 0 {
 		layout.Problems = append(layout.Problems, pool.Problemf(pool.GenerationFailed,
 			"Neither the ClusterDeployment nor a master Machine says where in vSphere the cluster is.").
@@ -58,6 +59,16 @@ func Layout(scene pool.Scene) pool.Layout {
 	return layout
 }
 
+func (s *builder) generator() stated.Generator {
+	generator := stated.Generator{Name: "vsphere", MachineRole: pool.RoleWorker, Scene: s.Scene, Platform: s}
+	if s.WorkerPool != nil && s.WorkerPool.Spec.Platform.VSphere != nil {
+		workers := *s
+		workers.Pool = s.WorkerPool
+		generator.Workers = &workers
+	}
+	return generator
+}
+
 func (s *builder) domain(name string) (domain, bool) {
 	i := slices.IndexFunc(s.domains, func(d domain) bool { return d.name == name })
 	if i < 0 {
@@ -67,10 +78,12 @@ func (s *builder) domain(name string) (domain, bool) {
 }
 
 // indexOf reads a usual name. One without an index, as installers wrote up to 4.12, counts as the first.
-func (s *builder) indexOf(name string) (index int, usual bool) {
-	suffix, indexed := strings.CutPrefix(name, s.NamePrefix()+"-")
+func (s *builder) indexOf(name string) (index int, usual bool) { return indexIn(name, s.NamePrefix()) }
+
+func indexIn(name, prefix string) (index int, usual bool) {
+	suffix, indexed := strings.CutPrefix(name, prefix+"-")
 	if !indexed {
-		return 0, name == s.NamePrefix()
+		return 0, name == prefix
 	}
 	index, err := strconv.Atoi(suffix)
 	return index, err == nil && index >= 0 && strconv.Itoa(index) == suffix

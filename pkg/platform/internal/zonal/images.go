@@ -6,14 +6,8 @@ import (
 
 	"poolkeeper.io/poolkeeper/pkg/platform/internal/pin"
 	"poolkeeper.io/poolkeeper/pkg/platform/internal/providerspec"
+	"poolkeeper.io/poolkeeper/pkg/platform/internal/stated"
 	"poolkeeper.io/poolkeeper/pkg/pool"
-)
-
-// Architectures. The empty string is one that is not known.
-const (
-	AMD64 = "amd64"
-	ARM64 = "arm64"
-	S390X = "s390x"
 )
 
 // Images tells which boot images suit which sizes, from their names and from what the cluster runs.
@@ -68,9 +62,11 @@ func (i Images[T]) For(size string) *T {
 	return all[max(0, slices.IndexFunc(all, func(spec *T) bool { return i.suits(i.Image(spec), size) }))]
 }
 
-// Replacement returns the source of the image that a spec needs for a change to another architecture, or nil if it keeps its own.
-func (i Images[T]) Replacement(have *T, size string) *T {
-	if i.OfSize(i.Size(have)) == i.OfSize(size) || i.suits(i.Image(have), size) {
+// Replacement returns the source of the image that a set needs for a change to another architecture,
+// or nil if it keeps its own.
+func (i Images[T]) Replacement(original pool.ProviderSpec, size string) *T {
+	have, err := providerspec.Decode[T](original)
+	if err != nil || i.OfSize(i.Size(have)) == i.OfSize(size) || i.suits(i.Image(have), size) {
 		return nil
 	}
 	if source := i.For(size); source != nil && i.suits(i.Image(source), size) {
@@ -80,12 +76,21 @@ func (i Images[T]) Replacement(have *T, size string) *T {
 }
 
 // GivesWay tells whether a set's patch has to leave the pinned image out, because Check would refuse it and the rest with it.
-func (i Images[T]) GivesWay(spec pool.ProviderSpec, zone string, differsOtherwise bool) bool {
-	if i.Pinned == "" || !differsOtherwise {
+func (i Images[T]) GivesWay(e *stated.Editor) bool {
+	if i.Pinned == "" || !e.Edited() {
 		return false
 	}
-	set := i.Scene.setIn(zone)
-	return i.Pinned.Exhausted(set) && set.ProviderSpec == spec
+	set := i.Scene.setIn(e.Zone)
+	return i.Pinned.Exhausted(set) && set.ProviderSpec == e.Original
+}
+
+// Traits gives a platform its stated.Platform.Traits.
+func (i Images[T]) Traits(spec pool.ProviderSpec) pool.Traits {
+	have, err := providerspec.Decode[T](spec)
+	if err != nil {
+		return pool.Traits{}
+	}
+	return pool.Traits{Size: i.Size(have), Image: i.Image(have), Architecture: i.OfSize(i.Size(have))}
 }
 
 // Check refuses a providerSpec whose image cannot boot on its size, and a pinned image that the spoke keeps replacing.

@@ -16,26 +16,17 @@ import (
 	"poolkeeper.io/poolkeeper/pkg/platform/internal/pin"
 	"poolkeeper.io/poolkeeper/pkg/platform/internal/providerspec"
 	"poolkeeper.io/poolkeeper/pkg/platform/internal/seam"
+	"poolkeeper.io/poolkeeper/pkg/platform/internal/stated"
 	"poolkeeper.io/poolkeeper/pkg/pool"
 )
 
 // UserDataSecret boots an ordinary node. A master's would boot one of the control plane.
 const UserDataSecret = "worker-user-data"
 
-// Generator is pool.Generator without the role, which is always worker.
-type Generator interface {
-	New(pool.Placement) (pool.ProviderSpec, error)
-	Differences(spec pool.ProviderSpec, zone string) (pool.Fields, error)
-}
-
-// Preflighter is a Generator that can tell that a providerSpec would not work.
+// Preflighter is a stated.Platform that can tell that a providerSpec would not work.
 type Preflighter interface {
 	Preflight(at pool.Placement, current, proposed pool.ProviderSpec) pool.Preflight
 }
-
-type workerGenerator struct{ Generator }
-
-func (workerGenerator) Role() string { return pool.RoleWorker }
 
 // Platform describes one platform. F is the type of its fields in a pool.
 type Platform[F any] struct {
@@ -52,7 +43,7 @@ type Platform[F any] struct {
 	Zones func(pool.Scene) Zones
 	// Pinned, if set, returns the image that a pool pins.
 	Pinned       func(*hivev1.MachinePool, *F) pin.Image
-	NewGenerator func(Scene, *F) Generator
+	NewGenerator func(Scene, *F) stated.Platform
 	// Hive lays a pool out as Hive's controller would.
 	Hive func(pool.Scene, *F) seam.HiveLayout
 }
@@ -124,7 +115,9 @@ func (p Platform[F]) Layout(observed pool.Scene) pool.Layout {
 	switch {
 	case len(faults) == 0:
 		generator := p.NewGenerator(scene, fields)
-		layout.Generator = workerGenerator{generator}
+		layout.Generator = stated.Generator{
+			Name: p.Field, MachineRole: pool.RoleWorker, Scene: observed, Platform: generator, Workers: p.workers(scene),
+		}
 		if checks, ok := generator.(Preflighter); ok {
 			layout.Preflight = checks.Preflight
 		}
@@ -132,6 +125,20 @@ func (p Platform[F]) Layout(observed pool.Scene) pool.Layout {
 		layout.Problems = append(layout.Problems, faults...)
 	}
 	return scene.keepSizesOnUpgrade(layout)
+}
+
+// workers is nil unless the scene has a worker pool that describes a machine on this platform.
+func (p Platform[F]) workers(scene Scene) stated.Platform {
+	if scene.WorkerPool == nil {
+		return nil
+	}
+	platform, path := scene.WorkerPool.Spec.Platform, field.NewPath(p.Field)
+	fields, errs := p.decode(platform, path)
+	if _, ours := p.Raw(platform); !ours || len(errs)+len(p.Faults(fields, platform.Zones(), path)) > 0 {
+		return nil
+	}
+	scene.Pool = scene.WorkerPool
+	return p.NewGenerator(scene, fields)
 }
 
 // unknownFields finds typos, which the standalone CRD stores.

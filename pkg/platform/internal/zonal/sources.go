@@ -9,6 +9,7 @@ import (
 
 	"poolkeeper.io/poolkeeper/pkg/internal/order"
 	"poolkeeper.io/poolkeeper/pkg/platform/internal/providerspec"
+	"poolkeeper.io/poolkeeper/pkg/platform/internal/stated"
 	"poolkeeper.io/poolkeeper/pkg/pool"
 )
 
@@ -38,6 +39,8 @@ type Sources[T any] struct {
 	Running Specs[T]
 	// Masters hold much that is a master's own.
 	Masters Specs[T]
+	// Siblings are the sets of Own, or failing that of Workers.
+	Siblings stated.Siblings
 }
 
 // Nodes returns the pool's own, and then the workers'.
@@ -61,13 +64,31 @@ func SourcesOf[T any](s Scene, kind string) func() Sources[T] {
 			set := s.Spoke.Sets[m.Set]
 			return m.Node != "" && slices.Contains(own, set)
 		})
+		ownOrLeft := own
+		if len(own) == 0 {
+			for _, spec := range order.Distinct(left) {
+				ownOrLeft = append(ownOrLeft, &pool.MachineSet{Meta: pool.Meta{Name: "a deleted set"}, ProviderSpec: spec})
+			}
+		}
+		readable := func(set *pool.MachineSet) bool {
+			return len(decodeAll[T]([]pool.ProviderSpec{set.ProviderSpec}, kind)) > 0
+		}
 		return Sources[T]{
-			Own:     decodeAll[T](slices.Concat(templates(own), left), kind),
-			Workers: decodeAll[T](templates(workers), kind),
-			Running: decodeAll[T](running, kind),
-			Masters: decodeAll[T](s.machineSpecs((*pool.Machine).IsControlPlane), kind),
+			Siblings: stated.OwnElseWorkers(stated.Keep(ownOrLeft, readable), stated.Keep(workers, readable)),
+			Own:      decodeAll[T](slices.Concat(templates(own), left), kind),
+			Workers:  decodeAll[T](templates(workers), kind),
+			Running:  decodeAll[T](running, kind),
+			Masters:  decodeAll[T](s.machineSpecs((*pool.Machine).IsControlPlane), kind),
 		}
 	})
+}
+
+// Reader gives a platform whose providerSpecs have the type T its stated.Platform.Read.
+type Reader[T any] struct{}
+
+func (Reader[T]) Read(spec pool.ProviderSpec) error {
+	_, err := providerspec.Decode[T](spec)
+	return err
 }
 
 // workers returns the sets of the worker pool or the installer. Every pool's sets have the role worker, so that tells nothing.
@@ -78,12 +99,9 @@ func (s Scene) workers() ([]*pool.MachineSet, map[string]pool.Site) {
 
 // lenders leaves out Windows sets, and hand-made copies that have kept the label of a pool with sets of its own.
 func lenders(sets []*pool.MachineSet, isKnown func(*pool.MachineSet) bool) []*pool.MachineSet {
-	sets = slices.DeleteFunc(slices.Clone(sets), func(set *pool.MachineSet) bool {
-		return strings.EqualFold(set.MachineLabels[pool.LabelOS], "windows")
-	})
-	if slices.ContainsFunc(sets, isKnown) {
-		sets = slices.DeleteFunc(sets, func(set *pool.MachineSet) bool { return !isKnown(set) })
-	}
+	sets = stated.Originals(stated.Keep(sets, func(set *pool.MachineSet) bool {
+		return !strings.EqualFold(set.MachineLabels[pool.LabelOS], "windows")
+	}), isKnown)
 	slices.SortStableFunc(sets, func(a, b *pool.MachineSet) int { return order.TrueFirst(a.Pool() != "", b.Pool() != "") })
 	return sets
 }

@@ -1,0 +1,59 @@
+package plan
+
+import (
+	"slices"
+
+	"poolkeeper.io/poolkeeper/pkg/pool"
+)
+
+// statedRecord returns the record that goes with a zone's template. A field enters it only once the template has the
+// pool's value, so taking back an edit that never reached the set removes nothing.
+func (p planner) statedRecord(z shapedZone, applied pool.Applied) pool.StatedRecord {
+	was := z.set.Stated()
+	if applied.Spec != z.spec {
+		return pool.StatedRecord{Fields: sorted(was.Fields, without(applied.Stated, applied.Differing)), Dropped: was.Dropped}
+	}
+	return pool.StatedRecord{
+		Fields:  sorted(applied.Stated),
+		Dropped: p.stillInUse(z, without(sorted(was.Fields, was.Dropped), applied.Stated)),
+	}
+}
+
+// stillInUse returns the dropped fields that a Machine of the set has, or may have without showing yet.
+func (p planner) stillInUse(z shapedZone, dropped []string) []string {
+	if len(dropped) == 0 {
+		return nil
+	}
+	// What someone has put back into the template is theirs.
+	dropped = without(dropped, p.differing(z.spec, z.Zone, dropped))
+	machines := p.Spoke.MachinesOf(z.set.Name)
+	if len(machines) < int(z.set.Replicas) {
+		return dropped
+	}
+	var inUse []string
+	compared := map[pool.ProviderSpec]bool{}
+	for _, m := range slices.Concat(machines, p.Spoke.ReleasedFrom(z.set)) {
+		if !compared[m.ProviderSpec] {
+			compared[m.ProviderSpec], inUse = true, append(inUse, p.differing(m.ProviderSpec, z.Zone, dropped)...)
+		}
+	}
+	return without(dropped, without(dropped, inUse))
+}
+
+// differing is empty for a providerSpec that cannot be read.
+func (p planner) differing(spec pool.ProviderSpec, zone string, earlier []string) []string {
+	applied, _ := p.layout.generator.Apply(spec, zone, earlier)
+	return applied.Differing
+}
+
+func sorted(lists ...[]string) []string {
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(lists...))))
+}
+
+func without(names, others []string) []string {
+	others = sorted(others)
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool {
+		_, found := slices.BinarySearch(others, name)
+		return found
+	})
+}

@@ -1,0 +1,110 @@
+package plan
+
+import (
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"poolkeeper.io/poolkeeper/pkg/internal/order"
+	"poolkeeper.io/poolkeeper/pkg/pool"
+)
+
+const (
+	capacityPrefix = "capacity.cluster-autoscaler.kubernetes.io/"
+	// annotationCapacityLabels lists a set's Node labels, with commas between them. The spoke picks the set's boot image
+	// by the architecture in it, and never corrects that.
+	annotationCapacityLabels = capacityPrefix + "labels"
+	// labelOSStream tells the spoke which operating system a set boots. Without it, the set gets the default one's image.
+	labelOSStream = "machineconfiguration.openshift.io/osstream"
+)
+
+// sizeAnnotations tell the autoscaler how large a set's Nodes are. The spoke writes them anew once they are gone.
+func sizeAnnotations() []string {
+	return []string{
+		capacityPrefix + "cpu", capacityPrefix + "memory", capacityPrefix + "gpu-count", capacityPrefix + "gpu-type",
+		"machine.openshift.io/vCPU", "machine.openshift.io/memoryMb", "machine.openshift.io/GPU",
+	}
+}
+
+// followTraits keeps what the spoke's other controllers know of a set in step with its providerSpec.
+// The set is nil if it is new.
+func (p planner) followTraits(want, set *pool.MachineSet) {
+	labelled := architectureIn(want.Annotations[annotationCapacityLabels])
+	reshaped := set == nil || set.ProviderSpec != want.ProviderSpec
+	if p.layout.generator == nil || (!reshaped && labelled == "") {
+		return
+	}
+	var was pool.Traits
+	if set != nil {
+		was = p.layout.generator.Traits(set.ProviderSpec)
+	}
+	is := p.layout.generator.Traits(want.ProviderSpec)
+	if is.Size != was.Size {
+		for _, key := range sizeAnnotations() {
+			delete(want.Annotations, key)
+		}
+	}
+	if is.Architecture != "" && is.Architecture != labelled && (is.Size != was.Size || p.isSurely(set, is.Architecture)) {
+		want.Annotations[annotationCapacityLabels] = withArchitecture(want.Annotations[annotationCapacityLabels], is.Architecture)
+	}
+	if is.Image == was.Image && set != nil {
+		return
+	}
+	if lender := p.lenderOf(is.Image, set == nil); lender != nil {
+		copyLabel(want.Labels, lender.Labels, labelOSStream)
+		copyLabel(want.MachineLabels, lender.MachineLabels, labelOSStream)
+	}
+}
+
+// isSurely is for correcting a label that has gone stale. A type whose name tells nothing passes for amd64,
+// so that needs a Node to confirm it.
+func (p planner) isSurely(set *pool.MachineSet, architecture string) bool {
+	return set == nil || architecture != pool.AMD64 || slices.ContainsFunc(p.Spoke.MachinesOf(set.Name), func(m *pool.Machine) bool {
+		node := p.Spoke.Nodes[m.Node]
+		return node != nil && node.NodeLabels[corev1.LabelArchStable] == architecture
+	})
+}
+
+// lenderOf returns a set that boots the image, the pool's own or the workers' first. For a new set, failing that,
+// any set of theirs will do, since a cluster's pools boot one operating system unless someone has said otherwise.
+func (p planner) lenderOf(image string, isNew bool) *pool.MachineSet {
+	boots := func(set *pool.MachineSet) bool {
+		return image != "" && p.layout.generator.Traits(set.ProviderSpec).Image == image
+	}
+	isWorkers := func(set *pool.MachineSet) bool {
+		return set.Pool() == pool.RoleWorker || (set.Pool() == "" && strings.HasPrefix(set.Name, p.InfraID()+"-"+pool.RoleWorker))
+	}
+	lenders := pool.Select(p.Spoke.Sets, func(set *pool.MachineSet) bool {
+		return boots(set) || (isNew && (p.owns(set) || isWorkers(set)))
+	})
+	for _, first := range []func(*pool.MachineSet) bool{isWorkers, p.owns, boots} {
+		slices.SortStableFunc(lenders, func(a, b *pool.MachineSet) int { return order.TrueFirst(first(a), first(b)) })
+	}
+	if len(lenders) == 0 {
+		return nil
+	}
+	return lenders[0]
+}
+
+func copyLabel(to, from map[string]string, key string) {
+	if value, has := from[key]; has {
+		to[key] = value
+	}
+}
+
+func architectureIn(labels string) string {
+	for pair := range strings.SplitSeq(labels, ",") {
+		if value, ok := strings.CutPrefix(strings.TrimSpace(pair), corev1.LabelArchStable+"="); ok {
+			return value
+		}
+	}
+	return ""
+}
+
+func withArchitecture(labels, architecture string) string {
+	others := slices.DeleteFunc(strings.Split(labels, ","), func(pair string) bool {
+		return strings.TrimSpace(pair) == "" || architectureIn(pair) != ""
+	})
+	return strings.Join(slices.Insert(others, 0, corev1.LabelArchStable+"="+architecture), ",")
+}
