@@ -56,7 +56,7 @@ func (l *shrinkLocks) unlock(infraID string) {
 
 // lockShrink takes the lock if the plan needs it. If that fails, the plan has to be made again, and a pass is due.
 func (p *pass) lockShrink(infraID string, planned plan.Plan) (unlock func(), ok bool) {
-	if !p.ProtectLastWorkers || !slices.ContainsFunc(planned.Changes, pool.Change.RemovesMachines) {
+	if !p.ProtectLastWorkers || !slices.ContainsFunc(planned.Changes, pool.Change.MayTakeWorkers) {
 		return func() {}, true
 	}
 	if !p.shrinks.tryLock(infraID, p.shrinksSeen) {
