@@ -13,7 +13,7 @@ func newGateCommand() *cobra.Command {
 		Long: `Keep Nodes tainted until they meet their NodeReadinessRules.
 
 It runs in the cluster whose Nodes it gates, in place of node-readiness-controller,
-and waits for as long as that controller holds its Lease.`,
+and waits for as long as that controller holds its Lease, or another gate its own.`,
 	}
 	gate.Operator().Attach(cmd)
 	return cmd

@@ -21,7 +21,8 @@ func newRunCommand() *cobra.Command {
 
 It waits, alive and not ready, for the API server, the CRDs and its settings, and for
 Hive's own MachinePool controller to be stopped. With --alongside-hive it does not wait
-for Hive, and until then manages only the clusters that are taken over.`,
+for Hive, and until then manages only the clusters that are taken over. It also waits
+while another process holds a Lease for these clusters, also without --leader-elect.`,
 		Example: `  # Against the hub of the current kubeconfig
   poolkeeper run
 

@@ -2,6 +2,7 @@ package operator
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"path"
 	"slices"
@@ -24,17 +25,22 @@ const (
 	awaitedCRD       = "crd"
 )
 
+var errNotInstalled = errors.New("not installed")
+
 // cluster is the one that the operator runs against.
 type cluster struct {
 	config *rest.Config
 	// namespace is the pod's own, or that of the kubeconfig's context.
 	namespace string
-	client    kubernetes.Interface
+	// inPod is true if there is no kubeconfig, only the pod's service account.
+	inPod  bool
+	client kubernetes.Interface
 }
 
 // newCluster reads the kubeconfig and makes no request.
 func newCluster(userAgent, kubeconfig string) (*cluster, error) {
-	config, namespace, err := kubeclient.Source{Kubeconfig: kubeconfig}.Load(userAgent)
+	source := kubeclient.Source{Kubeconfig: kubeconfig}
+	config, namespace, err := source.Load(userAgent)
 	if err != nil {
 		return nil, err
 	}
@@ -42,7 +48,7 @@ func newCluster(userAgent, kubeconfig string) (*cluster, error) {
 	if err != nil {
 		return nil, fmt.Errorf("reading the kubeconfig: %w", err)
 	}
-	return &cluster{config: config, namespace: namespace, client: client}, nil
+	return &cluster{config: config, namespace: namespace, inPod: len(source.Contexts()) == 0, client: client}, nil
 }
 
 // awaited lists what keeps the manager from starting. It fails closed: what cannot be checked is awaited.
@@ -56,7 +62,7 @@ func (c *cluster) awaited(ctx context.Context, resources []schema.GroupVersionRe
 	var awaited []settings.Awaited
 	for _, resource := range resources {
 		if err := c.serves(ctx, resource); err != nil {
-			awaited = append(awaited, settings.Awaited{What: awaitedCRD, Detail: fmt.Sprintf("CRD %s: %v", resource.GroupResource(), err)})
+			awaited = append(awaited, crdAwaited(resource, err))
 		}
 	}
 	for _, precondition := range preconditions {
@@ -71,7 +77,12 @@ func (c *cluster) awaited(ctx context.Context, resources []schema.GroupVersionRe
 	return awaited
 }
 
-// serves asks discovery, which takes no permission on CRDs.
+func crdAwaited(resource schema.GroupVersionResource, err error) settings.Awaited {
+	return settings.Awaited{What: awaitedCRD, Detail: fmt.Sprintf("CRD %s: %v", resource.GroupResource(), err)}
+}
+
+// serves asks discovery, which takes no permission on CRDs. One that is being deleted is served until its last
+// object has gone, so a process that starts then still removes their finalizers.
 func (c *cluster) serves(ctx context.Context, resource schema.GroupVersionResource) error {
 	var served metav1.APIResourceList
 	err := c.client.Discovery().RESTClient().Get().AbsPath(path.Join("/apis", resource.Group, resource.Version)).Do(ctx).Into(&served)
@@ -79,17 +90,24 @@ func (c *cluster) serves(ctx context.Context, resource schema.GroupVersionResour
 		return err
 	}
 	if !slices.ContainsFunc(served.APIResources, func(r metav1.APIResource) bool { return r.Name == resource.Resource }) {
-		return fmt.Errorf("version %s is not installed", resource.Version)
+		return fmt.Errorf("version %s is %w", resource.Version, errNotInstalled)
 	}
 	return nil
 }
 
-// broken lists the preconditions that stop the manager. An outage of the API server is no reason to; losing the right to check is.
-func (c *cluster) broken(ctx context.Context, preconditions []Precondition) []settings.Awaited {
+// broken lists what stops the manager. An outage of the API server is no reason to; losing the right to check is.
+func (c *cluster) broken(ctx context.Context, resources []schema.GroupVersionResource,
+	preconditions []Precondition,
+) []settings.Awaited {
 	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
 	defer cancel()
 
 	var broken []settings.Awaited
+	for _, resource := range resources {
+		if err := c.serves(ctx, resource); errors.Is(err, errNotInstalled) {
+			broken = append(broken, crdAwaited(resource, err))
+		}
+	}
 	for _, precondition := range preconditions {
 		switch obstacle, err := precondition.Check(ctx, c.client); {
 		case apierrors.IsForbidden(err):

@@ -47,11 +47,19 @@ func (s *switchable) isPolled(t *testing.T) {
 	require.Eventually(t, func() bool { return s.polls.Load() > before+3 }, waitLimit, tick)
 }
 
-// powerless returns the kubeconfig of an account that may use discovery and nothing else.
-func powerless(t *testing.T, hub *lab.Server) string {
+// powerless returns the kubeconfig of an account that may use discovery, list these resources, and do nothing else.
+func powerless(t *testing.T, hub *lab.Server, mayList ...string) string {
 	t.Helper()
 	account := &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: "default", GenerateName: "powerless-"}}
 	require.NoError(t, hub.Client.Create(t.Context(), account))
+	for _, resource := range mayList {
+		name := account.Name + "-" + resource
+		_, err := hub.Kubectl(t.Context(), "create", "clusterrole", name, "--verb=list", "--resource="+resource)
+		require.NoError(t, err)
+		_, err = hub.Kubectl(t.Context(), "create", "clusterrolebinding", name, "--clusterrole="+name,
+			"--serviceaccount=default:"+account.Name)
+		require.NoError(t, err)
+	}
 	kubeconfig, err := hub.ServiceAccountKubeconfig(t.Context(), account.Namespace, account.Name)
 	require.NoError(t, err)
 	return kubeconfig

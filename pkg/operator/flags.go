@@ -54,7 +54,8 @@ func addFlags(flags *pflag.FlagSet) *commonFlags {
 	e := &f.election
 	flags.BoolVar(&e.enabled, "leader-elect", false, "work only while holding a Lease, so that several replicas can run")
 	flags.Var(settings.Parsed(&e.namespace, "", "string", parseNamespace), "leader-election-namespace",
-		"`namespace` of the Lease; else that of the pod or the kubeconfig's context")
+		"`namespace` of the Lease; else that of the pod or the kubeconfig's context. "+
+			"Without it, a process outside a pod looks for another's Lease in all namespaces")
 	flags.Var(settings.PositiveDuration(&e.leaseDuration, 15*time.Second), "leader-elect-lease-duration",
 		"how long a standby waits for a silent leader, in whole seconds")
 	flags.Var(settings.PositiveDuration(&e.renewDeadline, 10*time.Second), "leader-elect-renew-deadline",

@@ -49,6 +49,36 @@ func TestStandbyIsReadyAndTakesOverAReleasedLease(t *testing.T) {
 	standby.isWorking(true)
 }
 
+func TestWorksOnlyWhileNoOtherProcessHoldsALeaseForTheSameWork(t *testing.T) {
+	hub := shared.Use(t).Hub
+	require.NoError(t, hub.EnsureNamespace(t.Context(), "elsewhere"))
+	lease := newLease()
+	withoutElection := func(args ...string) *replica {
+		configure := func() (operator.Options, error) { return operator.Options{LeaseName: lease.Name}, nil }
+		return start(t, operator.Operator{Configure: configure}, args...)
+	}
+	early := withoutElection()
+	early.isWorking(true)
+
+	leader := candidate(t, lease, "--leader-election-namespace=elsewhere")
+	leader.isWorking(true)
+	late, electsHere := withoutElection("--leader-election-namespace=elsewhere"), candidate(t, lease)
+	for _, r := range []*replica{early, late, electsHere} {
+		r.waitsFor("holds Lease elsewhere/" + lease.Name)
+		assert.False(t, r.working.Load())
+	}
+	assert.Zero(t, late.starts.Load()+electsHere.starts.Load())
+	electsHere.stopsCleanly()
+
+	// Told where the Leases are, a process is not stopped by one that a tenant makes.
+	withoutElection("--leader-election-namespace=default").isWorking(true)
+
+	leader.stopsCleanly()
+	early.isWorking(true)
+	early.isReady()
+	late.isWorking(true)
+}
+
 func TestLeaderStopsWorkWhenAnotherHasItsLease(t *testing.T) {
 	hub := shared.Use(t).Hub
 	lease := newLease()

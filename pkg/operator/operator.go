@@ -1,8 +1,9 @@
 // Package operator is the life of a long-running command: flags, logs, probes, metrics and leader election.
 //
 // It starts in any order. The process stays up and not ready, naming what it waits for, until the API server, its CRDs
-// and its settings are there. Then it runs a manager for as long as the lease is held and the preconditions hold.
-// After that it waits again, and starts a new manager with empty caches.
+// and its settings are there. Then it runs a manager for as long as the lease is held and the preconditions hold,
+// one of which is that no other process has a Lease for the same work. After that it waits again, and starts a new
+// manager with empty caches.
 package operator
 
 import (
@@ -13,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
@@ -20,10 +22,12 @@ import (
 
 // Operator is what sets one long-running command apart from another.
 type Operator struct {
-	// Name is the user agent, and the default name of the lease.
+	// Name is the user agent, the default name of the lease, and the usual namespace.
 	Name string
-	// Resources are the custom resources that must be served before work starts.
+	// Resources are the custom resources that must be served for work to go on.
 	Resources []schema.GroupVersionResource
+	// WithoutCRDs, if set, is called after each poll that finds nothing amiss but Resources. No lease is held then.
+	WithoutCRDs func(context.Context, *rest.Config) error
 	// Preconditions are polled for the whole life of the process.
 	Preconditions []Precondition
 	// Outdated, if set, is asked after each poll that finds the preconditions met. If it gives a reason,
@@ -40,9 +44,11 @@ type Operator struct {
 type Options struct {
 	// LeaseName defaults to the operator's name.
 	LeaseName string
-	Scheme    *runtime.Scheme
-	Cache     cache.Options
-	Client    client.Options
+	// Overlaps tells the names of the Leases whose holders do some of the same work. If it is nil, only LeaseName does.
+	Overlaps func(leaseName string) bool
+	Scheme   *runtime.Scheme
+	Cache    cache.Options
+	Client   client.Options
 }
 
 // Precondition is a state of the cluster without which the operator must not write.

@@ -87,7 +87,8 @@ func TestHivesNamespaceNarrowsTheSearch(t *testing.T) {
 func TestStartFailsClosedWhenHiveCannotBeChecked(t *testing.T) {
 	r := start(t, besideHive(t, ""), "--kubeconfig", powerless(t, shared.Use(t).Hub))
 
-	assert.Contains(t, r.waitsFor("cannot tell whether StatefulSet hive-machinepool runs"), "forbidden")
+	assert.Contains(t, r.waitsFor("permission to list statefulsets.apps"), "forbidden")
+	r.waitsFor("permission to list leases.coordination.k8s.io")
 	assert.Zero(t, r.starts.Load())
 }
 

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"slices"
 
 	"github.com/go-logr/logr"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -74,23 +75,38 @@ func (p *process) operate(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	lease, err := newLease(p.flags.election, p.cluster, cmp.Or(options.LeaseName, p.Name))
+	options.LeaseName = cmp.Or(options.LeaseName, p.Name)
+	lease, err := newLease(p.flags.election, p.cluster, options.LeaseName)
 	if err != nil {
 		return err
 	}
+	rivals := newRivals(p.flags.election, p.cluster, p.Name, options)
+	p.Preconditions = append(slices.Clip(p.Preconditions), rivals.precondition())
 
 	for {
 		awaited := p.cluster.awaited(ctx, p.Resources, p.Preconditions)
+		onlyCRDs := !slices.ContainsFunc(awaited, func(a settings.Awaited) bool { return a.What != awaitedCRD })
 		if len(awaited) == 0 {
 			p.readiness.ready(ctx)
 			if awaited, err = p.electAndWork(ctx, lease); err != nil {
 				return err
 			}
+		} else if onlyCRDs && p.WithoutCRDs != nil {
+			p.workWithoutCRDs(ctx)
 		}
 		p.readiness.await(ctx, awaited)
 		if err := backoff.Sleep(ctx, p.flags.pollInterval); err != nil {
 			return err
 		}
+	}
+}
+
+// workWithoutCRDs is cut short in time for the preconditions to be looked at again.
+func (p *process) workWithoutCRDs(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
+	defer cancel()
+	if err := p.WithoutCRDs(ctx, p.cluster.config); err != nil && ctx.Err() == nil {
+		logger(ctx).Warn("Could not clean up after a CRD that has gone", "err", err)
 	}
 }
 
@@ -129,10 +145,11 @@ func (p *process) electAndWork(ctx context.Context, lease *lease) ([]settings.Aw
 	return nil, err
 }
 
-// watchPreconditions returns when a precondition breaks, or with nothing when the manager is outdated or ctx ends.
+// watchPreconditions returns when a precondition breaks or a CRD goes, or with nothing when the manager is outdated
+// or ctx ends.
 func (p *process) watchPreconditions(ctx context.Context) []settings.Awaited {
 	for backoff.Sleep(ctx, p.flags.pollInterval) == nil {
-		if obstacles := p.cluster.broken(ctx, p.Preconditions); len(obstacles) > 0 {
+		if obstacles := p.cluster.broken(ctx, p.Resources, p.Preconditions); len(obstacles) > 0 {
 			logger(ctx).Warn("Stopping work", "because", describe(obstacles))
 			return obstacles
 		}

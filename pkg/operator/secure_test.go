@@ -64,7 +64,7 @@ func TestSecureMetricsAreOnlyForThoseWhoMayGetThem(t *testing.T) {
 	answers(r, "made-up", http.StatusUnauthorized, "Unauthorized")
 	r.stopsCleanly()
 
-	blind := start(t, operator.Operator{}, "--metrics-secure", "--kubeconfig", powerless(t, hub))
+	blind := start(t, operator.Operator{}, "--metrics-secure", "--kubeconfig", powerless(t, hub, "leases"))
 	blind.isReady()
 	answers(blind, token, http.StatusInternalServerError, "could not be checked")
 	assert.Contains(t, blind.log(), "tokenreviews")

@@ -81,7 +81,7 @@ func TestStopsCleanlyWhileSSMHangs(t *testing.T) {
 
 func TestStopsCleanlyBeforeTheCacheHasSynced(t *testing.T) {
 	hub := shared.Use(t).Hub
-	r := start(t, operator.Operator{}, "--kubeconfig", powerless(t, hub))
+	r := start(t, operator.Operator{}, "--kubeconfig", powerless(t, hub, "leases"))
 
 	r.reports("poolkeeper_leader 1")
 	require.NoError(t, lab.Await(t.Context(), func(context.Context) error {

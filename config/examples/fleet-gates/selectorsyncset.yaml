@@ -507,6 +507,7 @@ spec:
         - coordination.k8s.io
         resourceNames:
         - ba65f13e.readiness.node.x-k8s.io
+        - poolkeeper-gate
         resources:
         - leases
         verbs:

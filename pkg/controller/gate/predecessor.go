@@ -11,6 +11,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	readiness "poolkeeper.io/poolkeeper/pkg/apis/readiness/v1alpha1"
+	"poolkeeper.io/poolkeeper/pkg/internal/permission"
 )
 
 // predecessorLease is held by the leader of node-readiness-controller, in whichever namespace that runs.
@@ -23,7 +24,8 @@ func predecessorRuns(ctx context.Context, cluster kubernetes.Interface) (string,
 		FieldSelector: fields.OneTermEqualSelector(metav1.ObjectNameField, predecessorLease).String(),
 	})
 	if err != nil {
-		return "", fmt.Errorf("cannot tell whether node-readiness-controller runs: %w", err)
+		return "", fmt.Errorf("cannot tell whether node-readiness-controller runs: %w",
+			permission.Name(err, "list leases.coordination.k8s.io"))
 	}
 	for _, lease := range leases.Items {
 		duration := time.Duration(ptr.Deref(lease.Spec.LeaseDurationSeconds, 0)) * time.Second

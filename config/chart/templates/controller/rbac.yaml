@@ -14,16 +14,20 @@ rules:
   # The patch is for the finalizer, and for the copy of the cluster's log-fields annotation.
   - apiGroups: [hive.openshift.io]
     resources: [machinepools]
-    verbs: [list, watch, patch]
+    verbs: [get, list, watch, patch]
   - apiGroups: [hive.openshift.io]
     resources: [machinepools/status]
     verbs: [patch]
   - apiGroups: [hive.openshift.io]
     resources: [clusterdeployments]
-    verbs: [list, watch]
-  # Before a delete, to see whether the cluster's namespace is being deleted.
+    verbs: [get, list, watch]
+  # Before a delete, to see whether the cluster's namespace or one of the CRDs is being deleted.
   - apiGroups: [""]
     resources: [namespaces]
+    verbs: [get]
+  - apiGroups: [apiextensions.k8s.io]
+    resources: [customresourcedefinitions]
+    resourceNames: [machinepools.hive.openshift.io, clusterdeployments.hive.openshift.io]
     verbs: [get]
   # Kubeconfigs and AWS credentials, in each cluster's namespace.
   - apiGroups: [""]
@@ -41,6 +45,10 @@ rules:
   - apiGroups: [apps]
     resources: [statefulsets]
     resourceNames: [hive-machinepool]
+    verbs: [list]
+  # To see whether another poolkeeper has these clusters. Each shard's Lease has a name of its own.
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
     verbs: [list]
 ---
 {{ include "poolkeeper.binding" $role }}

@@ -20,10 +20,10 @@ rules:
   - apiGroups: [events.k8s.io]
     resources: [events]
     verbs: [create]
-  # To see whether node-readiness-controller still runs, in whichever namespace.
+  # To see whether node-readiness-controller or another gate runs, in whichever namespace.
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
-    resourceNames: [ba65f13e.readiness.node.x-k8s.io]
+    resourceNames: [ba65f13e.readiness.node.x-k8s.io, poolkeeper-gate]
     verbs: [list]
 ---
 {{ include "poolkeeper.binding" $role }}
