@@ -6,7 +6,6 @@ import (
 	"slices"
 	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -25,8 +24,9 @@ type comparison struct {
 	// failure is the first read that failed.
 	failure *pool.Problem
 	// newerPool is the same pool after an edit, if there was one.
-	newerPool                       *hivev1.MachinePool
-	terminating, namespaceForbidden bool
+	newerPool *hivev1.MachinePool
+	// terminating is true if the pool goes with its namespace or a CRD.
+	terminating bool
 }
 
 // compareScene reads the pool last, since its edits are the likeliest.
@@ -36,7 +36,7 @@ func compareScene(ctx context.Context, live HubReader, scene pool.Scene) *compar
 	var c comparison
 	owners, err := hubobject.OtherOwners(ctx, live, scene)
 	c.note(err, slices.Equal(owners, scene.OtherOwners))
-	c.namespace(ctx, live, scene.Pool.Namespace)
+	c.teardown(ctx, live, scene.Pool.Namespace)
 	c.cluster(ctx, live, scene.Pool.ClusterKey(), scene.Cluster)
 	c.pool(ctx, live, scene.Pool)
 	return &c
@@ -62,12 +62,10 @@ func (c *comparison) note(err error, same bool) {
 	}
 }
 
-func (c *comparison) namespace(ctx context.Context, live HubReader, name string) {
-	terminating, err := live.Terminating(ctx, name)
-	c.terminating, c.namespaceForbidden = terminating, apierrors.IsForbidden(err)
-	if !c.namespaceForbidden {
-		c.note(err, !terminating)
-	}
+func (c *comparison) teardown(ctx context.Context, live HubReader, namespace string) {
+	var err error
+	c.terminating, err = live.Terminating(ctx, namespace)
+	c.note(err, !c.terminating)
 }
 
 // cluster also compares the labels, which choose the shard. The cached one may be nil.

@@ -9,8 +9,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/go-logr/logr"
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
@@ -29,7 +27,7 @@ var errOvertaken = errors.New("the hub has changed since the plan was made")
 type HubReader interface {
 	Pool(context.Context, types.NamespacedName) (*hivev1.MachinePool, error)
 	Cluster(context.Context, types.NamespacedName) (*hivev1.ClusterDeployment, error)
-	// Terminating tells whether a namespace is being deleted.
+	// Terminating tells whether a namespace, or the CRD of pools or of ClusterDeployments, is being deleted.
 	Terminating(ctx context.Context, namespace string) (bool, error)
 }
 
@@ -121,25 +119,27 @@ func (p *pass) applyConfirmed(ctx context.Context, writer spoke.Writer, scene po
 		done = p.apply(ctx, confirming, changes)
 	}
 	found := confirming.last.Load()
-	p.remember(ctx, found)
+	p.remember(found)
 	if found.overtaken {
 		return done, errOvertaken
 	}
 	return done, nil
 }
 
-// precheckConfirmed asks the hub itself where the pool's deletion hangs on the answer: whether the namespace goes
-// too, and whether a cluster that lets the finalizer go is really missing or going.
+// precheckConfirmed asks the hub itself where the pool's deletion hangs on the answer: whether the namespace or a CRD
+// goes too, and whether a cluster that lets the finalizer go is really missing or going.
 func (p *pass) precheckConfirmed(ctx context.Context) (prechecked, error) {
 	guarded := p.Live != nil && hasFinalizer(p.pool)
 	reads, cancel := context.WithTimeout(ctx, liveTimeout)
 	defer cancel()
-	if guarded && p.pool.DeletionTimestamp != nil && !p.memory.namespaceTerminating {
-		var found comparison
-		found.namespace(reads, p.Live, p.pool.Namespace)
-		p.remember(ctx, &found) // After a failure, a write to the spoke asks again.
+	// A pool that is being deleted stays with a yes. Any other can outlive the CRD of its cluster, and see it come back.
+	m, deleting := p.memory, p.pool.DeletionTimestamp != nil
+	if (guarded && deleting && !m.terminating) || (!deleting && m.terminating) {
+		if terminating, err := p.Live.Terminating(reads, p.pool.Namespace); err == nil {
+			m.terminating = terminating // After a failure, a write to the spoke asks again.
+		}
 	}
-	if p.memory.namespaceTerminating {
+	if m.terminating {
 		return precheck(p.pool, hubobject.AsDeleting(p.cluster)), nil
 	}
 	checked := precheck(p.pool, p.cluster)
@@ -153,18 +153,8 @@ func (p *pass) precheckConfirmed(ctx context.Context) (prechecked, error) {
 	return checked, found.refusal()
 }
 
-// remember keeps what spares the next pass the wait for the cache, and warns once of a missing permission.
-func (p *pass) remember(ctx context.Context, found *comparison) {
-	m := p.memory
-	m.written = cmp.Or(found.newerPool, m.written)
-	m.namespaceTerminating = m.namespaceTerminating || found.terminating // There is no way back from that.
-	if !found.namespaceForbidden || m.warnedOfNamespace {
-		return
-	}
-	m.warnedOfNamespace = true
-	warning := hubobject.NamespaceWarning(p.pool.Namespace)
-	if log := logr.FromContextAsSlogLogger(ctx); log != nil {
-		log.WarnContext(ctx, "A permission is missing", "reason", warning.Reason, "message", warning.Error())
-	}
-	p.Hub.Announce(p.pool, Event{Type: corev1.EventTypeWarning, Reason: string(warning.Reason), Note: warning.Error()})
+// remember keeps what spares the next pass the wait for the cache.
+func (p *pass) remember(found *comparison) {
+	p.memory.written = cmp.Or(found.newerPool, p.memory.written)
+	p.memory.terminating = p.memory.terminating || found.terminating
 }

@@ -123,6 +123,26 @@ func TestAPoolGoesWithItsNamespaceEvenIfItsSpokeCannotBeSeen(t *testing.T) {
 	})
 }
 
+func TestAPoolThatOutlivesItsClustersCRDIsManagedAgainOnceThatIsBack(t *testing.T) {
+	inWorld(t, func(t *testing.T, w *world) {
+		w.pass()
+		set := *w.Spoke.Sets[pooltest.Prefix+"a"]
+		set.Annotations = map[string]string{pool.AnnotationOwner: "other/pool"} // Taking it back needs the hub's word.
+		w.Spoke.Sets[set.Name] = &set
+		w.Scale(3)
+		w.withLiveHub().terminating = true
+		w.pass()
+		w.pass()
+		require.Contains(t, w.Condition(pool.Synced), "ClusterNotFound")
+		require.Equal(t, pooltest.Sizes{"a": 2}, w.Sizes())
+
+		set.Annotations = nil // This hub has a pool of every name, so the other owner would never go.
+		w.withLiveHub()
+		w.pass()
+		assert.Equal(t, pooltest.Sizes{"a": 3}, w.Sizes())
+	})
+}
+
 func TestTheFinalizerStaysUntilTheHubAgreesThatTheClusterIsMissing(t *testing.T) {
 	inWorld(t, func(t *testing.T, w *world) {
 		live := w.deletePool()

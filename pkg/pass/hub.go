@@ -41,7 +41,7 @@ type Event struct {
 	Type, Reason, Note string
 }
 
-func hasFinalizer(p *hivev1.MachinePool) bool { return controllerutil.ContainsFinalizer(p, finalizer) }
+func hasFinalizer(p *hivev1.MachinePool) bool { return controllerutil.ContainsFinalizer(p, Finalizer) }
 
 // isReleased tells whether a pool is on its way out, with nothing left to do on its spoke.
 func isReleased(p *hivev1.MachinePool, checked prechecked) bool {
@@ -54,9 +54,9 @@ func (p *pass) updateFinalizer(ctx context.Context, action finalizerAction) erro
 	after.Finalizers = slices.Clone(after.Finalizers)
 	switch {
 	case action == removeFinalizer && hasFinalizer(p.pool):
-		controllerutil.RemoveFinalizer(&after, finalizer)
+		controllerutil.RemoveFinalizer(&after, Finalizer)
 	case action == addFinalizer && !hasFinalizer(p.pool) && after.DeletionTimestamp == nil:
-		controllerutil.AddFinalizer(&after, finalizer)
+		controllerutil.AddFinalizer(&after, Finalizer)
 	default:
 		return nil
 	}

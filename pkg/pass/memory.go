@@ -23,7 +23,8 @@ type Memory struct {
 	// lookups says how fresh the cloud's answers have to be.
 	lookups lookup.Schedule
 
-	namespaceTerminating, warnedOfNamespace bool
+	// terminating is true once the hub has said that the pool goes with its namespace or a CRD.
+	terminating bool
 	// statusRefusal is why the hub refused the last status, if it did.
 	statusRefusal string
 

@@ -6,8 +6,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
-	"sync"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -33,7 +31,7 @@ type Planner struct {
 	AWS     aws.Platform
 	// Clouds is for the other platforms.
 	Clouds platform.Clouds
-	// Reader, if set, finds the other pools that own sets on a spoke. It may be a cache.
+	// Reader, if set, finds the other pools that own sets on a spoke. It may be a cache, except for Preview.
 	Reader HubReader
 
 	asHive bool
@@ -117,36 +115,6 @@ func (p Planner) Observe(ctx context.Context, of *hivev1.MachinePool, cluster *h
 		return pool.Snapshot{}, pool.Problemf(pool.ClusterNotInstalled, "ClusterDeployment %s is a fake cluster.", cluster.Name)
 	}
 	return spoke.Read(ctx, targetOf(ctx, p.Secrets, cluster))
-}
-
-// Preview returns what the controller's next pass would do for each of one cluster's pools, and writes nothing.
-// The cluster is nil if there is none. It waits for the cloud, and fails only if the context ends.
-func (p Planner) Preview(ctx context.Context, cluster *hivev1.ClusterDeployment, pools []*hivev1.MachinePool) ([]plan.Plan, error) {
-	read := sync.OnceValues(func() (pool.Snapshot, *pool.Problem) { return spoke.Read(ctx, targetOf(ctx, p.Secrets, cluster)) })
-	plans := make([]plan.Plan, len(pools))
-	for i, each := range pools {
-		checked := precheck(each, cluster)
-		if checked.fake || isReleased(each, checked) {
-			continue
-		}
-		scene, obstacle := pool.Scene{Pool: each, Cluster: cluster, ProtectLastWorkers: !p.asHive}, checked.obstacle
-		if obstacle == nil {
-			scene.Spoke, obstacle = read()
-		}
-		if obstacle == nil {
-			scene, obstacle = p.withOwners(ctx, scene)
-		}
-		if obstacle != nil {
-			plans[i] = plan.Refuse(scene, []*pool.Problem{obstacle})
-		} else {
-			plans[i] = p.Plan(ctx, scene)
-		}
-	}
-	if !p.asHive && slices.ContainsFunc(plans, func(planned plan.Plan) bool { return len(planned.Changes) > 0 }) {
-		snapshot, _ := read() // Without it there would be no changes.
-		guardLastWorkers(pools, plans, snapshot)
-	}
-	return plans, ctx.Err()
 }
 
 // Plan waits for the cloud and plans a scene whose cluster is installed. If the context ends, the plan is still Pending.

@@ -15,13 +15,12 @@ import (
 	"poolkeeper.io/poolkeeper/pkg/spoke"
 )
 
-// Hive's finalizer, so that either controller can finish what the other began.
-const finalizer = "hive.openshift.io/remotemachineset"
+// Finalizer is Hive's, so that either controller can finish what the other began.
+const Finalizer = "hive.openshift.io/remotemachineset"
 
 // Annotations on a ClusterDeployment.
 const (
 	annotationPowerStatePause = "hive.openshift.io/powerstate-pause"
-	annotationReconcilePause  = "hive.openshift.io/reconcile-pause"
 	annotationRelocate        = "hive.openshift.io/relocate"
 	annotationFakeCluster     = "hive.openshift.io/fake-cluster"
 	annotationLogFields       = "hive.openshift.io/additional-log-fields"
@@ -73,8 +72,9 @@ func precheckCluster(p *hivev1.MachinePool, cluster *hivev1.ClusterDeployment) p
 	}
 	_, relocating := cluster.Annotations[annotationRelocate]
 	switch {
-	case pool.IsTrue(cluster.Annotations[annotationReconcilePause]):
-		return stop(leaveFinalizer, pool.ClusterPaused, "is paused", "Remove its annotation "+annotationReconcilePause+" to go on.")
+	case pool.IsTrue(cluster.Annotations[predecessor.AnnotationReconcilePause]):
+		return stop(leaveFinalizer, pool.ClusterPaused, "is paused", "Remove its annotation "+
+			predecessor.AnnotationReconcilePause+" to go on.")
 	case pool.IsTrue(cluster.Annotations[predecessor.AnnotationSyncSetPause]) && !predecessor.IsTakenOver(cluster):
 		return stop(leaveFinalizer, pool.ClusterPaused, "is paused", "Remove its annotation "+predecessor.AnnotationSyncSetPause+
 			" to go on, or add "+predecessor.AnnotationTakeOver+"=true to keep only Hive paused.")

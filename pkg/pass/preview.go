@@ -1,23 +1,79 @@
 package pass
 
 import (
+	"context"
 	"slices"
+	"sync"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
 	"poolkeeper.io/poolkeeper/pkg/internal/capacity"
+	"poolkeeper.io/poolkeeper/pkg/internal/hubobject"
 	"poolkeeper.io/poolkeeper/pkg/plan"
 	"poolkeeper.io/poolkeeper/pkg/pool"
+	"poolkeeper.io/poolkeeper/pkg/spoke"
 )
+
+// Preview returns what the controller's next pass would do for each of one cluster's pools, and writes nothing.
+// The cluster is nil if there is none. It waits for the cloud, and fails only if the context ends.
+func (p Planner) Preview(ctx context.Context, cluster *hivev1.ClusterDeployment,
+	pools []*hivev1.MachinePool,
+) ([]plan.Plan, error) {
+	read := sync.OnceValues(func() (pool.Snapshot, *pool.Problem) {
+		return spoke.Read(ctx, targetOf(ctx, p.Secrets, cluster))
+	})
+	terminating := sync.OnceValues(func() (bool, error) { return p.Reader.Terminating(ctx, pools[0].Namespace) })
+	plans := make([]plan.Plan, len(pools))
+	for i, each := range pools {
+		plans[i] = p.previewPool(ctx, each, cluster, read)
+		deletes := slices.ContainsFunc(plans[i].Changes, func(c pool.Change) bool { return needsConfirmation(c, each) })
+		if p.asHive || p.Reader == nil || (!deletes && each.DeletionTimestamp == nil) {
+			continue
+		}
+		switch goes, err := terminating(); {
+		case goes:
+			plans[i] = p.previewPool(ctx, each, hubobject.AsDeleting(cluster), read)
+		case err != nil && deletes:
+			plans[i].Problems = append(plans[i].Problems, hubobject.ReadProblem(err))
+		}
+	}
+	if !p.asHive && slices.ContainsFunc(plans, func(planned plan.Plan) bool { return len(planned.Changes) > 0 }) {
+		snapshot, _ := read() // Without it there would be no changes.
+		guardLastWorkers(pools, plans, snapshot)
+	}
+	return plans, ctx.Err()
+}
+
+func (p Planner) previewPool(ctx context.Context, of *hivev1.MachinePool, cluster *hivev1.ClusterDeployment,
+	read func() (pool.Snapshot, *pool.Problem),
+) plan.Plan {
+	checked := precheck(of, cluster)
+	if checked.fake || isReleased(of, checked) {
+		return plan.Plan{}
+	}
+	scene, obstacle := pool.Scene{Pool: of, Cluster: cluster, ProtectLastWorkers: !p.asHive}, checked.obstacle
+	if obstacle == nil {
+		scene.Spoke, obstacle = read()
+	}
+	if obstacle == nil {
+		scene, obstacle = p.withOwners(ctx, scene)
+	}
+	if obstacle != nil {
+		refusal := plan.Refuse(scene, []*pool.Problem{obstacle})
+		refusal.Changes = nil // The controller stops at an obstacle.
+		return refusal
+	}
+	return p.Plan(ctx, scene)
+}
 
 // AsDeleted returns a pool as deleting it would leave it, for Preview. One without the finalizer is taken to get it first.
 func AsDeleted(p *hivev1.MachinePool) *hivev1.MachinePool {
 	deleted := p.DeepCopy()
 	if deleted.DeletionTimestamp == nil {
 		deleted.DeletionTimestamp = new(metav1.Now())
-		controllerutil.AddFinalizer(deleted, finalizer)
+		controllerutil.AddFinalizer(deleted, Finalizer)
 	}
 	return deleted
 }

@@ -34,6 +34,8 @@ type Runner struct {
 	Spokes Spokes
 	// Live, if set, reads the hub past any cache. It confirms deletes, and is asked for nothing else.
 	Live HubReader
+	// Contested, if set, says why another controller may be writing to a cluster's spoke, or returns nil.
+	Contested func(context.Context, *hivev1.ClusterDeployment) *pool.Problem
 	// Wake asks for another pass over a pool, and must not block.
 	Wake func(pool types.NamespacedName)
 	// Urgent, if set, tells the pools whose spokes are to be connected ahead of the rest.
@@ -92,6 +94,9 @@ func (p *pass) run(ctx context.Context) error {
 	checked, err := p.precheckConfirmed(ctx)
 	if err != nil {
 		return err
+	}
+	if checked.obstacle == nil && p.Contested != nil {
+		checked.obstacle = p.Contested(ctx, p.cluster)
 	}
 	released := isReleased(p.pool, checked)
 	if err := p.updateFinalizer(ctx, checked.finalizer); err != nil {

@@ -82,10 +82,11 @@ func setup(ctx context.Context, mgr manager.Manager, options Options, hive hiveS
 		Planner: pass.NewPlanner(r.secrets.read, r.credentials, metrics),
 		Hub:     hub{client: client.WithFieldOwner(mgr.GetClient(), name), events: events},
 		Spokes:  fleet,
-		Live:    hubobject.Reader{Client: mgr.GetAPIReader(), ByList: true},
+		Live:    hubobject.Reader{Client: mgr.GetAPIReader()},
 		Wake:    r.wake,
 		Urgent:  r.edits.has,
 
+		Contested:         r.contestedByHive,
 		PromptReports:     rate.NewLimiter(promptReportsPerSecond, 2*promptReportsPerSecond),
 		RegistrationGrace: options.RegistrationGrace, UnreachableGrace: options.UnreachableGrace,
 		ProtectLastWorkers: options.ProtectLastWorkers, RolloutSoak: options.RolloutSoak,

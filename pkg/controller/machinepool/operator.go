@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"regexp"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -48,11 +49,13 @@ func Operator(options *Options) operator.Operator {
 		Resources:     []schema.GroupVersionResource{hive.WithResource("machinepools"), hive.WithResource("clusterdeployments")},
 		Preconditions: []operator.Precondition{guard.precondition()},
 		Outdated:      guard.outdated,
+		WithoutCRDs:   guard.releasePools,
 		Configure: func() (operator.Options, error) {
 			guard.configure(*options)
 			scheme, cache := runtime.NewScheme(), cacheOptions()
 			cache.NewInformer = informers.newInformer
-			return operator.Options{LeaseName: leaseOf(options.Shard), Scheme: scheme, Cache: cache},
+			lease := leaseOf(options.Shard)
+			return operator.Options{LeaseName: lease, Overlaps: overlapping(lease), Scheme: scheme, Cache: cache},
 				errors.Join(corev1.AddToScheme(scheme), eventsv1.AddToScheme(scheme), hubobject.AddToScheme(scheme))
 		},
 		Setup: func(ctx context.Context, mgr manager.Manager, metrics prometheus.Registerer) error {
@@ -73,4 +76,14 @@ func leaseOf(shard labels.Selector) string {
 	}
 	digest := sha256.Sum256([]byte(shard.String()))
 	return fmt.Sprintf("%s-%x", name, digest[:5])
+}
+
+var leaseName = regexp.MustCompile("^" + name + "(-[0-9a-f]{10})?$")
+
+// IsLease tells the name of the controller's Lease, or of any shard's.
+func IsLease(lease string) bool { return leaseName.MatchString(lease) }
+
+// overlapping tells the Leases for some of the same clusters. A controller without a shard has those of every shard.
+func overlapping(own string) func(lease string) bool {
+	return func(lease string) bool { return lease == own || lease == name || (own == name && IsLease(lease)) }
 }

@@ -3,14 +3,18 @@ package machinepool
 import (
 	"context"
 	"os"
+	"slices"
 	"sync"
 
 	"github.com/go-logr/logr"
 	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
 
+	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
 	"poolkeeper.io/poolkeeper/pkg/internal/predecessor"
 	"poolkeeper.io/poolkeeper/pkg/operator"
 	"poolkeeper.io/poolkeeper/pkg/platform/aws/account"
+	"poolkeeper.io/poolkeeper/pkg/pool"
 )
 
 // hiveSettings is what a manager takes from the state of Hive. They hold for its whole life.
@@ -47,9 +51,6 @@ func (g *hiveGuard) check(ctx context.Context, hub kubernetes.Interface) (string
 	}
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if log := logr.FromContextAsSlogLogger(ctx); log != nil && state.Forbidden && !g.state.Forbidden {
-		log.WarnContext(ctx, "A permission is missing", "message", state.Warning())
-	}
 	g.state = state
 	if g.options.AlongsideHive && !state.InMaintenance() {
 		return "", nil
@@ -92,4 +93,35 @@ func (g *hiveGuard) outdated() string {
 	default:
 		return "Hive's controller has stopped"
 	}
+}
+
+// releasePools leaves the pools to Hive while that runs: one without a cluster has not been taken over.
+func (g *hiveGuard) releasePools(ctx context.Context, config *rest.Config) error {
+	g.mu.Lock()
+	hiveRuns := g.settings().takenOverOnly
+	g.mu.Unlock()
+	if hiveRuns {
+		return nil
+	}
+	return releasePools(ctx, config)
+}
+
+// contestedByHive holds a cluster that is taken over for as long as Hive has a second ClusterDeployment of its spoke.
+func (r *reconciler) contestedByHive(ctx context.Context, cluster *hivev1.ClusterDeployment) *pool.Problem {
+	if !r.takenOverOnly {
+		return nil
+	}
+	var hives []string
+	for _, twin := range r.twinsOf(ctx, cluster) {
+		if predecessor.MayWrite(&twin.ClusterDeployment) {
+			hives = append(hives, twin.Namespace+"/"+twin.Name)
+		}
+	}
+	if len(hives) == 0 {
+		return nil
+	}
+	return pool.Problemf(pool.ManagedElsewhere,
+		"ClusterDeployment %s is of the same cluster and is not paused, so Hive's controller may write to it.",
+		slices.Min(hives)).
+		Fix("Annotate that one " + predecessor.AnnotationSyncSetPause + "=true too, or stop Hive's controller.")
 }

@@ -36,6 +36,13 @@ func TestAListOutlivesItsUndecodablePools(t *testing.T) {
 	assert.Equal(t, []string{"tier"}, pools[1].Status.OwnedLabels)
 }
 
+func TestAClusterKeepsAnnotationsThatMayBeMisspelt(t *testing.T) {
+	var cluster hubobject.Cluster
+	require.NoError(t, json.Unmarshal([]byte(`{"metadata":{"annotations":{"poolkeeper.io/takeover":"true",
+		"kubectl.kubernetes.io/last-applied-configuration":"{}"}}}`), &cluster))
+	assert.Equal(t, map[string]string{"poolkeeper.io/takeover": "true"}, cluster.Annotations)
+}
+
 // FuzzDecode checks that every JSON object is read, and never half read without a note.
 func FuzzDecode(f *testing.F) {
 	for _, seed := range []string{hugePool, oddPool, `{"spec":[],"status":1}`, `{"spec":{"installed":"yes","platform":{"aws":{"userTags":{"a":1}}}}}`} {

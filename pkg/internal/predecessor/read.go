@@ -14,6 +14,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
+	"poolkeeper.io/poolkeeper/pkg/internal/permission"
 )
 
 const (
@@ -26,10 +27,10 @@ const (
 // the pod's namespace, so a copy of it points at poolkeeper's.
 func Read(ctx context.Context, hub rest.Interface, getenv func(string) string) (State, error) {
 	config, err := ReadConfig(ctx, hub)
-	state := State{Config: config, Forbidden: apierrors.IsForbidden(err), Namespace: getenv(namespaceVariable)}
-	if err != nil && !state.Forbidden {
+	if err != nil {
 		return State{}, err
 	}
+	state := State{Config: config, Namespace: getenv(namespaceVariable)}
 	if config != nil {
 		state.Namespace = config.namespace()
 	}
@@ -38,7 +39,8 @@ func Read(ctx context.Context, hub rest.Interface, getenv func(string) string) (
 	request := hub.Get().AbsPath("/apis/apps/v1").NamespaceIfScoped(state.Namespace, state.Namespace != metav1.NamespaceAll).
 		Resource("statefulsets").Param("fieldSelector", fields.OneTermEqualSelector(metav1.ObjectNameField, StatefulSetName).String())
 	if err := fetch(ctx, request, &sets); err != nil {
-		return State{}, fmt.Errorf("cannot tell whether StatefulSet %s runs: %w", StatefulSetName, err)
+		return State{}, fmt.Errorf("cannot tell whether StatefulSet %s runs: %w", StatefulSetName,
+			permission.Name(err, "list statefulsets.apps"))
 	}
 	for _, set := range sets.Items {
 		state.StatefulSets = append(state.StatefulSets,
@@ -58,7 +60,8 @@ func ReadConfig(ctx context.Context, hub rest.Interface) (*Config, error) {
 	case apierrors.IsNotFound(err), apierrors.IsForbidden(err) && lacksCRD(ctx, hub):
 		return nil, nil
 	default:
-		return nil, fmt.Errorf("cannot read HiveConfig %s: %w", configName, err)
+		return nil, fmt.Errorf("cannot read HiveConfig %s: %w", configName,
+			permission.Name(err, "get "+configResource+"."+hivev1.Group))
 	}
 }
 

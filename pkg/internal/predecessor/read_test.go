@@ -9,6 +9,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/rest"
 
@@ -57,7 +58,7 @@ func TestWhenHiveCountsAsStopped(t *testing.T) {
 	const disabled = `"disabledControllers":["machinepool"]`
 	for name, c := range map[string]struct {
 		hub
-		obstacle, warning string
+		obstacle string
 	}{
 		"handed over":                 {hub: hub{spec: handedOver, set: "hive 0 0"}},
 		"a pod is wanted":             {hub: hub{spec: handedOver, set: "hive 1 0"}, obstacle: "check Hive's operator"},
@@ -75,25 +76,24 @@ func TestWhenHiveCountsAsStopped(t *testing.T) {
 		"no HiveConfig":               {hub: hub{code: http.StatusNotFound}},
 		"no HiveConfig, but running":  {hub: hub{code: http.StatusNotFound, set: "mce 1 1"}, obstacle: "mce/hive-machinepool"},
 		"no HiveConfig, HIVE_NS":      {hub: hub{code: http.StatusNotFound, set: "mce 1 1", hiveEnv: "hive"}},
-		"forbidden":                   {hub: hub{code: http.StatusForbidden, set: "hive 0 0"}, warning: "get hiveconfigs"},
-		"forbidden, and running":      {hub: hub{code: http.StatusForbidden, set: "hive 1 1"}, obstacle: "replicas: 0", warning: "get hiveconfigs"},
-		"forbidden, HIVE_NS":          {hub: hub{code: http.StatusForbidden, hiveEnv: "poolkeeper"}, warning: "namespace poolkeeper, which HIVE_NS"},
 		"forbidden, but there's none": {hub: hub{code: http.StatusForbidden, noCRD: true}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			state, err := c.read(t)
 			require.NoError(t, err)
-			for _, pair := range [][2]string{{state.Obstacle(), c.obstacle}, {state.Warning(), c.warning}} {
-				assert.Contains(t, pair[0], pair[1])
-				assert.Equal(t, pair[1] == "", pair[0] == "", pair[0])
-			}
+			assert.Contains(t, state.Obstacle(), c.obstacle)
+			assert.Equal(t, c.obstacle == "", state.Obstacle() == "", state.Obstacle())
 		})
 	}
 }
 
 func TestAHiveConfigThatCannotBeReadIsNotAbsent(t *testing.T) {
 	_, err := hub{code: http.StatusInternalServerError, set: "hive 0 0"}.read(t)
-	assert.ErrorContains(t, err, "HiveConfig")
+	require.ErrorContains(t, err, "HiveConfig")
+
+	_, err = hub{code: http.StatusForbidden, set: "hive 0 0"}.read(t)
+	require.ErrorContains(t, err, "permission to get hiveconfigs.hive.openshift.io")
+	assert.True(t, apierrors.IsForbidden(err), "only a refusal stops a controller that is at work")
 }
 
 func TestVariablesWinForTheServiceProvidersSecret(t *testing.T) {

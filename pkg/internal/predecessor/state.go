@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"slices"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
 	"poolkeeper.io/poolkeeper/pkg/pool"
 )
@@ -18,8 +16,9 @@ const StatefulSetName = "hive-machinepool"
 
 // Annotations on a ClusterDeployment.
 const (
-	AnnotationSyncSetPause = "hive.openshift.io/syncset-pause"
-	AnnotationTakeOver     = pool.AnnotationPrefix + "take-over"
+	AnnotationSyncSetPause   = "hive.openshift.io/syncset-pause"
+	AnnotationReconcilePause = "hive.openshift.io/reconcile-pause"
+	AnnotationTakeOver       = pool.AnnotationTakeOver
 )
 
 // StopInstruction says how Hive's controller is stopped for good.
@@ -35,6 +34,12 @@ const (
 // IsTakenOver tells whether Hive has been paused for a cluster so that poolkeeper can have it. The cluster may be nil.
 func IsTakenOver(cluster *hivev1.ClusterDeployment) bool {
 	return cluster != nil && pool.IsTrue(cluster.Annotations[AnnotationSyncSetPause]) && pool.IsTrue(cluster.Annotations[AnnotationTakeOver])
+}
+
+// MayWrite tells whether Hive's controller, while it runs, may write to a cluster's spoke.
+func MayWrite(cluster *hivev1.ClusterDeployment) bool {
+	return cluster.DeletionTimestamp == nil && !pool.IsTrue(cluster.Annotations[AnnotationSyncSetPause]) &&
+		!pool.IsTrue(cluster.Annotations[AnnotationReconcilePause])
 }
 
 // Config is the part of a HiveConfig's spec that is read.
@@ -92,9 +97,8 @@ type StatefulSet struct {
 
 // State is what the hub says of Hive.
 type State struct {
-	// Config is nil if there is none, or if it is Forbidden.
-	Config    *Config
-	Forbidden bool
+	// Config is nil if there is none.
+	Config *Config
 	// Namespace is where the StatefulSets were looked for.
 	Namespace    string
 	StatefulSets []StatefulSet
@@ -130,17 +134,4 @@ func (s State) Obstacle() string {
 	default:
 		return ""
 	}
-}
-
-// Warning says what a Forbidden HiveConfig leaves unknown, and is otherwise empty.
-func (s State) Warning() string {
-	if !s.Forbidden {
-		return ""
-	}
-	where := "any namespace"
-	if s.Namespace != metav1.NamespaceAll {
-		where = "namespace " + s.Namespace + ", which " + namespaceVariable + " names,"
-	}
-	return fmt.Sprintf("Reading HiveConfig is forbidden, so Hive counts as stopped whenever no StatefulSet %s in %s has replicas, "+
-		"also while Hive is being upgraded or in maintenance. Grant the permission to get hiveconfigs.hive.openshift.io.", StatefulSetName, where)
 }

@@ -41,6 +41,8 @@ func TestPruneAndSkipInactive(t *testing.T) {
 	plan(2, "--prune", "-f", t.TempDir())
 	annotate(worker, "poolkeeper.io/allow-no-workers=true")
 	assert.Contains(t, plan(1, "--prune", "-f", t.TempDir()).Stdout, "LastWorkers", "it is still a warning")
+	reader := w.account("reader", "get,list", "machinepools,clusterdeployments,secrets")
+	assert.Regexp(t, `(?s)HubReadFailed.*get\s+namespaces`, w.execAs(reader, 2, "plan", "--prune", "-f", file).Stdout)
 	plan(0, "--prune", "-f", file, "-l", "tier=other")
 	w.exec(0, "plan", "-n", "default", "--prune", "-f", t.TempDir())
 	assert.Contains(t, plan(2, "--prune").Stderr, "needs -f")

@@ -8,7 +8,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
 	"poolkeeper.io/poolkeeper/test/lab"
 	"poolkeeper.io/poolkeeper/test/lab/fakeaws"
 )
@@ -137,15 +140,40 @@ func TestAlongsideHiveGivesClustersBackWhenHiveReturns(t *testing.T) {
 	assert.NotContains(t, r.Log(), "Stopping work")
 }
 
-func TestWithoutPermissionForHiveConfigTheStatefulSetDecides(t *testing.T) {
+func TestAlongsideHiveWaitsWhileHiveHasASecondClusterDeploymentOfTheSpoke(t *testing.T) {
+	w := newWorld(t)
+	c := w.addWorkers(w.Spoke)
+	c.annotateCluster(pause + "=true")
+	c.annotateCluster(takeOver + "=true")
+	var original hivev1.ClusterDeployment
+	require.NoError(t, w.Hub.Client.Get(w.ctx, client.ObjectKey{Namespace: c.Name, Name: c.Name}, &original))
+	twin := &hivev1.ClusterDeployment{
+		ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: "twin"}, Spec: original.Spec,
+	}
+	require.NoError(t, w.Hub.Client.Create(w.ctx, twin))
+	w.installHive()
+	w.launch(w.deployment, quickPoll, "--alongside-hive")
+	c.awaitSynced("ManagedElsewhere", "default/twin")
+	assert.Empty(t, w.writes(c.Spoke.Server))
+
+	w.kubectl("-n", twin.Namespace, "annotate", "clusterdeployment", twin.Name, pause+"=true")
+	c.await(2)
+	w.kubectl("-n", twin.Namespace, "annotate", "clusterdeployment", twin.Name, pause+"-")
+	c.awaitSynced("ManagedElsewhere", "default/twin")
+}
+
+func TestWithoutPermissionForHiveConfigHiveDoesNotCountAsStopped(t *testing.T) {
 	w := newWorld(t)
 	h := w.installHive()
-	w.kubectl("apply", "-f", "test/e2e/deploy/testdata/first-release-rbac.yaml")
-	r := w.launch(w.deployment, quickPoll)
-	lab.Eventually(t, func(t *assert.CollectT) { assert.Regexp(t, "WARN.*get hiveconfigs", r.Log()) })
-	r.awaitWaitingFor("hive/hive-machinepool")
+	h.configure(stopHive)
 	h.wantPods(0)
 	h.runPods(0)
+	r := w.launch(w.deployment, quickPoll)
+	r.awaitReady()
+
+	w.revoke("hiveconfigs")
+	r.awaitWaitingFor("permission to get hiveconfigs.hive.openshift.io")
+	w.apply(standalone)
 	r.awaitReady()
 }
 

@@ -89,3 +89,7 @@ func (w *world) command(code int, args ...string) string {
 func (c *workers) annotateCluster(annotation string) {
 	c.world.kubectl("-n", c.Name, "annotate", "clusterdeployment", c.Name, annotation)
 }
+
+func (c *workers) allowNoWorkers() {
+	c.world.patch(c.pool, `{"metadata":{"annotations":{"poolkeeper.io/allow-no-workers":"true"}}}`)
+}

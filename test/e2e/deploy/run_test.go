@@ -28,6 +28,7 @@ func TestShippedRBACCoversAPoolsWholeLife(t *testing.T) {
 		assert.NotEmpty(t, events.Items)
 	})
 
+	c.allowNoWorkers()
 	require.NoError(t, w.Hub.Client.Delete(w.ctx, c.pool))
 	require.NoError(t, c.Spoke.AwaitWorkers(w.ctx, 0))
 	lab.Eventually(t, func(t *assert.CollectT) {

@@ -25,6 +25,11 @@ import (
 // lowerCaseTime passes a CRD's date-time format, and fails Go's.
 const lowerCaseTime = "2026-01-01t00:00:00z"
 
+// needsNoWorkers keeps the guard of the last workers from hiding the one that a test is about.
+func needsNoWorkers(p *hivev1.MachinePool) {
+	metav1.SetMetaDataAnnotation(&p.ObjectMeta, "poolkeeper.io/allow-no-workers", "true")
+}
+
 // behindProxy returns a ready pool of one Machine, whose controller reaches the hub through a proxy.
 func behindProxy(t *testing.T, flags ...string) (pool, *lab.AWSCluster, *hubProxy) {
 	t.Helper()
@@ -32,7 +37,7 @@ func behindProxy(t *testing.T, flags ...string) (pool, *lab.AWSCluster, *hubProx
 	proxy := w.proxyHub()
 	w.start(flags...)
 	c := w.installAWS(inOneZone())
-	p := w.add(c.Pool("worker", 1))
+	p := w.add(c.Pool("worker", 1), needsNoWorkers)
 	p.reports(nodesReady)
 	return p, c, proxy
 }
@@ -73,7 +78,7 @@ func TestDeletingANamespaceLeavesItsSpokeAlone(t *testing.T) {
 	p.announces("Normal Created")
 	p.edit(replicas(2))
 	p.announces("Normal Updated")
-	require.Zero(t, w.hubRequests("get", "namespaces")+w.hubRequests("list", "clusterdeployments"), "scaling read the hub")
+	require.Zero(t, w.hubRequests("get", "namespaces")+w.hubRequests("get", "clusterdeployments"), "scaling read the hub")
 	writes := w.spokeWrites()
 
 	require.NoError(t, w.hub.Delete(w.ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: c.Name}}))
@@ -95,7 +100,7 @@ func TestAPoolThatFollowsItsClusterDeletesNothingWhileTheWatchLags(t *testing.T)
 	catchUp := proxy.lag("clusterdeployments")
 	require.NoError(t, p.hub.Delete(p.ctx, deploymentOf(c.Cluster)))
 	p.delete()
-	lab.Eventually(t, func(t *assert.CollectT) { assert.Greater(t, p.hubRequests("list", "clusterdeployments"), 1) })
+	lab.Eventually(t, func(t *assert.CollectT) { assert.Greater(t, p.hubRequests("get", "clusterdeployments"), 1) })
 	catchUp()
 
 	p.goes()
@@ -105,7 +110,7 @@ func TestAPoolThatFollowsItsClusterDeletesNothingWhileTheWatchLags(t *testing.T)
 func TestADeleteWaitsForAHubThatCannotBeRead(t *testing.T) {
 	p, _, proxy := behindProxy(t)
 	mend := proxy.answer(func(out http.ResponseWriter, request *http.Request) bool {
-		byName := strings.HasSuffix(request.URL.Path, "/clusterdeployments") && request.URL.Query().Has("fieldSelector")
+		byName := strings.Contains(request.URL.Path, "/clusterdeployments/")
 		if byName {
 			out.WriteHeader(http.StatusInternalServerError)
 		}

@@ -41,7 +41,7 @@ func (l *lazyAccounts) of(ctx context.Context, cluster *hivev1.ClusterDeployment
 	found, err := l.accounts.Of(ctx, cluster)
 	if errors.Is(err, account.ErrNoServiceProvider) && l.unread != nil {
 		return found, fmt.Errorf("the ClusterDeployment assumes a role with the Secret that HiveConfig names, "+
-			"which takes the permission to get hiveconfigs, but poolkeeper %w", l.unread)
+			"but poolkeeper %w", l.unread)
 	}
 	return found, err
 }

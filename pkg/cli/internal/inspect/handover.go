@@ -34,8 +34,6 @@ func (h *Hub) hiveState(ctx context.Context) view.HiveState {
 		return view.HiveState{State: view.HiveUnknown, Message: err.Error()}
 	case state.Obstacle() != "":
 		return view.HiveState{State: view.HiveNotStopped, Message: state.Obstacle()}
-	case state.Forbidden:
-		return view.HiveState{State: view.HiveUnknown, Message: state.Warning()}
 	default:
 		return view.HiveState{State: view.HiveStopped}
 	}

@@ -13,7 +13,6 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -22,7 +21,6 @@ import (
 	"poolkeeper.io/poolkeeper/pkg/internal/hubobject"
 	"poolkeeper.io/poolkeeper/pkg/pass"
 	"poolkeeper.io/poolkeeper/pkg/platform/aws/account"
-	"poolkeeper.io/poolkeeper/pkg/pool"
 )
 
 const (
@@ -57,6 +55,7 @@ func Connect(config *rest.Config, credentials account.Policy) (*Hub, error) {
 		mapper.Add(kind, meta.RESTScopeNamespace)
 	}
 	mapper.Add(corev1.SchemeGroupVersion.WithKind("Namespace"), meta.RESTScopeRoot)
+	mapper.Add(hubobject.CRDKind(), meta.RESTScopeRoot)
 	typed, err := client.NewWithWatch(config, client.Options{Scheme: scheme, Mapper: mapper})
 	if err != nil {
 		return nil, err
@@ -110,29 +109,4 @@ func (h *Hub) list(ctx context.Context, scope Scope) (pools []*hivev1.MachinePoo
 
 func errNoCRD() error {
 	return errors.New("this cluster does not serve MachinePools: choose the hub with --context or --kubeconfig, or install the CRDs")
-}
-
-// foundCluster is a ClusterDeployment as the controller would see it before a delete.
-type foundCluster struct {
-	// deployment is nil if there is none. In a terminating namespace, it counts as being deleted.
-	deployment *hivev1.ClusterDeployment
-	// unchecked is a warning if the namespace may not be read.
-	unchecked *pool.Problem
-}
-
-func (h *Hub) cluster(ctx context.Context, key types.NamespacedName) (foundCluster, *pool.Problem) {
-	deployment, err := h.planner.Reader.Cluster(ctx, key)
-	if err != nil {
-		return foundCluster{}, hubobject.ReadProblem(err)
-	}
-	switch terminating, err := h.planner.Reader.Terminating(ctx, key.Namespace); {
-	case apierrors.IsForbidden(err):
-		return foundCluster{deployment: deployment, unchecked: hubobject.NamespaceWarning(key.Namespace)}, nil
-	case err != nil:
-		return foundCluster{}, hubobject.ReadProblem(err)
-	case terminating:
-		return foundCluster{deployment: hubobject.AsDeleting(deployment)}, nil
-	default:
-		return foundCluster{deployment: deployment}, nil
-	}
 }

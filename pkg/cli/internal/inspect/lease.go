@@ -3,7 +3,6 @@ package inspect
 import (
 	"cmp"
 	"context"
-	"regexp"
 	"time"
 
 	coordinationv1 "k8s.io/api/coordination/v1"
@@ -13,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"poolkeeper.io/poolkeeper/pkg/cli/internal/view"
+	"poolkeeper.io/poolkeeper/pkg/controller/machinepool"
 	"poolkeeper.io/poolkeeper/pkg/internal/phrase"
 	"poolkeeper.io/poolkeeper/pkg/pool"
 )
@@ -25,9 +25,6 @@ const (
 	usualName    = "poolkeeper"
 	leaseTimeout = 5 * time.Second
 )
-
-// leaseName also matches each shard's Lease, which ends in a digest of its selector.
-var leaseName = regexp.MustCompile("^" + usualName + "(-[0-9a-f]{10})?$")
 
 // leaseWarnings has none if there is no Lease, as without leader election.
 func (h *Hub) leaseWarnings(ctx context.Context, namespace string) []view.Problem {
@@ -74,7 +71,8 @@ func checkLease(lease coordinationv1.Lease, now time.Time) *pool.Problem {
 		renewed = lease.Spec.RenewTime.Time
 	}
 	expires := renewed.Add(time.Duration(ptr.Deref(lease.Spec.LeaseDurationSeconds, 0)) * time.Second)
-	if held := ptr.Deref(lease.Spec.HolderIdentity, "") != ""; !leaseName.MatchString(lease.Name) || held && now.Before(expires) {
+	held := ptr.Deref(lease.Spec.HolderIdentity, "") != ""
+	if !machinepool.IsLease(lease.Name) || held && now.Before(expires) {
 		return nil
 	}
 	return pool.Problemf(leaseStale, "Lease %s/%s is stale: no controller has held it since %s, so its pools' status may be as old.",

@@ -2,7 +2,6 @@ package inspect
 
 import (
 	"context"
-	"slices"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
@@ -11,6 +10,7 @@ import (
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
 	"poolkeeper.io/poolkeeper/pkg/cli/internal/poolfile"
 	"poolkeeper.io/poolkeeper/pkg/cli/internal/view"
+	"poolkeeper.io/poolkeeper/pkg/internal/hubobject"
 	"poolkeeper.io/poolkeeper/pkg/plan"
 	"poolkeeper.io/poolkeeper/pkg/pool"
 )
@@ -68,10 +68,10 @@ func (h *Hub) Plan(ctx context.Context, subjects []Subject, progress func(done, 
 
 func (h *Hub) planCluster(ctx context.Context, key types.NamespacedName, subjects []Subject) ([]view.PoolPlan, error) {
 	views := make([]view.PoolPlan, len(subjects))
-	cluster, problem := h.cluster(ctx, key)
-	if problem != nil {
+	cluster, err := h.planner.Reader.Cluster(ctx, key)
+	if err != nil {
 		for i, s := range subjects {
-			views[i] = s.stoppedBy(problem)
+			views[i] = s.stoppedBy(hubobject.ReadProblem(err))
 		}
 		return views, ctx.Err()
 	}
@@ -79,11 +79,8 @@ func (h *Hub) planCluster(ctx context.Context, key types.NamespacedName, subject
 	for i, s := range subjects {
 		pools[i] = s.Pool
 	}
-	plans, err := h.planner.Preview(ctx, cluster.deployment, pools)
+	plans, err := h.planner.Preview(ctx, cluster, pools)
 	for i, planned := range plans {
-		if cluster.unchecked != nil && slices.ContainsFunc(planned.Changes, func(c pool.Change) bool { return c.Verb == pool.Delete }) {
-			planned.Warnings = append(planned.Warnings, cluster.unchecked)
-		}
 		views[i] = subjects[i].view(planned)
 	}
 	return views, err

@@ -58,15 +58,15 @@ func withDecodingProblem(p *hivev1.MachinePool) *hivev1.MachinePool {
 }
 
 func (h *Hub) addSpoke(ctx context.Context, status view.PoolStatus, p *hivev1.MachinePool, grace time.Duration) view.PoolStatus {
-	cluster, problem := h.cluster(ctx, p.ClusterKey())
+	cluster, err := h.planner.Reader.Cluster(ctx, p.ClusterKey())
+	if err != nil {
+		return status.WithoutSpoke(hubobject.ReadProblem(err))
+	}
+	snapshot, problem := h.planner.Observe(ctx, p, cluster)
 	if problem != nil {
 		return status.WithoutSpoke(problem)
 	}
-	snapshot, problem := h.planner.Observe(ctx, p, cluster.deployment)
-	if problem != nil {
-		return status.WithoutSpoke(problem)
-	}
-	scene := pool.Scene{Pool: p, Cluster: cluster.deployment, Spoke: snapshot, Now: time.Now(), RegistrationGrace: grace}
+	scene := pool.Scene{Pool: p, Cluster: cluster, Spoke: snapshot, Now: time.Now(), RegistrationGrace: grace}
 	owners, err := hubobject.OtherOwners(ctx, h.planner.Reader, scene)
 	if err != nil {
 		return status.WithoutSpoke(hubobject.ReadProblem(err))
