@@ -31,18 +31,6 @@ type HubReader interface {
 	Terminating(ctx context.Context, namespace string) (bool, error)
 }
 
-// withOwners fills in the scene's OtherOwners.
-func (p Planner) withOwners(ctx context.Context, scene pool.Scene) (pool.Scene, *pool.Problem) {
-	if p.Reader == nil {
-		return scene, nil
-	}
-	var err error
-	if scene.OtherOwners, err = hubobject.OtherOwners(ctx, p.Reader, scene); err != nil {
-		return scene, hubobject.ReadProblem(err)
-	}
-	return scene, nil
-}
-
 // needsConfirmation tells whether a change would do harm if the hub's cache were stale: it deletes Machines,
 // follows from the pool's deletion, or takes a set from an owner that the cache lacks.
 func needsConfirmation(change pool.Change, of *hivev1.MachinePool) bool {

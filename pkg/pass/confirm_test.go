@@ -257,3 +257,18 @@ func TestAStatusThatTheHubRefusesIsAnnouncedOnce(t *testing.T) {
 		assert.Contains(t, notes[0], "failed calling webhook")
 	})
 }
+
+func TestANewPoolGetsNoSetWhileTheWorkerPoolCannotBeDecoded(t *testing.T) {
+	inWorld(t, func(t *testing.T, w *world) {
+		workers := w.Pool.DeepCopy()
+		workers.Undecodable = "spec.platform (1)"
+		w.runner.Reader = &liveHub{pool: workers}
+		w.Pool.Name, w.Pool.Spec.Name = "demo-infra", "infra"
+
+		_, err := w.run()
+		require.Error(t, err, "nothing else brings another pass")
+		assert.Equal(t, "Unknown/HubReadFailed", w.Condition(pool.Synced))
+		assert.Contains(t, w.Message(pool.Synced), workers.Name)
+		assert.Empty(t, w.Owned())
+	})
+}

@@ -31,7 +31,7 @@ type Planner struct {
 	AWS     aws.Platform
 	// Clouds is for the other platforms.
 	Clouds platform.Clouds
-	// Reader, if set, finds the other pools that own sets on a spoke. It may be a cache, except for Preview.
+	// Reader, if set, finds the other pools that a plan depends on. It may be a cache, except for Preview.
 	Reader HubReader
 
 	asHive bool

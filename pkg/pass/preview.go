@@ -27,14 +27,14 @@ func (p Planner) Preview(ctx context.Context, cluster *hivev1.ClusterDeployment,
 	terminating := sync.OnceValues(func() (bool, error) { return p.Reader.Terminating(ctx, pools[0].Namespace) })
 	plans := make([]plan.Plan, len(pools))
 	for i, each := range pools {
-		plans[i] = p.previewPool(ctx, each, cluster, read)
+		plans[i] = p.previewPool(ctx, each, cluster, pools, read)
 		deletes := slices.ContainsFunc(plans[i].Changes, func(c pool.Change) bool { return needsConfirmation(c, each) })
 		if p.asHive || p.Reader == nil || (!deletes && each.DeletionTimestamp == nil) {
 			continue
 		}
 		switch goes, err := terminating(); {
 		case goes:
-			plans[i] = p.previewPool(ctx, each, hubobject.AsDeleting(cluster), read)
+			plans[i] = p.previewPool(ctx, each, hubobject.AsDeleting(cluster), pools, read)
 		case err != nil && deletes:
 			plans[i].Problems = append(plans[i].Problems, hubobject.ReadProblem(err))
 		}
@@ -47,7 +47,7 @@ func (p Planner) Preview(ctx context.Context, cluster *hivev1.ClusterDeployment,
 }
 
 func (p Planner) previewPool(ctx context.Context, of *hivev1.MachinePool, cluster *hivev1.ClusterDeployment,
-	read func() (pool.Snapshot, *pool.Problem),
+	previewed []*hivev1.MachinePool, read func() (pool.Snapshot, *pool.Problem),
 ) plan.Plan {
 	checked := precheck(of, cluster)
 	if checked.fake || isReleased(of, checked) {
@@ -58,7 +58,7 @@ func (p Planner) previewPool(ctx context.Context, of *hivev1.MachinePool, cluste
 		scene.Spoke, obstacle = read()
 	}
 	if obstacle == nil {
-		scene, obstacle = p.withOwners(ctx, scene)
+		scene, obstacle = p.withOtherPools(ctx, scene, previewed...)
 	}
 	if obstacle != nil {
 		refusal := plan.Refuse(scene, []*pool.Problem{obstacle})

@@ -141,7 +141,7 @@ func (p *pass) observe(ctx context.Context) error {
 // sync is the pass over a spoke that can be seen. Its waits are in timing.go.
 func (p *pass) sync(ctx context.Context, view spoke.View) error {
 	key := client.ObjectKeyFromObject(p.pool)
-	scene, obstacle := p.withOwners(ctx, pool.Scene{
+	scene, obstacle := p.withOtherPools(ctx, pool.Scene{
 		Pool: p.memory.withUnsaved(p.pool), Cluster: p.cluster, Spoke: view.Snapshot,
 		Now: time.Now(), RegistrationGrace: p.RegistrationGrace, ProtectLastWorkers: p.ProtectLastWorkers, LimitsRollouts: p.TurnOffered != nil,
 	})
