@@ -38,7 +38,7 @@ func TestStoryIsTrueAndFitsTheScreen(t *testing.T) {
 	require.NoError(t, err, out.String())
 
 	assert.NoError(t, mustMention(out.String(),
-		"tag:Name=", "$ poolkeeper plan -f", subnetLabel, "NodesJoining", "Rebalancing", "0, 3, 3", "MachineStuck", "SubnetMismatch", "$ poolkeeper status"))
+		"tag:Name=", "$ poolkeeper plan -f", subnetLabel, "NodesJoining", "Rebalancing", "0, 3, 3", "MachineStuck", "SubnetMismatch", "$ poolkeeper status", diskKey))
 	lines := strings.Split(out.String(), "\n")
 	assert.LessOrEqual(t, len(lines), 60)
 	for _, line := range lines {

@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/watch"
 	watchtools "k8s.io/client-go/tools/watch"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
@@ -26,7 +27,8 @@ const subnetLabel = "hive.openshift.io/subnet-id"
 type workerSet struct {
 	machinev1.MachineSet
 
-	subnet machinev1.AWSResourceReference
+	subnet            machinev1.AWSResourceReference
+	instanceType, key string
 }
 
 func (w *world) setIn(ctx context.Context, zone string) (set workerSet, err error) {
@@ -36,7 +38,10 @@ func (w *world) setIn(ctx context.Context, zone string) (set workerSet, err erro
 	}
 	var spec machinev1.AWSMachineProviderConfig
 	err = json.Unmarshal(set.Spec.Template.Spec.ProviderSpec.Value.Raw, &spec)
-	set.subnet = spec.Subnet
+	set.subnet, set.instanceType = spec.Subnet, spec.InstanceType
+	if len(spec.BlockDevices) > 0 && spec.BlockDevices[0].EBS != nil {
+		set.key = ptr.Deref(spec.BlockDevices[0].EBS.KMSKey.ARN, "")
+	}
 	return set, err
 }
 

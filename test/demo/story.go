@@ -49,6 +49,7 @@ func (w *world) tell(ctx context.Context) error {
 		{"A Machine is replaced, and the new one does not join (" + shortGrace + "; default 25m).", s.stick},
 		{"Someone points a MachineSet at another subnet: this time a real conflict.", s.conflict},
 		{"The fleet at a glance.", s.status},
+		{"Change the instance type. The disk key, which the pool does not mention, stays.", s.retype},
 	} {
 		w.heading(fmt.Sprintf("%d. ", i+1), step.title)
 		if err := step.play(ctx); err != nil {
@@ -248,4 +249,27 @@ func (s story) status(ctx context.Context) error {
 		s.verbatim("$ poolkeeper status -A", table)
 	}
 	return err
+}
+
+func (s story) retype(ctx context.Context) error {
+	const larger = "m6i.2xlarge"
+	if err := s.patchPool(ctx, fmt.Sprintf(`{"spec":{"platform":{"aws":{"type":%q}}}}`, larger)); err != nil {
+		return err
+	}
+	if _, err := s.await(ctx, expectation{"UpToDate", corev1.ConditionFalse, "MachinesOutdated", nil}); err != nil {
+		return err
+	}
+	var rows [][]string
+	for _, zone := range s.cluster.Zones {
+		set, err := s.setIn(ctx, zone)
+		if err != nil {
+			return err
+		}
+		if set.instanceType != larger || set.key != diskKey {
+			return fmt.Errorf("MachineSet %s has the type %s and the key %q", set.Name, set.instanceType, set.key)
+		}
+		rows = append(rows, []string{set.instanceType, set.key})
+	}
+	s.firstOf(rows)
+	return nil
 }

@@ -17,7 +17,10 @@ import (
 	"poolkeeper.io/poolkeeper/test/lab"
 )
 
-const poolFile = "pool.yaml"
+const (
+	poolFile = "pool.yaml"
+	diskKey  = "arn:aws:kms:us-east-1:123456789012:key/demo"
+)
 
 // world is one cluster as the installer leaves it, and a pool that lists its subnets by ID.
 type world struct {
@@ -34,7 +37,7 @@ func (w *world) start(ctx context.Context) (err error) {
 	if w.lab, err = lab.Start(ctx, lab.Options{}); err != nil {
 		return err
 	}
-	if w.cluster, err = w.lab.InstallAWS(ctx, lab.AWSOptions{Name: "demo", Spelling: lab.ByFilter}); err != nil {
+	if w.cluster, err = w.lab.InstallAWS(ctx, lab.AWSOptions{Name: "demo", Spelling: lab.ByFilter, KMSKey: diskKey}); err != nil {
 		return err
 	}
 	w.pool = w.cluster.Pool("worker", int64(len(w.cluster.Zones)))

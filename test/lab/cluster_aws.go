@@ -67,6 +67,8 @@ type AWSOptions struct {
 	// Unlabelled leaves the pool label off the workers' sets, as on a cluster that Hive did not install.
 	Unlabelled bool
 	NoWorkers  bool
+	// KMSKey encrypts the root volumes. The cluster's pools do not name it.
+	KMSKey string
 }
 
 // AWSCluster is a Cluster in the lab's AWS account.
@@ -78,13 +80,14 @@ type AWSCluster struct {
 	Zones     []string
 	// Subnets has the ID of each zone's private subnet.
 	Subnets map[string]string
+	KMSKey  string
 
 	naming Naming
 }
 
 // InstallAWS makes a VPC and installs a cluster in it. See Cluster.Install.
 func (l *Lab) InstallAWS(ctx context.Context, options AWSOptions) (*AWSCluster, error) {
-	c := &AWSCluster{
+	c := &AWSCluster{KMSKey: options.KMSKey,
 		Cluster: l.NewCluster(options.Name, options.Spoke),
 		VPC:     l.AWS.AddVPC(), Zones: options.Zones, Subnets: map[string]string{}, naming: options.Naming,
 	}
@@ -175,7 +178,7 @@ func (c *AWSCluster) providerSpec(role, zone string, spelling Spelling) *machine
 		AMI:          machinev1.AWSResourceReference{ID: new(ami)},
 		InstanceType: InstanceType,
 		BlockDevices: []machinev1.BlockDeviceMappingSpec{{EBS: &machinev1.EBSBlockDeviceSpec{
-			Encrypted: new(true), Iops: new(int64(0)), KMSKey: machinev1.AWSResourceReference{ARN: new("")},
+			Encrypted: new(true), Iops: new(int64(0)), KMSKey: machinev1.AWSResourceReference{ARN: new(c.KMSKey)},
 			VolumeSize: new(int64(volumeSize)), VolumeType: new(volumeType),
 		}}},
 		CredentialsSecret:  &corev1.LocalObjectReference{Name: cloudSecret},
