@@ -64,6 +64,9 @@ func (w world) setFields() setFields {
 				fields[name+"["+key+"]"] = value
 			}
 		}
+		for _, key := range []string{"vCPU", "memoryMb", "GPU"} { // The spoke's own controller adds these to a new set.
+			delete(fields, "annotations[machine.openshift.io/"+key+"]")
+		}
 		var providerSpec any
 		require.NoError(w.t, json.Unmarshal(template.Spec.ProviderSpec.Value.Raw, &providerSpec))
 		flatten(fields, "providerSpec", providerSpec)
