@@ -1,10 +1,10 @@
-//go:build !crdschema
-
 package v1
 
 import "cmp"
 
 // MachinePoolPlatform describes a pool's machines on exactly one platform.
+//
+// +kubebuilder:validation:XValidation:rule="[has(self.aws), has(self.vsphere), has(self.azure), has(self.gcp), has(self.openstack), has(self.ibmcloud), has(self.nutanix)].filter(set, set).size() == 1",message="set exactly one platform"
 type MachinePoolPlatform struct {
 	AWS       *AWSPool       `json:"aws,omitempty"`
 	VSphere   *VSpherePool   `json:"vsphere,omitempty"`
