@@ -5,13 +5,11 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+
+	"poolkeeper.io/poolkeeper/pkg/internal/textfile"
 )
 
 const maxFileBytes = 256 << 10
@@ -32,12 +30,11 @@ func readFile(path string) ([]entry, error) {
 	if err != nil {
 		return nil, err
 	}
-	text, _, err := transform.Bytes(unicode.BOMOverride(encoding.UTF8Validator), data)
-	if err != nil || slices.Contains(text, 0) {
-		return nil, fmt.Errorf("%s: not UTF-8, nor UTF-16 with a byte order mark: save it as UTF-8", path)
+	text, err := textfile.Decode(data)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	// No setting holds a no-break space, which comes from a web page, or a mark, which comes from joining files with cat.
-	return parseFile(path, strings.NewReplacer("\u00a0", " ", "\uFEFF", "").Replace(string(text)))
+	return parseFile(path, string(text))
 }
 
 // parseFile works on YAML nodes, so a value reaches its flag as it was typed, and aliases are never expanded.

@@ -65,7 +65,7 @@ func awaited(t *testing.T, loader *settings.Loader) string {
 
 func TestFileSetsFlags(t *testing.T) {
 	loader, got := command(t, "--config", write(t, configPath(t), "\uFEFF# comment\r\n---\r\n"+
-		"long-grace: &grace 1h30m\r\nwait:\u00a0*grace\r\n---\r\n---\r\n"+
+		"long-grace: &grace 1h30m\r\nwait: *grace\r\n---\r\n---\r\n"+
 		`{"workers": "8", level: DEBUG, elect: Yes, selector: "!canary"}`))
 
 	assert.Empty(t, awaited(t, loader))
@@ -121,6 +121,7 @@ func TestWrongFileIsAnErrorThatNamesTheCause(t *testing.T) {
 		"not a map":       {"long-grace=1m", `expected lines of "name: value"`},
 		"not YAML":        {"wait: 1s\n\tworkers: 2", "line 2"},
 		"unmarked UTF-16": {"a\x00:\x00 \x00b\x00", "nor UTF-16 with a byte order mark"},
+		"no-break space":  {"\u00a0wait: 1s", `"\u00a0wait"`},
 		"Latin-1":         {"selector: Zo\xeb\n", "save it as UTF-8"},
 		"pasted":          {"```yaml\nwait: 1s\n```", "remove the Markdown fence"},
 		"escape codes":    {`level: "\e[2J"`, `"\x1b[2J"`},

@@ -11,13 +11,11 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
+	"poolkeeper.io/poolkeeper/pkg/internal/textfile"
 	"poolkeeper.io/poolkeeper/pkg/internal/yamlalias"
 	"poolkeeper.io/poolkeeper/pkg/pool"
 )
@@ -49,8 +47,8 @@ func (t Target) restConfig() (*rest.Config, error) {
 	if t.Unreadable != "" {
 		return nil, errors.New(t.Unreadable)
 	}
-	text, _, err := transform.Bytes(unicode.BOMOverride(encoding.UTF8Validator), []byte(t.Kubeconfig))
-	if err != nil || len(text) == 0 || len(t.Kubeconfig) > maxKubeconfigBytes || slices.Contains(text, 0) {
+	text, err := textfile.Decode([]byte(t.Kubeconfig))
+	if err != nil || len(text) == 0 || len(t.Kubeconfig) > maxKubeconfigBytes {
 		return nil, errors.New("it is missing, empty, not text (UTF-8, or UTF-16 with a byte order mark), or over 1 MiB")
 	}
 	switch err := yamlalias.Check(text); {

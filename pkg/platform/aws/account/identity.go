@@ -1,7 +1,6 @@
 package account
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"maps"
@@ -9,10 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 	"gopkg.in/ini.v1"
+
+	"poolkeeper.io/poolkeeper/pkg/internal/textfile"
 )
 
 // identity is a way to get credentials: a source, and then roles to assume in order.
@@ -80,13 +78,13 @@ func readIdentity(secret map[string][]byte) (identity, error) {
 }
 
 func readConfig(raw []byte) (map[string]profile, error) {
-	text, _, err := transform.Bytes(unicode.BOMOverride(encoding.UTF8Validator), raw)
-	if err != nil || len(raw) > maxConfigBytes || slices.Contains(text, 0) {
+	text, err := textfile.Decode(raw)
+	if err != nil || len(raw) > maxConfigBytes {
 		return nil, fmt.Errorf("%s is not a text file of at most %d KiB, in UTF-8, or in UTF-16 with a byte order mark", configKey, maxConfigBytes>>10)
 	}
 	file, err := ini.LoadSources(ini.LoadOptions{
 		InsensitiveKeys: true, SpaceBeforeInlineComment: true, IgnoreContinuation: true, KeyValueDelimiters: "=:",
-	}, bytes.ReplaceAll(text, []byte("\uFEFF"), nil)) // Files joined with cat keep their marks.
+	}, text)
 	if err != nil {
 		return nil, fmt.Errorf("%s is not a valid AWS config file", configKey)
 	}
