@@ -4,7 +4,6 @@ package yamlalias
 
 import (
 	"bytes"
-	"cmp"
 	"errors"
 	"io"
 
@@ -41,11 +40,7 @@ func Check(text []byte) error {
 }
 
 // Budget is one Limit, shared by documents that are parsed already. The zero value is unspent.
-type Budget struct {
-	// Bytes, if set, takes the place of Limit.
-	Bytes int
-	added int
-}
+type Budget struct{ added int }
 
 // Spend counts what the aliases under a node add, and returns ErrTooLarge once the Limit is passed.
 func (b *Budget) Spend(node *yaml.Node) error { return b.walk(node, nil) }
@@ -66,7 +61,7 @@ func (b *Budget) walk(node *yaml.Node, expanding map[*yaml.Node]bool) error {
 	if expanding != nil {
 		b.added += len(node.Value) + len(", ")
 	}
-	if b.added > cmp.Or(b.Bytes, Limit) {
+	if b.added > Limit {
 		return ErrTooLarge
 	}
 	for _, child := range node.Content {

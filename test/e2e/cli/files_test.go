@@ -13,8 +13,8 @@ import (
 func TestOversizedAndFaultyFilesAreRefused(t *testing.T) {
 	w := newWorld(t, lab.AWSOptions{Zones: []string{lab.ZoneA}})
 
-	wide := w.file(w.manifest(w.cluster.Pool("gpu", 1)) + "x: [" + strings.Repeat("a,", 8_000_000) + "]\n")
-	assert.Contains(t, w.exec(2, "plan", "-f", wide).Stderr, wide+", document 1: more than the limit of 150000 fields and list items")
+	wide := w.file(w.manifest(w.cluster.Pool("gpu", 1)) + "x: [" + strings.Repeat("a,", 1_000_000) + "]\n")
+	assert.Contains(t, w.exec(2, "plan", "-f", wide).Stderr, wide+", document 1: more than the limit of 300000 separators")
 
 	// An unknown field is found before the hub is asked, and a value out of range after it.
 	for fault, want := range map[string]string{"replcas: 1": "did you mean replicas?", "replicas: -1": "greater than or equal to 0"} {

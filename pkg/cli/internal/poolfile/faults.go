@@ -78,13 +78,13 @@ func wrongType(want string, value any) string {
 	return message
 }
 
-func describe(value jsontext.Value) string {
+func describe(value []byte) string {
 	const longest = 60
 	text := string(value[:min(len(value), longest)])
 	if len(value) > longest {
 		text = strings.ToValidUTF8(text, "") + "..."
 	}
-	switch value.Kind() {
+	switch jsontext.Value(value).Kind() {
 	case '{':
 		return "an object"
 	case '[':

@@ -1,14 +1,13 @@
 package poolfile
 
 import (
-	"bytes"
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
-	"github.com/go-json-experiment/json/jsontext"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	strictjson "sigs.k8s.io/json"
@@ -58,20 +57,12 @@ type Manifest struct {
 
 // addDocument picks the pools from a document.
 func (r *reader) addDocument(doc document, origin Origin) {
-	count, depth := measure(doc.json)
-	r.used.entries += max(0, count-doc.counted)
-	if depth > maxDepth {
-		doc.err = errTooDeep()
-	}
-	if r.done() {
-		return
-	}
 	if doc.err != nil {
 		r.fail(fmt.Errorf("%s: %w", origin, doc.err))
 		return
 	}
 	before := len(r.manifests)
-	if doc.json.Kind() == '[' {
+	if doc.json[0] == '[' {
 		r.addItems(doc.json, origin, false)
 	} else {
 		r.addObject(doc.json, origin, false)
@@ -79,10 +70,10 @@ func (r *reader) addDocument(doc document, origin Origin) {
 	for _, path := range doc.repeated {
 		r.noteRepeated(origin, path, len(r.manifests) > before)
 	}
-	// Other kinds may hold templates, as alerts do.
+	// Other kinds may hold templates, as alerts do, and an annotation is free text.
 	for _, found := range doc.placeholders {
 		holds := func(m Manifest) bool { return strings.HasPrefix(found.path, m.Origin.Item) }
-		if slices.ContainsFunc(r.manifests[before:], holds) {
+		if !strings.Contains(found.path, "annotations.") && slices.ContainsFunc(r.manifests[before:], holds) {
 			r.fail(fmt.Errorf("%s: %w", origin, errUnrendered(found.line)))
 		}
 	}
@@ -98,29 +89,27 @@ func (r *reader) noteRepeated(origin Origin, path string, inPool bool) {
 }
 
 // addObject descends into Lists. The items of a MachinePoolList need not repeat their type.
-func (r *reader) addObject(value jsontext.Value, origin Origin, implied bool) {
-	if value.Kind() == 'n' {
-		return
-	}
-	if value.Kind() != '{' {
+func (r *reader) addObject(value json.RawMessage, origin Origin, implied bool) {
+	var fields map[string]json.RawMessage
+	repeated, err := decodeStrictly(value, &fields)
+	if err != nil {
 		r.fail(origin.errorf("", "not a Kubernetes object, but %s", describe(value)))
 		return
 	}
-	fields := map[string]jsontext.Value{}
-	for name, field := range entries(value) {
-		if name == "apiVersion" || name == "kind" || name == "items" || name == "spec" {
-			if fields[name] != nil && !r.done() {
-				r.noteRepeated(origin, name, false)
-			}
-			fields[name] = field
-		} else if strings.Contains(name, noBreakSpace) && !r.done() {
+	for _, name := range repeated {
+		r.noteRepeated(origin, name, false)
+	}
+	for name := range fields {
+		if strings.Contains(name, noBreakSpace) {
 			// Indented with these, a pool's fields would all be here, and it would pass for another kind.
 			r.fail(origin.errorf(name, "no kind has such a field"))
 			return
 		}
 	}
-	version, name := textOf(fields["apiVersion"]), textOf(fields["kind"])
-	if implied {
+	var version, name string
+	// Any other type leaves them empty.
+	_, _ = json.Unmarshal(fields["apiVersion"], &version), json.Unmarshal(fields["kind"], &name)
+	if implied && fields != nil {
 		version, name = cmp.Or(version, apiVersion), cmp.Or(name, kind)
 	}
 	group, _, _ := strings.Cut(version, "/")
@@ -143,58 +132,53 @@ func (r *reader) addObject(value jsontext.Value, origin Origin, implied bool) {
 }
 
 // shapedLikeAPool keeps a pool whose kind is garbled from being skipped as something else.
-func shapedLikeAPool(spec jsontext.Value) bool {
-	if spec == nil {
-		return false
-	}
-	var cluster, name, platform bool
-	for key := range entries(spec) {
-		cluster, name, platform = cluster || key == "clusterDeploymentRef", name || key == "name", platform || key == "platform"
-	}
-	return cluster && name && platform
+func shapedLikeAPool(spec json.RawMessage) bool {
+	var has struct{ ClusterDeploymentRef, Name, Platform json.RawMessage }
+	return json.Unmarshal(spec, &has) == nil && has.ClusterDeploymentRef != nil && has.Name != nil && has.Platform != nil
 }
 
-func (r *reader) addItems(list jsontext.Value, origin Origin, implied bool) {
-	switch {
-	case list.Kind() != '[' && list.Kind() != 'n':
-		r.fail(origin.errorf("", "must be a list, not %s", describe(list)))
-	case strings.Count(origin.Item, "items") > maxListDepth:
-		r.fail(origin.errorf("", "Lists are nested deeper than the limit of %d", maxListDepth))
-	default:
-		at, index := origin, 0
-		for _, item := range entries(list) {
-			if r.done() {
-				return
-			}
-			at.Item, index = fmt.Sprintf("%s[%d]", origin.Item, index), index+1
-			r.addObject(item, at, implied)
+// decodeStrictly also returns the paths of the keys that are given twice.
+func decodeStrictly[T any](value json.RawMessage, into *T) (repeated []string, err error) {
+	repeats, err := strictjson.UnmarshalStrict(value, into, strictjson.DisallowDuplicateFields)
+	for _, repeat := range repeats {
+		if field, ok := errors.AsType[strictjson.FieldError](repeat); ok {
+			repeated = append(repeated, field.FieldPath())
 		}
 	}
+	return repeated, err
 }
 
-func (r *reader) addPool(value jsontext.Value, origin Origin) {
-	if len(value) > maxPoolBytes {
-		r.fail(origin.errorf("", "the pool is larger than the limit of %d bytes", maxPoolBytes))
-		return
+func (r *reader) addItems(list json.RawMessage, origin Origin, implied bool) {
+	var items []json.RawMessage
+	if strings.Count(origin.Item, "items") > maxListDepth {
+		r.fail(origin.errorf("", "Lists are nested deeper than the limit of %d", maxListDepth))
+	} else if json.Unmarshal(list, &items) != nil {
+		r.fail(origin.errorf("", "must be a list, not %s", describe(list)))
 	}
-	if count, _ := measure(value); count > maxPoolEntries {
-		r.fail(origin.errorf("", "the pool has more than the limit of %d fields and list items", maxPoolEntries))
+	r.used.documents += len(items)
+	for i := 0; i < len(items) && !r.done(); i++ {
+		r.addObject(items[i], Origin{origin.File, origin.Document, fmt.Sprintf("%s[%d]", origin.Item, i)}, implied)
+	}
+}
+
+func (r *reader) addPool(value json.RawMessage, origin Origin) {
+	if separators(value) > maxPoolSeparators {
+		r.fail(origin.errorf("", "the pool has more than the limit of %d separators", maxPoolSeparators))
 		return
 	}
 	var pool unstructured.Unstructured
-	repeats, err := strictjson.UnmarshalStrict(value, &pool.Object, strictjson.DisallowDuplicateFields)
+	repeated, err := decodeStrictly(value, &pool.Object)
 	if err != nil {
 		r.fail(origin.errorf("", "%v", err))
 		return
 	}
-	for _, repeat := range repeats {
-		if field, ok := errors.AsType[strictjson.FieldError](repeat); ok && field.FieldPath() != "kind" {
-			r.noteRepeated(origin, field.FieldPath(), true)
+	for _, path := range repeated {
+		if path != "kind" {
+			r.noteRepeated(origin, path, true)
 		}
 	}
-	r.used.pools++
 	key := types.NamespacedName{Namespace: pool.GetNamespace(), Name: pool.GetName()}
-	r.manifests = append(r.manifests, Manifest{Origin: origin, Key: key, json: bytes.Clone(value)})
+	r.manifests = append(r.manifests, Manifest{Origin: origin, Key: key, json: value})
 }
 
 // Place puts the pools that name no namespace into the given one. If that was asked for, and is not just the default,

@@ -14,12 +14,9 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 	kubeyaml "k8s.io/apimachinery/pkg/util/yaml"
 
-	"poolkeeper.io/poolkeeper/pkg/internal/yamlalias"
+	"poolkeeper.io/poolkeeper/pkg/internal/textfile"
 )
 
 // Stdin is the path that stands for standard input.
@@ -46,7 +43,7 @@ func (r *reader) done() bool { return len(r.faults) >= MaxFaults || r.used.err()
 // Read returns the pools in files and folders. It reads on after a fault, so there can be both pools and an error,
 // which then joins one error for each fault. Finding no pool at all is a fault.
 func Read(paths []string, recursive bool, stdin io.Reader) ([]Manifest, error) {
-	r := reader{used: usage{aliases: yamlalias.Budget{Bytes: maxAliasBytes}}}
+	var r reader
 	var names []string
 	for _, path := range paths {
 		names = append(names, displayName(path))
@@ -109,7 +106,7 @@ func filesAt(path string, recursive bool) ([]string, error) {
 	return files, err
 }
 
-func readText(path string, source io.Reader) ([]byte, error) {
+func (r *reader) readText(path string, source io.Reader) ([]byte, error) {
 	if path != Stdin {
 		file, err := os.Open(path)
 		if err != nil {
@@ -118,45 +115,40 @@ func readText(path string, source io.Reader) ([]byte, error) {
 		defer file.Close()
 		source = file
 	}
-	data, err := io.ReadAll(io.LimitReader(source, maxFileBytes+1))
+	data, err := io.ReadAll(io.LimitReader(source, maxBytes+1))
+	r.used.bytes += len(data)
+	if err == nil && !r.done() {
+		data, err = textfile.Decode(data)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", displayName(path), err)
 	}
-	if len(data) > maxFileBytes {
-		return data, fmt.Errorf("%s: larger than the limit of %d bytes", displayName(path), maxFileBytes)
-	}
-	text, _, err := transform.Bytes(unicode.BOMOverride(encoding.UTF8Validator), data)
-	if err != nil || slices.Contains(text, 0) {
-		return data, fmt.Errorf("%s: not UTF-8, nor UTF-16 with a byte order mark: save it as UTF-8", displayName(path))
-	}
-	// Files joined with cat keep a mark at the start of each.
-	return bytes.ReplaceAll(text, []byte("\n\uFEFF"), []byte("\n")), nil
+	return data, nil
 }
 
 // readFile parses each document alone, so that a fault stays in it.
 func (r *reader) readFile(path string, stdin io.Reader) {
-	text, err := readText(path, stdin)
-	r.used.bytes += len(text)
+	text, err := r.readText(path, stdin)
 	if err != nil {
 		r.fail(err)
 		return
 	}
-	r.used.lines += bytes.Count(text, []byte("\n"))
+	r.used.separators += separators(text)
 	if len(text) == 0 {
 		r.used.documents++
 	}
 	origin := Origin{File: displayName(path)}
-	parser := yamlParser{used: &r.used}
 	parts := kubeyaml.NewYAMLReader(bufio.NewReader(bytes.NewReader(text)))
 	for linesBefore := 0; !r.done(); {
 		part, err := parts.Read()
 		if err != nil {
 			if !errors.Is(err, io.EOF) {
-				r.fail(fmt.Errorf("%s, after line %d: %.200s: put --- on a line of its own", origin.File, linesBefore, err.Error()))
+				r.fail(fmt.Errorf("%s, after line %d: %.200s: put --- on a line of its own",
+					origin.File, linesBefore, err.Error()))
 			}
 			return
 		}
-		for doc := range parser.documents(part, linesBefore) {
+		for _, doc := range r.used.documentsIn(part, linesBefore) {
 			r.used.documents++
 			if string(doc.json) != "null" {
 				origin.Document++

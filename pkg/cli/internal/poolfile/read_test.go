@@ -58,6 +58,7 @@ func TestEverySpellingGivesTheSamePool(t *testing.T) {
 		"UTF-16":                utf16,
 		"joined with cat":       "\uFEFF" + configMap + "\uFEFF---\r\n" + worker + "---\n\uFEFF" + configMap,
 		"markers and comments":  "%YAML 1.1\n--- # one\n# nothing\n---\n" + worker + "...\n---",
+		"stream after a marker": "---\n{}\n" + asJSON(t, worker),
 		"among other kinds":     configMap + "---\n" + worker + "---\nresources: [a.yaml]\n",
 		"beside Cluster API's":  "apiVersion: cluster.x-k8s.io/v1beta1\nkind: MachinePool\nspec: {clusterName: a}\n---\n" + worker,
 		"beside repeated keys":  configMap + "data: {a: b, a: c}\n---\n" + worker,
@@ -89,7 +90,6 @@ func aliasBomb() string {
 func nested(levels int) string { return strings.Repeat("[", levels) + strings.Repeat("]", levels) }
 
 func TestFaultsAreNamed(t *testing.T) {
-	const tooDeep = "document 1: nested deeper than the limit of 100 levels"
 	for name, c := range map[string]struct{ text, want string }{
 		"empty":               {"", "there is no hive.openshift.io/v1 MachinePool in standard input"},
 		"only other kinds":    {configMap, "there is no hive.openshift.io/v1 MachinePool"},
@@ -104,7 +104,7 @@ func TestFaultsAreNamed(t *testing.T) {
 		"text after an end":   {configMap + "...\n" + worker, "document 1: line "},
 		"repeated JSON kind":  {`{"kind": "List", "items": [{"kind": "MachinePool", "kind": "Other"}]}`, "items[0]: kind: given twice"},
 		"syntax, by its line": {configMap + "---\na: b\nc: d: e\n", "standard input, document 2: line 6: mapping values are not allowed"},
-		"cut-off JSON":        {"{\n\"kind\": \"MachinePool\", ", "document 1: line 2: not valid JSON: unexpected end of JSON input"},
+		"cut-off JSON":        {"{\n\"kind\": \"MachinePool\", ", "document 1: line 2: did not find expected"},
 		"tabs":                {edited("  ", "\t"), "YAML is indented with spaces, not tabs"},
 		"pasted from a chat":  {"```yaml\n" + worker + "```", "remove the Markdown fence"},
 		"comment in JSON":     {"// a pool\n{\n\"kind\": \"MachinePool\"}", "neither YAML nor JSON has // comments"},
@@ -114,7 +114,7 @@ func TestFaultsAreNamed(t *testing.T) {
 		"garbled kind":        {edited("MachinePool", "ＭachinePool"), "kind: must be MachinePool"},
 		"garbled group":       {edited("hive.", "hvie."), "apiVersion: must be hive.openshift.io/v1"},
 		"too many documents":  {strings.Repeat("{}", 50_001), "more than the limit of 50000 documents"},
-		"text after JSON":     {asJSON(t, worker) + "\nspec: {}", "document 1: line 2: not valid JSON"},
+		"text after JSON":     {asJSON(t, worker) + "\nspec: {}", "document 1: line "},
 		"repeated key":        {worker + "  replicas: 4\n", "document 1: spec.replicas: given twice"},
 		"repeated JSON key":   {strings.Replace(asJSON(t, worker), `"size":120`, `"size":120,"size":1`, 1), "spec.platform.aws.rootVolume.size: given twice"},
 		"missing separator":   {worker + configMap, "kind: given twice: put a line with --- between two objects"},
@@ -124,26 +124,16 @@ func TestFaultsAreNamed(t *testing.T) {
 		"misspelled kind":     {edited("MachinePool", "Machinepools"), `kind: must be MachinePool, not "Machinepools"`},
 		"bad item":            {"kind: List\nitems: [{}, 3]", "document 1, items[1]: not a Kubernetes object, but 3"},
 		"items is no list":    {"kind: List\nitems: {}", "document 1, items: must be a list, not an object"},
-		"too large":           {worker + strings.Repeat("#", 16<<20), "standard input: larger than the limit of 16777216 bytes"},
-		"too large a pool":    {`{"apiVersion":"hive.openshift.io/v1","kind":"MachinePool","a":"` + strings.Repeat("a", 3<<20) + `"}`, "the pool is larger than the limit"},
-		"deep YAML":           {"a: " + nested(100), tooDeep},
-		"deep JSON":           {nested(101), tooDeep},
-		"past the parsers":    {nested(20_000), tooDeep},
-		"deep through alias":  {"a: &a " + nested(60) + "\nb: " + strings.Replace(nested(60), "[]", "[*a]", 1), tooDeep},
-		"alias bomb":          {aliasBomb(), "aliases add more than the limit of 16777216 bytes"},
-		"alias loop":          {"a: &a [*a]", "aliases add more than the limit"},
+		"too large":           {worker + strings.Repeat("#", 16<<20), "standard input: more than the limit of 16777216 bytes"},
+		"too deep":            {nested(20_000), "exceeded max depth"},
+		"alias bomb":          {aliasBomb(), "document 1: its YAML aliases add more than 1 MiB"},
+		"alias loop":          {"a: &a [*a]", "aliases add more than 1 MiB"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			_, err := read(c.text)
 			assert.ErrorContains(t, err, c.want)
 		})
 	}
-}
-
-func TestNestingUpToTheLimitIsRead(t *testing.T) {
-	manifests, err := read("a: " + nested(99) + "\n---\n{\"a\": " + nested(99) + "}\n---\n" + worker)
-	require.NoError(t, err)
-	assert.Len(t, manifests, 1)
 }
 
 func TestABadDocumentHidesNoOther(t *testing.T) {
