@@ -125,8 +125,8 @@ spec:
                     description: AWSPool describes EC2 instances.
                     properties:
                       additionalSecurityGroupIDs:
-                        description: Security groups to attach beside the cluster's
-                          own.
+                        description: Security groups to attach beside those that a
+                          set has or inherits.
                         items:
                           type: string
                         type: array
@@ -139,7 +139,9 @@ spec:
                           service.
                         properties:
                           authentication:
-                            description: Required (IMDSv2 only) or Optional.
+                            description: Required (IMDSv2 only) or Optional. The default
+                              is that of the pool's own sets, at first that of the
+                              workers.
                             type: string
                         type: object
                         x-kubernetes-preserve-unknown-fields: true
@@ -148,11 +150,14 @@ spec:
                           volume, which is always encrypted.
                         properties:
                           iops:
+                            description: For gp3, io1 and io2. Without it, the pool's
+                              sets keep theirs.
                             format: int64
                             minimum: 0
                             type: integer
                           kmsKeyARN:
-                            description: The default is the account's key.
+                            description: The default is the key of the pool's own
+                              sets, at first that of the workers, else the account's.
                             type: string
                           size:
                             description: In GiB.
@@ -160,6 +165,7 @@ spec:
                             minimum: 0
                             type: integer
                           type:
+                            description: One of gp3, gp2, io1, io2 and standard.
                             minLength: 1
                             type: string
                         required:
@@ -189,7 +195,8 @@ spec:
                       userTags:
                         additionalProperties:
                           type: string
-                        description: Instance tags. They win over the ClusterDeployment's.
+                        description: Instance tags. They win over the ClusterDeployment's,
+                          and a set's other tags stay.
                         type: object
                       zones:
                         description: Availability or Local Zones. The default is the
@@ -220,8 +227,8 @@ spec:
                           disk.
                         properties:
                           diskEncryptionSet:
-                            description: AzureDiskEncryptionSet names the key of a
-                              disk.
+                            description: The default is that of the pool's own sets,
+                              at first that of the workers.
                             properties:
                               name:
                                 type: string
@@ -241,7 +248,8 @@ spec:
                             minimum: 1
                             type: integer
                           diskType:
-                            description: The default is Premium_LRS.
+                            description: The default is what the pool's sets have,
+                              at first Premium_LRS.
                             enum:
                             - Standard_LRS
                             - Premium_LRS
@@ -327,18 +335,20 @@ spec:
                         description: GCPOSDisk describes an instance's boot disk.
                         properties:
                           diskSizeGB:
-                            description: The default is 128.
+                            description: The default is what the pool's sets have,
+                              at first 128.
                             format: int64
                             maximum: 65536
                             minimum: 16
                             type: integer
                           diskType:
-                            description: The default is pd-ssd, or hyperdisk-balanced
-                              for the C4 and N4 families.
+                            description: |-
+                              The default is what the pool's sets have, if the machine type can boot from it. Else it is pd-ssd,
+                              or hyperdisk-balanced for the families that need it, such as C4 and N4.
                             type: string
                           encryptionKey:
-                            description: GCPEncryptionKey is the key of a disk, and
-                              the account that may use it.
+                            description: The default is the key of the pool's own
+                              sets, at first that of the workers.
                             properties:
                               kmsKey:
                                 description: GCPKMSKey names a key in Cloud KMS.
@@ -374,7 +384,8 @@ spec:
                           The default is that of the cluster's workers.
                         type: string
                       tags:
-                        description: Network tags to attach beside the cluster's own.
+                        description: Network tags to attach beside those that a set
+                          has or inherits.
                         items:
                           type: string
                         type: array
@@ -422,8 +433,9 @@ spec:
                           volume.
                         properties:
                           encryptionKey:
-                            description: The CRN of a root key. The default is a key
-                              that IBM manages.
+                            description: |-
+                              The CRN of a root key. The default is that of the pool's own sets, at first that of the workers,
+                              else a key that IBM manages.
                             type: string
                         type: object
                         x-kubernetes-preserve-unknown-fields: true
@@ -459,7 +471,8 @@ spec:
                     description: NutanixFields describes Nutanix virtual machines.
                     properties:
                       bootType:
-                        description: The default is Legacy.
+                        description: The default is what the pool's sets have, at
+                          first Legacy.
                         enum:
                         - ""
                         - Legacy
@@ -656,8 +669,8 @@ spec:
                     description: OpenStackFields describes Nova servers.
                     properties:
                       additionalSecurityGroupIDs:
-                        description: Security groups to attach beside the cluster's
-                          own.
+                        description: Security groups to attach beside those that a
+                          set has or inherits.
                         items:
                           type: string
                         type: array
@@ -665,8 +678,8 @@ spec:
                         minLength: 1
                         type: string
                       rootVolume:
-                        description: Boots from a Cinder volume. The default is the
-                          flavor's own disk.
+                        description: Boots from a Cinder volume. The default is what
+                          the pool's sets have, at first the flavor's own disk.
                         properties:
                           size:
                             description: In GiB.
@@ -732,10 +745,12 @@ spec:
                         type: object
                         x-kubernetes-preserve-unknown-fields: true
                       resourcePool:
-                        description: Replaces the failure domains' resource pools.
+                        description: For every failure domain. The default is that
+                          of the domain's sets, else of the domain.
                         type: string
                       tagIDs:
-                        description: Replaces the failure domains' tags.
+                        description: Tags to attach beside those that a set has or
+                          inherits.
                         items:
                           type: string
                         maxItems: 10

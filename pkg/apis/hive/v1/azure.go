@@ -44,10 +44,11 @@ type AzureOSDisk struct {
 	// +kubebuilder:validation:Minimum=1
 	DiskSizeGB int32 `json:"diskSizeGB"`
 
-	// The default is Premium_LRS.
+	// The default is what the pool's sets have, at first Premium_LRS.
 	// +kubebuilder:validation:Enum=Standard_LRS;Premium_LRS;StandardSSD_LRS
 	DiskType string `json:"diskType,omitempty"`
 
+	// The default is that of the pool's own sets, at first that of the workers.
 	DiskEncryptionSet *AzureDiskEncryptionSet `json:"diskEncryptionSet,omitempty"`
 }
 

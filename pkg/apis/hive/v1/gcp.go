@@ -27,7 +27,7 @@ type GCPFields struct {
 	// +kubebuilder:validation:Enum=Migrate;Terminate
 	OnHostMaintenance string `json:"onHostMaintenance,omitempty"`
 
-	// Network tags to attach beside the cluster's own.
+	// Network tags to attach beside those that a set has or inherits.
 	Tags []string `json:"tags,omitempty"`
 
 	// Resource Manager tags.
@@ -38,14 +38,16 @@ type GCPFields struct {
 //
 // +kubebuilder:pruning:PreserveUnknownFields
 type GCPOSDisk struct {
-	// The default is pd-ssd, or hyperdisk-balanced for the C4 and N4 families.
+	// The default is what the pool's sets have, if the machine type can boot from it. Else it is pd-ssd,
+	// or hyperdisk-balanced for the families that need it, such as C4 and N4.
 	DiskType string `json:"diskType,omitempty"`
 
-	// The default is 128.
+	// The default is what the pool's sets have, at first 128.
 	// +kubebuilder:validation:Minimum=16
 	// +kubebuilder:validation:Maximum=65536
 	DiskSizeGB int64 `json:"diskSizeGB,omitempty"`
 
+	// The default is the key of the pool's own sets, at first that of the workers.
 	// +optional
 	EncryptionKey GCPEncryptionKey `json:"encryptionKey,omitzero"`
 }

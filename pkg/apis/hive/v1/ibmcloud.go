@@ -21,7 +21,8 @@ type IBMCloudFields struct {
 //
 // +kubebuilder:pruning:PreserveUnknownFields
 type IBMCloudBootVolume struct {
-	// The CRN of a root key. The default is a key that IBM manages.
+	// The CRN of a root key. The default is that of the pool's own sets, at first that of the workers,
+	// else a key that IBM manages.
 	EncryptionKey string `json:"encryptionKey,omitempty"`
 }
 

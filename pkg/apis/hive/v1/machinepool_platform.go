@@ -20,10 +20,10 @@ type AWSPool struct {
 
 	MetadataService *AWSMetadataService `json:"metadataService,omitempty"`
 
-	// Security groups to attach beside the cluster's own.
+	// Security groups to attach beside those that a set has or inherits.
 	AdditionalSecurityGroupIDs []string `json:"additionalSecurityGroupIDs,omitempty"`
 
-	// Instance tags. They win over the ClusterDeployment's.
+	// Instance tags. They win over the ClusterDeployment's, and a set's other tags stay.
 	UserTags map[string]string `json:"userTags,omitempty"`
 
 	// Pins the boot image. The default is that of the cluster's workers.
@@ -32,14 +32,16 @@ type AWSPool struct {
 
 // AWSRootVolume describes an instance's root EBS volume, which is always encrypted.
 type AWSRootVolume struct {
+	// For gp3, io1 and io2. Without it, the pool's sets keep theirs.
 	// +kubebuilder:validation:Minimum=0
 	IOPS int64 `json:"iops,omitempty"`
 	// In GiB.
 	// +kubebuilder:validation:Minimum=0
 	Size int64 `json:"size"`
+	// One of gp3, gp2, io1, io2 and standard.
 	// +kubebuilder:validation:MinLength=1
 	Type string `json:"type"`
-	// The default is the account's key.
+	// The default is the key of the pool's own sets, at first that of the workers, else the account's.
 	KMSKeyARN string `json:"kmsKeyARN,omitempty"`
 }
 
@@ -51,7 +53,7 @@ type AWSSpotMarketOptions struct {
 
 // AWSMetadataService configures the instance metadata service.
 type AWSMetadataService struct {
-	// Required (IMDSv2 only) or Optional.
+	// Required (IMDSv2 only) or Optional. The default is that of the pool's own sets, at first that of the workers.
 	Authentication string `json:"authentication,omitempty"`
 }
 
@@ -60,7 +62,7 @@ type VSpherePool struct {
 	// Names of failure domains. The default is all of the cluster's.
 	Zones []string `json:"zones,omitempty"`
 
-	// Replaces the failure domains' resource pools.
+	// For every failure domain. The default is that of the domain's sets, else of the domain.
 	ResourcePool string `json:"resourcePool,omitempty"`
 
 	// +kubebuilder:validation:Minimum=1
@@ -75,7 +77,7 @@ type VSpherePool struct {
 	// +kubebuilder:validation:MaxItems=29
 	DataDisks []VSphereDataDisk `json:"dataDisks,omitempty"`
 
-	// Replaces the failure domains' tags.
+	// Tags to attach beside those that a set has or inherits.
 	// +kubebuilder:validation:MaxItems=10
 	TagIDs []string `json:"tagIDs,omitempty"`
 }

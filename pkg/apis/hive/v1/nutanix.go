@@ -21,7 +21,7 @@ type NutanixFields struct {
 	// +optional
 	OSDisk NutanixOSDisk `json:"osDisk,omitzero"`
 
-	// The default is Legacy.
+	// The default is what the pool's sets have, at first Legacy.
 	// +kubebuilder:validation:Enum="";Legacy;UEFI;SecureBoot
 	BootType string `json:"bootType,omitempty"`
 

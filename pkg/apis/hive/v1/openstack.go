@@ -7,10 +7,10 @@ type OpenStackFields struct {
 	// +kubebuilder:validation:MinLength=1
 	Flavor string `json:"flavor"`
 
-	// Boots from a Cinder volume. The default is the flavor's own disk.
+	// Boots from a Cinder volume. The default is what the pool's sets have, at first the flavor's own disk.
 	RootVolume *OpenStackRootVolume `json:"rootVolume,omitempty"`
 
-	// Security groups to attach beside the cluster's own.
+	// Security groups to attach beside those that a set has or inherits.
 	AdditionalSecurityGroupIDs []string `json:"additionalSecurityGroupIDs,omitempty"`
 }
 
