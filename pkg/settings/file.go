@@ -49,14 +49,14 @@ func parseFile(path, text string) ([]entry, error) {
 		} else if err != nil && strings.HasPrefix(strings.TrimSpace(text), "```") {
 			return nil, fmt.Errorf("%s is not valid YAML: remove the Markdown fence", path)
 		} else if err != nil {
-			return nil, fmt.Errorf("%s is not valid YAML: %w", path, err)
+			return nil, fmt.Errorf("%s is not valid YAML: %w%s", path, err, noBreakHint(text))
 		}
 		root := document.Content[0]
 		if isNull(root) {
 			continue
 		}
 		if root.Kind != yaml.MappingNode {
-			return nil, fmt.Errorf(`%s:%d: expected lines of "name: value"`, path, root.Line)
+			return nil, fmt.Errorf(`%s:%d: expected lines of "name: value"%s`, path, root.Line, noBreakHint(text))
 		}
 		for i := 0; i < len(root.Content); i += 2 {
 			key := root.Content[i]
@@ -71,6 +71,15 @@ func parseFile(path, text string) ([]entry, error) {
 			entries = append(entries, e)
 		}
 	}
+}
+
+// noBreakHint points to what looks like a space, and is a letter to YAML. It comes with text from a web page.
+func noBreakHint(text string) string {
+	before, _, found := strings.Cut(text, "\u00a0")
+	if !found {
+		return ""
+	}
+	return fmt.Sprintf(" (line %d has a no-break space: replace it with a plain one)", 1+strings.Count(before, "\n"))
 }
 
 func parseEntry(origin string, key, value *yaml.Node) (entry, error) {

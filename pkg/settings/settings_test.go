@@ -122,6 +122,8 @@ func TestWrongFileIsAnErrorThatNamesTheCause(t *testing.T) {
 		"not YAML":        {"wait: 1s\n\tworkers: 2", "line 2"},
 		"unmarked UTF-16": {"a\x00:\x00 \x00b\x00", "nor UTF-16 with a byte order mark"},
 		"no-break space":  {"\u00a0wait: 1s", `"\u00a0wait"`},
+		"one after a key": {"wait: 1s\nworkers:\u00a02\nelect: true", "line 2 has a no-break space"},
+		"one alone":       {"wait:\u00a01s", "line 1 has a no-break space"},
 		"Latin-1":         {"selector: Zo\xeb\n", "save it as UTF-8"},
 		"pasted":          {"```yaml\nwait: 1s\n```", "remove the Markdown fence"},
 		"escape codes":    {`level: "\e[2J"`, `"\x1b[2J"`},
