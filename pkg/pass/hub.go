@@ -75,8 +75,8 @@ func writeProblem(part string, err error) *pool.Problem {
 // isOvertaken tells whether a write failed because the pool has changed or gone. The hub's watch is about to tell of that.
 func isOvertaken(err error) bool { return apierrors.IsConflict(err) || apierrors.IsNotFound(err) }
 
-// copyLogFields keeps the pool's copy of an annotation on its cluster, as Hive does.
-func (p *pass) copyLogFields(ctx context.Context) error {
+// annotate keeps the pool's record of its zones, and as Hive does its copy of the cluster's log fields.
+func (p *pass) annotate(ctx context.Context) error {
 	if p.cluster == nil || p.pool.DeletionTimestamp != nil {
 		return nil
 	}
@@ -85,6 +85,9 @@ func (p *pass) copyLogFields(ctx context.Context) error {
 	delete(after.Annotations, annotationLogFields)
 	if fields, present := p.cluster.Annotations[annotationLogFields]; present {
 		metav1.SetMetaDataAnnotation(&after.ObjectMeta, annotationLogFields, fields)
+	}
+	if p.zones != "" {
+		metav1.SetMetaDataAnnotation(&after.ObjectMeta, pool.AnnotationZones, p.zones)
 	}
 	if maps.Equal(after.Annotations, p.pool.Annotations) {
 		return nil

@@ -65,6 +65,8 @@ type pass struct {
 	cluster *hivev1.ClusterDeployment
 	// again is when the next pass is due without an event, or zero.
 	again time.Time
+	// zones is the plan's.
+	zones string
 	// shrinksSeen counts the cluster's shrinks that had ended before its spoke was observed.
 	shrinksSeen int
 }
@@ -80,7 +82,7 @@ func (r *Runner) Run(ctx context.Context, memory *Memory, p *hivev1.MachinePool,
 		memory.overtakenSince = time.Time{}
 	}
 	if err == nil && memory.overtakenSince.IsZero() {
-		err = one.copyLogFields(ctx) // Last, so that a refusal holds up nothing.
+		err = one.annotate(ctx) // Last, so that a refusal holds up nothing.
 	}
 	if isOvertaken(err) {
 		err = nil
@@ -153,6 +155,7 @@ func (p *pass) sync(ctx context.Context, view spoke.View) error {
 	planned, again := p.plan(ctx, scene, platform.Caller{Schedule: &p.memory.lookups, Wake: func() { p.Wake(key) }})
 	p.dueAt(again)
 	p.dueAt(planned.Again)
+	p.zones = planned.Zones
 	p.awaitWorkers(planned)
 	if p.awaitsCloud(planned) {
 		return nil

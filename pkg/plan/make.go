@@ -71,6 +71,7 @@ func Make(scene pool.Scene, given pool.Layout) Plan {
 			planned.Sets = append(planned.Sets, Set{Name: z.Name, Site: z.Site, Role: Held, InStatus: true, Lost: true})
 		}
 	}
+	planned.Zones = given.Zones
 	planned.AwaitsPreflight, planned.braked = shaped.awaitsPreflight, p.braked()
 	return planned
 }

@@ -64,6 +64,8 @@ type Plan struct {
 	// Rebalancing says, for people, what the sets with a Surplus wait for.
 	Rebalancing string
 	Machines    Machines
+	// Zones is the layout's.
+	Zones string
 	// Again is when the plan may change with no event at all, or zero.
 	Again time.Time
 }

@@ -181,3 +181,21 @@ func TestAPoolOnAnotherPlatformsClusterIsRefused(t *testing.T) {
 		})
 	}
 }
+
+func TestAPoolThatLosesAllItsSetsComesBackInTheirZones(t *testing.T) {
+	onEveryCloud(t, "infra", func(t *testing.T, c *cluster) {
+		c.addSets("worker", "", c.zones[0])
+		sets := c.addSets("infra", "", c.zones[1:]...)
+		c.converge()
+
+		for _, set := range sets {
+			c.remove(set.Name)
+		}
+
+		assert.Empty(t, c.converge().Problems)
+		assert.Equal(t, []int32{3, 3}, c.sizes())
+		for _, set := range sets {
+			c.hasSpec(set.Name, set.ProviderSpec)
+		}
+	})
+}

@@ -161,6 +161,8 @@ type Layout struct {
 	// InstanceType is zero on a platform without fallback types.
 	InstanceType InstanceType
 
+	// Zones is the value for the pool's AnnotationZones, or empty to leave that as it is.
+	Zones string
 	// Exclusive is true when the pool's own list gives the zones, so that sets elsewhere are not wanted.
 	Exclusive bool
 	// Doubt is true when the placements are only a guess at the zones.

@@ -26,6 +26,10 @@ const (
 	AnnotationAvoidZones = AnnotationPrefix + "avoid-zones"
 )
 
+// AnnotationZones is on a pool whose sets' names do not tell their zones, and outlives them. It has a prefix of its own,
+// because the controller writes it and it is no edit.
+const AnnotationZones = "status." + AnnotationPrefix + "zones"
+
 // AnnotationTakeOver is on a ClusterDeployment for which only Hive is to be paused.
 const AnnotationTakeOver = AnnotationPrefix + "take-over"
 

@@ -142,6 +142,9 @@ func (w *World) Remove(m *pool.Machine) {
 // Apply ends a pass in which every write succeeds: it makes the changes, judges the pool and stores its status.
 func (w *World) Apply(planned plan.Plan) plan.Plan {
 	w.Spoke = w.Spoke.After(planned.Changes)
+	if planned.Zones != "" {
+		w.Pool.Annotations[pool.AnnotationZones] = planned.Zones
+	}
 	w.Verdict, w.Memory = health.Judge(planned.Health(w.Scene), w.Memory)
 	w.Pool.Status = status.Reached(status.Findings{
 		After: w.Scene, Plan: planned, Ownership: planned.Ownership(w.Scene), Health: w.Verdict,

@@ -32,6 +32,11 @@ func (s Scene) recordSets(layout *pool.Layout) {
 	if len(s.listed) == 0 {
 		record, _ = json.Marshal(zones) // Strings always can be.
 	}
+	inZone := func(at pool.Placement) bool { return at.Zone != providerspec.NoZone }
+	if s.Zones.numbered() && len(zones) > 0 &&
+		(s.Pool.Annotations[pool.AnnotationZones] != "" || slices.ContainsFunc(layout.Placements, inZone)) {
+		layout.Zones = string(record)
+	}
 	for i := range layout.Placements {
 		layout.Placements[i].Notes = map[string]string{annotationSets: string(record)}
 	}
@@ -60,6 +65,8 @@ func (s Scene) recorded() map[string]string {
 	if len(zones) > 0 {
 		return zones
 	}
+	var onHub map[string]string
+	_ = json.Unmarshal([]byte(s.Pool.Annotations[pool.AnnotationZones]), &onHub) // One that is garbled tells nothing.
 	for _, entry := range s.Pool.Status.MachineSets {
 		if s.Spoke.Sets[entry.Name] != nil {
 			continue
@@ -68,7 +75,7 @@ func (s Scene) recorded() map[string]string {
 		if left := pool.Select(s.Spoke.Machines, func(m *pool.Machine) bool { return m.Set == entry.Name }); len(left) > 0 {
 			machines = providerspec.ZoneOf(left[0].ProviderSpec)
 		}
-		zones[entry.Name] = cmp.Or(s.zoneInName(entry.Name), machines)
+		zones[entry.Name] = cmp.Or(s.zoneInName(entry.Name), machines, onHub[entry.Name])
 	}
 	return zones
 }
