@@ -4,6 +4,10 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	corev1 "k8s.io/api/core/v1"
+
+	"poolkeeper.io/poolkeeper/pkg/plan"
+	"poolkeeper.io/poolkeeper/pkg/pool"
 )
 
 func TestAShrinkNeedsAViewThatShowsEveryEarlierOne(t *testing.T) {
@@ -18,4 +22,16 @@ func TestAShrinkNeedsAViewThatShowsEveryEarlierOne(t *testing.T) {
 	assert.False(t, locks.tryLock("a", before))
 	assert.False(t, locks.tryLock("a", during))
 	assert.True(t, locks.tryLock("a", locks.ended("a")))
+}
+
+func TestATaintThatRepelsPodsWaitsForAnotherPoolsShrink(t *testing.T) {
+	for effect, goesAhead := range map[corev1.TaintEffect]bool{
+		corev1.TaintEffectNoSchedule: false, corev1.TaintEffectPreferNoSchedule: true,
+	} {
+		p := &pass{Runner: &Runner{ProtectLastWorkers: true}, memory: &Memory{}}
+		assert.True(t, p.shrinks.tryLock("a", 0))
+		tainted := &pool.Machine{Marks: pool.Marks{Taints: []corev1.Taint{{Key: "k", Effect: effect}}}}
+		_, ok := p.lockShrink("a", plan.Plan{Changes: []pool.Change{{Before: &pool.Machine{}, After: tainted}}})
+		assert.Equal(t, goesAhead, ok, effect)
+	}
 }
