@@ -101,8 +101,8 @@ func (p planner) extra(b budgeted) int32 {
 		}
 	}
 	for _, l := range b.left {
-		if p.isKnown(l.set) { // It is on its way out, but its surge is still running.
-			extra += l.set.Surge()
+		if p.isKnown(l.set) { // It is on its way out, but its steps are still running.
+			extra += l.set.Surge() + int32(len(p.Spoke.ReleasedFrom(l.set)))
 		}
 	}
 	return extra
