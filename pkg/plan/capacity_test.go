@@ -223,6 +223,11 @@ func TestBlockedDrainIsNamedEvenAfterItsSetHasGone(t *testing.T) {
 	assert.Contains(t, w.Message(pool.Progressing), "lifecycle hook backup")
 }
 
+func (w *world) addBareNode() *pool.Node {
+	w.Spoke.Nodes["bare"] = &pool.Node{Meta: pool.Meta{Name: "bare"}, Ready: true}
+	return w.Spoke.Nodes["bare"]
+}
+
 func TestLastWorkers(t *testing.T) {
 	other := func(edit func(*pool.MachineSet, *pool.Node)) func(*world) {
 		return func(w *world) {
@@ -241,6 +246,13 @@ func TestLastWorkers(t *testing.T) {
 		"another is about to go":  {other(func(s *pool.MachineSet, _ *pool.Node) { s.Replicas = 0 }), true},
 		"another is cordoned":     {other(func(_ *pool.MachineSet, n *pool.Node) { n.Cordoned = true }), true},
 		"another runs Windows":    {other(func(s *pool.MachineSet, _ *pool.Node) { s.MachineLabels[pool.LabelOS] = "Windows" }), true},
+		"another is interrupted":  {other(func(_ *pool.MachineSet, n *pool.Node) { n.Terminating = true }), true},
+		"a Node has no Machine":   {func(w *world) { w.addBareNode() }, false},
+		"that Node is not ready":  {func(w *world) { w.addBareNode().Ready = false }, true},
+		"the cluster is compact": {func(w *world) {
+			w.AddMaster("")
+			w.Join(w.machines((*pool.Machine).IsControlPlane)[0]).NodeLabels = labels{"node-role.kubernetes.io/master": ""}
+		}, false},
 		"another is tainted": {other(func(_ *pool.MachineSet, n *pool.Node) {
 			n.Taints = []corev1.Taint{{Key: "infra", Effect: corev1.TaintEffectNoSchedule}}
 		}), true},

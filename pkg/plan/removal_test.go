@@ -45,6 +45,42 @@ func TestRemoval(t *testing.T) {
 	}
 }
 
+func TestRemovalSparesTheSetsThatThePoolDoesNotManage(t *testing.T) {
+	for name, arrange := range map[string]func(*world){
+		"it was reported":                 func(w *world) { w.pass() },
+		"no pass has seen it":             func(*world) {},
+		"the status is lost":              func(w *world) { w.pass(); w.Pool.Status.MachineSets = nil },
+		"the original has gone meanwhile": func(w *world) { w.pass(); delete(w.Spoke.Sets, prefix+"a") },
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newRunning(t, 2)
+			w.AddOwned("clone", 1, w.set("a").ProviderSpec)
+			arrange(w)
+
+			w.Apply(plan.Removal(w.Scene))
+
+			assert.Empty(t, w.Owned())
+			if clone := w.Spoke.Sets["clone"]; assert.NotNil(t, clone) {
+				assert.False(t, clone.Deleting)
+				assert.Empty(t, clone.Labels)
+				assert.Empty(t, clone.Annotations)
+			}
+			assert.True(t, w.set("a") == nil || w.set("a").Deleting)
+		})
+	}
+}
+
+func TestOrphanDoesNotWaitForALabelThatCannotBeRemoved(t *testing.T) {
+	w := newRunning(t, 1, 1)
+	w.set("a").ClusterAPI, w.Pool.Annotations[pool.AnnotationDeletionPolicy] = true, "Orphan"
+
+	planned := plan.Removal(w.Scene)
+
+	assert.Equal(t, []string{"Release MachineSet b"}, pooltest.Changes(planned))
+	assert.Empty(t, planned.Problems)
+	assert.Equal(t, []pool.Reason{pool.ManagedElsewhere}, pooltest.Reasons(planned.Warnings))
+}
+
 func TestOrphanedSetLosesOnlyWhatThePoolPutOnIt(t *testing.T) {
 	w := newWorld(t, 2)
 	w.mark()
