@@ -144,7 +144,7 @@ func (p *machinePool) secured(o objects) (ready int32) {
 		kept = append(kept, staying...)
 	}
 	for _, m := range kept {
-		if o.ready(m) {
+		if o.ready(m) && !o.isInterrupted(m) {
 			ready++
 		}
 	}

@@ -62,6 +62,7 @@ func (h *history) restart() {
 		Hub: h, Live: hubReader{h: h, live: true}, Spokes: h, Wake: c.wake,
 
 		RegistrationGrace: grace, UnreachableGrace: unreachableGrace,
+		ProtectLastWorkers: true,
 	}
 	if h.seed%3 == 0 {
 		c.runner.PromptReports = rate.NewLimiter(0, 0) // As in a change to the whole fleet.

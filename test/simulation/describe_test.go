@@ -24,7 +24,8 @@ func (d described) String() string {
 	if d.pool.DeletionTimestamp != nil {
 		size = "DELETING, " + size
 	}
-	return fmt.Sprintf("%s, %+v, labels %v, %v", size, d.shape, d.pool.Spec.Labels, d.pool.Annotations)
+	return fmt.Sprintf("%s, %+v, labels %v, taints %v, %v",
+		size, d.shape, d.pool.Spec.Labels, d.pool.Spec.Taints, d.pool.Annotations)
 }
 
 // String shows the pools and the spoke, for a history that has failed.

@@ -56,6 +56,7 @@ func (p *machinePool) correct() {
 			next.Annotations[maxSurge] = "1"
 		}
 		delete(next.Annotations, rolloutWindow)
+		delete(next.Annotations, misspelt)
 		next.Annotations[override] = "true"
 	})
 }
@@ -88,6 +89,9 @@ func (c *cluster) remedy() {
 			p.edit(func(next *hivev1.MachinePool, _ *shape) {
 				next.Spec.Autoscaling.MinReplicas = next.Spec.Autoscaling.MaxReplicas
 			})
+		}
+		if p.sparesWorkers() {
+			p.edit(func(next *hivev1.MachinePool, _ *shape) { next.Annotations[allowNoWorkers] = "true" })
 		}
 		if p.isHalted() { // Any edit lets it try again.
 			p.edit(func(next *hivev1.MachinePool, _ *shape) { toggle(next.Annotations, rolloutOrder, "1") })

@@ -40,6 +40,8 @@ type machinePool struct {
 	undone bool
 	// released names the Machines that the pool has taken out of their sets at some time.
 	released []string
+	// disowned holds the sets that it reported as not its own, when it was last at rest.
+	disowned []types.UID
 	// ownLabels holds, by set, the Node labels that the pool is known to have put there.
 	ownLabels map[types.UID][]string
 }
@@ -51,7 +53,7 @@ func (c *cluster) addPool(name string, replicas int64, zones ...string) {
 }
 
 func (p *machinePool) create(replicas int64, zones []string) {
-	p.ownLabels = map[types.UID][]string{}
+	p.ownLabels, p.disowned = map[types.UID][]string{}, nil
 	p.shapes = append(p.shapes, p.platform.possible(shape{size: firstSize, zones: zones}))
 	p.store(&hivev1.MachinePool{
 		ObjectMeta: metav1.ObjectMeta{

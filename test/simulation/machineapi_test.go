@@ -39,6 +39,11 @@ func (c *cluster) runMachine(machine *pool.Machine) {
 	node := get[*pool.Node](c.spoke.objects, machine.Node)
 	switch {
 	case machine.Deleting && node != nil && c.drainsBlock:
+		if !node.Cordoned { // A drain begins with that.
+			cordoned := *node
+			cordoned.Cordoned = true
+			c.put(&cordoned)
+		}
 	case machine.Deleting:
 		if node != nil {
 			c.remove(node)

@@ -2,6 +2,7 @@ package simulation
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -21,6 +22,7 @@ func (h *history) checkPromises() {
 		p.checkNothingFailsSilently()
 		p.checkHealthyZonesFollow()
 		p.checkMakeBeforeBreak()
+		p.checkDefaultsAtRest()
 		p.noteOwnLabels()
 		p.noteStall()
 	}
@@ -148,7 +150,9 @@ func (p *machinePool) outdated(sets []*pool.MachineSet, bySubnet bool) (names []
 		}
 		released := slices.DeleteFunc(p.releasedIn(p.spoke.objects), func(m *pool.Machine) bool { return m.Released.Set != set.Name })
 		for _, m := range append(released, p.spoke.machinesOf(set)...) {
-			if is := p.instanceOf(m.ProviderSpec); !p.allowsSize(p.live, is.size) || (bySubnet && is.subnet != template.subnet) {
+			is := p.instanceOf(m.ProviderSpec)
+			lacksTaint := p.live.Annotations[syncMachines] != "" && addsNoExecute(m.Taints, p.live.Spec.Taints)
+			if !p.allowsSize(p.live, is.size) || (bySubnet && is.subnet != template.subnet) || lacksTaint {
 				names = append(names, m.Name)
 			}
 		}
@@ -195,9 +199,11 @@ func (p *machinePool) checkReady() {
 // The third and fourth promises: a sound set has its share, whatever ails other zones, other pools or EC2.
 func (p *machinePool) checkHealthyZonesFollow() {
 	s, replicas := p.shapeOf(p.live), p.live.Spec.Replicas
-	if replicas == nil || len(s.zones) == 0 || p.isOutOfReach() || p.live.DeletionTimestamp != nil {
+	if replicas == nil || len(s.zones) == 0 || p.isOutOfReach() || p.live.DeletionTimestamp != nil ||
+		p.live.Annotations[misspelt] != "" {
 		return
 	}
+	mayExceed := p.isWaiting() || p.awaitsAdoption() || p.sparesWorkers()
 	foreign := get[*pool.Autoscaler](p.spoke.objects, foreignAutoscaler)
 	active := p.activeZones()
 	for _, zone := range active {
@@ -210,7 +216,7 @@ func (p *machinePool) checkHealthyZonesFollow() {
 			(foreign != nil && foreign.Target == set.Name) || (p.cloud.isDown() && !p.inStatus(set)) {
 			continue
 		}
-		if share, size := int32(*replicas)/int32(len(active)), sizeOf(set); size < share || (size > share+1 && !p.isWaiting() && !p.awaitsAdoption()) {
+		if share, size := int32(*replicas)/int32(len(active)), sizeOf(set); size < share || (size > share+1 && !mayExceed) {
 			p.h.failf("%s has %d replicas, not its share of %d over %d zones", set.Name, size, *replicas, len(active))
 		}
 	}
@@ -262,7 +268,9 @@ func (c *cluster) verdicts() (all verdicts) {
 func (p *machinePool) checkScalingNeedsNoCloud() {
 	p.h.controller.runDue()
 	calls, replicas := p.cloud.Count(), p.h.rand.Int64N(7)
-	p.edit(func(next *hivev1.MachinePool, _ *shape) { next.Spec.Replicas = &replicas })
+	p.edit(func(next *hivev1.MachinePool, _ *shape) {
+		next.Spec.Replicas, next.Annotations[allowNoWorkers] = &replicas, strconv.FormatBool(replicas == 0)
+	})
 	p.h.controller.runDue()
 	var size int64
 	for _, set := range p.spoke.setsOf(p.poolName) {

@@ -116,7 +116,9 @@ func (p *machinePool) checkRelease(before, after *pool.Machine) {
 // checkReplacementServes judges the deletion of a released Machine that takes pods.
 func (p *machinePool) checkReplacementServes(m *pool.Machine) {
 	mirror := p.link.mirror
-	takesPods := func(m *pool.Machine) bool { return mirror.ready(m) && !get[*pool.Node](mirror, m.Node).Cordoned }
+	takesPods := func(m *pool.Machine) bool {
+		return mirror.ready(m) && !get[*pool.Node](mirror, m.Node).Cordoned && !mirror.isInterrupted(m)
+	}
 	set := get[*pool.MachineSet](mirror, m.Released.Set)
 	if set == nil || set.Deleting || !takesPods(m) {
 		return
@@ -162,7 +164,8 @@ func (p *machinePool) noteStall() {
 	}
 }
 
-// checkARolloutNeedsNoHelp changes the size of a settled pool in a healthy cluster. No remedy follows.
+// checkARolloutNeedsNoHelp changes the size of a settled pool in a healthy cluster. No remedy follows,
+// but for the consent that a tainted pool needs if it has the last workers.
 func (p *machinePool) checkARolloutNeedsNoHelp() {
 	p.h.notef("--- one more rollout")
 	p.openLedgers()
@@ -170,6 +173,10 @@ func (p *machinePool) checkARolloutNeedsNoHelp() {
 		s.size, next.Annotations[maxSurge] = lastSize, pick(p.h, "1", "2", "50%")
 	})
 	p.h.runUntilQuiet(briefWait)
+	if p.sparesWorkers() && len(p.live.Spec.Taints) > 0 { // The replacements would take no ordinary pods.
+		p.edit(func(next *hivev1.MachinePool, _ *shape) { next.Annotations[allowNoWorkers] = "true" })
+		p.h.runUntilQuiet(briefWait)
+	}
 	if p.condition("UpToDate").Status != "True" {
 		p.h.runUntilQuiet(pastBackOff)
 	}

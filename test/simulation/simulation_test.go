@@ -64,6 +64,7 @@ func TestHistories(t *testing.T) {
 		"RolloutPaused", "RolloutHalted", "halted beside a webhook", "FallbackInUse",
 		"autoscaler added", "autoscaler removed a spare Node", "autoscaler gave up on a Machine",
 		"SubnetMismatch", "MachineSetNameConflict", "DuplicateMachineSets", "ManagedElsewhere", "MachineSetSyncFailed",
+		"LastWorkers", "braked",
 		"CloudLookupFailed", "SubnetsNotFound", "NoSubnetForAvailabilityZone", "ClusterUnreachable",
 	}
 	for _, p := range platforms() {
@@ -78,7 +79,7 @@ func TestHistories(t *testing.T) {
 
 // TestHistoriesThatOnceFailed keeps seeds that only a soak would reach.
 func TestHistoriesThatOnceFailed(t *testing.T) {
-	for _, seed := range []uint64{3783, 5466, 7990, 8992, 9008, 9321} {
+	for _, seed := range []uint64{408, 919, 3783, 5466, 7990, 8992, 9008, 9321} {
 		simulate(t, seed, tally{})
 	}
 }
@@ -177,7 +178,11 @@ func (h *history) step() {
 	h.main.openLedgers()
 	h.rough = true
 	for range 1 + h.rand.IntN(3) {
-		h.act()
+		if h.seed%7 < 3 && h.chance(30) {
+			h.hazard()
+		} else {
+			h.act()
+		}
 		for range h.rand.IntN(5) {
 			h.main.deliverSome()
 			h.controller.runSome()

@@ -42,8 +42,10 @@ func (p *machinePool) beginPass() (judge func()) {
 		return func() {}
 	}
 	writes, sets, ready, released := p.writes, mirror.setsOf(p.poolName), p.secured(mirror), len(p.released)
+	checkDefaults := p.guardPass()
 	return func() {
 		if p.writes != writes {
+			checkDefaults()
 			p.checkSurge(sets)
 			p.checkBudget(ready)
 		}
@@ -76,6 +78,7 @@ func (p *machinePool) surge(o objects) (total int32) {
 
 // checkWrite judges a write as it lands, by what the controller could see.
 func (p *machinePool) checkWrite(change pool.Change) {
+	p.checkDefaults(change)
 	switch before := change.Before.(type) {
 	case *pool.MachineSet:
 		p.checkSetWrite(change, before)
@@ -170,9 +173,11 @@ func (p *machinePool) checkDoubtNeverDeletes(set *pool.MachineSet) {
 }
 
 func (p *machinePool) checkRemoval() {
+	// The spoke lets no label be taken from a set that Cluster API is in charge of.
+	keepsLabel := func(s *pool.MachineSet) bool { return s.ClusterAPI }
 	if p.link.mirror == nil {
 		p.h.failf("%s went although its spoke was not seen", p.poolName)
-	} else if left := p.link.mirror.setsOf(p.poolName); len(left) > 0 {
+	} else if left := slices.DeleteFunc(p.link.mirror.setsOf(p.poolName), keepsLabel); len(left) > 0 {
 		p.h.failf("%s went while it still owned %s", p.poolName, left[0].Name)
 	} else if left := p.releasedIn(p.link.mirror); len(left) > 0 {
 		p.h.failf("%s went and left %s without a set", p.poolName, left[0].Name)
