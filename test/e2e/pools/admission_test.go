@@ -99,7 +99,6 @@ func TestAPoolPastALimitIsRefusedBeforeAnyWrite(t *testing.T) {
 		{changed(c.Pool("zones", 1), zones(many...)), "TooManyPlacements", "100"},
 		{changed(c.Pool("subnets", 1), subnets(many...)), "TooManyPlacements", "100"},
 		{changed(c.Pool("tainted", 1), taints(corev1.Taint{Key: "batch", Effect: "Never"})), "InvalidPool", "Never"},
-		{changed(c.Pool("surging", 1), annotation(maxSurge, "many")), "InvalidPool", "many"},
 		{changed(c.Pool("elsewhere", 1), platform(hivev1.GCPFields{InstanceType: "n2-standard-4"}.Platform())), "InvalidPool", "platform"},
 		{changed(c.Pool("grouped", 1), annotation("hive.openshift.io/extra-worker-security-group", "audited"), func(p *hivev1.MachinePool) {
 			p.Spec.Platform.AWS.AdditionalSecurityGroupIDs = []string{"sg-01"}
@@ -112,4 +111,8 @@ func TestAPoolPastALimitIsRefusedBeforeAnyWrite(t *testing.T) {
 	assert.Empty(t, w.spokeWrites())
 
 	w.add(c.Pool(longest, 1)).createsOnly(c.SetName(longest, lab.ZoneA))
+
+	braked := w.add(c.Pool("surging", 1), annotation(maxSurge, "many"))
+	braked.reports("UnsupportedConfiguration=True InvalidPool", "many")
+	braked.hasSets(1)
 }

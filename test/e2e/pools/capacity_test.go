@@ -17,8 +17,7 @@ import (
 )
 
 const (
-	avoidZones         = "poolkeeper.io/avoid-zones"
-	protectLastWorkers = "--protect-last-workers"
+	avoidZones = "poolkeeper.io/avoid-zones"
 
 	rebalancing = "Progressing=True Rebalancing"
 	atRest      = "Progressing=False Steady"
@@ -133,7 +132,7 @@ func TestABlockedDrainIsNamedUntilItEnds(t *testing.T) {
 	setHooks(machinev1.LifecycleHook{Name: hook, Owner: "someone"})
 	mend := w.breakCloud(fakecloud.Faults{fakecloud.BlockedDrains: lab.ZoneB})
 
-	p.edit(replicas(0))
+	p.edit(replicas(0), needsNoWorkers)
 	p.reports("Progressing=True DrainBlocked", hooked.Name, hook, blocked.Name)
 	status, err := shared.Exec(w.ctx, lab.Command{Args: []string{"status", "-n", c.Name, p.stub().Name}})
 	require.NoError(t, err)
@@ -155,7 +154,7 @@ func (w *world) hasWorkerMachines(count int) {
 
 func TestTheLastWorkersStayUntilAnotherIsReadyOrThePoolAllowsNone(t *testing.T) {
 	w := newWorld(t)
-	w.start(protectLastWorkers)
+	w.start()
 	c := w.installAWS(inOneZone())
 	old := w.add(c.Pool("worker", 2))
 	w.runsWorkers(2)
@@ -177,7 +176,7 @@ func TestTheLastWorkersStayUntilAnotherIsReadyOrThePoolAllowsNone(t *testing.T) 
 	next.delete()
 	next.reports(lastWorkers)
 	assertNeverFewerReady(t, history(), 1)
-	next.edit(annotation("poolkeeper.io/allow-no-workers", "true"))
+	next.edit(needsNoWorkers)
 	next.goes()
 	w.runsWorkers(0)
 }
@@ -193,7 +192,7 @@ func TestTwoPoolsThatShrinkAtOnceLeaveAWorker(t *testing.T) {
 	for _, p := range pools {
 		p.edit(replicas(0))
 	}
-	w.start(protectLastWorkers)
+	w.start()
 
 	w.runsWorkers(1)
 	lab.Eventually(t, func(t *assert.CollectT) {

@@ -136,6 +136,14 @@ func TestSetsArePairedWhateverTheirNamesAndACloneIsLeft(t *testing.T) {
 	p.reports("Synced=False DuplicateMachineSets", clone.Name)
 	p.edit(replicas(6))
 	p.hasSets(1, 3, 3)
+
+	p.edit(needsNoWorkers)
+	p.delete()
+	p.goes()
+	p.hasSets()
+	spared := w.set(t, clone.Name)
+	assert.Nil(t, spared.DeletionTimestamp)
+	assert.NotContains(t, spared.Labels, "hive.openshift.io/machine-pool")
 }
 
 func TestSubnetTroubleHealsByItself(t *testing.T) {

@@ -127,6 +127,7 @@ func TestAGCPPoolLivesOnThroughSetsThatSayNextToNothing(t *testing.T) {
 
 	w.add(c.PoolOn(gcp, "infra", 1)).reports("MachineSetsGenerated=False MachineSetGenerationFailed", "projectID", poolLabel+"=infra")
 
+	p.edit(needsNoWorkers)
 	p.delete()
 	p.goes()
 	w.runsWorkers(0)

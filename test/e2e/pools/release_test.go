@@ -160,6 +160,7 @@ func TestNoReleasedMachineIsLeftWithoutASet(t *testing.T) {
 			assert.NotContains(r.t, r.set(r.t, r.setName).Annotations, scaleDownDelay)
 		},
 		"by a deletion": func(r autoscaledRollout) {
+			r.edit(needsNoWorkers)
 			r.delete()
 			r.goes()
 			r.runsWorkers(0)
