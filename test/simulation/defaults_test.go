@@ -28,7 +28,14 @@ func (h *history) hazard() {
 	switch roll := h.rand.IntN(100); {
 	case len(released) > 0 && h.chance(70):
 		p.interrupt(pick(h, released...))
-	case roll < 30:
+	case roll < 15 && p.platform.hasSubnets:
+		p.scarceSize = p.shapeOf(p.live).size
+		h.notef("faults: %+v", p.faults)
+		p.edit(func(next *hivev1.MachinePool, _ *shape) {
+			next.Annotations[fallbackTypes] = instanceType(fallbackSizes()[0]) + "," + instanceType(fallbackSizes()[1])
+			next.Spec.Replicas, next.Spec.Autoscaling = new(int64(8)), nil
+		})
+	case roll < 35:
 		p.edit(func(next *hivev1.MachinePool, _ *shape) { toggle(next.Annotations, misspelt, someMinutes) })
 	case roll < 55:
 		p.edit(func(next *hivev1.MachinePool, _ *shape) {
