@@ -41,7 +41,7 @@ test: tools ## Run every test
 	go test -race ./test/simulation -run '^TestHistories$$' -histories 24
 
 quick: ## Run the tests that need no server
-	go test $$(go list ./internal/... ./pkg/... | grep -v -e /pkg/operator -e /pkg/spoke) ./test/simulation
+	go test $$(go list ./pkg/... | grep -v -e /pkg/operator -e /pkg/spoke) ./test/simulation
 
 tools: ## Fetch what the tests need besides the lab's servers
 	@hack/tool.sh helm >/dev/null && hack/tool.sh promtool >/dev/null && hack/server-binaries.sh oldest >/dev/null

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
-	"poolkeeper.io/poolkeeper/pkg/cli/internal/terminal"
+	"poolkeeper.io/poolkeeper/pkg/cli/terminal"
 )
 
 // completionTimeout is how long a shell may wait for the hub.

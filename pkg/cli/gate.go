@@ -3,7 +3,7 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"poolkeeper.io/poolkeeper/pkg/controller/gate"
+	"poolkeeper.io/poolkeeper/pkg/controllers/gate"
 )
 
 func newGateCommand() *cobra.Command {

@@ -3,8 +3,8 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"poolkeeper.io/poolkeeper/pkg/cli/internal/terminal"
-	"poolkeeper.io/poolkeeper/pkg/cli/internal/view"
+	"poolkeeper.io/poolkeeper/pkg/cli/terminal"
+	"poolkeeper.io/poolkeeper/pkg/cli/view"
 	"poolkeeper.io/poolkeeper/pkg/settings"
 )
 

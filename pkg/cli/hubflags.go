@@ -10,10 +10,10 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/labels"
 
-	"poolkeeper.io/poolkeeper/pkg/cli/internal/inspect"
-	"poolkeeper.io/poolkeeper/pkg/internal/kubeclient"
-	"poolkeeper.io/poolkeeper/pkg/platform/aws/account"
+	"poolkeeper.io/poolkeeper/pkg/cli/inspect"
+	"poolkeeper.io/poolkeeper/pkg/providers/aws/account"
 	"poolkeeper.io/poolkeeper/pkg/settings"
+	"poolkeeper.io/poolkeeper/pkg/util/kubeclient"
 )
 
 // hubFlags choose a hub and pools on it, as kubectl's do.

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"poolkeeper.io/poolkeeper/pkg/cli/internal/terminal"
+	"poolkeeper.io/poolkeeper/pkg/cli/terminal"
 	"poolkeeper.io/poolkeeper/pkg/settings"
 )
 

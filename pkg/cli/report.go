@@ -14,9 +14,9 @@ import (
 	"github.com/spf13/pflag"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 
-	"poolkeeper.io/poolkeeper/pkg/internal/kubeclient"
 	"poolkeeper.io/poolkeeper/pkg/reporter"
 	"poolkeeper.io/poolkeeper/pkg/settings"
+	"poolkeeper.io/poolkeeper/pkg/util/kubeclient"
 )
 
 // exitCannotReport is the code with which node-readiness-controller's reporter refuses to start.

@@ -16,7 +16,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"poolkeeper.io/poolkeeper/pkg/internal/phrase"
+	"poolkeeper.io/poolkeeper/pkg/util/phrase"
 )
 
 // exitCode ends a command that has already said all there is to say.

@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/labels"
 
-	"poolkeeper.io/poolkeeper/pkg/controller/machinepool"
+	"poolkeeper.io/poolkeeper/pkg/controllers/machinepool"
 	"poolkeeper.io/poolkeeper/pkg/settings"
 	"poolkeeper.io/poolkeeper/pkg/spoke"
 )

@@ -7,6 +7,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"poolkeeper.io/poolkeeper/pkg/annotations"
 )
 
 // Trim returns only what this package reads of a Node, which is a small part of a real one.
@@ -23,7 +25,7 @@ func Trim(node *corev1.Node) *corev1.Node {
 		Spec: corev1.NodeSpec{Taints: node.Spec.Taints},
 	}
 	for key, value := range node.Annotations {
-		if strings.HasPrefix(key, recordPrefix) || strings.HasPrefix(key, completionPrefix) {
+		if strings.HasPrefix(key, annotations.HeldByPrefix) || strings.HasPrefix(key, annotations.CompletedPrefix) {
 			metav1.SetMetaDataAnnotation(&trimmed.ObjectMeta, key, value)
 		}
 	}

@@ -11,7 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"poolkeeper.io/poolkeeper/pkg/gate"
-	"poolkeeper.io/poolkeeper/pkg/internal/pooltest"
+	"poolkeeper.io/poolkeeper/test/pooltest"
 )
 
 // some keeps about a quarter of the options.

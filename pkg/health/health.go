@@ -11,9 +11,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
-	"poolkeeper.io/poolkeeper/pkg/internal/order"
-	"poolkeeper.io/poolkeeper/pkg/internal/phrase"
-	"poolkeeper.io/poolkeeper/pkg/pool"
+	"poolkeeper.io/poolkeeper/pkg/model"
+	"poolkeeper.io/poolkeeper/pkg/util/order"
+	"poolkeeper.io/poolkeeper/pkg/util/phrase"
 )
 
 // The reasons of Ready.
@@ -54,16 +54,16 @@ type Input struct {
 	Now   time.Time
 	Grace time.Duration
 
-	Spoke pool.Snapshot
+	Spoke model.Snapshot
 	// Sets are those whose Machines count, and Wanted is how many should be ready.
-	Sets       []*pool.MachineSet
+	Sets       []*model.MachineSet
 	Wanted     int
 	RollingOut bool
 	Rollout    Rollout
 	// Rebalancing says which sets wait to shrink, if any do.
 	Rebalancing string
 	// Draining holds the pool's Machines that are being deleted.
-	Draining []*pool.Machine
+	Draining []*model.Machine
 
 	// Stored holds the pool's conditions, from which the first verdict after a restart carries on.
 	Stored []hivev1.Condition
@@ -153,7 +153,7 @@ func (j *judge) count() string { return fmt.Sprintf("%d of %d Machines are ready
 // readiness gives the first verdict that fits.
 func (j *judge) readiness() hivev1.Condition {
 	verdict := func(status corev1.ConditionStatus, reason string, sentences ...string) hivev1.Condition {
-		return hivev1.Condition{Type: pool.Ready, Status: status, Reason: reason, Message: strings.TrimSpace(strings.Join(sentences, " "))}
+		return hivev1.Condition{Type: model.Ready, Status: status, Reason: reason, Message: strings.TrimSpace(strings.Join(sentences, " "))}
 	}
 	if j.Wanted == 0 {
 		return verdict(corev1.ConditionTrue, ScaledToZero, "The pool wants no machines.")

@@ -12,10 +12,10 @@ import (
 
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
 	"poolkeeper.io/poolkeeper/pkg/health"
-	"poolkeeper.io/poolkeeper/pkg/internal/pooltest"
+	"poolkeeper.io/poolkeeper/pkg/model"
 	"poolkeeper.io/poolkeeper/pkg/plan"
-	"poolkeeper.io/poolkeeper/pkg/platform/existing"
-	"poolkeeper.io/poolkeeper/pkg/pool"
+	"poolkeeper.io/poolkeeper/pkg/providers/existing"
+	"poolkeeper.io/poolkeeper/test/pooltest"
 )
 
 const (
@@ -52,7 +52,7 @@ func (w world) pass() string {
 	verdict, restarted := w.judge(), *w.World
 	restarted.Pool, restarted.Memory = w.Pool.DeepCopy(), health.Memory{}
 	require.Equal(w.t, verdict.Ready.Reason, world{World: &restarted}.judge().Ready.Reason, "after a restart")
-	return w.Condition(pool.Ready)
+	return w.Condition(model.Ready)
 }
 
 func (w world) after(d time.Duration) string {
@@ -60,11 +60,11 @@ func (w world) after(d time.Duration) string {
 	return w.pass()
 }
 
-func (w world) first() *pool.Machine  { return w.Spoke.MachinesOf("set")[0] }
-func (w world) node() *pool.Node      { return w.Spoke.Nodes[w.first().Node] }
-func (w world) launch() *pool.Machine { return w.Launch(w.Spoke.Sets["set"]) }
+func (w world) first() *model.Machine  { return w.Spoke.MachinesOf("set")[0] }
+func (w world) node() *model.Node      { return w.Spoke.Nodes[w.first().Node] }
+func (w world) launch() *model.Machine { return w.Launch(w.Spoke.Sets["set"]) }
 
-func (w world) replace(m *pool.Machine) *pool.Machine {
+func (w world) replace(m *model.Machine) *model.Machine {
 	w.Remove(m)
 	return w.launch()
 }
@@ -110,7 +110,7 @@ func TestVerdictsThatNeedNoTime(t *testing.T) {
 			w := newWorld(t, 3)
 			tc.happen(w)
 			assert.Equal(t, tc.ready, w.pass())
-			assert.Equal(t, tc.progressing, w.Condition(pool.Progressing))
+			assert.Equal(t, tc.progressing, w.Condition(model.Progressing))
 		})
 	}
 }
@@ -171,7 +171,7 @@ func TestEachDeadlineIsAnnouncedAndExact(t *testing.T) {
 			require.Equal(t, tc.deadline, w.Verdict.Expires.Sub(w.Now))
 			require.Equal(t, joining, w.after(tc.deadline-time.Nanosecond))
 			require.Equal(t, "False/"+tc.reason, w.after(time.Nanosecond))
-			assert.Contains(t, w.Message(pool.Ready), tc.mention)
+			assert.Contains(t, w.Message(model.Ready), tc.mention)
 
 			status := w.Pool.Status
 			w.Memory = health.Memory{}
@@ -224,5 +224,5 @@ func TestMessageNamesAFewMachinesAndCountsTheRest(t *testing.T) {
 		m.Phase, m.ErrorReason, m.ErrorMessage = "Failed", "InvalidConfiguration", strings.Repeat("long\n", 1000)
 	}
 	w.pass()
-	assert.Regexp(t, `^Failed: set-m0001 \(InvalidConfiguration: long .*and 47 more\. Remove the cause.*\.$`, w.Message(pool.Ready))
+	assert.Regexp(t, `^Failed: set-m0001 \(InvalidConfiguration: long .*and 47 more\. Remove the cause.*\.$`, w.Message(model.Ready))
 }

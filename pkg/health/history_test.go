@@ -11,8 +11,8 @@ import (
 	"pgregory.net/rapid"
 
 	"poolkeeper.io/poolkeeper/pkg/health"
-	"poolkeeper.io/poolkeeper/pkg/internal/pooltest"
-	"poolkeeper.io/poolkeeper/pkg/pool"
+	"poolkeeper.io/poolkeeper/pkg/model"
+	"poolkeeper.io/poolkeeper/test/pooltest"
 )
 
 func TestADayOfHealthyChurnNeverDropsReady(t *testing.T) {
@@ -21,7 +21,7 @@ func TestADayOfHealthyChurnNeverDropsReady(t *testing.T) {
 	due, short := map[int][]func(){}, 0
 	for minute := range day {
 		later := func(minutes int, event func()) { due[minute+minutes] = append(due[minute+minutes], event) }
-		settled := pool.Select(w.Spoke.Machines, func(m *pool.Machine) bool { return !m.Deleting && w.Spoke.IsReady(m) })
+		settled := model.Select(w.Spoke.Machines, func(m *model.Machine) bool { return !m.Deleting && w.Spoke.IsReady(m) })
 		for _, event := range due[minute] {
 			event()
 		}
@@ -38,7 +38,7 @@ func TestADayOfHealthyChurnNeverDropsReady(t *testing.T) {
 			later(1+random.IntN(4), func() { node.Ready, node.ReadyChanged = true, w.Now })
 		}
 		verdict := w.pass()
-		require.Contains(t, []string{ready, joining}, verdict, "in minute %d: %s", minute, w.Message(pool.Ready))
+		require.Contains(t, []string{ready, joining}, verdict, "in minute %d: %s", minute, w.Message(model.Ready))
 		if verdict == joining {
 			short++
 		}

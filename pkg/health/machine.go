@@ -6,13 +6,13 @@ import (
 	"strings"
 	"time"
 
-	"poolkeeper.io/poolkeeper/pkg/internal/order"
-	"poolkeeper.io/poolkeeper/pkg/internal/phrase"
-	"poolkeeper.io/poolkeeper/pkg/pool"
+	"poolkeeper.io/poolkeeper/pkg/model"
+	"poolkeeper.io/poolkeeper/pkg/util/order"
+	"poolkeeper.io/poolkeeper/pkg/util/phrase"
 )
 
 // Describe says why a Machine is not ready. It is empty for one that is.
-func Describe(spoke pool.Snapshot, machine *pool.Machine) string {
+func Describe(spoke model.Snapshot, machine *model.Machine) string {
 	if machine.Deleting {
 		return describeDrain(machine)
 	}
@@ -21,7 +21,7 @@ func Describe(spoke pool.Snapshot, machine *pool.Machine) string {
 }
 
 // diagnose returns the trouble that a Machine is in, if any, with its start if the spoke records one.
-func diagnose(spoke pool.Snapshot, m *pool.Machine) (t trouble, detail string) {
+func diagnose(spoke model.Snapshot, m *model.Machine) (t trouble, detail string) {
 	switch node := spoke.Nodes[m.Node]; {
 	case spoke.IsReady(m):
 		return trouble{}, ""
@@ -51,7 +51,7 @@ func diagnose(spoke pool.Snapshot, m *pool.Machine) (t trouble, detail string) {
 func join(state, message string) string { return strings.TrimSuffix(state+": "+message, ": ") }
 
 // examine counts one Machine as ready, waiting or overdue.
-func (j *judge) examine(machine *pool.Machine, before Memory) {
+func (j *judge) examine(machine *model.Machine, before Memory) {
 	t, detail := diagnose(j.Spoke, machine)
 	earlier, wasInTrouble := before.troubles[machine.Name]
 	if t.reason == "" {
@@ -90,6 +90,6 @@ func (j *judge) examine(machine *pool.Machine, before Memory) {
 	}
 }
 
-func mention(m *pool.Machine, detail string) string {
+func mention(m *model.Machine, detail string) string {
 	return phrase.Clip(fmt.Sprintf("%s (%s)", m.Name, detail), 450)
 }

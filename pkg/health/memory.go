@@ -7,7 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
-	"poolkeeper.io/poolkeeper/pkg/pool"
+	"poolkeeper.io/poolkeeper/pkg/model"
 )
 
 // Memory holds the times that the spoke does not record. The zero value is that after a restart.
@@ -31,7 +31,7 @@ type trouble struct {
 
 // restore rebuilds what it can from a pool's conditions, erring towards the verdict that they hold.
 func restore(stored []hivev1.Condition) Memory {
-	ready, progressing := hivev1.FindCondition(stored, pool.Ready), hivev1.FindCondition(stored, pool.Progressing)
+	ready, progressing := hivev1.FindCondition(stored, model.Ready), hivev1.FindCondition(stored, model.Progressing)
 	m := Memory{lastReason: ready.Reason, rising: wasScalingFromZero(stored)}
 	m.hadReady = ready.Status == corev1.ConditionTrue && ready.Reason != ScaledToZero && !m.rising
 	if ready.Status == corev1.ConditionFalse {
@@ -51,8 +51,8 @@ func restore(stored []hivev1.Condition) Memory {
 
 // wasScalingFromZero also reads format version 1, which said so only at the start of Progressing's message.
 func wasScalingFromZero(stored []hivev1.Condition) bool {
-	return hivev1.FindCondition(stored, pool.ScalingFromZero).Status == corev1.ConditionTrue ||
-		strings.HasPrefix(hivev1.FindCondition(stored, pool.Progressing).Message, "Rising from zero: ")
+	return hivev1.FindCondition(stored, model.ScalingFromZero).Status == corev1.ConditionTrue ||
+		strings.HasPrefix(hivev1.FindCondition(stored, model.Progressing).Message, "Rising from zero: ")
 }
 
 // next carries over all but what is gathered anew in each verdict.

@@ -7,14 +7,14 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
-	"poolkeeper.io/poolkeeper/pkg/internal/phrase"
-	"poolkeeper.io/poolkeeper/pkg/pool"
+	"poolkeeper.io/poolkeeper/pkg/model"
+	"poolkeeper.io/poolkeeper/pkg/util/phrase"
 )
 
 // progress gives the first verdict that fits.
 func (j *judge) progress() hivev1.Condition {
 	verdict := func(status corev1.ConditionStatus, reason, message string) hivev1.Condition {
-		return hivev1.Condition{Type: pool.Progressing, Status: status, Reason: reason, Message: message}
+		return hivev1.Condition{Type: model.Progressing, Status: status, Reason: reason, Message: message}
 	}
 	switch blocked := j.blockedDrains(); {
 	case len(blocked) > 0:
@@ -46,7 +46,7 @@ func (j *judge) blockedDrains() []string {
 }
 
 // describeDrain can only point to the events where a budget is in the way: the spoke does not store that condition.
-func describeDrain(m *pool.Machine) string {
+func describeDrain(m *model.Machine) string {
 	switch {
 	case m.Drain == nil:
 		return "being deleted"
@@ -55,6 +55,6 @@ func describeDrain(m *pool.Machine) string {
 	case m.Drain.Message != "":
 		return join("being drained", m.Drain.Message)
 	default:
-		return "being deleted; see its DrainRequeued events in " + pool.Namespace
+		return "being deleted; see its DrainRequeued events in " + model.Namespace
 	}
 }

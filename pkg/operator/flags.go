@@ -7,8 +7,8 @@ import (
 	"github.com/spf13/pflag"
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"poolkeeper.io/poolkeeper/pkg/internal/kubeclient"
 	"poolkeeper.io/poolkeeper/pkg/settings"
+	"poolkeeper.io/poolkeeper/pkg/util/kubeclient"
 )
 
 const (

@@ -15,7 +15,7 @@ import (
 	"k8s.io/client-go/tools/leaderelection"
 	"k8s.io/client-go/tools/leaderelection/resourcelock"
 
-	"poolkeeper.io/poolkeeper/pkg/internal/fence"
+	"poolkeeper.io/poolkeeper/pkg/util/fence"
 )
 
 const releaseTimeout = 3 * time.Second

@@ -14,7 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
-	"poolkeeper.io/poolkeeper/pkg/internal/fence"
+	"poolkeeper.io/poolkeeper/pkg/util/fence"
 )
 
 // stopTimeout leaves time to exit within a pod's termination grace period.

@@ -16,7 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"poolkeeper.io/poolkeeper/pkg/controller/machinepool"
+	"poolkeeper.io/poolkeeper/pkg/controllers/machinepool"
 	"poolkeeper.io/poolkeeper/pkg/operator"
 	"poolkeeper.io/poolkeeper/test/lab"
 )

@@ -10,9 +10,9 @@ import (
 	"github.com/go-logr/logr"
 	"k8s.io/apimachinery/pkg/api/meta"
 
-	"poolkeeper.io/poolkeeper/pkg/internal/backoff"
-	"poolkeeper.io/poolkeeper/pkg/internal/kubeclient"
 	"poolkeeper.io/poolkeeper/pkg/settings"
+	"poolkeeper.io/poolkeeper/pkg/util/backoff"
+	"poolkeeper.io/poolkeeper/pkg/util/kubeclient"
 	"poolkeeper.io/poolkeeper/pkg/version"
 )
 

@@ -13,8 +13,8 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/utils/ptr"
 
-	"poolkeeper.io/poolkeeper/pkg/internal/order"
-	"poolkeeper.io/poolkeeper/pkg/internal/permission"
+	"poolkeeper.io/poolkeeper/pkg/util/order"
+	"poolkeeper.io/poolkeeper/pkg/util/permission"
 )
 
 // rivals finds the other processes that hold a Lease for the same work, and that no election keeps out:

@@ -10,7 +10,7 @@ import (
 
 	"github.com/go-logr/logr"
 
-	"poolkeeper.io/poolkeeper/pkg/internal/serve"
+	"poolkeeper.io/poolkeeper/pkg/util/serve"
 )
 
 // serve starts the HTTP endpoints. They belong to the process and not to a manager, so they answer while it waits.

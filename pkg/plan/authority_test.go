@@ -5,25 +5,27 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"poolkeeper.io/poolkeeper/pkg/internal/pooltest"
+	"poolkeeper.io/poolkeeper/pkg/annotations"
+	"poolkeeper.io/poolkeeper/pkg/model"
 	"poolkeeper.io/poolkeeper/pkg/plan"
-	"poolkeeper.io/poolkeeper/pkg/pool"
+	"poolkeeper.io/poolkeeper/pkg/problem"
+	"poolkeeper.io/poolkeeper/test/pooltest"
 )
 
 func TestSetOfAnotherPoolOnThisHubIsOutOfReach(t *testing.T) {
 	w := newRunning(t, 1, 1)
 	w.AddAutoscaler(prefix+"b", prefix+"b", "worker", 1, 2)
-	w.set("a").Annotations[pool.AnnotationOwner], w.set("b").Annotations[pool.AnnotationOwner] = "twin/demo-worker", "twin/demo-worker"
+	w.set("a").Annotations[annotations.Owner], w.set("b").Annotations[annotations.Owner] = "twin/demo-worker", "twin/demo-worker"
 	w.OtherOwners, w.spec.Zones = []string{"twin/demo-worker"}, []string{"a"}
 
 	assert.Empty(t, w.pass().Changes)
-	assert.Equal(t, "False/ManagedElsewhere", w.Condition(pool.Synced))
-	assert.Contains(t, w.Message(pool.Synced), "twin/demo-worker")
+	assert.Equal(t, "False/ManagedElsewhere", w.Condition(model.Synced))
+	assert.Contains(t, w.Message(model.Synced), "twin/demo-worker")
 	assert.Equal(t, plan.Plan{}, plan.Removal(w.Scene), "the pool goes, and takes nothing along")
 
 	w.OtherOwners = nil
 	w.pass()
-	assert.Equal(t, "tenant/demo-worker", w.set("a").Annotations[pool.AnnotationOwner], "an owner that is not on this hub is replaced")
+	assert.Equal(t, "tenant/demo-worker", w.set("a").Annotations[annotations.Owner], "an owner that is not on this hub is replaced")
 }
 
 func TestSetOfClusterAPIHoldsThePoolsDeletionUnlessOrphaned(t *testing.T) {
@@ -31,41 +33,41 @@ func TestSetOfClusterAPIHoldsThePoolsDeletionUnlessOrphaned(t *testing.T) {
 	w.set("a").ClusterAPI = true
 	planned := plan.Removal(w.Scene)
 	assert.Equal(t, []string{"Delete MachineSet b"}, pooltest.Changes(planned))
-	assert.Equal(t, []pool.Reason{pool.ManagedElsewhere}, pooltest.Reasons(planned.Problems))
+	assert.Equal(t, []problem.Reason{problem.ManagedElsewhere}, pooltest.Reasons(planned.Problems))
 
-	w.Pool.Annotations[pool.AnnotationDeletionPolicy] = "Orphan"
+	w.Pool.Annotations[annotations.DeletionPolicy] = "Orphan"
 	assert.Empty(t, plan.Removal(w.Scene).Problems)
 }
 
 func TestMachineOfClusterAPIIsNotWrittenTo(t *testing.T) {
 	w := newRunning(t, 2)
 	w.Spoke.Machines[prefix+"a-m0001"].ClusterAPI = true
-	w.Pool.Annotations[pool.AnnotationSyncMachines], w.Pool.Spec.Labels = "true", labels{"tier": "batch"}
+	w.Pool.Annotations[annotations.SyncMachines], w.Pool.Spec.Labels = "true", labels{"tier": "batch"}
 	assert.Equal(t, []string{"Update Machine a-m0002", "Update MachineSet a", "Update Node a-m0002"}, pooltest.Changes(w.pass()))
-	assert.Equal(t, "False/ManagedElsewhere", w.Condition(pool.Synced))
+	assert.Equal(t, "False/ManagedElsewhere", w.Condition(model.Synced))
 }
 
 func TestUndecodableObjectPutsOnlyItsOwnPoolInDoubt(t *testing.T) {
 	for name, tc := range map[string]struct {
-		object pool.Undecodable
+		object model.Undecodable
 		own    bool
 	}{
-		"a foreign set":     {pool.Undecodable{Kind: pool.KindMachineSet, Name: "x", Pool: "infra"}, false},
-		"a foreign Machine": {pool.Undecodable{Kind: pool.KindMachine, Name: "x", Set: "other"}, false},
-		"its set":           {pool.Undecodable{Kind: pool.KindMachineSet, Name: "x", Pool: "worker"}, true},
-		"its Machine":       {pool.Undecodable{Kind: pool.KindMachine, Name: "x", Set: prefix + "a"}, true},
-		"its Node":          {pool.Undecodable{Kind: pool.KindNode, Name: prefix + "a-m0001"}, true},
+		"a foreign set":     {model.Undecodable{Kind: model.KindMachineSet, Name: "x", Pool: "infra"}, false},
+		"a foreign Machine": {model.Undecodable{Kind: model.KindMachine, Name: "x", Set: "other"}, false},
+		"its set":           {model.Undecodable{Kind: model.KindMachineSet, Name: "x", Pool: "worker"}, true},
+		"its Machine":       {model.Undecodable{Kind: model.KindMachine, Name: "x", Set: prefix + "a"}, true},
+		"its Node":          {model.Undecodable{Kind: model.KindNode, Name: prefix + "a-m0001"}, true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newRunning(t, 1)
 			tc.object.Why = "spec.taints[0].timeAdded is no time"
-			w.Spoke.Undecodable, w.spec.Zones = []pool.Undecodable{tc.object}, []string{"a", "b"}
+			w.Spoke.Undecodable, w.spec.Zones = []model.Undecodable{tc.object}, []string{"a", "b"}
 			w.Scale(4)
 			w.pass()
 			if tc.own {
 				assert.Equal(t, sizes{"a": 2}, w.Sizes())
-				assert.Equal(t, "False/MachineSetSyncFailed", w.Condition(pool.Synced))
-				assert.Contains(t, w.Message(pool.Synced), "timeAdded")
+				assert.Equal(t, "False/MachineSetSyncFailed", w.Condition(model.Synced))
+				assert.Contains(t, w.Message(model.Synced), "timeAdded")
 			} else {
 				assert.Equal(t, sizes{"a": 2, "b": 2}, w.Sizes())
 			}
@@ -74,43 +76,43 @@ func TestUndecodableObjectPutsOnlyItsOwnPoolInDoubt(t *testing.T) {
 }
 
 func TestPreflightStopsOneChangeAndNoScaling(t *testing.T) {
-	for synced, verdict := range map[string]pool.Preflight{
-		"False/NotInAnyTable": {Problem: pool.Problemf("NotInAnyTable", "No.")},
+	for synced, verdict := range map[string]model.Preflight{
+		"False/NotInAnyTable": {Problem: problem.New("NotInAnyTable", "No.")},
 		"Unknown/Initialized": {Pending: true},
 	} {
 		t.Run(synced, func(t *testing.T) {
 			w := newWorld(t, 1)
-			w.preflight = func(pool.Placement, pool.ProviderSpec, pool.ProviderSpec) pool.Preflight { return verdict }
-			w.Pool.Annotations[pool.AnnotationOverride], w.spec.InstanceType, w.spec.Zones = "true", "large", []string{"a", "b"}
+			w.preflight = func(model.Placement, model.ProviderSpec, model.ProviderSpec) model.Preflight { return verdict }
+			w.Pool.Annotations[annotations.Override], w.spec.InstanceType, w.spec.Zones = "true", "large", []string{"a", "b"}
 			w.Scale(4)
 			w.pass()
 			assert.Equal(t, sizes{"a": 2}, w.Sizes())
 			assert.Equal(t, "small", w.decode(w.set("a").ProviderSpec).Type)
-			assert.Equal(t, synced, w.Condition(pool.Synced))
-			assert.Equal(t, "False/ProviderSpecDiffers", w.Condition(pool.UpToDate))
+			assert.Equal(t, synced, w.Condition(model.Synced))
+			assert.Equal(t, "False/ProviderSpecDiffers", w.Condition(model.UpToDate))
 		})
 	}
 }
 
 func TestSetThatIsLeftAloneIsNotUpToDate(t *testing.T) {
 	w := newWorld(t, 0, 0)
-	w.Pool.Annotations[pool.AnnotationOverride], w.spec.InstanceType, w.faulty = "true", "large", []string{"b"}
+	w.Pool.Annotations[annotations.Override], w.spec.InstanceType, w.faulty = "true", "large", []string{"b"}
 	w.pass()
-	assert.Equal(t, "False/ProviderSpecDiffers", w.Condition(pool.UpToDate))
-	assert.Contains(t, w.Message(pool.UpToDate), prefix+"b")
+	assert.Equal(t, "False/ProviderSpecDiffers", w.Condition(model.UpToDate))
+	assert.Contains(t, w.Message(model.UpToDate), prefix+"b")
 }
 
 func TestLayoutThatNamesAZoneTwiceIsInDoubt(t *testing.T) {
 	w := newWorld(t, 1, 1)
 	w.spec.Zones = []string{"a", "a"}
-	assert.Empty(t, pooltest.Sets(w.pass(), pool.Create, pool.Delete))
-	assert.Equal(t, "False/MachineSetGenerationFailed", w.Condition(pool.MachineSetsGenerated))
+	assert.Empty(t, pooltest.Sets(w.pass(), model.Create, model.Delete))
+	assert.Equal(t, "False/MachineSetGenerationFailed", w.Condition(model.MachineSetsGenerated))
 }
 
 func TestSetThatCannotBeAdoptedIsNotComparedWithThePool(t *testing.T) {
 	w := newRunning(t, 1)
-	delete(w.set("a").Labels, pool.LabelPool)
+	delete(w.set("a").Labels, model.LabelPool)
 	w.AddAutoscaler("theirs", prefix+"a", "", 1, 2)
 	w.spec.InstanceType = "large"
-	assert.Empty(t, w.pass().Currency.Differences, "its changes wake no pool")
+	assert.Empty(t, w.pass().Drift.Differences, "its changes wake no pool")
 }

@@ -6,9 +6,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"poolkeeper.io/poolkeeper/pkg/internal/pooltest"
+	"poolkeeper.io/poolkeeper/pkg/model"
 	"poolkeeper.io/poolkeeper/pkg/plan"
-	"poolkeeper.io/poolkeeper/pkg/pool"
+	"poolkeeper.io/poolkeeper/pkg/problem"
+	"poolkeeper.io/poolkeeper/test/pooltest"
 )
 
 func TestSwitchingToAndFromAutoscaling(t *testing.T) {
@@ -22,7 +23,7 @@ func TestSwitchingToAndFromAutoscaling(t *testing.T) {
 	}, pooltest.Changes(w.pass()))
 	assert.Equal(t, bounds{"a": {Min: 2, Max: 4}, "b": {Min: 1, Max: 4}, "c": {Min: 1, Max: 3}}, w.bounds())
 	assert.Equal(t, sizes{"a": 4, "b": 4, "c": 3}, w.Sizes(), "what c gives up goes to the others")
-	assert.Equal(t, map[string]string{pool.LabelPool: "worker"}, w.Spoke.Autoscalers[prefix+"a"].Labels)
+	assert.Equal(t, map[string]string{model.LabelPool: "worker"}, w.Spoke.Autoscalers[prefix+"a"].Labels)
 
 	w.Autoscale(0, 2)
 	w.pass()
@@ -34,14 +35,14 @@ func TestSwitchingToAndFromAutoscaling(t *testing.T) {
 }
 
 func TestAutoscalers(t *testing.T) {
-	unreadable := func(kind pool.Kind) func(*world) {
-		return func(w *world) { w.Spoke.Unreadable = map[pool.Kind]string{kind: "Forbidden"} }
+	unreadable := func(kind model.Kind) func(*world) {
+		return func(w *world) { w.Spoke.Unreadable = map[model.Kind]string{kind: "Forbidden"} }
 	}
 	const create = "Create MachineAutoscaler a"
 	for name, tc := range map[string]struct {
 		arrange func(w *world)
 		changes []string
-		problem []pool.Reason
+		problem []problem.Reason
 	}{
 		"as Hive left it": {arrange: func(w *world) { w.AddAutoscaler(prefix+"a", prefix+"a", "worker", 1, 3) }},
 		"drift is repaired": {
@@ -63,24 +64,24 @@ func TestAutoscalers(t *testing.T) {
 		},
 		"the pool's own leaves a set that is no longer the pool's": {
 			arrange: func(w *world) {
-				delete(w.AddOwned("detached", 1, "{}").Labels, pool.LabelPool)
+				delete(w.AddOwned("detached", 1, "{}").Labels, model.LabelPool)
 				w.AddAutoscaler("ours", "detached", "worker", 1, 3)
 			},
 			changes: []string{"Delete MachineAutoscaler ours", create},
 		},
 		"its name is taken": {
-			arrange: func(w *world) { w.AddAutoscaler(prefix+"a", "other", "", 1, 3) }, problem: []pool.Reason{pool.AutoscalerSyncFailed},
+			arrange: func(w *world) { w.AddAutoscaler(prefix+"a", "other", "", 1, 3) }, problem: []problem.Reason{problem.AutoscalerSyncFailed},
 		},
 		"its predecessor is being deleted": {
 			arrange: func(w *world) { w.AddAutoscaler(prefix+"a", prefix+"a", "worker", 1, 3).Deleting = true },
-			problem: []pool.Reason{pool.AutoscalerSyncFailed},
+			problem: []problem.Reason{problem.AutoscalerSyncFailed},
 		},
-		"they cannot be listed": {arrange: unreadable(pool.KindAutoscaler), problem: []pool.Reason{pool.AutoscalerSyncFailed}},
+		"they cannot be listed": {arrange: unreadable(model.KindAutoscaler), problem: []problem.Reason{problem.AutoscalerSyncFailed}},
 		"the cluster's cannot be listed": {
-			arrange: unreadable(pool.KindClusterAutoscaler), changes: []string{create}, problem: []pool.Reason{pool.ClusterAutoscalerSyncFailed},
+			arrange: unreadable(model.KindClusterAutoscaler), changes: []string{create}, problem: []problem.Reason{problem.ClusterAutoscalerSyncFailed},
 		},
 		"a fixed pool needs neither": {
-			arrange: func(w *world) { unreadable(pool.KindAutoscaler)(w); w.Spoke.LacksClusterAutoscaler = true; w.Scale(3) },
+			arrange: func(w *world) { unreadable(model.KindAutoscaler)(w); w.Spoke.LacksClusterAutoscaler = true; w.Scale(3) },
 			changes: []string{"Update MachineSet a"},
 		},
 	} {
@@ -106,7 +107,7 @@ func TestReplacedZoneGoesLastWithItsAutoscaler(t *testing.T) {
 	require.Equal(t, []string{
 		"Update MachineSet a", "Create MachineSet c", "Create MachineAutoscaler c", "Delete MachineSet b", "Delete MachineAutoscaler b",
 	}, pooltest.Changes(planned))
-	assert.Equal(t, pool.StageRetire, planned.Changes[3].Stage)
+	assert.Equal(t, model.StageRetire, planned.Changes[3].Stage)
 	assert.Equal(t, "Delete MachineSet demo-x1-worker-b (2 Machines): the pool no longer lists b.", planned.Changes[3].String())
 	assert.Equal(t, plan.Bounds{Min: 2, Max: 3}, w.bounds()["c"])
 	assert.EqualValues(t, 2, w.set("c").Replicas)
@@ -121,11 +122,11 @@ func TestASetWhoseAutoscalerCannotBeSeenIsLeftAlone(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t, 2, 20)
 			w.set("b").Annotations["autoscaling.openshift.io/machineautoscaler"] = "openshift-machine-api/theirs"
-			w.Spoke.Unreadable = map[pool.Kind]string{pool.KindAutoscaler: "Forbidden"}
+			w.Spoke.Unreadable = map[model.Kind]string{model.KindAutoscaler: "Forbidden"}
 			arrange(w)
 
 			assert.Empty(t, w.pass().Changes)
-			assert.Equal(t, "False/MachineAutoscalerSyncFailed", w.Condition(pool.Synced))
+			assert.Equal(t, "False/MachineAutoscalerSyncFailed", w.Condition(model.Synced))
 		})
 	}
 }
@@ -133,14 +134,14 @@ func TestASetWhoseAutoscalerCannotBeSeenIsLeftAlone(t *testing.T) {
 func TestAFaultStandsWhileTheClusterAutoscalerIsAwaited(t *testing.T) {
 	w := newWorld(t, 2)
 	w.Autoscale(1, 3)
-	w.Spoke.Unreadable = map[pool.Kind]string{pool.KindClusterAutoscaler: "Forbidden"}
+	w.Spoke.Unreadable = map[model.Kind]string{model.KindClusterAutoscaler: "Forbidden"}
 	w.pass()
 
 	w.Spoke.Unreadable, w.Spoke.AwaitsClusterAutoscaler = nil, true
 	w.pass()
-	assert.Equal(t, "False/ClusterAutoscalerSyncFailed", w.Condition(pool.Synced))
+	assert.Equal(t, "False/ClusterAutoscalerSyncFailed", w.Condition(model.Synced))
 
 	w.Scale(2)
 	w.pass()
-	assert.Equal(t, "True/SyncSucceeded", w.Condition(pool.Synced), "a fixed pool awaits none")
+	assert.Equal(t, "True/SyncSucceeded", w.Condition(model.Synced), "a fixed pool awaits none")
 }

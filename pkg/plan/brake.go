@@ -3,25 +3,27 @@ package plan
 import (
 	"slices"
 
+	"poolkeeper.io/poolkeeper/pkg/annotations"
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
-	"poolkeeper.io/poolkeeper/pkg/platform"
-	"poolkeeper.io/poolkeeper/pkg/pool"
+	"poolkeeper.io/poolkeeper/pkg/model"
+	"poolkeeper.io/poolkeeper/pkg/problem"
+	"poolkeeper.io/poolkeeper/pkg/providers"
 )
 
 // An annotation that is not understood may be a misspelt brake, such as a pause or a deletion policy. So the pool is
 // braked: it grows and ends the steps that are under way, but it keeps its templates and its ready Machines.
 
 // CheckAnnotations returns a problem for each poolkeeper.io/ annotation of a pool or its cluster that is not understood.
-func CheckAnnotations(p *hivev1.MachinePool, cluster *hivev1.ClusterDeployment) []*pool.Problem {
-	options := pool.ReadOptions(p.Annotations)
+func CheckAnnotations(p *hivev1.MachinePool, cluster *hivev1.ClusterDeployment) []*problem.Problem {
+	options := annotations.ReadOptions(p.Annotations)
 	problems := options.Invalid
-	if len(options.FallbackTypes) > 0 && !platform.HasFallbackTypes(p) {
-		problems = append(problems, pool.Problemf(pool.InvalidPool, "Annotation %s does not apply to this platform.",
-			pool.AnnotationFallbackTypes).Fix("Remove it."))
+	if len(options.FallbackTypes) > 0 && !providers.HasFallbackTypes(p) {
+		problems = append(problems, problem.New(problem.InvalidPool, "Annotation %s does not apply to this platform.",
+			annotations.FallbackTypes).Fix("Remove it."))
 	}
-	for _, problem := range pool.CheckClusterAnnotations(cluster.Annotations) {
+	for _, fault := range annotations.CheckCluster(cluster.Annotations) {
 		problems = append(problems,
-			pool.Problemf(problem.Reason, "On ClusterDeployment %s: %s", cluster.Name, problem.Message).Fix(problem.Remedy))
+			problem.New(fault.Reason, "On ClusterDeployment %s: %s", cluster.Name, fault.Message).Fix(fault.Remedy))
 	}
 	return problems
 }
@@ -34,19 +36,19 @@ func (p planner) applyBrake() planner {
 		return p
 	}
 	preflight := p.layout.preflight
-	p.layout.preflight = func(at pool.Placement, current, proposed pool.ProviderSpec) pool.Preflight {
+	p.layout.preflight = func(at model.Placement, current, proposed model.ProviderSpec) model.Preflight {
 		if current != "" {
-			return pool.Preflight{Problem: p.misread[0]}
+			return model.Preflight{Problem: p.misread[0]}
 		}
 		return preflight(at, current, proposed)
 	}
-	surging := slices.ContainsFunc(p.Owned(), func(set *pool.MachineSet) bool { return set.Surge() > 0 })
+	surging := slices.ContainsFunc(p.Owned(), func(set *model.MachineSet) bool { return set.Surge() > 0 })
 	p.options.RolloutPaused = p.options.RolloutPaused || surging || len(p.released()) > 0
 	return p
 }
 
 // onlyGrow takes nothing from any zone. So that no Machines are moved either, a fixed size adds only what the pool lacks.
-func (p planner) onlyGrow(sized []sizedZone, others []*pool.MachineSet) []sizedZone {
+func (p planner) onlyGrow(sized []sizedZone, others []*model.MachineSet) []sizedZone {
 	zones := slices.Clone(sized)
 	for i, z := range sized {
 		zones[i].avoided, zones[i].share = false, z.size()

@@ -5,9 +5,10 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"poolkeeper.io/poolkeeper/pkg/internal/pooltest"
+	"poolkeeper.io/poolkeeper/pkg/annotations"
+	"poolkeeper.io/poolkeeper/pkg/model"
 	"poolkeeper.io/poolkeeper/pkg/plan"
-	"poolkeeper.io/poolkeeper/pkg/pool"
+	"poolkeeper.io/poolkeeper/test/pooltest"
 )
 
 const misspelt = "poolkeeper.io/rollout-windows"
@@ -17,10 +18,10 @@ func TestAnnotationThatIsNotUnderstoodIsNamed(t *testing.T) {
 		"nearest is poolkeeper.io/rollout-window": {onPool: labels{misspelt: "* 2 * * *"}},
 		"nearest is poolkeeper.io/max-surge":      {onPool: labels{"poolkeeper.io/maxSurge": "0"}},
 		"nearest is poolkeeper.io/avoid-zones":    {onCluster: labels{"poolkeeper.io/avoid-zone": "a"}},
-		`max-surge is "pause"`:                    {onPool: labels{pool.AnnotationMaxSurge: "pause"}},
-		`take-over is "yes"`:                      {onCluster: labels{pool.AnnotationTakeOver: "yes"}},
-		"belongs on a MachinePool":                {onCluster: labels{pool.AnnotationMaxSurge: "0"}},
-		"belongs on the ClusterDeployment":        {onPool: labels{pool.AnnotationTakeOver: "true"}},
+		`max-surge is "pause"`:                    {onPool: labels{annotations.MaxSurge: "pause"}},
+		`take-over is "yes"`:                      {onCluster: labels{annotations.TakeOver: "yes"}},
+		"belongs on a MachinePool":                {onCluster: labels{annotations.MaxSurge: "0"}},
+		"belongs on the ClusterDeployment":        {onPool: labels{annotations.TakeOver: "true"}},
 	} {
 		t.Run(mention, func(t *testing.T) {
 			w := newRunning(t, 1)
@@ -30,8 +31,8 @@ func TestAnnotationThatIsNotUnderstoodIsNamed(t *testing.T) {
 			assert.Empty(t, plan.Check(w.Pool, w.Cluster))
 			w.pass()
 
-			assert.Equal(t, "True/InvalidPool", w.Condition(pool.UnsupportedConfiguration))
-			assert.Contains(t, w.Message(pool.UnsupportedConfiguration), mention)
+			assert.Equal(t, "True/InvalidPool", w.Condition(model.UnsupportedConfiguration))
+			assert.Contains(t, w.Message(model.UnsupportedConfiguration), mention)
 			assert.Equal(t, sizes{"a": 2}, w.Sizes())
 			assert.Empty(t, plan.Removal(w.Scene).Changes)
 		})
@@ -42,7 +43,7 @@ func TestBrakeHoldsAnEditUntilTheAnnotationIsCorrected(t *testing.T) {
 	for name, edit := range map[string]func(*world){
 		"a smaller size":  func(w *world) { w.Scale(1) },
 		"another zone":    func(w *world) { w.spec.Zones = []string{"a"} },
-		"an avoided zone": func(w *world) { w.Pool.Annotations[pool.AnnotationAvoidZones] = "a" },
+		"an avoided zone": func(w *world) { w.Pool.Annotations[annotations.AvoidZones] = "a" },
 		"another type":    func(w *world) { w.spec.InstanceType = "large" },
 		"a tag":           func(w *world) { w.tag = "new" },
 		"marks":           (*world).mark,
@@ -50,7 +51,7 @@ func TestBrakeHoldsAnEditUntilTheAnnotationIsCorrected(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			w := newRunning(t, 2, 2)
 			w.Pool.Annotations = labels{
-				pool.AnnotationOverride: "true", pool.AnnotationMaxSurge: "1", pool.AnnotationSyncMachines: "true", misspelt: "",
+				annotations.Override: "true", annotations.MaxSurge: "1", annotations.SyncMachines: "true", misspelt: "",
 			}
 			edit(w)
 			assert.Empty(t, pooltest.Changes(w.pass()))
@@ -82,7 +83,7 @@ func TestBrakeLetsAStepFinishAndBeginsNoOther(t *testing.T) {
 			return w
 		},
 	} {
-		for key, value := range (labels{misspelt: "", pool.AnnotationMaxSurge: "stop"}) {
+		for key, value := range (labels{misspelt: "", annotations.MaxSurge: "stop"}) {
 			t.Run(name+", "+key, func(t *testing.T) {
 				w := begin()
 				w.Pool.Annotations[key] = value

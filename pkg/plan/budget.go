@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"poolkeeper.io/poolkeeper/pkg/internal/capacity"
-	"poolkeeper.io/poolkeeper/pkg/internal/phrase"
-	"poolkeeper.io/poolkeeper/pkg/pool"
+	"poolkeeper.io/poolkeeper/pkg/capacity"
+	"poolkeeper.io/poolkeeper/pkg/model"
+	"poolkeeper.io/poolkeeper/pkg/util/phrase"
 )
 
 // step is how far one set gets in this pass.
@@ -15,7 +15,7 @@ type step struct {
 	// target is the size that the set is headed for. Its replicas include the surge and any surplus.
 	target, replicas, surge int32
 	// victims have to be marked before the replicas are lowered.
-	victims []*pool.Machine
+	victims []*model.Machine
 }
 
 func (s step) surplus() int32 { return s.replicas - s.surge - s.target }
@@ -44,21 +44,21 @@ type budgeted struct {
 	need   int32
 	// ready counts the pool's ready Machines that are sure to stay.
 	ready int32
-	// currency is nil when providerSpecs cannot be compared.
-	currency *Currency
+	// drift is nil when providerSpecs cannot be compared.
+	drift *Drift
 }
 
 // budget grows sets at once, and shrinks them as far as the pool keeps the ready Machines that it needs.
 func (p planner) budget(zones []rollingZone, left []leftover) budgeted {
 	members := p.members(zones, left)
-	sets := make([]*pool.MachineSet, len(members))
+	sets := make([]*model.MachineSet, len(members))
 	for i, member := range members {
 		sets[i] = member.MachineSet
 	}
 	t := p.targets(zones, left, sets)
-	funds := capacity.New(p.Spoke, members, t.need, t.earlier)
+	budget := capacity.New(p.Spoke, members, t.need, t.earlier)
 
-	b := budgeted{need: t.need, currency: p.currency(zones)}
+	b := budgeted{need: t.need, drift: p.drift(zones)}
 	for i, z := range zones {
 		b.zones = append(b.zones, budgetedZone{rollingZone: z, step: step{target: t.sizes[i], surge: p.keptSurge(z, t.sizes[i], haltOf(zones))}})
 	}
@@ -66,42 +66,42 @@ func (p planner) budget(zones []rollingZone, left []leftover) budgeted {
 		b.left = append(b.left, budgetedLeftover{leftover: l, step: p.stepOfLeftover(l)})
 	}
 	if !p.sparesWorkers {
-		p.shrink(funds, b)
+		p.shrink(budget, b)
 	}
 	for i, z := range b.zones {
 		b.zones[i].replicas = z.target + z.surge
 		if z.set != nil && !z.held() {
-			b.zones[i].replicas = max(b.zones[i].replicas, funds.Replicas(z.set.Name))
+			b.zones[i].replicas = max(b.zones[i].replicas, budget.Replicas(z.set.Name))
 		}
 		if p.sparesWorkers && z.bounds != nil && b.zones[i].surplus() > 0 {
 			b.zones[i].bounds = p.unlowered(z.sizedZone, Bounds{})
 		}
 	}
-	b = p.rollOut(b, funds)
+	b = p.rollOut(b, budget)
 	b.extras = b.and(p.endStrayReleases(
 		func(set string) bool {
 			return slices.ContainsFunc(zones, func(z rollingZone) bool { return z.set != nil && z.set.Name == set && z.set.Pool() != "" })
 		},
 		// No set's count includes these, so they can go once the sets have what the pool needs.
-		func(*pool.Machine) bool { return !p.sparesWorkers && !p.layout.inDoubt() && funds.Spare() >= 0 },
-		func(set *pool.MachineSet, changes []pool.Change) bool {
-			return !slices.Contains(sets, set) || p.affordsMarks(changes, funds)
+		func(*model.Machine) bool { return !p.sparesWorkers && !p.layout.inDoubt() && budget.Spare() >= 0 },
+		func(set *model.MachineSet, changes []model.Change) bool {
+			return !slices.Contains(sets, set) || p.affordsMarks(changes, budget)
 		}))
 
 	for i, z := range b.zones {
 		if z.set != nil && !z.held() {
-			b.zones[i].victims = funds.ToMark(z.set.Name)
+			b.zones[i].victims = budget.ToMark(z.set.Name)
 		}
 	}
 	for i, l := range b.left {
 		if l.mayGo {
-			b.left[i].replicas, b.left[i].victims = funds.Replicas(l.set.Name), funds.ToMark(l.set.Name)
+			b.left[i].replicas, b.left[i].victims = budget.Replicas(l.set.Name), budget.ToMark(l.set.Name)
 		}
 	}
 	if p.isMoving(b, t) {
 		b.record = rebalance{Total: t.need, Shares: t.shares}
 	}
-	b.ready = t.need + funds.Spare()
+	b.ready = t.need + budget.Spare()
 	return b
 }
 
@@ -147,7 +147,7 @@ func (p planner) stepOfLeftover(l leftover) step {
 }
 
 // shrink spends the budget on the zones that are being left before it evens out the others.
-func (p planner) shrink(funds *capacity.Budget, b budgeted) {
+func (p planner) shrink(budget *capacity.Budget, b budgeted) {
 	var leaving, others []string
 	targets := map[string]int32{}
 	for _, z := range b.zones {
@@ -165,8 +165,8 @@ func (p planner) shrink(funds *capacity.Budget, b budgeted) {
 			leaving = append(leaving, l.set.Name)
 		}
 	}
-	funds.Shrink(leaving, targets)
-	funds.Shrink(others, targets)
+	budget.Shrink(leaving, targets)
+	budget.Shrink(others, targets)
 }
 
 // rebalancing says what waits for what. It is empty if nothing does.
@@ -214,7 +214,7 @@ func (p planner) rebalancing(b budgeted) string {
 }
 
 // countReady is 0 for nil.
-func (p planner) countReady(set *pool.MachineSet) int32 {
+func (p planner) countReady(set *model.MachineSet) int32 {
 	var ready int32
 	for _, m := range p.Spoke.Machines {
 		if set != nil && m.Set == set.Name && !m.Deleting && p.Spoke.IsReady(m) {

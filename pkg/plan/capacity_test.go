@@ -10,10 +10,12 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"pgregory.net/rapid"
 
+	"poolkeeper.io/poolkeeper/pkg/annotations"
 	"poolkeeper.io/poolkeeper/pkg/health"
-	"poolkeeper.io/poolkeeper/pkg/internal/pooltest"
+	"poolkeeper.io/poolkeeper/pkg/model"
 	"poolkeeper.io/poolkeeper/pkg/plan"
-	"poolkeeper.io/poolkeeper/pkg/pool"
+	"poolkeeper.io/poolkeeper/pkg/problem"
+	"poolkeeper.io/poolkeeper/test/pooltest"
 )
 
 // newRunning is a pool whose Machines are all ready.
@@ -63,11 +65,11 @@ func TestEditsMakeBeforeTheyBreak(t *testing.T) {
 			sizes{"a": 3, "b": 3}, sizes{"a": 3, "b": 3}, plan.Machines{Before: 6, After: 6},
 		},
 		"a zone is avoided while the cloud is down": {
-			func(w *world) { w.Pool.Annotations[pool.AnnotationAvoidZones], w.doubt = " a,", true },
+			func(w *world) { w.Pool.Annotations[annotations.AvoidZones], w.doubt = " a,", true },
 			sizes{"a": 3, "b": 6}, sizes{"a": 0, "b": 6}, plan.Machines{Before: 6, After: 6, Replaced: 3},
 		},
 		"the cluster avoids a zone": {
-			func(w *world) { w.Cluster.Annotations = labels{pool.AnnotationAvoidZones: "b,z"} },
+			func(w *world) { w.Cluster.Annotations = labels{annotations.AvoidZones: "b,z"} },
 			sizes{"a": 6, "b": 3}, sizes{"a": 6, "b": 0}, plan.Machines{Before: 6, After: 6, Replaced: 3},
 		},
 	} {
@@ -80,9 +82,9 @@ func TestEditsMakeBeforeTheyBreak(t *testing.T) {
 
 				assert.Equal(t, tc.machines, w.pass().Machines)
 				assert.Equal(t, tc.first, w.Sizes())
-				assert.Equal(t, "True/Rebalancing", w.Condition(pool.Progressing))
-				assert.Contains(t, w.Message(pool.Progressing), "lower the pool's size")
-				assert.Equal(t, "True/NodesReady", w.Condition(pool.Ready), "the surplus is not wanted")
+				assert.Equal(t, "True/Rebalancing", w.Condition(model.Progressing))
+				assert.Contains(t, w.Message(model.Progressing), "lower the pool's size")
+				assert.Equal(t, "True/NodesReady", w.Condition(model.Ready), "the surplus is not wanted")
 
 				w.converge(6)
 				assert.Equal(t, tc.last, w.Sizes())
@@ -105,7 +107,7 @@ func TestWhichMachinesThatAreNotReadyMayGo(t *testing.T) {
 	}{
 		"none, for a new zone":           {func(w *world) { w.spec.Zones = []string{"a", "b", "c"} }, sizes{"a": 3, "b": 3, "c": 2}},
 		"none, for a dropped zone":       {func(w *world) { w.spec.Zones = []string{"b"} }, sizes{"a": 3, "b": 6}},
-		"all, in an avoided zone":        {func(w *world) { w.Pool.Annotations[pool.AnnotationAvoidZones] = "a" }, sizes{"a": 0, "b": 6}},
+		"all, in an avoided zone":        {func(w *world) { w.Pool.Annotations[annotations.AvoidZones] = "a" }, sizes{"a": 0, "b": 6}},
 		"as many as a smaller size asks": {func(w *world) { w.Scale(4) }, sizes{"a": 2, "b": 3}},
 		"any, once there are enough":     {func(w *world) { w.Scale(2) }, sizes{"a": 1, "b": 2}},
 	} {
@@ -123,16 +125,16 @@ func TestWhichMachinesThatAreNotReadyMayGo(t *testing.T) {
 
 func TestVictimsAreMarkedOnlyWhereTheChoiceMatters(t *testing.T) {
 	for name, tc := range map[string]struct {
-		arrange func(w *world, last *pool.Machine)
+		arrange func(w *world, last *model.Machine)
 		want    []string
 	}{
-		"all are ready":    {func(*world, *pool.Machine) {}, []string{"Update MachineSet a"}},
-		"one is not ready": {func(w *world, m *pool.Machine) { w.Spoke.Nodes[m.Node].Ready = false }, []string{"Update Machine a-m0003", "Update MachineSet a"}},
-		"a user's mark would take a ready one that is needed": {func(w *world, m *pool.Machine) { w.reboot("a", 1); m.MarkedByOther = true }, nil},
-		"the one that is not ready cannot be marked":          {func(w *world, m *pool.Machine) { w.Spoke.Nodes[m.Node].Ready, m.ClusterAPI = false, true }, nil},
-		"one cannot be decoded": {func(w *world, m *pool.Machine) {
+		"all are ready":    {func(*world, *model.Machine) {}, []string{"Update MachineSet a"}},
+		"one is not ready": {func(w *world, m *model.Machine) { w.Spoke.Nodes[m.Node].Ready = false }, []string{"Update Machine a-m0003", "Update MachineSet a"}},
+		"a user's mark would take a ready one that is needed": {func(w *world, m *model.Machine) { w.reboot("a", 1); m.MarkedByOther = true }, nil},
+		"the one that is not ready cannot be marked":          {func(w *world, m *model.Machine) { w.Spoke.Nodes[m.Node].Ready, m.ClusterAPI = false, true }, nil},
+		"one cannot be decoded": {func(w *world, m *model.Machine) {
 			delete(w.Spoke.Machines, m.Name)
-			w.Spoke.Undecodable = []pool.Undecodable{{Kind: pool.KindMachine, Name: m.Name, Set: m.Set}}
+			w.Spoke.Undecodable = []model.Undecodable{{Kind: model.KindMachine, Name: m.Name, Set: m.Set}}
 		}, nil},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -141,7 +143,7 @@ func TestVictimsAreMarkedOnlyWhereTheChoiceMatters(t *testing.T) {
 			w.Scale(2)
 			planned := w.plan()
 			if tc.want == nil {
-				assert.False(t, slices.ContainsFunc(planned.Changes, pool.Change.RemovesMachines))
+				assert.False(t, slices.ContainsFunc(planned.Changes, model.Change.RemovesMachines))
 			} else {
 				assert.Equal(t, tc.want, pooltest.Changes(planned))
 			}
@@ -169,7 +171,7 @@ func TestAutoscaledSetsAreGivenALeavingZonesMachinesOnce(t *testing.T) {
 			w.Autoscale(0, 30)
 			w.pass()
 			w.spec.Zones = []string{"a", "b"}
-			w.Spoke = w.Spoke.After(slices.DeleteFunc(w.plan().Changes, func(c pool.Change) bool { return !slices.Contains(written, c.Serves[len(prefix):]) }))
+			w.Spoke = w.Spoke.After(slices.DeleteFunc(w.plan().Changes, func(c model.Change) bool { return !slices.Contains(written, c.Serves[len(prefix):]) }))
 			w.pass()
 			require.Equal(t, sizes{"a": 3, "b": 3, "c": 2}, w.Sizes())
 
@@ -186,16 +188,16 @@ func TestAutoscaledSetsAreGivenALeavingZonesMachinesOnce(t *testing.T) {
 func TestAvoidZonesThatCannotBeFollowed(t *testing.T) {
 	for name, tc := range map[string]struct {
 		onPool, onCluster string
-		problem, warning  []pool.Reason
+		problem, warning  []problem.Reason
 	}{
-		"every zone":                 {onPool: "a", onCluster: "b", warning: []pool.Reason{pool.AvoidZonesIgnored}},
-		"a typo":                     {onPool: "aa", warning: []pool.Reason{pool.AvoidZonesIgnored}},
+		"every zone":                 {onPool: "a", onCluster: "b", warning: []problem.Reason{problem.AvoidZonesIgnored}},
+		"a typo":                     {onPool: "aa", warning: []problem.Reason{problem.AvoidZonesIgnored}},
 		"another pool's zone":        {onCluster: "z"},
-		"a bad value on the cluster": {onCluster: "a c", problem: []pool.Reason{pool.InvalidPool}},
+		"a bad value on the cluster": {onCluster: "a c", problem: []problem.Reason{problem.InvalidPool}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newRunning(t, 2, 2)
-			w.Pool.Annotations[pool.AnnotationAvoidZones], w.Cluster.Annotations = tc.onPool, labels{pool.AnnotationAvoidZones: tc.onCluster}
+			w.Pool.Annotations[annotations.AvoidZones], w.Cluster.Annotations = tc.onPool, labels{annotations.AvoidZones: tc.onCluster}
 			planned := w.pass()
 			assert.Empty(t, planned.Changes)
 			assert.Equal(t, tc.problem, pooltest.Reasons(planned.Problems))
@@ -211,25 +213,25 @@ func TestBlockedDrainIsNamedEvenAfterItsSetHasGone(t *testing.T) {
 	w.pass()
 	w.followReplicas()
 	w.pass()
-	require.Equal(t, "False/Steady", w.Condition(pool.Progressing))
+	require.Equal(t, "False/Steady", w.Condition(model.Progressing))
 
 	w.Now = w.Verdict.Expires
 	w.pass()
-	assert.Equal(t, "True/DrainBlocked", w.Condition(pool.Progressing))
-	assert.Regexp(t, "b-m0002.*DrainRequeued", w.Message(pool.Progressing))
+	assert.Equal(t, "True/DrainBlocked", w.Condition(model.Progressing))
+	assert.Regexp(t, "b-m0002.*DrainRequeued", w.Message(model.Progressing))
 
 	w.machines(isDraining)[0].Drain.Hooks = []string{"backup"}
 	w.pass()
-	assert.Contains(t, w.Message(pool.Progressing), "lifecycle hook backup")
+	assert.Contains(t, w.Message(model.Progressing), "lifecycle hook backup")
 }
 
-func (w *world) addBareNode() *pool.Node {
-	w.Spoke.Nodes["bare"] = &pool.Node{Meta: pool.Meta{Name: "bare"}, Ready: true}
+func (w *world) addBareNode() *model.Node {
+	w.Spoke.Nodes["bare"] = &model.Node{Meta: model.Meta{Name: "bare"}, Ready: true}
 	return w.Spoke.Nodes["bare"]
 }
 
 func TestLastWorkers(t *testing.T) {
-	other := func(edit func(*pool.MachineSet, *pool.Node)) func(*world) {
+	other := func(edit func(*model.MachineSet, *model.Node)) func(*world) {
 		return func(w *world) {
 			set := w.AddSet("other", 1, w.set("a").ProviderSpec)
 			edit(set, w.Join(w.Launch(set)))
@@ -240,20 +242,20 @@ func TestLastWorkers(t *testing.T) {
 		held    bool
 	}{
 		"there is no other":       {func(*world) {}, true},
-		"the pool allows it":      {func(w *world) { w.Pool.Annotations[pool.AnnotationAllowNoWorkers] = "true" }, false},
+		"the pool allows it":      {func(w *world) { w.Pool.Annotations[annotations.AllowNoWorkers] = "true" }, false},
 		"nobody asked to protect": {func(w *world) { w.ProtectLastWorkers = false }, false},
-		"another is ready":        {other(func(*pool.MachineSet, *pool.Node) {}), false},
-		"another is about to go":  {other(func(s *pool.MachineSet, _ *pool.Node) { s.Replicas = 0 }), true},
-		"another is cordoned":     {other(func(_ *pool.MachineSet, n *pool.Node) { n.Cordoned = true }), true},
-		"another runs Windows":    {other(func(s *pool.MachineSet, _ *pool.Node) { s.MachineLabels[pool.LabelOS] = "Windows" }), true},
-		"another is interrupted":  {other(func(_ *pool.MachineSet, n *pool.Node) { n.Terminating = true }), true},
+		"another is ready":        {other(func(*model.MachineSet, *model.Node) {}), false},
+		"another is about to go":  {other(func(s *model.MachineSet, _ *model.Node) { s.Replicas = 0 }), true},
+		"another is cordoned":     {other(func(_ *model.MachineSet, n *model.Node) { n.Cordoned = true }), true},
+		"another runs Windows":    {other(func(s *model.MachineSet, _ *model.Node) { s.MachineLabels[model.LabelOS] = "Windows" }), true},
+		"another is interrupted":  {other(func(_ *model.MachineSet, n *model.Node) { n.Terminating = true }), true},
 		"a Node has no Machine":   {func(w *world) { w.addBareNode() }, false},
 		"that Node is not ready":  {func(w *world) { w.addBareNode().Ready = false }, true},
 		"the cluster is compact": {func(w *world) {
 			w.AddMaster("")
-			w.Join(w.machines((*pool.Machine).IsControlPlane)[0]).NodeLabels = labels{"node-role.kubernetes.io/master": ""}
+			w.Join(w.machines((*model.Machine).IsControlPlane)[0]).NodeLabels = labels{"node-role.kubernetes.io/master": ""}
 		}, false},
-		"another is tainted": {other(func(_ *pool.MachineSet, n *pool.Node) {
+		"another is tainted": {other(func(_ *model.MachineSet, n *model.Node) {
 			n.Taints = []corev1.Taint{{Key: "infra", Effect: corev1.TaintEffectNoSchedule}}
 		}), true},
 	} {
@@ -267,7 +269,7 @@ func TestLastWorkers(t *testing.T) {
 			w.pass()
 			if tc.held {
 				assert.Equal(t, sizes{"a": 2, "b": 1}, w.Sizes())
-				assert.Equal(t, "False/LastWorkers", w.Condition(pool.Synced))
+				assert.Equal(t, "False/LastWorkers", w.Condition(model.Synced))
 			} else {
 				assert.Equal(t, sizes{"a": 0, "b": 0}, w.Sizes())
 			}
@@ -300,7 +302,7 @@ func TestNoEditButASmallerSizeCostsAReadyMachine(t *testing.T) {
 			case "zones":
 				w.spec.Zones = someZones.Draw(t, "zones")
 			case "avoid":
-				w.Pool.Annotations[pool.AnnotationAvoidZones] = rapid.SampledFrom([]string{"", "a", "b,c"}).Draw(t, "avoided")
+				w.Pool.Annotations[annotations.AvoidZones] = rapid.SampledFrom([]string{"", "a", "b,c"}).Draw(t, "avoided")
 			case "fault":
 				w.faulty = someZones.Draw(t, "faulty")[1:]
 			}
@@ -308,6 +310,6 @@ func TestNoEditButASmallerSizeCostsAReadyMachine(t *testing.T) {
 		}
 		w.faulty = nil
 		w.converge(total)
-		require.Equal(t, "False/Steady", w.Condition(pool.Progressing))
+		require.Equal(t, "False/Steady", w.Condition(model.Progressing))
 	})
 }

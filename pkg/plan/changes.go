@@ -6,22 +6,23 @@ import (
 	"slices"
 	"strconv"
 
-	"poolkeeper.io/poolkeeper/pkg/pool"
+	"poolkeeper.io/poolkeeper/pkg/annotations"
+	"poolkeeper.io/poolkeeper/pkg/model"
 )
 
 // changes turns the decisions of the earlier steps into writes.
 func (p planner) changes(b budgeted, fallbacks extras) Plan {
 	more := fallbacks.and(b.extras)
 	planned := Plan{
-		Currency: b.currency, Rebalancing: p.rebalancing(b), Machines: p.machines(b), Problems: more.problems, Warnings: more.warnings, Again: more.again,
+		Drift: b.drift, Rebalancing: p.rebalancing(b), Machines: p.machines(b), Problems: more.problems, Warnings: more.warnings, Again: more.again,
 	}
-	var changes []pool.Change
+	var changes []model.Change
 	for _, z := range b.zones {
 		switch {
 		case !z.held():
 			set, change := p.keepInStep(z, b.record)
-			if change.Verb == pool.Update && z.replicas < z.set.Replicas && p.countsOnAdoption(b) {
-				change.Stage = pool.StageRetire // It is skipped if an adoption fails.
+			if change.Verb == model.Update && z.replicas < z.set.Replicas && p.countsOnAdoption(b) {
+				change.Stage = model.StageRetire // It is skipped if an adoption fails.
 			}
 			toMachines, problems := p.keepMachines(z.set, z.victims, z.patched)
 			planned.Sets, planned.Problems = append(planned.Sets, set), append(planned.Problems, problems...)
@@ -68,28 +69,28 @@ func (z pairedZone) setName() string {
 }
 
 // keepInStep returns the set of a wanted zone as it is to become.
-func (p planner) keepInStep(z budgetedZone, record rebalance) (Set, pool.Change) {
-	change := pool.Change{Verb: pool.Create, Stage: pool.StageSets, Serves: z.setName()}
+func (p planner) keepInStep(z budgetedZone, record rebalance) (Set, model.Change) {
+	change := model.Change{Verb: model.Create, Stage: model.StageSets, Serves: z.setName()}
 	base, location := z.set, p.layout.locations[z.setName()]
 	switch z.action {
 	case create:
-		base, location = p.newSet(z.Name), pool.Location{Site: z.Site}
+		base, location = p.newSet(z.Name), model.Location{Site: z.Site}
 	case adopt:
-		change.Verb, change.Before = pool.Adopt, z.set
+		change.Verb, change.Before = model.Adopt, z.set
 	case move:
-		change.Verb, change.Before, location = pool.Update, z.set, pool.Location{Site: z.Site}
+		change.Verb, change.Before, location = model.Update, z.set, model.Location{Site: z.Site}
 	default:
-		change.Verb, change.Before = pool.Update, z.set
+		change.Verb, change.Before = model.Update, z.set
 	}
 
 	want := resized(p.located(base, location), z.step, p.recordFor(z, record))
 	if p.braked() && z.set != nil { // A move that is under way goes on afterwards.
-		annotate(want, pool.AnnotationRebalance, z.set.Annotations[pool.AnnotationRebalance])
+		annotate(want, annotations.Rebalance, z.set.Annotations[annotations.Rebalance])
 	}
-	want.Labels[pool.LabelPool], want.Labels[pool.LabelManaged] = p.Pool.Spec.Name, "true"
-	want.Marks = p.marked(want.Marks)
+	want.Labels[model.LabelPool], want.Labels[model.LabelManaged] = p.Pool.Spec.Name, "true"
+	want.LabelsAndTaints = p.marked(want.LabelsAndTaints)
 	if z.set != nil {
-		want.Marks = p.templateMarks(z.set)
+		want.LabelsAndTaints = p.templateLabelsAndTaints(z.set)
 	}
 	p.reshape(want, z.typedZone)
 	change.After, change.Why = want, p.why(z, want)
@@ -107,19 +108,19 @@ func (p planner) recordFor(z budgetedZone, record rebalance) rebalance {
 	return record
 }
 
-func (p planner) newSet(name string) *pool.MachineSet {
+func (p planner) newSet(name string) *model.MachineSet {
 	role := p.layout.generator.Role()
-	return &pool.MachineSet{
-		Meta:   pool.Meta{Name: name},
-		Labels: map[string]string{pool.LabelCluster: p.InfraID()},
-		Marks: pool.Marks{MachineLabels: map[string]string{
-			pool.LabelCluster: p.InfraID(), pool.LabelMachineSet: name, pool.LabelRole: role, pool.LabelType: role,
+	return &model.MachineSet{
+		Meta:   model.Meta{Name: name},
+		Labels: map[string]string{model.LabelCluster: p.InfraID()},
+		LabelsAndTaints: model.LabelsAndTaints{MachineLabels: map[string]string{
+			model.LabelCluster: p.InfraID(), model.LabelMachineSet: name, model.LabelRole: role, model.LabelType: role,
 		}},
 	}
 }
 
 // why gives the weightiest reason for a change to a set.
-func (p planner) why(z budgetedZone, want *pool.MachineSet) string {
+func (p planner) why(z budgetedZone, want *model.MachineSet) string {
 	switch {
 	case z.action == create:
 		return "the pool has no set in " + z.Zone
@@ -135,9 +136,9 @@ func (p planner) why(z budgetedZone, want *pool.MachineSet) string {
 		return "replacements for outdated Machines start first"
 	case z.surge < z.set.Surge():
 		return "the rollout's extra Machines are no longer needed"
-	case !sameMarks(want.Marks, z.set.Marks):
-		return whyMarks
-	case want.Annotations[pool.AnnotationRebalance] != z.set.Annotations[pool.AnnotationRebalance]:
+	case !sameLabelsAndTaints(want.LabelsAndTaints, z.set.LabelsAndTaints):
+		return whyLabelsAndTaints
+	case want.Annotations[annotations.Rebalance] != z.set.Annotations[annotations.Rebalance]:
 		return whyRebalance
 	default:
 		return whyLocated
@@ -165,38 +166,38 @@ const (
 )
 
 // located returns a copy of the set that records whose it is, and where.
-func (p planner) located(set *pool.MachineSet, location pool.Location) *pool.MachineSet {
+func (p planner) located(set *model.MachineSet, location model.Location) *model.MachineSet {
 	want := editable(set)
-	annotate(want, pool.AnnotationOwner, p.Pool.Namespace+"/"+p.Pool.Name)
-	delete(want.Annotations, pool.AnnotationStray)
+	annotate(want, annotations.Owner, p.Pool.Namespace+"/"+p.Pool.Name)
+	delete(want.Annotations, annotations.Stray)
 	if location.Subnet != "" {
-		want.Labels[pool.LabelSubnet] = location.Subnet
+		want.Labels[model.LabelSubnet] = location.Subnet
 	} else if location.StaleLabel {
-		delete(want.Labels, pool.LabelSubnet)
+		delete(want.Labels, model.LabelSubnet)
 	}
-	for key, value := range location.Notes {
+	for key, value := range location.Annotations {
 		annotate(want, key, value)
 	}
 	return want
 }
 
 // resized returns a copy of the set that has taken the step.
-func resized(set *pool.MachineSet, s step, record rebalance) *pool.MachineSet {
+func resized(set *model.MachineSet, s step, record rebalance) *model.MachineSet {
 	want := editable(set)
 	want.Replicas = s.replicas
-	delete(want.Annotations, pool.AnnotationSurge)
+	delete(want.Annotations, annotations.Surge)
 	if s.surge > 0 {
-		annotate(want, pool.AnnotationSurge, strconv.Itoa(int(s.surge)))
+		annotate(want, annotations.Surge, strconv.Itoa(int(s.surge)))
 	}
 	if record.Total > 0 {
 		record.Surplus = s.surplus()
 	}
-	annotate(want, pool.AnnotationRebalance, encode(record))
+	annotate(want, annotations.Rebalance, encode(record))
 	return want
 }
 
 // annotate removes the annotation if the value is empty.
-func annotate(set *pool.MachineSet, key, value string) {
+func annotate(set *model.MachineSet, key, value string) {
 	if value == "" {
 		delete(set.Annotations, key)
 	} else {
@@ -204,7 +205,7 @@ func annotate(set *pool.MachineSet, key, value string) {
 	}
 }
 
-func editable(set *pool.MachineSet) *pool.MachineSet {
+func editable(set *model.MachineSet) *model.MachineSet {
 	want := *set
 	want.Labels, want.Annotations = map[string]string{}, map[string]string{}
 	maps.Copy(want.Labels, set.Labels)
@@ -213,7 +214,7 @@ func editable(set *pool.MachineSet) *pool.MachineSet {
 }
 
 // leave is for an owned set that is not kept in step. It still records its subnet, which saves the next look-up.
-func (p planner) leave(set *pool.MachineSet, record rebalance, disowned bool) []pool.Change {
+func (p planner) leave(set *model.MachineSet, record rebalance, disowned bool) []model.Change {
 	if set.ClusterAPI || p.hasOtherOwner(set) {
 		return nil
 	}
@@ -221,11 +222,11 @@ func (p planner) leave(set *pool.MachineSet, record rebalance, disowned bool) []
 	if p.managedElsewhere(set) == nil {
 		want = p.located(set, p.layout.locations[set.Name])
 		if record.Total == 0 && rebalanceOf(set).Surplus == 0 {
-			delete(want.Annotations, pool.AnnotationRebalance)
+			delete(want.Annotations, annotations.Rebalance)
 		}
 	}
 	if disowned {
-		want.Annotations[pool.AnnotationStray], why = "true", "it is not the pool's own, and is to outlive it"
+		want.Annotations[annotations.Stray], why = "true", "it is not the pool's own, and is to outlive it"
 	}
-	return []pool.Change{{Verb: pool.Update, Before: set, After: want, Stage: pool.StageSets, Serves: set.Name, Why: why}}
+	return []model.Change{{Verb: model.Update, Before: set, After: want, Stage: model.StageSets, Serves: set.Name, Why: why}}
 }

@@ -8,23 +8,25 @@ import (
 	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"poolkeeper.io/poolkeeper/pkg/annotations"
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
-	"poolkeeper.io/poolkeeper/pkg/internal/invalid"
-	"poolkeeper.io/poolkeeper/pkg/internal/order"
-	"poolkeeper.io/poolkeeper/pkg/platform"
-	"poolkeeper.io/poolkeeper/pkg/pool"
+	"poolkeeper.io/poolkeeper/pkg/model"
+	"poolkeeper.io/poolkeeper/pkg/problem"
+	"poolkeeper.io/poolkeeper/pkg/problem/invalid"
+	"poolkeeper.io/poolkeeper/pkg/providers"
+	"poolkeeper.io/poolkeeper/pkg/util/order"
 )
 
 const maxPlacements = 100
 
 // Check returns the reasons for which a pool may not change its spoke at all. It repeats the admission rules,
 // because neither a webhook nor CEL sees every write, and a stored pool may be older than both.
-func Check(p *hivev1.MachinePool, cluster *hivev1.ClusterDeployment) []*pool.Problem {
+func Check(p *hivev1.MachinePool, cluster *hivev1.ClusterDeployment) []*problem.Problem {
 	spec := field.NewPath("spec")
 	problems := slices.Concat(
 		CheckIdentity(p),
-		invalid.Problems(slices.Concat(checkSize(p.Spec, spec), checkEmptySize(p, spec), checkMarks(p.Spec, spec))),
-		platform.Validate(p, cluster),
+		invalid.Problems(slices.Concat(checkSize(p.Spec, spec), checkEmptySize(p, spec), checkLabelsAndTaints(p.Spec, spec))),
+		providers.Validate(p, cluster),
 		checkLimits(p.Spec))
 	if len(problems) == 0 {
 		return nil // A bad annotation alone only brakes the pool.
@@ -34,21 +36,21 @@ func Check(p *hivev1.MachinePool, cluster *hivev1.ClusterDeployment) []*pool.Pro
 
 // CheckIdentity returns the reasons for which a pool owns nothing. Its name is what keeps
 // a second pool from claiming, and then deleting, the sets of the first.
-func CheckIdentity(p *hivev1.MachinePool) []*pool.Problem {
+func CheckIdentity(p *hivev1.MachinePool) []*problem.Problem {
 	var errs field.ErrorList
 	name := field.NewPath("spec", "name")
 	switch p.Spec.Name {
 	case "":
 		errs = append(errs, field.Required(name, ""))
-	case pool.RoleMaster, "w":
+	case model.RoleMaster, "w":
 		errs = append(errs, field.Invalid(name, p.Spec.Name, "the name is reserved"))
 	}
 	if want := p.Spec.ClusterDeploymentRef.Name + "-" + p.Spec.Name; p.Name != want {
 		errs = append(errs, field.Invalid(field.NewPath("metadata", "name"), p.Name, "must be "+want))
 	}
 	problems := invalid.Problems(errs)
-	for _, problem := range problems {
-		problem.Remedy = "A pool's names cannot be edited: make a new pool, and delete this one, which owns nothing."
+	for _, fault := range problems {
+		fault.Remedy = "A pool's names cannot be edited: make a new pool, and delete this one, which owns nothing."
 	}
 	return problems
 }
@@ -89,8 +91,8 @@ func checkEmptySize(p *hivev1.MachinePool, path *field.Path) field.ErrorList {
 	return errs
 }
 
-// checkMarks goes further than Hive: the spoke stores a bad Machine label or taint, and then gets no new Node.
-func checkMarks(spec hivev1.MachinePoolSpec, path *field.Path) field.ErrorList {
+// checkLabelsAndTaints goes further than Hive: the spoke stores a bad Machine label or taint, and then gets no new Node.
+func checkLabelsAndTaints(spec hivev1.MachinePoolSpec, path *field.Path) field.ErrorList {
 	errs := slices.Concat(
 		metavalidation.ValidateLabels(spec.Labels, path.Child("labels")),
 		metavalidation.ValidateLabels(spec.MachineLabels, path.Child("machineLabels")))
@@ -105,21 +107,21 @@ func checkMarks(spec hivev1.MachinePoolSpec, path *field.Path) field.ErrorList {
 	return errs
 }
 
-func checkLimits(spec hivev1.MachinePoolSpec) []*pool.Problem {
-	var problems []*pool.Problem
+func checkLimits(spec hivev1.MachinePoolSpec) []*problem.Problem {
+	var problems []*problem.Problem
 	var most int64
 	if spec.Replicas != nil {
 		most = *spec.Replicas
 	} else if spec.Autoscaling != nil {
 		most = int64(spec.Autoscaling.MaxReplicas)
 	}
-	if most > pool.MaxReplicas {
-		problems = append(problems, pool.Problemf(pool.TooManyReplicas,
-			"The pool asks for up to %d replicas; the limit is %d.", most, pool.MaxReplicas).Fix("Ask for fewer."))
+	if most > annotations.MaxReplicas {
+		problems = append(problems, problem.New(problem.TooManyReplicas,
+			"The pool asks for up to %d replicas; the limit is %d.", most, annotations.MaxReplicas).Fix("Ask for fewer."))
 	}
 	listed := max(len(order.Distinct(spec.Platform.Zones())), len(order.Distinct(spec.Platform.Subnets())))
 	if listed > maxPlacements {
-		problems = append(problems, pool.Problemf(pool.TooManyPlacements,
+		problems = append(problems, problem.New(problem.TooManyPlacements,
 			"The pool lists %d zones or subnets; the limit is %d.", listed, maxPlacements).Fix("List fewer."))
 	}
 	return problems

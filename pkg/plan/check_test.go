@@ -8,10 +8,12 @@ import (
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 
+	"poolkeeper.io/poolkeeper/pkg/annotations"
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
-	"poolkeeper.io/poolkeeper/pkg/internal/pooltest"
+	"poolkeeper.io/poolkeeper/pkg/model"
 	"poolkeeper.io/poolkeeper/pkg/plan"
-	"poolkeeper.io/poolkeeper/pkg/pool"
+	"poolkeeper.io/poolkeeper/pkg/problem"
+	"poolkeeper.io/poolkeeper/test/pooltest"
 )
 
 func numbered(n int) []string {
@@ -54,50 +56,50 @@ func TestCheckAcceptsPoolsAtTheLimits(t *testing.T) {
 
 func TestCheckRefuses(t *testing.T) {
 	for _, tc := range []struct {
-		reason  pool.Reason
+		reason  problem.Reason
 		mention string
 		edit    func(w *world)
 	}{
-		{pool.TooManyReplicas, "10001", func(w *world) { w.Scale(10_001) }},
-		{pool.TooManyReplicas, "4294967297", func(w *world) { w.Scale(1<<32 + 1) }},
-		{pool.TooManyReplicas, "10001", func(w *world) { w.Autoscale(0, 10_001) }},
-		{pool.TooManyPlacements, "101", func(w *world) { w.spec.Zones = numbered(101) }},
-		{pool.TooManyPlacements, "101", func(w *world) { w.spec.Subnets = numbered(101) }},
-		{pool.SecurityGroupOptionConflict, "additionalSecurityGroupIDs", func(w *world) {
-			w.Pool.Annotations[pool.AnnotationExtraSecurityGroup], w.spec.AdditionalSecurityGroupIDs = "db", []string{"sg-1"}
+		{problem.TooManyReplicas, "10001", func(w *world) { w.Scale(10_001) }},
+		{problem.TooManyReplicas, "4294967297", func(w *world) { w.Scale(1<<32 + 1) }},
+		{problem.TooManyReplicas, "10001", func(w *world) { w.Autoscale(0, 10_001) }},
+		{problem.TooManyPlacements, "101", func(w *world) { w.spec.Zones = numbered(101) }},
+		{problem.TooManyPlacements, "101", func(w *world) { w.spec.Subnets = numbered(101) }},
+		{problem.SecurityGroupOptionConflict, "additionalSecurityGroupIDs", func(w *world) {
+			w.Pool.Annotations[annotations.ExtraSecurityGroup], w.spec.AdditionalSecurityGroupIDs = "db", []string{"sg-1"}
 		}},
-		{pool.InvalidPool, "must be demo-worker", func(w *world) { w.Pool.Name = "second-pool" }},
-		{pool.InvalidPool, "spec.name", func(w *world) { w.rename("") }},
-		{pool.InvalidPool, "reserved", func(w *world) { w.rename("master") }},
-		{pool.InvalidPool, "reserved", func(w *world) { w.rename("w") }},
-		{pool.InvalidPool, "spec.replicas", func(w *world) { w.Scale(-1) }},
-		{pool.InvalidPool, "not both", func(w *world) { w.Pool.Spec.Autoscaling = &hivev1.Autoscaling{MaxReplicas: 1} }},
-		{pool.InvalidPool, "minReplicas", func(w *world) { w.Autoscale(3, 2) }},
-		{pool.InvalidPool, "minReplicas", func(w *world) { w.Autoscale(-1, 2) }},
-		{pool.InvalidPool, "minReplicas", func(w *world) {
+		{problem.InvalidPool, "must be demo-worker", func(w *world) { w.Pool.Name = "second-pool" }},
+		{problem.InvalidPool, "spec.name", func(w *world) { w.rename("") }},
+		{problem.InvalidPool, "reserved", func(w *world) { w.rename("master") }},
+		{problem.InvalidPool, "reserved", func(w *world) { w.rename("w") }},
+		{problem.InvalidPool, "spec.replicas", func(w *world) { w.Scale(-1) }},
+		{problem.InvalidPool, "not both", func(w *world) { w.Pool.Spec.Autoscaling = &hivev1.Autoscaling{MaxReplicas: 1} }},
+		{problem.InvalidPool, "minReplicas", func(w *world) { w.Autoscale(3, 2) }},
+		{problem.InvalidPool, "minReplicas", func(w *world) { w.Autoscale(-1, 2) }},
+		{problem.InvalidPool, "minReplicas", func(w *world) {
 			w.Pool.Spec.Platform, w.Cluster.Spec.Platform.AWS = hivev1.MachinePoolPlatform{Nutanix: &hivev1.NutanixPool{}}, nil
 			w.Autoscale(0, 2)
 		}},
-		{pool.InvalidPool, "spec.labels", func(w *world) { w.Pool.Spec.Labels = labels{"no spaces": "x"} }},
-		{pool.InvalidPool, "spec.machineLabels", func(w *world) { w.Pool.Spec.MachineLabels = labels{"x": "\x1b[2J"} }},
-		{pool.InvalidPool, "spec.taints[0].effect", func(w *world) { w.Pool.Spec.Taints = []corev1.Taint{{Key: "x"}} }},
-		{pool.InvalidPool, "spec.taints[0]", func(w *world) { w.Pool.Spec.Taints = []corev1.Taint{taint("", "")} }},
-		{pool.InvalidPool, "exactly one", func(w *world) { w.Pool.Spec.Platform.AWS = nil }},
-		{pool.InvalidPool, "exactly one", func(w *world) { w.Pool.Spec.Platform.GCP = &hivev1.ZonalPool{} }},
-		{pool.InvalidPool, "ClusterDeployment", func(w *world) { w.Cluster.Spec.Platform.AWS = nil }},
-		{pool.InvalidPool, "ClusterDeployment", func(w *world) { w.moveToVSphere(); w.Cluster.Spec.Platform.VSphere = nil }},
-		{pool.InvalidPool, "aws.type", func(w *world) { w.spec.InstanceType = "" }},
-		{pool.InvalidPool, "rootVolume.type", func(w *world) { w.spec.RootVolume.Type = "" }},
-		{pool.InvalidPool, "rootVolume.size", func(w *world) { w.spec.RootVolume.Size = -1 }},
-		{pool.InvalidPool, "rootVolume.iops", func(w *world) { w.spec.RootVolume.IOPS = -1 }},
-		{pool.InvalidPool, "zones[1]", func(w *world) { w.spec.Zones = []string{"a", ""} }},
-		{pool.InvalidPool, "cpus", func(w *world) { w.moveToVSphere().CPUs = 0 }},
-		{pool.InvalidPool, "coresPerSocket", func(w *world) { w.moveToVSphere().CoresPerSocket = 0 }},
-		{pool.InvalidPool, "memoryMB", func(w *world) { w.moveToVSphere().MemoryMB = 0 }},
-		{pool.InvalidPool, "diskSizeGB", func(w *world) { w.moveToVSphere().OSDisk.DiskSizeGB = 0 }},
-		{pool.InvalidPool, "spec.replicas: Required", func(w *world) { w.applySize(`{"replicas":null}`) }},
-		{pool.InvalidPool, "spec.autoscaling: Required", func(w *world) { w.applySize(`{"autoscaling": null}`) }},
-		{pool.InvalidPool, "max-surge", func(w *world) { w.Scale(-1); w.Pool.Annotations[pool.AnnotationMaxSurge] = "a quarter" }},
+		{problem.InvalidPool, "spec.labels", func(w *world) { w.Pool.Spec.Labels = labels{"no spaces": "x"} }},
+		{problem.InvalidPool, "spec.machineLabels", func(w *world) { w.Pool.Spec.MachineLabels = labels{"x": "\x1b[2J"} }},
+		{problem.InvalidPool, "spec.taints[0].effect", func(w *world) { w.Pool.Spec.Taints = []corev1.Taint{{Key: "x"}} }},
+		{problem.InvalidPool, "spec.taints[0]", func(w *world) { w.Pool.Spec.Taints = []corev1.Taint{taint("", "")} }},
+		{problem.InvalidPool, "exactly one", func(w *world) { w.Pool.Spec.Platform.AWS = nil }},
+		{problem.InvalidPool, "exactly one", func(w *world) { w.Pool.Spec.Platform.GCP = &hivev1.ZonalPool{} }},
+		{problem.InvalidPool, "ClusterDeployment", func(w *world) { w.Cluster.Spec.Platform.AWS = nil }},
+		{problem.InvalidPool, "ClusterDeployment", func(w *world) { w.moveToVSphere(); w.Cluster.Spec.Platform.VSphere = nil }},
+		{problem.InvalidPool, "aws.type", func(w *world) { w.spec.InstanceType = "" }},
+		{problem.InvalidPool, "rootVolume.type", func(w *world) { w.spec.RootVolume.Type = "" }},
+		{problem.InvalidPool, "rootVolume.size", func(w *world) { w.spec.RootVolume.Size = -1 }},
+		{problem.InvalidPool, "rootVolume.iops", func(w *world) { w.spec.RootVolume.IOPS = -1 }},
+		{problem.InvalidPool, "zones[1]", func(w *world) { w.spec.Zones = []string{"a", ""} }},
+		{problem.InvalidPool, "cpus", func(w *world) { w.moveToVSphere().CPUs = 0 }},
+		{problem.InvalidPool, "coresPerSocket", func(w *world) { w.moveToVSphere().CoresPerSocket = 0 }},
+		{problem.InvalidPool, "memoryMB", func(w *world) { w.moveToVSphere().MemoryMB = 0 }},
+		{problem.InvalidPool, "diskSizeGB", func(w *world) { w.moveToVSphere().OSDisk.DiskSizeGB = 0 }},
+		{problem.InvalidPool, "spec.replicas: Required", func(w *world) { w.applySize(`{"replicas":null}`) }},
+		{problem.InvalidPool, "spec.autoscaling: Required", func(w *world) { w.applySize(`{"autoscaling": null}`) }},
+		{problem.InvalidPool, "max-surge", func(w *world) { w.Scale(-1); w.Pool.Annotations[annotations.MaxSurge] = "a quarter" }},
 	} {
 		t.Run(tc.mention, func(t *testing.T) {
 			w := newWorld(t, 1)
@@ -105,10 +107,10 @@ func TestCheckRefuses(t *testing.T) {
 
 			problems := plan.Check(w.Pool, w.Cluster)
 
-			require.Equal(t, []pool.Reason{tc.reason}, pooltest.Reasons(problems))
+			require.Equal(t, []problem.Reason{tc.reason}, pooltest.Reasons(problems))
 			assert.Empty(t, w.Apply(plan.Refuse(w.Scene, problems)).Changes)
-			assert.Equal(t, "True/"+string(tc.reason), w.Condition(pool.UnsupportedConfiguration))
-			assert.Contains(t, w.Message(pool.UnsupportedConfiguration), tc.mention)
+			assert.Equal(t, "True/"+string(tc.reason), w.Condition(model.UnsupportedConfiguration))
+			assert.Contains(t, w.Message(model.UnsupportedConfiguration), tc.mention)
 		})
 	}
 }
@@ -118,6 +120,6 @@ func TestZoneThatMakesNoValidNameIsRefused(t *testing.T) {
 	w.spec.Zones = append(w.spec.Zones, "US East")
 	w.Scale(4)
 	assert.Empty(t, w.pass().Changes)
-	assert.Equal(t, "True/InvalidPool", w.Condition(pool.UnsupportedConfiguration))
+	assert.Equal(t, "True/InvalidPool", w.Condition(model.UnsupportedConfiguration))
 	assert.Equal(t, []string{"a"}, w.Listed())
 }

@@ -4,8 +4,9 @@ import (
 	"slices"
 	"strings"
 
-	"poolkeeper.io/poolkeeper/pkg/internal/phrase"
-	"poolkeeper.io/poolkeeper/pkg/pool"
+	"poolkeeper.io/poolkeeper/pkg/model"
+	"poolkeeper.io/poolkeeper/pkg/problem"
+	"poolkeeper.io/poolkeeper/pkg/util/phrase"
 )
 
 // yieldToClusterAPI creates no set that may double one of Cluster API's. A pool that has all its sets is told nothing,
@@ -16,14 +17,14 @@ func (p planner) yieldToClusterAPI(paired pairing) pairing {
 		return paired
 	}
 	creates := slices.ContainsFunc(paired.zones, func(z pairedZone) bool { return z.action == create })
-	why, unreadable := p.Spoke.Unreadable[pool.KindClusterAPISet]
+	why, unreadable := p.Spoke.Unreadable[model.KindClusterAPISet]
 	switch doubled := p.madeByClusterAPI(); {
 	case doubled != nil:
 		paired.report(doubled)
 	case !creates:
 		return paired
 	case unreadable:
-		paired.report(pool.Problemf(pool.MachineSetSyncFailed,
+		paired.report(problem.New(problem.MachineSetSyncFailed,
 			"No MachineSet is created, because those of Cluster API cannot be listed: %s.", why).
 			Fix("Let the kubeconfig list and watch machinesets.cluster.x-k8s.io in openshift-cluster-api."))
 	case p.Spoke.AwaitsClusterAPISets:
@@ -41,7 +42,7 @@ func (p planner) yieldToClusterAPI(paired pairing) pairing {
 }
 
 // madeByClusterAPI reports the pool's sets that only Cluster API has.
-func (p planner) madeByClusterAPI() *pool.Problem {
+func (p planner) madeByClusterAPI() *problem.Problem {
 	var names []string
 	for _, set := range p.Spoke.ClusterAPISets {
 		if set.Pool == p.Pool.Spec.Name || (set.Pool == "" && p.isUsualInSomeZone(set.Name)) {
@@ -51,7 +52,7 @@ func (p planner) madeByClusterAPI() *pool.Problem {
 	if len(names) == 0 {
 		return nil
 	}
-	return pool.Problemf(pool.ManagedElsewhere,
+	return problem.New(problem.ManagedElsewhere,
 		"Cluster API makes this pool's Machines, with %s in openshift-cluster-api, so no MachineSet is created.",
 		phrase.List(names)).Fix("Manage them through Cluster API and delete this pool, or give the pool another name.")
 }
@@ -63,7 +64,7 @@ func (p planner) isUsualInSomeZone(name string) bool {
 		strings.HasPrefix(name, p.NamePrefix()+"-"+aws.Region) {
 		return true
 	}
-	return name == p.NamePrefix() || slices.ContainsFunc(p.layout.placements, func(at pool.Placement) bool {
+	return name == p.NamePrefix() || slices.ContainsFunc(p.layout.placements, func(at model.Placement) bool {
 		return name != "" && len(at.Name) == len(name) && strings.HasPrefix(at.Name, name[:len(name)-1])
 	})
 }

@@ -5,17 +5,17 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"poolkeeper.io/poolkeeper/pkg/internal/pooltest"
-	"poolkeeper.io/poolkeeper/pkg/pool"
+	"poolkeeper.io/poolkeeper/pkg/model"
+	"poolkeeper.io/poolkeeper/test/pooltest"
 )
 
 func TestNoSetDoublesOneOfClusterAPI(t *testing.T) {
-	has := func(name, owner string) func(*pool.Snapshot) {
-		return func(s *pool.Snapshot) { s.ClusterAPISets = []pool.ClusterAPISet{{Name: name, Pool: owner}} }
+	has := func(name, owner string) func(*model.Snapshot) {
+		return func(s *model.Snapshot) { s.ClusterAPISets = []model.ClusterAPISet{{Name: name, Pool: owner}} }
 	}
-	forbidden := func(s *pool.Snapshot) { s.Unreadable = map[pool.Kind]string{pool.KindClusterAPISet: "Forbidden"} }
+	forbidden := func(s *model.Snapshot) { s.Unreadable = map[model.Kind]string{model.KindClusterAPISet: "Forbidden"} }
 	for name, tc := range map[string]struct {
-		arrange func(*pool.Snapshot)
+		arrange func(*model.Snapshot)
 		created []string
 		synced  string
 	}{
@@ -25,7 +25,7 @@ func TestNoSetDoublesOneOfClusterAPI(t *testing.T) {
 		"another pool's label":  {has(prefix+"f", "infra"), []string{"b"}, "True/SyncSucceeded"},
 		"a longer pool's name":  {has(prefix+"gpu-b", ""), []string{"b"}, "True/SyncSucceeded"},
 		"they cannot be listed": {forbidden, nil, "False/MachineSetSyncFailed"},
-		"no answer yet":         {func(s *pool.Snapshot) { s.AwaitsClusterAPISets = true }, nil, "True/SyncSucceeded"},
+		"no answer yet":         {func(s *model.Snapshot) { s.AwaitsClusterAPISets = true }, nil, "True/SyncSucceeded"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newRunning(t, 1)
@@ -38,8 +38,8 @@ func TestNoSetDoublesOneOfClusterAPI(t *testing.T) {
 			w.Scale(4)
 			planned := w.pass()
 
-			assert.Equal(t, tc.created, pooltest.Sets(planned, pool.Create))
-			assert.Equal(t, tc.synced, w.Condition(pool.Synced))
+			assert.Equal(t, tc.created, pooltest.Sets(planned, model.Create))
+			assert.Equal(t, tc.synced, w.Condition(model.Synced))
 			assert.Equal(t, w.Spoke.AwaitsClusterAPISets, planned.Pending)
 			assert.EqualValues(t, 2, w.set("a").Replicas, "the set that exists still grows")
 		})

@@ -5,13 +5,13 @@ import (
 	"slices"
 	"time"
 
-	"poolkeeper.io/poolkeeper/pkg/internal/order"
-	"poolkeeper.io/poolkeeper/pkg/pool"
+	"poolkeeper.io/poolkeeper/pkg/model"
+	"poolkeeper.io/poolkeeper/pkg/util/order"
 )
 
 // setEdit is what a rollout or a fallback adds to the one write that a set gets in a pass.
 type setEdit struct {
-	set *pool.MachineSet
+	set *model.MachineSet
 	// annotations are removed where their value is empty.
 	annotations map[string]string
 	minReplicas int32
@@ -26,7 +26,7 @@ type extras struct {
 
 	edits []setEdit
 	// machines holds at most one change for each Machine, which takes the place of any other.
-	machines []pool.Change
+	machines []model.Change
 	// again is when to plan again without an event, or zero.
 	again time.Time
 }
@@ -40,37 +40,37 @@ func (e extras) and(other extras) extras {
 }
 
 // addTo returns the changes with the extras worked in.
-func (e extras) addTo(changes []pool.Change) []pool.Change {
+func (e extras) addTo(changes []model.Change) []model.Change {
 	own := map[string]bool{}
 	changes = slices.Clone(changes)
-	var machines []pool.Change
+	var machines []model.Change
 	for _, change := range e.machines {
 		if !own[change.Subject()] {
 			own[change.Subject()], machines = true, append(machines, change)
 		}
 	}
-	changes = slices.DeleteFunc(changes, func(c pool.Change) bool { return own[c.Subject()] })
+	changes = slices.DeleteFunc(changes, func(c model.Change) bool { return own[c.Subject()] })
 
 	for _, edit := range e.edits {
-		i := slices.IndexFunc(changes, func(c pool.Change) bool { return c.Before == pool.Object(edit.set) })
+		i := slices.IndexFunc(changes, func(c model.Change) bool { return c.Before == model.Object(edit.set) })
 		if i < 0 {
-			i, changes = len(changes), append(changes, pool.Change{Verb: pool.Update, Before: edit.set, After: edit.set, Stage: pool.StageSets, Serves: edit.set.Name})
+			i, changes = len(changes), append(changes, model.Change{Verb: model.Update, Before: edit.set, After: edit.set, Stage: model.StageSets, Serves: edit.set.Name})
 		}
-		if changes[i].Verb != pool.Delete {
+		if changes[i].Verb != model.Delete {
 			changes[i] = edit.appliedTo(changes[i])
 		}
 	}
 	return append(changes, machines...)
 }
 
-func (e setEdit) appliedTo(change pool.Change) pool.Change {
+func (e setEdit) appliedTo(change model.Change) model.Change {
 	if e.urgent || len(change.Edits()) == 0 {
 		change.Why = e.why
 	}
-	want := editable(change.After.(*pool.MachineSet))
+	want := editable(change.After.(*model.MachineSet))
 	if want.Replicas < e.minReplicas {
 		// Released Machines return in StageFollow, and must find the room.
-		want.Replicas, change.Stage = e.minReplicas, pool.StageSets
+		want.Replicas, change.Stage = e.minReplicas, model.StageSets
 	}
 	for key, value := range e.annotations {
 		annotate(want, key, value)
@@ -80,12 +80,12 @@ func (e setEdit) appliedTo(change pool.Change) pool.Change {
 }
 
 // discard deletes a Machine after its set has been written, so that the replacement is of the new kind.
-func discard(m *pool.Machine, set, why string) pool.Change {
-	return pool.Change{Verb: pool.Delete, Before: m, Stage: pool.StageFollow, Serves: set, Why: why, Machines: 1}
+func discard(m *model.Machine, set, why string) model.Change {
+	return model.Change{Verb: model.Delete, Before: m, Stage: model.StageFollow, Serves: set, Why: why, Machines: 1}
 }
 
 // recordIn is zero for a set that is nil or has no such annotation, and for one that makes no sense.
-func recordIn[T comparable](set *pool.MachineSet, key string) T {
+func recordIn[T comparable](set *model.MachineSet, key string) T {
 	var record, zero T
 	if set == nil || set.Annotations[key] == "" || json.Unmarshal([]byte(set.Annotations[key]), &record) != nil {
 		return zero

@@ -7,8 +7,10 @@ import (
 	"slices"
 	"time"
 
-	"poolkeeper.io/poolkeeper/pkg/internal/order"
-	"poolkeeper.io/poolkeeper/pkg/pool"
+	"poolkeeper.io/poolkeeper/pkg/annotations"
+	"poolkeeper.io/poolkeeper/pkg/model"
+	"poolkeeper.io/poolkeeper/pkg/problem"
+	"poolkeeper.io/poolkeeper/pkg/util/order"
 )
 
 const (
@@ -29,26 +31,26 @@ type fallbackRecord struct {
 	Exhausted bool `json:"exhausted,omitempty"`
 }
 
-func (p planner) typeOf(spec pool.ProviderSpec) string {
+func (p planner) typeOf(spec model.ProviderSpec) string {
 	var name string
-	if fields, err := pool.Decode[map[string]json.RawMessage](spec); err == nil {
+	if fields, err := model.Decode[map[string]json.RawMessage](spec); err == nil {
 		_ = json.Unmarshal((*fields)[p.layout.instanceType.Field], &name) // Anything but a string is no type.
 	}
 	return name
 }
 
 // withType returns the very same text if the spec has that type already, or cannot be read.
-func (p planner) withType(spec pool.ProviderSpec, name string) pool.ProviderSpec {
+func (p planner) withType(spec model.ProviderSpec, name string) model.ProviderSpec {
 	if has := p.typeOf(spec); has == name || has == "" || name == "" {
 		return spec
 	}
-	changed, _ := spec.With(pool.Fields{p.layout.instanceType.Field: name}) // It has just been read.
+	changed, _ := spec.With(model.Fields{p.layout.instanceType.Field: name}) // It has just been read.
 	return changed
 }
 
 // ownSpec is a set's providerSpec as it would be without a fallback. That is what the pool is compared with.
-func (p planner) ownSpec(set *pool.MachineSet) pool.ProviderSpec {
-	if record := recordIn[fallbackRecord](set, pool.AnnotationFallback); record.Original != "" {
+func (p planner) ownSpec(set *model.MachineSet) model.ProviderSpec {
+	if record := recordIn[fallbackRecord](set, annotations.Fallback); record.Original != "" {
 		return p.withType(set.ProviderSpec, record.Original)
 	}
 	if !p.options.Override && len(p.options.FallbackTypes) > 0 && slices.Contains(p.options.FallbackTypes, p.typeOf(set.ProviderSpec)) {
@@ -66,7 +68,7 @@ type typedZone struct {
 	// fallback is the type in use, if it is not the set's own.
 	fallback string
 	// stuck Machines are deleted, so that the set tries again.
-	stuck []*pool.Machine
+	stuck []*model.Machine
 }
 
 type typing struct {
@@ -95,7 +97,7 @@ func (p planner) fallBackIn(shaped shapedZone) (typedZone, extras) {
 	if !z.reshaped {
 		z.spec = z.set.ProviderSpec
 	}
-	record := recordIn[fallbackRecord](z.set, pool.AnnotationFallback)
+	record := recordIn[fallbackRecord](z.set, annotations.Fallback)
 	if record.Original == "" && len(p.options.FallbackTypes) == 0 {
 		return z, extras{}
 	}
@@ -118,15 +120,15 @@ func (p planner) fallBackIn(shaped shapedZone) (typedZone, extras) {
 	}
 
 	more := extras{again: step.again, edits: []setEdit{{
-		set: z.set, annotations: map[string]string{pool.AnnotationFallback: encode(step.record)},
+		set: z.set, annotations: map[string]string{annotations.Fallback: encode(step.record)},
 		why: cmp.Or(step.why, "the set records whether its zone lacks capacity"), urgent: step.why != "" && !z.reshaped,
 	}}}
 	for _, m := range step.stuck {
 		more.machines = append(more.machines, discard(m, z.set.Name, "it cannot launch, and its set tries "+step.launch))
 	}
 	if step.record.Exhausted {
-		more.warn(pool.Problemf(pool.FallbackExhausted, "No fallback type launches in %s, so MachineSet %s starts over every %s.",
-			z.Zone, z.set.Name, fallbackRetry).Fix("List more types, or avoid the zone with " + pool.AnnotationAvoidZones + "."))
+		more.warn(problem.New(problem.FallbackExhausted, "No fallback type launches in %s, so MachineSet %s starts over every %s.",
+			z.Zone, z.set.Name, fallbackRetry).Fix("List more types, or avoid the zone with " + annotations.AvoidZones + "."))
 	}
 	return z, more
 }
@@ -135,7 +137,7 @@ func (p planner) fallBackIn(shaped shapedZone) (typedZone, extras) {
 type fallbackStep struct {
 	record      fallbackRecord
 	launch, why string
-	stuck       []*pool.Machine
+	stuck       []*model.Machine
 	again       time.Time
 }
 
@@ -147,10 +149,10 @@ func (p planner) nextType(z typedZone, record fallbackRecord, present string) fa
 		return fallbackStep{launch: original, why: "the pool no longer lists its fallback type"}
 	}
 
-	stuck := slices.DeleteFunc(p.Spoke.MachinesOf(z.set.Name), func(m *pool.Machine) bool {
+	stuck := slices.DeleteFunc(p.Spoke.MachinesOf(z.set.Name), func(m *model.Machine) bool {
 		return m.Node != "" || !m.LaunchFault.IsOfType() || m.ClusterAPI
 	})
-	ofPresent := func(m *pool.Machine) bool { return p.typeOf(m.ProviderSpec) == present }
+	ofPresent := func(m *model.Machine) bool { return p.typeOf(m.ProviderSpec) == present }
 	fresh := fallbackRecord{Original: original, Since: p.stamp()}
 	step := fallbackStep{record: record, launch: present}
 	switch blocked := slices.ContainsFunc(stuck, ofPresent); {
@@ -170,7 +172,9 @@ func (p planner) nextType(z typedZone, record fallbackRecord, present string) fa
 	}
 
 	// A later Machine of another type was made so by a webhook, and its successor would be too.
-	step.stuck = slices.DeleteFunc(stuck, func(m *pool.Machine) bool { return ofPresent(m) || m.Created.After(step.record.Since.Add(templateLag)) })
+	step.stuck = slices.DeleteFunc(stuck, func(m *model.Machine) bool {
+		return ofPresent(m) || m.Created.After(step.record.Since.Add(templateLag))
+	})
 	switch {
 	case step.record.Exhausted:
 		step.again = step.record.Since.Add(fallbackRetry)

@@ -5,10 +5,12 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"poolkeeper.io/poolkeeper/pkg/annotations"
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
-	"poolkeeper.io/poolkeeper/pkg/internal/pooltest"
+	"poolkeeper.io/poolkeeper/pkg/model"
 	"poolkeeper.io/poolkeeper/pkg/plan"
-	"poolkeeper.io/poolkeeper/pkg/pool"
+	"poolkeeper.io/poolkeeper/pkg/problem"
+	"poolkeeper.io/poolkeeper/test/pooltest"
 )
 
 const prefix = pooltest.Prefix
@@ -31,7 +33,7 @@ type world struct {
 	faulty    []string
 	tag       string
 	doubt     bool
-	preflight func(at pool.Placement, current, proposed pool.ProviderSpec) pool.Preflight
+	preflight func(at model.Placement, current, proposed model.ProviderSpec) model.Preflight
 }
 
 // newWorld has a set of each size, in zones a, b and so on, and asks for just those machines.
@@ -41,10 +43,10 @@ func newWorld(t require.TestingT, replicas ...int32) *world {
 	var total int64
 	for i, size := range replicas {
 		zone := string(rune('a' + i))
-		made, err := w.New(pool.Placement{Site: pool.Site{Zone: zone}})
+		made, err := w.New(model.Placement{Site: model.Site{Zone: zone}})
 		require.NoError(t, err)
 		set := w.AddOwned(prefix+zone, size, made.Spec)
-		set.Annotations[pool.AnnotationOwner] = "tenant/demo-worker"
+		set.Annotations[annotations.Owner] = "tenant/demo-worker"
 		w.PutInStatus(set)
 		spec.Zones, total = append(spec.Zones, zone), total+int64(size)
 	}
@@ -52,18 +54,18 @@ func newWorld(t require.TestingT, replicas ...int32) *world {
 	return w
 }
 
-func (*world) Role() string { return pool.RoleWorker }
+func (*world) Role() string { return model.RoleWorker }
 
-func (w *world) New(at pool.Placement) (pool.Applied, error) {
-	spec, err := pool.Encode(&machine{Zone: at.Zone, Type: w.spec.InstanceType, Tag: w.tag})
-	return pool.Applied{Spec: spec}, err
+func (w *world) New(at model.Placement) (model.Applied, error) {
+	spec, err := model.Encode(&machine{Zone: at.Zone, Type: w.spec.InstanceType, Tag: w.tag})
+	return model.Applied{Spec: spec}, err
 }
 
 // generator has the method that World has too.
 type generator struct{ *world }
 
-func (g generator) Apply(spec pool.ProviderSpec, _ string, _ []string) (pool.Applied, error) {
-	fields, have := pool.Fields{}, g.decode(spec)
+func (g generator) Apply(spec model.ProviderSpec, _ string, _ []string) (model.Applied, error) {
+	fields, have := model.Fields{}, g.decode(spec)
 	if have.Type != g.spec.InstanceType {
 		fields["Type"] = g.spec.InstanceType
 	}
@@ -71,28 +73,28 @@ func (g generator) Apply(spec pool.ProviderSpec, _ string, _ []string) (pool.App
 		fields["Tag"] = g.tag
 	}
 	spec, err := spec.With(fields)
-	return pool.Applied{Spec: spec}, err
+	return model.Applied{Spec: spec}, err
 }
 
-func (generator) Traits(pool.ProviderSpec) pool.Traits { return pool.Traits{} }
+func (generator) Traits(model.ProviderSpec) model.Traits { return model.Traits{} }
 
-func (w *world) decode(spec pool.ProviderSpec) *machine {
-	decoded, err := pool.Decode[machine](spec)
+func (w *world) decode(spec model.ProviderSpec) *machine {
+	decoded, err := model.Decode[machine](spec)
 	require.NoError(w.t, err)
 	return decoded
 }
 
 func (w *world) plan() plan.Plan {
-	layout := pool.Layout{Locations: map[string]pool.Location{}, Generator: generator{w}, Exclusive: true, Doubt: w.doubt, Preflight: w.preflight}
-	layout.InPlace, layout.InstanceType = []string{"Tag"}, pool.InstanceType{Field: "Type", Wanted: w.spec.InstanceType}
+	layout := model.Layout{Locations: map[string]model.Location{}, Generator: generator{w}, Exclusive: true, Doubt: w.doubt, Preflight: w.preflight}
+	layout.InPlace, layout.InstanceType = []string{"Tag"}, model.InstanceType{Field: "Type", Wanted: w.spec.InstanceType}
 	for name, set := range w.Spoke.Sets {
 		zone := w.decode(set.ProviderSpec).Zone
-		layout.Locations[name] = pool.Location{Site: pool.Site{Zone: zone}, UsualName: name == prefix+zone}
+		layout.Locations[name] = model.Location{Site: model.Site{Zone: zone}, UsualName: name == prefix+zone}
 	}
 	for _, zone := range w.spec.Zones {
-		placement := pool.Placement{Site: pool.Site{Zone: zone}, Name: prefix + zone}
+		placement := model.Placement{Site: model.Site{Zone: zone}, Name: prefix + zone}
 		if slices.Contains(w.faulty, zone) {
-			placement.Problem = pool.Problemf(pool.NoSubnetForAvailabilityZone, "Nothing in %s.", zone)
+			placement.Problem = problem.New(problem.NoSubnetForAvailabilityZone, "Nothing in %s.", zone)
 		}
 		layout.Placements = append(layout.Placements, placement)
 	}
@@ -101,7 +103,7 @@ func (w *world) plan() plan.Plan {
 
 func (w *world) pass() plan.Plan { return w.Pass(w.t, w.plan) }
 
-func (w *world) set(zone string) *pool.MachineSet { return w.Spoke.Sets[prefix+zone] }
+func (w *world) set(zone string) *model.MachineSet { return w.Spoke.Sets[prefix+zone] }
 
 // bounds returns the autoscalers by their target's zone.
 func (w *world) bounds() bounds {

@@ -5,7 +5,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"poolkeeper.io/poolkeeper/pkg/pool"
+	"poolkeeper.io/poolkeeper/pkg/annotations"
+	"poolkeeper.io/poolkeeper/pkg/model"
 )
 
 func TestAShrinkThatIsStillUnansweredIsNotDeepened(t *testing.T) {
@@ -19,7 +20,7 @@ func TestAShrinkThatIsStillUnansweredIsNotDeepened(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			w := newRunning(t, 1, 1)
 			w.Launch(w.set("a")) // It was asked for a moment ago, and the set has yet to choose between its two.
-			w.Pool.Annotations[pool.AnnotationAvoidZones] = "a"
+			w.Pool.Annotations[annotations.AvoidZones] = "a"
 			w.Scale(tc.replicas)
 
 			w.pass()
@@ -51,7 +52,7 @@ func TestAReplicaWhoseMachineDoesNotShowYetIsFreeUnlessTheOldestGoesFirst(t *tes
 
 func TestASetThatCannotBeAdoptedLendsNoReadyMachines(t *testing.T) {
 	w := newRunning(t, 1, 1)
-	delete(w.set("a").Labels, pool.LabelPool)
+	delete(w.set("a").Labels, model.LabelPool)
 	w.set("a").ClusterAPI = true
 	w.Scale(1)
 
@@ -61,28 +62,28 @@ func TestASetThatCannotBeAdoptedLendsNoReadyMachines(t *testing.T) {
 
 func TestAShrinkThatCountsOnAnAdoptionComesAfterIt(t *testing.T) {
 	w := newRunning(t, 2, 1)
-	delete(w.set("b").Labels, pool.LabelPool)
+	delete(w.set("b").Labels, model.LabelPool)
 	w.Scale(2)
 
-	stages := map[pool.Verb]pool.Stage{}
+	stages := map[model.Verb]model.Stage{}
 	for _, change := range w.plan().Changes {
 		stages[change.Verb] = change.Stage
 	}
-	assert.Equal(t, map[pool.Verb]pool.Stage{pool.Adopt: pool.StageSets, pool.Update: pool.StageRetire}, stages)
+	assert.Equal(t, map[model.Verb]model.Stage{model.Adopt: model.StageSets, model.Update: model.StageRetire}, stages)
 }
 
 func TestAMoveThatTheAutoscalerHasUndoneSaysHowToGoOn(t *testing.T) {
 	w := newRunning(t, 2, 2)
 	w.Autoscale(1, 6)
 	w.pass()
-	w.Pool.Annotations[pool.AnnotationAvoidZones] = "a"
+	w.Pool.Annotations[annotations.AvoidZones] = "a"
 	w.pass()
-	assert.NotContains(t, w.Message(pool.Progressing), "raise minReplicas")
+	assert.NotContains(t, w.Message(model.Progressing), "raise minReplicas")
 
 	w.set("b").Replicas = 2
 	w.pass()
 	assert.Equal(t, sizes{"a": 2, "b": 2}, w.Sizes())
-	assert.Contains(t, w.Message(pool.Progressing), "raise minReplicas")
+	assert.Contains(t, w.Message(model.Progressing), "raise minReplicas")
 
 	w.Autoscale(4, 6)
 	w.converge(4)

@@ -3,7 +3,8 @@ package plan
 import (
 	"slices"
 
-	"poolkeeper.io/poolkeeper/pkg/pool"
+	"poolkeeper.io/poolkeeper/pkg/model"
+	"poolkeeper.io/poolkeeper/pkg/problem"
 )
 
 // certainty is how much is known of where the pool's sets should be.
@@ -26,33 +27,35 @@ type layout struct {
 	findings
 
 	certainty       certainty
-	placements      []pool.Placement
-	locations       map[string]pool.Location
+	placements      []model.Placement
+	locations       map[string]model.Location
 	machineSubnets  map[string]string
 	noScaleFromZero bool
 	inPlace         []string
-	instanceType    pool.InstanceType
+	instanceType    model.InstanceType
 	// generator is nil when the platform cannot make or compare providerSpecs.
-	generator pool.Generator
-	preflight func(at pool.Placement, current, proposed pool.ProviderSpec) pool.Preflight
+	generator model.Generator
+	preflight func(at model.Placement, current, proposed model.ProviderSpec) model.Preflight
 }
 
 func (l layout) inDoubt() bool { return l.certainty >= guessed }
 
-func (p planner) checkLayout(given pool.Layout) layout {
+func (p planner) checkLayout(given model.Layout) layout {
 	l := layout{
 		findings:  findings{problems: slices.Clone(given.Problems), warnings: given.Warnings},
 		locations: given.Locations, machineSubnets: given.MachineSubnets, noScaleFromZero: given.NoScaleFromZero,
 		generator: given.Generator, preflight: given.Preflight, inPlace: given.InPlace, instanceType: given.InstanceType,
 	}
 	if l.preflight == nil {
-		l.preflight = func(pool.Placement, pool.ProviderSpec, pool.ProviderSpec) pool.Preflight { return pool.Preflight{} }
+		l.preflight = func(model.Placement, model.ProviderSpec, model.ProviderSpec) model.Preflight {
+			return model.Preflight{}
+		}
 	}
 
 	faults := p.undecodable()
 	for _, placement := range given.Placements {
-		if placement.Zone == "" || slices.ContainsFunc(l.placements, func(other pool.Placement) bool { return other.Zone == placement.Zone }) {
-			faults = append(faults, pool.Problemf(pool.GenerationFailed, "The zone %q is nameless, or was found twice.", placement.Zone).
+		if placement.Zone == "" || slices.ContainsFunc(l.placements, func(other model.Placement) bool { return other.Zone == placement.Zone }) {
+			faults = append(faults, problem.New(problem.GenerationFailed, "The zone %q is nameless, or was found twice.", placement.Zone).
 				Fix("List the pool's zones, each once."))
 			continue
 		}
@@ -72,7 +75,7 @@ func (p planner) checkLayout(given pool.Layout) layout {
 }
 
 // zoneOf trusts the subnet over the zone that a set names, as a cloud does.
-func (l layout) zoneOf(set *pool.MachineSet) string {
+func (l layout) zoneOf(set *model.MachineSet) string {
 	location := l.locations[set.Name]
 	var zones []string
 	for _, placement := range l.placements {
@@ -86,7 +89,7 @@ func (l layout) zoneOf(set *pool.MachineSet) string {
 	return location.Zone
 }
 
-func (l layout) isAt(set *pool.MachineSet, at pool.Placement) bool {
+func (l layout) isAt(set *model.MachineSet, at model.Placement) bool {
 	location, located := l.locations[set.Name]
 	return located && location.Problem == nil && location.Subnet == at.Subnet && l.zoneOf(set) == at.Zone
 }

@@ -3,12 +3,14 @@ package plan
 import (
 	"slices"
 
-	"poolkeeper.io/poolkeeper/pkg/pool"
+	"poolkeeper.io/poolkeeper/pkg/annotations"
+	"poolkeeper.io/poolkeeper/pkg/model"
+	"poolkeeper.io/poolkeeper/pkg/problem"
 )
 
 // leftover is an owned set that no wanted zone took.
 type leftover struct {
-	set  *pool.MachineSet
+	set  *model.MachineSet
 	zone string
 	// role is Stray or Retiring.
 	role     Role
@@ -27,7 +29,7 @@ type leftovers struct {
 }
 
 // sortLeftovers is the only place that lets a set of a living pool go.
-func (p planner) sortLeftovers(others []*pool.MachineSet, zones []shapedZone, avoided []string) leftovers {
+func (p planner) sortLeftovers(others []*model.MachineSet, zones []shapedZone, avoided []string) leftovers {
 	// A set that is yet to be created counts, because StageRetire waits for every earlier change.
 	everyZoneHasItsSet := len(zones) > 0 && !slices.ContainsFunc(zones, func(z shapedZone) bool { return z.held() || z.misplaced })
 	certain := everyZoneHasItsSet && len(p.layout.problems) == 0 && !p.braked()
@@ -42,7 +44,7 @@ func (p planner) sortLeftovers(others []*pool.MachineSet, zones []shapedZone, av
 		case p.hasOtherOwner(set):
 			left.report(elsewhere)
 		case p.layout.inDoubt():
-			l.inStatus, l.disowned = p.InStatus(set), set.Annotations[pool.AnnotationStray] != ""
+			l.inStatus, l.disowned = p.InStatus(set), set.Annotations[annotations.Stray] != ""
 		case p.layout.locations[set.Name].Unused: // The layout has warned of it.
 		case zone == "":
 			l.inStatus, l.disowned = p.InStatus(set), !p.isKnown(set)
@@ -65,7 +67,7 @@ func (p planner) sortLeftovers(others []*pool.MachineSet, zones []shapedZone, av
 	return left
 }
 
-func stray(set *pool.MachineSet, why string) *pool.Problem {
-	return pool.Problemf(pool.DuplicateMachineSets, "MachineSet %s has the pool's label, but %s.", set.Name, why).
-		Fix("Remove the label " + pool.LabelPool + " from each such set, or delete the set.")
+func stray(set *model.MachineSet, why string) *problem.Problem {
+	return problem.New(problem.DuplicateMachineSets, "MachineSet %s has the pool's label, but %s.", set.Name, why).
+		Fix("Remove the label " + model.LabelPool + " from each such set, or delete the set.")
 }

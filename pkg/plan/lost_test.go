@@ -6,13 +6,14 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"poolkeeper.io/poolkeeper/pkg/internal/pooltest"
+	"poolkeeper.io/poolkeeper/pkg/annotations"
+	"poolkeeper.io/poolkeeper/pkg/model"
 	"poolkeeper.io/poolkeeper/pkg/plan"
-	"poolkeeper.io/poolkeeper/pkg/pool"
+	"poolkeeper.io/poolkeeper/test/pooltest"
 )
 
-func (w *world) ofType(name string) func(*pool.Machine) bool {
-	return func(m *pool.Machine) bool { return w.decode(m.ProviderSpec).Type == name }
+func (w *world) ofType(name string) func(*model.Machine) bool {
+	return func(m *model.Machine) bool { return w.decode(m.ProviderSpec).Type == name }
 }
 
 func TestInterruptedMachineOutsideItsSetIsDeletedAtOnce(t *testing.T) {
@@ -25,7 +26,7 @@ func TestInterruptedMachineOutsideItsSetIsDeletedAtOnce(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newReleased(t)
-			released := w.machines(isReleased)[0]
+			released := w.machines(isFinalized)[0]
 			w.Spoke.Nodes[released.Node].Terminating = true
 			assert.Contains(t, pooltest.Changes(makePlan(w)), "Delete Machine "+released.Name[len(prefix):])
 		})
@@ -46,7 +47,7 @@ func TestStepInADroppedZoneCountsAgainstTheSurge(t *testing.T) {
 
 func TestFailedMachineOfAnEarlierTemplateIsDeletedOnce(t *testing.T) {
 	w := newRunning(t, 1)
-	w.Pool.Annotations[pool.AnnotationOverride], w.spec.InstanceType = "true", "lrage"
+	w.Pool.Annotations[annotations.Override], w.spec.InstanceType = "true", "lrage"
 	w.Scale(2)
 	w.pass()
 	w.followReplicas()
@@ -69,11 +70,11 @@ func TestFailedMachineOfAnEarlierTemplateIsDeletedOnce(t *testing.T) {
 }
 
 func TestShrinkTakesAnExpendableMachineInWhicheverZone(t *testing.T) {
-	for name, spoil := range map[string]func(*world, *pool.Machine){
-		"marked":       func(_ *world, m *pool.Machine) { m.MarkedByOther = true },
-		"failed":       func(_ *world, m *pool.Machine) { fail(m) },
-		"not ready":    func(w *world, m *pool.Machine) { w.Spoke.Nodes[m.Node].Ready = false },
-		"without Node": func(w *world, m *pool.Machine) { delete(w.Spoke.Nodes, m.Node) },
+	for name, spoil := range map[string]func(*world, *model.Machine){
+		"marked":       func(_ *world, m *model.Machine) { m.MarkedByOther = true },
+		"failed":       func(_ *world, m *model.Machine) { fail(m) },
+		"not ready":    func(w *world, m *model.Machine) { w.Spoke.Nodes[m.Node].Ready = false },
+		"without Node": func(w *world, m *model.Machine) { delete(w.Spoke.Nodes, m.Node) },
 	} {
 		for _, zone := range []string{"a", "b", "c"} {
 			t.Run(name+" in "+zone, func(t *testing.T) {
@@ -102,7 +103,7 @@ func TestShrinkStaysEvenWhereverMachinesAreMarked(t *testing.T) {
 func TestFixedSizeMoveWritesOnlyToTheSetsThatItChanges(t *testing.T) {
 	w := newRunning(t, 2, 2, 2)
 	w.spec.Zones = []string{"a", "b", "d"}
-	assert.ElementsMatch(t, []string{"c", "d"}, pooltest.Sets(w.pass(), pool.Create, pool.Update))
+	assert.ElementsMatch(t, []string{"c", "d"}, pooltest.Sets(w.pass(), model.Create, model.Update))
 	w.converge(6)
 	assert.Equal(t, sizes{"a": 2, "b": 2, "d": 2}, w.Sizes())
 }

@@ -5,36 +5,38 @@ import (
 	"slices"
 	"strings"
 
+	"poolkeeper.io/poolkeeper/pkg/annotations"
 	readiness "poolkeeper.io/poolkeeper/pkg/apis/readiness/v1alpha1"
-	"poolkeeper.io/poolkeeper/pkg/internal/order"
-	"poolkeeper.io/poolkeeper/pkg/pool"
+	"poolkeeper.io/poolkeeper/pkg/model"
+	"poolkeeper.io/poolkeeper/pkg/problem"
+	"poolkeeper.io/poolkeeper/pkg/util/order"
 )
 
 // planner is what every step reads. No step changes it: each returns a value, which the next one takes.
 type planner struct {
-	pool.Scene
+	model.Scene
 
-	options pool.Options
+	options annotations.Options
 	layout  layout
 	// misread has a problem for each annotation that is not understood. With any, the pool is braked.
-	misread []*pool.Problem
+	misread []*problem.Problem
 	// sparesWorkers is true in a plan that is held for the sake of the cluster's last workers.
 	sparesWorkers bool
 }
 
-func newPlanner(scene pool.Scene) planner {
-	return planner{Scene: scene, options: pool.ReadOptions(scene.Pool.Annotations)}
+func newPlanner(scene model.Scene) planner {
+	return planner{Scene: scene, options: annotations.ReadOptions(scene.Pool.Annotations)}
 }
 
 // findings is what a step has to tell people.
-type findings struct{ problems, warnings []*pool.Problem }
+type findings struct{ problems, warnings []*problem.Problem }
 
-func (f *findings) report(problem *pool.Problem) { f.problems = append(f.problems, problem) }
+func (f *findings) report(fault *problem.Problem) { f.problems = append(f.problems, fault) }
 
-func (f *findings) warn(warning *pool.Problem) { f.warnings = append(f.warnings, warning) }
+func (f *findings) warn(warning *problem.Problem) { f.warnings = append(f.warnings, warning) }
 
 // Make plans a pool that has passed Check and is not being deleted.
-func Make(scene pool.Scene, given pool.Layout) Plan {
+func Make(scene model.Scene, given model.Layout) Plan {
 	p := newPlanner(scene)
 	p.layout, p.misread = p.checkLayout(given), CheckAnnotations(scene.Pool, scene.Cluster)
 	p = p.applyBrake()
@@ -77,7 +79,7 @@ func Make(scene pool.Scene, given pool.Layout) Plan {
 }
 
 // Refuse returns the plan that changes nothing because of the problems, except that no Machine is left without a set.
-func Refuse(scene pool.Scene, problems []*pool.Problem) Plan {
+func Refuse(scene model.Scene, problems []*problem.Problem) Plan {
 	refusal := Plan{Problems: problems, Refused: true}
 	for _, set := range scene.Owned() {
 		refusal.Sets = append(refusal.Sets, Set{Name: set.Name, Role: Held, InStatus: scene.InStatus(set)})
@@ -90,25 +92,25 @@ func Refuse(scene pool.Scene, problems []*pool.Problem) Plan {
 }
 
 // machinesIn includes those that were asked for and do not show yet, so that no count understates a loss.
-func machinesIn(spoke pool.Snapshot, set *pool.MachineSet) int {
+func machinesIn(spoke model.Snapshot, set *model.MachineSet) int {
 	return max(len(spoke.MachinesOf(set.Name)), int(set.Replicas))
 }
 
 // inOrder drops the updates that alter nothing, and sorts the rest by stage.
-func inOrder(changes []pool.Change) []pool.Change {
-	changes = slices.DeleteFunc(changes, func(c pool.Change) bool { return c.Before != nil && c.After != nil && len(c.Edits()) == 0 })
+func inOrder(changes []model.Change) []model.Change {
+	changes = slices.DeleteFunc(changes, func(c model.Change) bool { return c.Before != nil && c.After != nil && len(c.Edits()) == 0 })
 	if len(changes) == 0 {
 		return nil
 	}
-	slices.SortStableFunc(changes, func(a, b pool.Change) int { return cmp.Compare(a.Stage, b.Stage) })
+	slices.SortStableFunc(changes, func(a, b model.Change) int { return cmp.Compare(a.Stage, b.Stage) })
 	return changes
 }
 
-func (p planner) gateTaintWarnings() []*pool.Problem {
-	var warnings []*pool.Problem
+func (p planner) gateTaintWarnings() []*problem.Problem {
+	var warnings []*problem.Problem
 	for _, taint := range p.Pool.Spec.Taints {
 		if strings.HasPrefix(taint.Key, readiness.TaintPrefix) {
-			warnings = append(warnings, pool.Problemf(pool.GateTaintInPool,
+			warnings = append(warnings, problem.New(problem.GateTaintInPool,
 				"spec.taints holds %s, which the spoke would put back each time that its gate opens.", taint.Key).
 				Fix("Remove it from the pool, and let a NodeReadinessRule set it."))
 		}

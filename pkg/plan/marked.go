@@ -1,8 +1,8 @@
 package plan
 
-import "poolkeeper.io/poolkeeper/pkg/pool"
+import "poolkeeper.io/poolkeeper/pkg/model"
 
 // Marked returns the labels and taints that a set's template gets from the pool. Hive's controller merges them alike.
-func Marked(scene pool.Scene, set *pool.MachineSet) pool.Marks {
-	return newPlanner(scene).marked(set.Marks)
+func Marked(scene model.Scene, set *model.MachineSet) model.LabelsAndTaints {
+	return newPlanner(scene).marked(set.LabelsAndTaints)
 }

@@ -4,17 +4,17 @@ import (
 	"maps"
 	"slices"
 
-	"poolkeeper.io/poolkeeper/pkg/pool"
+	"poolkeeper.io/poolkeeper/pkg/model"
 )
 
 // departure is how a Machine's providerSpec departs from the pool.
 type departure struct {
 	// replace is what only a new Machine can cure, and patch what can be written to a running one.
-	replace, patch pool.Fields
+	replace, patch model.Fields
 }
 
 // departureOf counts every fallback type as the pool's own. What cannot be read does not depart.
-func (p planner) departureOf(spec pool.ProviderSpec, zone string, dropped []string) departure {
+func (p planner) departureOf(spec model.ProviderSpec, zone string, dropped []string) departure {
 	if len(p.options.FallbackTypes) > 0 && slices.Contains(p.options.FallbackTypes, p.typeOf(spec)) {
 		spec = p.withType(spec, p.layout.instanceType.Wanted)
 	}
@@ -31,9 +31,9 @@ func (p planner) departureOf(spec pool.ProviderSpec, zone string, dropped []stri
 
 // compareMachines returns the zone's Machines that have to be replaced, released ones included,
 // and the providerSpecs that running ones can be given.
-func (p planner) compareMachines(z shapedZone, dropped []string) (outdated []*pool.Machine, patched map[*pool.Machine]pool.ProviderSpec) {
-	departures := map[pool.ProviderSpec]departure{}
-	patched = map[*pool.Machine]pool.ProviderSpec{}
+func (p planner) compareMachines(z shapedZone, dropped []string) (outdated []*model.Machine, patched map[*model.Machine]model.ProviderSpec) {
+	departures := map[model.ProviderSpec]departure{}
+	patched = map[*model.Machine]model.ProviderSpec{}
 	for _, m := range slices.Concat(p.Spoke.MachinesOf(z.set.Name), p.Spoke.ReleasedFrom(z.set)) {
 		d, known := departures[m.ProviderSpec]
 		if !known {
@@ -50,7 +50,7 @@ func (p planner) compareMachines(z shapedZone, dropped []string) (outdated []*po
 	return outdated, patched
 }
 
-func (p planner) isInOtherSubnet(m *pool.Machine, z shapedZone) bool {
+func (p planner) isInOtherSubnet(m *model.Machine, z shapedZone) bool {
 	subnet, own := p.layout.machineSubnets[m.Name]
 	if !own {
 		subnet = p.layout.locations[z.set.Name].Subnet
@@ -74,23 +74,23 @@ func (p planner) unlocated(z rollingZone) (names []string) {
 // patchesMachines tells whether the pool lets running Machines be written to.
 func (p planner) patchesMachines() bool { return p.options.SyncMachines || p.options.RollsOut() }
 
-// currency adds up what the zones say of their sets and Machines.
-func (p planner) currency(zones []rollingZone) *Currency {
+// drift adds up what the zones say of their sets and Machines.
+func (p planner) drift(zones []rollingZone) *Drift {
 	if p.layout.generator == nil {
 		return nil
 	}
-	currency := &Currency{}
+	drift := &Drift{}
 	for _, z := range zones {
 		if z.difference != "" {
-			currency.Differences = append(currency.Differences, z.difference)
+			drift.Differences = append(drift.Differences, z.difference)
 		}
-		currency.Outdated += len(z.outdated)
-		currency.Unlocated = append(currency.Unlocated, p.unlocated(z)...)
+		drift.Outdated += len(z.outdated)
+		drift.Unlocated = append(drift.Unlocated, p.unlocated(z)...)
 		for m := range z.patched {
 			if !slices.Contains(z.outdated, m) && (!p.patchesMachines() || z.held() || m.ClusterAPI) {
-				currency.Outdated++
+				drift.Outdated++
 			}
 		}
 	}
-	return currency
+	return drift
 }

@@ -5,9 +5,10 @@ import (
 	"maps"
 	"slices"
 
+	"poolkeeper.io/poolkeeper/pkg/annotations"
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
-	"poolkeeper.io/poolkeeper/pkg/internal/order"
-	"poolkeeper.io/poolkeeper/pkg/pool"
+	"poolkeeper.io/poolkeeper/pkg/model"
+	"poolkeeper.io/poolkeeper/pkg/util/order"
 )
 
 // Ownership is the record of the labels and taints that a pool has set, and so may remove.
@@ -43,7 +44,7 @@ func (o Ownership) Union(other Ownership) Ownership {
 
 // Ownership returns the record for the scene that the plan's changes left. An entry that the pool
 // no longer lists stays in it for as long as a set, or a synced Machine or Node, still has it.
-func (p Plan) Ownership(after pool.Scene) Ownership {
+func (p Plan) Ownership(after model.Scene) Ownership {
 	recorded := OwnershipIn(after.Pool.Status)
 	if p.Refused {
 		return recorded
@@ -62,33 +63,33 @@ func (p Plan) Ownership(after pool.Scene) Ownership {
 	}
 
 	carriers := p.carriers(after)
-	nowhere := func(has func(pool.Marks) bool) bool { return !slices.ContainsFunc(carriers, has) }
+	nowhere := func(has func(model.LabelsAndTaints) bool) bool { return !slices.ContainsFunc(carriers, has) }
 	return listed.Union(Ownership{
 		Labels: slices.DeleteFunc(slices.Clone(recorded.Labels), func(key string) bool {
-			return nowhere(func(m pool.Marks) bool { _, has := m.NodeLabels[key]; return has })
+			return nowhere(func(m model.LabelsAndTaints) bool { _, has := m.NodeLabels[key]; return has })
 		}),
 		MachineLabels: slices.DeleteFunc(slices.Clone(recorded.MachineLabels), func(key string) bool {
-			return isGenerated(key) || nowhere(func(m pool.Marks) bool { _, has := m.MachineLabels[key]; return has })
+			return isGenerated(key) || nowhere(func(m model.LabelsAndTaints) bool { _, has := m.MachineLabels[key]; return has })
 		}),
 		Taints: slices.DeleteFunc(slices.Clone(recorded.Taints), func(id hivev1.TaintIdentifier) bool {
-			return nowhere(func(m pool.Marks) bool { return indexOfTaint(m.Taints, id) >= 0 })
+			return nowhere(func(m model.LabelsAndTaints) bool { return indexOfTaint(m.Taints, id) >= 0 })
 		}),
 	})
 }
 
 // carriers returns the marks of every object that the pool keeps in step, or will once a problem is solved.
-func (p Plan) carriers(scene pool.Scene) []pool.Marks {
-	syncMachines := pool.ReadOptions(scene.Pool.Annotations).SyncMachines
-	var carriers []pool.Marks
+func (p Plan) carriers(scene model.Scene) []model.LabelsAndTaints {
+	syncMachines := annotations.ReadOptions(scene.Pool.Annotations).SyncMachines
+	var carriers []model.LabelsAndTaints
 	for _, set := range p.Members(scene.Spoke) {
-		carriers = append(carriers, set.Marks)
+		carriers = append(carriers, set.LabelsAndTaints)
 		if !syncMachines {
 			continue
 		}
 		for _, machine := range scene.Spoke.MachinesOf(set.Name) {
-			carriers = append(carriers, machine.Marks)
+			carriers = append(carriers, machine.LabelsAndTaints)
 			if node := scene.Spoke.Nodes[machine.Node]; node != nil {
-				carriers = append(carriers, node.Marks)
+				carriers = append(carriers, node.LabelsAndTaints)
 			}
 		}
 	}

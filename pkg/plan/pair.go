@@ -6,7 +6,9 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"poolkeeper.io/poolkeeper/pkg/pool"
+	"poolkeeper.io/poolkeeper/pkg/annotations"
+	"poolkeeper.io/poolkeeper/pkg/model"
+	"poolkeeper.io/poolkeeper/pkg/problem"
 )
 
 // action is what is done about a wanted zone.
@@ -24,11 +26,11 @@ const (
 
 // pairedZone is a wanted zone with its set.
 type pairedZone struct {
-	pool.Placement
+	model.Placement
 
 	action action
 	// set is nil if none stands for the zone yet.
-	set *pool.MachineSet
+	set *model.MachineSet
 	// cloned is true when the pool owns other sets in the zone.
 	cloned bool
 }
@@ -40,7 +42,7 @@ type pairing struct {
 
 	zones []pairedZone
 	// others are the owned sets that no zone took.
-	others []*pool.MachineSet
+	others []*model.MachineSet
 	// pending is true when a set is not created until the spoke has answered.
 	pending bool
 }
@@ -48,7 +50,7 @@ type pairing struct {
 // pair gives each wanted zone its set, one to one.
 func (p planner) pair() pairing {
 	owned := p.Owned()
-	byZone := map[string][]*pool.MachineSet{}
+	byZone := map[string][]*model.MachineSet{}
 	for _, set := range owned {
 		zone := p.layout.zoneOf(set)
 		byZone[zone] = append(byZone[zone], set)
@@ -60,38 +62,38 @@ func (p planner) pair() pairing {
 	for _, at := range p.layout.placements {
 		candidates := byZone[at.Zone]
 		z := pairedZone{Placement: at, cloned: len(candidates) > 1}
-		var problem *pool.Problem
+		var fault *problem.Problem
 		switch {
 		case p.layout.inDoubt():
 			z.set, z.action = p.pairInDoubt(candidates)
 		case len(candidates) > 0:
-			z.set, z.action, problem = p.pairOwned(at, candidates)
+			z.set, z.action, fault = p.pairOwned(at, candidates)
 		case at.Problem != nil:
-			problem = at.Problem
+			fault = at.Problem
 		case mayCreate:
-			z.set, z.action, problem = p.adoptOrCreate(at)
+			z.set, z.action, fault = p.adoptOrCreate(at)
 		}
 		if z.set != nil && !z.held() {
-			problem = p.managedElsewhere(z.set)
+			fault = p.managedElsewhere(z.set)
 		}
-		if problem != nil {
+		if fault != nil {
 			z.action = hold
-			paired.report(problem)
+			paired.report(fault)
 		}
 		paired.zones = append(paired.zones, z)
 	}
-	paired.others = slices.DeleteFunc(owned, func(set *pool.MachineSet) bool {
+	paired.others = slices.DeleteFunc(owned, func(set *model.MachineSet) bool {
 		return slices.ContainsFunc(paired.zones, func(z pairedZone) bool { return z.set == set })
 	})
 	return paired
 }
 
 // isKnown tells whether more than its label says that a set is the pool's.
-func (p planner) isKnown(set *pool.MachineSet) bool {
+func (p planner) isKnown(set *model.MachineSet) bool {
 	return p.InStatus(set) || p.layout.locations[set.Name].UsualName
 }
 
-func (p planner) pairInDoubt(candidates []*pool.MachineSet) (*pool.MachineSet, action) {
+func (p planner) pairInDoubt(candidates []*model.MachineSet) (*model.MachineSet, action) {
 	set := p.Original(candidates, p.layout.locations)
 	if set != nil && p.InStatus(set) {
 		return set, update
@@ -99,10 +101,10 @@ func (p planner) pairInDoubt(candidates []*pool.MachineSet) (*pool.MachineSet, a
 	return set, hold
 }
 
-func (p planner) pairOwned(at pool.Placement, candidates []*pool.MachineSet) (*pool.MachineSet, action, *pool.Problem) {
+func (p planner) pairOwned(at model.Placement, candidates []*model.MachineSet) (*model.MachineSet, action, *problem.Problem) {
 	original := p.Original(candidates, p.layout.locations)
 	location := p.layout.locations[original.Name]
-	inSubnet := slices.DeleteFunc(slices.Clone(candidates), func(set *pool.MachineSet) bool { return !p.layout.isAt(set, at) })
+	inSubnet := slices.DeleteFunc(slices.Clone(candidates), func(set *model.MachineSet) bool { return !p.layout.isAt(set, at) })
 	switch {
 	case at.Problem != nil || location.Problem != nil:
 		return original, hold, cmp.Or(at.Problem, location.Problem)
@@ -111,34 +113,34 @@ func (p planner) pairOwned(at pool.Placement, candidates []*pool.MachineSet) (*p
 	case p.options.Override:
 		return original, move, nil
 	default:
-		return original, hold, pool.Problemf(pool.SubnetMismatch, "MachineSet %s is in %s, but the pool wants %s in %s.",
+		return original, hold, problem.New(problem.SubnetMismatch, "MachineSet %s is in %s, but the pool wants %s in %s.",
 			original.Name, location.Subnet, at.Subnet, at.Zone).
-			Fix("To move the set, annotate the pool " + pool.AnnotationOverride + "=true. " +
+			Fix("To move the set, annotate the pool " + annotations.Override + "=true. " +
 				"To keep it where it is, list its subnet in the same edit that adds the annotation.")
 	}
 }
 
-func (p planner) adoptOrCreate(at pool.Placement) (*pool.MachineSet, action, *pool.Problem) {
-	adoptable := pool.Select(p.Spoke.Sets, func(set *pool.MachineSet) bool {
+func (p planner) adoptOrCreate(at model.Placement) (*model.MachineSet, action, *problem.Problem) {
+	adoptable := model.Select(p.Spoke.Sets, func(set *model.MachineSet) bool {
 		return set.Pool() == "" && !set.Deleting && p.layout.locations[set.Name].UsualName && p.layout.isAt(set, at)
 	})
 	switch holder := p.Spoke.Sets[at.Name]; {
 	case len(adoptable) > 0:
 		return p.Original(adoptable, p.layout.locations), adopt, nil
 	case holder != nil:
-		return nil, hold, pool.Problemf(pool.NameConflict, "The set for %s would be named %s, but a MachineSet of that name %s.",
+		return nil, hold, problem.New(problem.NameConflict, "The set for %s would be named %s, but a MachineSet of that name %s.",
 			at.Zone, at.Name, p.describeHolder(holder)).
-			Fix("If that set is the pool's, give it the label " + pool.LabelPool + "=" + p.Pool.Spec.Name +
+			Fix("If that set is the pool's, give it the label " + model.LabelPool + "=" + p.Pool.Spec.Name +
 				"; if not, remove it, or remove its zone from the pool.")
 	case p.layout.generator == nil:
-		return nil, hold, pool.Problemf(pool.UnsupportedPlatform, "The pool has no MachineSet in %s, and none can be made on this platform.", at.Zone).
-			Fix("Create the set on the cluster with the label " + pool.LabelPool + "=" + p.Pool.Spec.Name + ".")
+		return nil, hold, problem.New(problem.UnsupportedPlatform, "The pool has no MachineSet in %s, and none can be made on this platform.", at.Zone).
+			Fix("Create the set on the cluster with the label " + model.LabelPool + "=" + p.Pool.Spec.Name + ".")
 	default:
 		return nil, create, nil
 	}
 }
 
-func (p planner) describeHolder(holder *pool.MachineSet) string {
+func (p planner) describeHolder(holder *model.MachineSet) string {
 	location := p.layout.locations[holder.Name]
 	switch {
 	case holder.Deleting:
@@ -153,21 +155,21 @@ func (p planner) describeHolder(holder *pool.MachineSet) string {
 }
 
 // checkZones returns the refusals that show only once the zones are known.
-func (p planner) checkZones(zones []pairedZone) []*pool.Problem {
-	var problems []*pool.Problem
+func (p planner) checkZones(zones []pairedZone) []*problem.Problem {
+	var problems []*problem.Problem
 	for _, z := range zones {
 		switch {
 		case z.set != nil:
 		case len(z.Name) > validation.LabelValueMaxLength: // Also in doubt, or the pool would be resized just before it is refused.
-			problems = append(problems, pool.Problemf(pool.NameTooLong, "The MachineSet name %s has %d characters; the limit is %d.",
+			problems = append(problems, problem.New(problem.NameTooLong, "The MachineSet name %s has %d characters; the limit is %d.",
 				z.Name, len(z.Name), validation.LabelValueMaxLength).Fix("Make a pool with a shorter spec.name."))
 		case z.action == create && len(validation.IsDNS1123Subdomain(z.Name)) > 0:
-			problems = append(problems, pool.Problemf(pool.InvalidPool, "%q is not a valid name for a MachineSet.", z.Name).
+			problems = append(problems, problem.New(problem.InvalidPool, "%q is not a valid name for a MachineSet.", z.Name).
 				Fix("Make a new pool with only lower-case letters, digits and hyphens in spec.name and the zones."))
 		}
 	}
 	if bounds := p.Pool.Spec.Autoscaling; bounds != nil && p.layout.noScaleFromZero && int(bounds.MinReplicas) < len(zones) {
-		problems = append(problems, pool.Problemf(pool.MinReplicasTooSmall,
+		problems = append(problems, problem.New(problem.MinReplicasTooSmall,
 			"minReplicas is %d, but this platform cannot autoscale a set from zero and the pool has %d.", bounds.MinReplicas, len(zones)).
 			Fix("Raise minReplicas to the number of sets."))
 	}

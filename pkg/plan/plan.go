@@ -4,8 +4,10 @@ package plan
 import (
 	"time"
 
+	"poolkeeper.io/poolkeeper/pkg/annotations"
 	"poolkeeper.io/poolkeeper/pkg/health"
-	"poolkeeper.io/poolkeeper/pkg/pool"
+	"poolkeeper.io/poolkeeper/pkg/model"
+	"poolkeeper.io/poolkeeper/pkg/problem"
 )
 
 // Role is what a MachineSet is to its pool.
@@ -26,7 +28,7 @@ const (
 // Set is one of the pool's MachineSets, or one that is to become so.
 type Set struct {
 	Name string
-	Site pool.Site
+	Site model.Site
 	Role Role
 	// InStatus is true for the sets that the pool's status is to list.
 	InStatus bool
@@ -46,9 +48,9 @@ type Bounds struct{ Min, Max int32 }
 // Plan is what one pass should do, and what stands in its way.
 type Plan struct {
 	Sets    []Set
-	Changes []pool.Change
+	Changes []model.Change
 	// Problems become conditions, and Warnings only events.
-	Problems, Warnings []*pool.Problem
+	Problems, Warnings []*problem.Problem
 
 	// Refused is true when the problems forbid every change to a set.
 	Refused bool
@@ -58,8 +60,8 @@ type Plan struct {
 	AwaitsPreflight bool
 	// braked is true when the pool's labels and taints are kept from the sets that exist.
 	braked bool
-	// Currency is nil when providerSpecs could not be compared with the pool.
-	Currency *Currency
+	// Drift is nil when providerSpecs could not be compared with the pool.
+	Drift *Drift
 
 	// Rebalancing says, for people, what the sets with a Surplus wait for.
 	Rebalancing string
@@ -77,8 +79,8 @@ type Machines struct {
 	Replaced int
 }
 
-// Currency says how far the sets and Machines are from the machine that the pool describes.
-type Currency struct {
+// Drift says how far the sets and Machines are from the machine that the pool describes.
+type Drift struct {
 	// Differences has a sentence for each set that departs from the pool and may not be changed.
 	Differences []string
 	// Outdated counts the Machines that depart from the pool although their set does not.
@@ -93,13 +95,13 @@ type Currency struct {
 }
 
 // Wanted is the number of ready machines that the pool should have on that spoke.
-func (p Plan) Wanted(scene pool.Scene) int {
+func (p Plan) Wanted(scene model.Scene) int {
 	var asked int
 	switch spec := scene.Pool.Spec; {
 	case spec.Replicas != nil && *spec.Replicas == 0:
 		return 0
 	case spec.Replicas != nil:
-		asked = int(min(*spec.Replicas, pool.MaxReplicas))
+		asked = int(min(*spec.Replicas, annotations.MaxReplicas))
 	case spec.Autoscaling != nil:
 		asked = int(spec.Autoscaling.MinReplicas)
 	}
@@ -113,8 +115,8 @@ func (p Plan) Wanted(scene pool.Scene) int {
 }
 
 // Members returns the sets on that spoke whose Machines count as the pool's.
-func (p Plan) Members(spoke pool.Snapshot) []*pool.MachineSet {
-	var members []*pool.MachineSet
+func (p Plan) Members(spoke model.Snapshot) []*model.MachineSet {
+	var members []*model.MachineSet
 	for _, planned := range p.Sets {
 		if set := planned.member(spoke); set != nil {
 			members = append(members, set)
@@ -123,7 +125,7 @@ func (p Plan) Members(spoke pool.Snapshot) []*pool.MachineSet {
 	return members
 }
 
-func (s Set) member(spoke pool.Snapshot) *pool.MachineSet {
+func (s Set) member(spoke model.Snapshot) *model.MachineSet {
 	if set := spoke.Sets[s.Name]; set != nil && !set.Deleting && (s.Role != Stray || s.InStatus) {
 		return set
 	}
@@ -131,13 +133,13 @@ func (s Set) member(spoke pool.Snapshot) *pool.MachineSet {
 }
 
 // Health returns what is to be judged of the scene that the plan's changes left.
-func (p Plan) Health(after pool.Scene) health.Input {
+func (p Plan) Health(after model.Scene) health.Input {
 	in := health.Input{
 		Now: after.Now, Grace: after.Grace(), Spoke: after.Spoke, Stored: after.Pool.Status.Conditions,
 		Sets: p.Members(after.Spoke), Wanted: p.Wanted(after), Draining: after.Draining(),
 		Rebalancing: p.Rebalancing,
 	}
-	if c := p.Currency; c != nil {
+	if c := p.Drift; c != nil {
 		in.RollingOut, in.Rollout = c.RollingOut, health.Rollout{Progress: c.Progress, Stall: c.Stall.Reason(), Stalled: c.Stalled}
 	}
 	return in

@@ -10,15 +10,16 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"pgregory.net/rapid"
 
+	"poolkeeper.io/poolkeeper/pkg/annotations"
 	"poolkeeper.io/poolkeeper/pkg/health"
-	"poolkeeper.io/poolkeeper/pkg/internal/pooltest"
+	"poolkeeper.io/poolkeeper/pkg/model"
 	"poolkeeper.io/poolkeeper/pkg/plan"
-	"poolkeeper.io/poolkeeper/pkg/pool"
+	"poolkeeper.io/poolkeeper/test/pooltest"
 )
 
 const scaleDownDelay = "machine.openshift.io/autoscaling-options-scaledownunneededtime"
 
-func isReleased(m *pool.Machine) bool { return m.Set == "" && !m.Deleting }
+func isFinalized(m *model.Machine) bool { return m.Set == "" && !m.Deleting }
 
 // newReleased is an autoscaled pool at its minimum, with one Machine released and its replacement launching.
 func newReleased(t require.TestingT) *world {
@@ -29,7 +30,7 @@ func newReleased(t require.TestingT) *world {
 	w.Apply(w.plan())
 	w.Now = w.Now.Add(time.Second)
 	w.followReplicas()
-	require.Len(t, w.machines(isReleased), 1)
+	require.Len(t, w.machines(isFinalized), 1)
 	require.Len(t, w.machines(isJoining), 1)
 	require.Equal(t, "24h", w.set("a").Annotations[scaleDownDelay])
 	return w
@@ -40,15 +41,15 @@ func TestReleasedMachineReturnsToItsSet(t *testing.T) {
 		"the replacement fails":      func(w *world) { fail(w.machines(isJoining)[0]) },
 		"the replacement is late":    func(w *world) { w.Now = w.plan().Again },
 		"the pool is reverted":       func(w *world) { w.spec.InstanceType = "small" },
-		"max-surge is removed":       func(w *world) { delete(w.Pool.Annotations, pool.AnnotationMaxSurge) },
+		"max-surge is removed":       func(w *world) { delete(w.Pool.Annotations, annotations.MaxSurge) },
 		"its zone is left alone":     func(w *world) { w.faulty = []string{"a"} },
 		"its zone is dropped":        func(w *world) { w.spec.Zones = []string{"b"} },
-		"its set loses the label":    func(w *world) { w.spec.Zones = []string{"b"}; delete(w.set("a").Labels, pool.LabelPool) },
+		"its set loses the label":    func(w *world) { w.spec.Zones = []string{"b"}; delete(w.set("a").Labels, model.LabelPool) },
 		"the pool gets a fixed size": func(w *world) { w.Scale(3) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newReleased(t)
-			released := w.machines(isReleased)[0].Name
+			released := w.machines(isFinalized)[0].Name
 			happen(w)
 			w.Apply(w.plan())
 			assert.Equal(t, prefix+"a", w.Spoke.Machines[released].Set)
@@ -71,10 +72,10 @@ func TestRemovalLeavesNoMachineWithoutASet(t *testing.T) {
 				w := newReleased(t)
 				w.Spoke = w.Spoke.After(removalOf(w, policy).Changes[:written])
 				w.Spoke = w.Spoke.After(removalOf(w, policy).Changes)
-				assert.Empty(t, w.machines(isReleased), "killed after %d writes", written)
+				assert.Empty(t, w.machines(isFinalized), "killed after %d writes", written)
 				if policy == "Orphan" {
 					assert.Equal(t, labels{scaleDownDelay: "3m"}, w.set("a").Annotations)
-					w.set("a").Labels[pool.LabelPool] = "worker" // So that the test's controller looks after it.
+					w.set("a").Labels[model.LabelPool] = "worker" // So that the test's controller looks after it.
 				}
 				w.followReplicas()
 				assert.Equal(t, ready, w.ready())
@@ -84,17 +85,17 @@ func TestRemovalLeavesNoMachineWithoutASet(t *testing.T) {
 }
 
 func removalOf(w *world, policy string) plan.Plan {
-	w.Pool.Annotations[pool.AnnotationDeletionPolicy] = policy
+	w.Pool.Annotations[annotations.DeletionPolicy] = policy
 	return plan.Removal(w.Scene)
 }
 
 func TestMachineThatAnotherSetWouldAdoptIsNotReleased(t *testing.T) {
 	w := newRollout(t, 1, 1)
 	w.Autoscale(1, 2)
-	w.AddSet("greedy", 0, w.set("a").ProviderSpec).LooseSelector = &metav1.LabelSelector{MatchLabels: labels{pool.LabelRole: pool.RoleWorker}}
+	w.AddSet("greedy", 0, w.set("a").ProviderSpec).LooseSelector = &metav1.LabelSelector{MatchLabels: labels{model.LabelRole: model.RoleWorker}}
 	w.pass()
-	assert.Equal(t, "False/RolloutHalted", w.Condition(pool.Progressing))
-	assert.Contains(t, w.Message(pool.Progressing), "selector")
+	assert.Equal(t, "False/RolloutHalted", w.Condition(model.Progressing))
+	assert.Contains(t, w.Message(model.Progressing), "selector")
 }
 
 func TestCordonedReplacementTakesNoOldMachinesPlace(t *testing.T) {
@@ -109,9 +110,9 @@ func TestCordonedReplacementTakesNoOldMachinesPlace(t *testing.T) {
 			w.Join(replacement).Cordoned = true
 
 			assert.Empty(t, w.pass().Changes)
-			assert.Contains(t, w.Message(pool.Progressing), "0 of 2 replaced. Waiting for "+replacement.Name)
+			assert.Contains(t, w.Message(model.Progressing), "0 of 2 replaced. Waiting for "+replacement.Name)
 
-			delete(w.Pool.Annotations, pool.AnnotationMaxSurge)
+			delete(w.Pool.Annotations, annotations.MaxSurge)
 			w.Apply(w.plan())
 			w.followReplicas()
 			assert.Equal(t, []string{replacement.Name}, names(w.machines(isDraining)), "ending the step sheds it")
@@ -119,7 +120,7 @@ func TestCordonedReplacementTakesNoOldMachinesPlace(t *testing.T) {
 	}
 }
 
-func names(machines []*pool.Machine) []string {
+func names(machines []*model.Machine) []string {
 	var names []string
 	for _, m := range machines {
 		names = append(names, m.Name)
@@ -142,8 +143,8 @@ func TestFailedOutdatedMachinesGoOnceForEachEdit(t *testing.T) {
 		m.ProviderSpec = old
 	}
 	w.pass()
-	assert.Len(t, w.machines((*pool.Machine).Failed), 2)
-	assert.Equal(t, "False/RolloutHalted", w.Condition(pool.Progressing))
+	assert.Len(t, w.machines((*model.Machine).Failed), 2)
+	assert.Equal(t, "False/RolloutHalted", w.Condition(model.Progressing))
 }
 
 func TestRevertShedsAReplacementThatNeverBecameReady(t *testing.T) {
@@ -154,7 +155,7 @@ func TestRevertShedsAReplacementThatNeverBecameReady(t *testing.T) {
 	w.Now = w.Now.Add(time.Hour)
 	w.pass()
 	w.pass()
-	require.Equal(t, "False/RolloutHalted", w.Condition(pool.Progressing))
+	require.Equal(t, "False/RolloutHalted", w.Condition(model.Progressing))
 
 	w.spec.InstanceType = "small"
 	w.finish(func() { require.Equal(t, 2, w.ready()) })
@@ -163,22 +164,22 @@ func TestRevertShedsAReplacementThatNeverBecameReady(t *testing.T) {
 func TestSurgeWhoseMachineIsNeverMadeCanBeEnded(t *testing.T) {
 	w := newRollout(t, 1, 2)
 	w.pass()
-	delete(w.Pool.Annotations, pool.AnnotationMaxSurge)
+	delete(w.Pool.Annotations, annotations.MaxSurge)
 	w.pass()
 	assert.Equal(t, sizes{"a": 2}, w.Sizes())
 }
 
 func TestTagsReplaceNoMachine(t *testing.T) {
 	for annotation, upToDate := range map[string]string{
-		pool.AnnotationMaxSurge + "=1": "True/UpToDate", pool.AnnotationSyncMachines + "=true": "True/UpToDate", "other=": "False/MachinesOutdated",
+		annotations.MaxSurge + "=1": "True/UpToDate", annotations.SyncMachines + "=true": "True/UpToDate", "other=": "False/MachinesOutdated",
 	} {
 		t.Run(annotation, func(t *testing.T) {
 			w := newRunning(t, 2)
 			key, value, _ := strings.Cut(annotation, "=")
-			w.Pool.Annotations, w.tag = labels{pool.AnnotationOverride: "true", key: value}, "new"
+			w.Pool.Annotations, w.tag = labels{annotations.Override: "true", key: value}, "new"
 			w.pass()
 			assert.Equal(t, sizes{"a": 2}, w.Sizes())
-			assert.Equal(t, upToDate, w.Condition(pool.UpToDate))
+			assert.Equal(t, upToDate, w.Condition(model.UpToDate))
 			assert.Equal(t, key != "other", w.decode(w.Spoke.Machines[prefix+"a-m0001"].ProviderSpec).Tag == "new")
 		})
 	}
@@ -186,7 +187,7 @@ func TestTagsReplaceNoMachine(t *testing.T) {
 
 func TestSurgeInPercentIsRoundedUp(t *testing.T) {
 	w := newRollout(t, 1, 5)
-	w.Pool.Annotations[pool.AnnotationMaxSurge] = "21%"
+	w.Pool.Annotations[annotations.MaxSurge] = "21%"
 	assert.Equal(t, plan.Machines{Before: 5, After: 5, Replaced: 5}, w.pass().Machines)
 	assert.Equal(t, sizes{"a": 7}, w.Sizes())
 }
@@ -233,11 +234,11 @@ func TestReleasedMachineReturnsOnlyOnceItsReplacementCanBeMarked(t *testing.T) {
 	w.Remove(unseen)
 	w.spec.InstanceType = "small"
 	assert.NotZero(t, w.Apply(w.plan()).Again)
-	require.Len(t, w.machines(isReleased), 1)
+	require.Len(t, w.machines(isFinalized), 1)
 
 	w.Spoke.Machines[unseen.Name] = unseen
 	w.Apply(w.plan())
-	assert.Empty(t, w.machines(isReleased))
+	assert.Empty(t, w.machines(isFinalized))
 	assert.True(t, w.Spoke.Machines[unseen.Name].Marked)
 }
 
@@ -261,7 +262,7 @@ func TestPoolThatIsShortKeepsBothAReleasedMachineAndItsReadyReplacement(t *testi
 
 			w.Spoke.Nodes[rebooting].Ready = true
 			w.finish(func() { w.Now = w.Now.Add(time.Second) })
-			assert.Empty(t, w.machines(isReleased))
+			assert.Empty(t, w.machines(isFinalized))
 		})
 	}
 }

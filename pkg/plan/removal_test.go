@@ -5,9 +5,11 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"poolkeeper.io/poolkeeper/pkg/internal/pooltest"
+	"poolkeeper.io/poolkeeper/pkg/annotations"
+	"poolkeeper.io/poolkeeper/pkg/model"
 	"poolkeeper.io/poolkeeper/pkg/plan"
-	"poolkeeper.io/poolkeeper/pkg/pool"
+	"poolkeeper.io/poolkeeper/pkg/problem"
+	"poolkeeper.io/poolkeeper/test/pooltest"
 )
 
 func TestRemoval(t *testing.T) {
@@ -19,11 +21,11 @@ func TestRemoval(t *testing.T) {
 		want        []string
 	}{
 		"by default":          {nil, all("Delete")},
-		"Delete":              {labels{pool.AnnotationDeletionPolicy: "Delete"}, all("Delete")},
-		"Orphan":              {labels{pool.AnnotationDeletionPolicy: "Orphan"}, all("Release")},
-		"another bad value":   {labels{pool.AnnotationMaxSurge: "many"}, nil},
-		"a misspelled policy": {labels{pool.AnnotationDeletionPolicy: "orphan"}, nil},
-		"an empty policy":     {labels{pool.AnnotationDeletionPolicy: ""}, nil},
+		"Delete":              {labels{annotations.DeletionPolicy: "Delete"}, all("Delete")},
+		"Orphan":              {labels{annotations.DeletionPolicy: "Orphan"}, all("Release")},
+		"another bad value":   {labels{annotations.MaxSurge: "many"}, nil},
+		"a misspelled policy": {labels{annotations.DeletionPolicy: "orphan"}, nil},
+		"an empty policy":     {labels{annotations.DeletionPolicy: ""}, nil},
 		"a misspelled key":    {labels{"poolkeeper.io/deletionPolicy": "Orphan"}, nil},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -32,7 +34,7 @@ func TestRemoval(t *testing.T) {
 			w.PutInStatus(w.AddOwned("odd", 1, "not JSON"))
 			w.AddOwned("going", 1, "").Deleting = true
 			w.AddSet(prefix+"b", 1, w.set("a").ProviderSpec)
-			w.AddSet("theirs", 1, "").Labels[pool.LabelPool] = "infra"
+			w.AddSet("theirs", 1, "").Labels[model.LabelPool] = "infra"
 			w.AddAutoscaler(prefix+"a", prefix+"a", "worker", 1, 2)
 			w.AddAutoscaler("theirs", "theirs", "infra", 1, 2)
 
@@ -72,13 +74,13 @@ func TestRemovalSparesTheSetsThatThePoolDoesNotManage(t *testing.T) {
 
 func TestOrphanDoesNotWaitForALabelThatCannotBeRemoved(t *testing.T) {
 	w := newRunning(t, 1, 1)
-	w.set("a").ClusterAPI, w.Pool.Annotations[pool.AnnotationDeletionPolicy] = true, "Orphan"
+	w.set("a").ClusterAPI, w.Pool.Annotations[annotations.DeletionPolicy] = true, "Orphan"
 
 	planned := plan.Removal(w.Scene)
 
 	assert.Equal(t, []string{"Release MachineSet b"}, pooltest.Changes(planned))
 	assert.Empty(t, planned.Problems)
-	assert.Equal(t, []pool.Reason{pool.ManagedElsewhere}, pooltest.Reasons(planned.Warnings))
+	assert.Equal(t, []problem.Reason{problem.ManagedElsewhere}, pooltest.Reasons(planned.Warnings))
 }
 
 func TestOrphanedSetLosesOnlyWhatThePoolPutOnIt(t *testing.T) {
@@ -86,9 +88,9 @@ func TestOrphanedSetLosesOnlyWhatThePoolPutOnIt(t *testing.T) {
 	w.mark()
 	w.pass()
 	before := w.set("a")
-	before.Labels[pool.LabelSubnet], before.Labels["theirs"] = "subnet-1", "1"
+	before.Labels[model.LabelSubnet], before.Labels["theirs"] = "subnet-1", "1"
 	before.Annotations = labels{"poolkeeper.io/subnet-ref": "digest", "machine.openshift.io/vCPU": "4"}
-	w.Pool.Annotations[pool.AnnotationDeletionPolicy] = "Orphan"
+	w.Pool.Annotations[annotations.DeletionPolicy] = "Orphan"
 
 	w.Apply(plan.Removal(w.Scene))
 

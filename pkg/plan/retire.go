@@ -5,35 +5,37 @@ import (
 	"slices"
 	"strings"
 
-	"poolkeeper.io/poolkeeper/pkg/platform"
-	"poolkeeper.io/poolkeeper/pkg/pool"
+	"poolkeeper.io/poolkeeper/pkg/annotations"
+	"poolkeeper.io/poolkeeper/pkg/model"
+	"poolkeeper.io/poolkeeper/pkg/problem"
+	"poolkeeper.io/poolkeeper/pkg/providers"
 )
 
 // retire shrinks the set of a dropped zone, and deletes it with its last Machine. This file holds every deletion of a MachineSet.
-func (p planner) retire(l budgetedLeftover, record rebalance) []pool.Change {
+func (p planner) retire(l budgetedLeftover, record rebalance) []model.Change {
 	why := "the pool no longer lists " + l.zone
-	changes := []pool.Change{p.deleteSet(l.set, pool.StageRetire, why)}
+	changes := []model.Change{p.deleteSet(l.set, model.StageRetire, why)}
 	if l.replicas > 0 {
 		changes, _ = p.keepMachines(l.set, l.victims, nil) // A Machine that cannot be synced is about to go.
 		want := resized(p.located(l.set, p.layout.locations[l.set.Name]), l.step, record)
-		changes = append(changes, pool.Change{
-			Verb: pool.Update, Before: l.set, After: want, Stage: pool.StageRetire, Serves: l.set.Name,
+		changes = append(changes, model.Change{
+			Verb: model.Update, Before: l.set, After: want, Stage: model.StageRetire, Serves: l.set.Name,
 			Why: why + ", and the set shrinks as Machines elsewhere become ready",
 		})
 	}
 	for _, a := range p.autoscalersOf(l.set.Name) {
-		changes = append(changes, pool.Change{Verb: pool.Delete, Before: a, Stage: pool.StageRetire, Serves: l.set.Name, Why: why})
+		changes = append(changes, model.Change{Verb: model.Delete, Before: a, Stage: model.StageRetire, Serves: l.set.Name, Why: why})
 	}
 	return changes
 }
 
-func (p planner) deleteSet(set *pool.MachineSet, stage pool.Stage, why string) pool.Change {
-	return pool.Change{Verb: pool.Delete, Before: set, Stage: stage, Serves: set.Name, Why: why, Machines: machinesIn(p.Spoke, set)}
+func (p planner) deleteSet(set *model.MachineSet, stage model.Stage, why string) model.Change {
+	return model.Change{Verb: model.Delete, Before: set, Stage: stage, Serves: set.Name, Why: why, Machines: machinesIn(p.Spoke, set)}
 }
 
 // Removal plans a pool that is being deleted. It needs no layout, and so no cloud.
 // The pool may go once its plan has neither changes nor problems.
-func Removal(scene pool.Scene) Plan {
+func Removal(scene model.Scene) Plan {
 	p := newPlanner(scene)
 	if doubts := p.doubtsOfRemoval(); len(doubts) > 0 {
 		return Refuse(scene, doubts)
@@ -46,7 +48,7 @@ func Removal(scene pool.Scene) Plan {
 	})
 }
 
-func (p planner) doubtsOfRemoval() []*pool.Problem {
+func (p planner) doubtsOfRemoval() []*problem.Problem {
 	doubts := CheckAnnotations(p.Pool, p.Cluster)
 	for _, object := range p.Spoke.Undecodable {
 		if object.Pool == p.Pool.Spec.Name {
@@ -62,13 +64,13 @@ func (p planner) remove() Plan {
 		why += " with the policy Orphan"
 	}
 	var planned Plan
-	var changes []pool.Change
+	var changes []model.Change
 	var staying, freed []string
 	managed := p.managedSets()
 	// Once the original has gone, its clone could pass for it. So that one is let go first.
-	deletionStage := pool.StageSets
+	deletionStage := model.StageSets
 	if len(managed) < len(p.Owned()) {
-		deletionStage = pool.StageRetire
+		deletionStage = model.StageRetire
 	}
 	for _, set := range p.Owned() {
 		if p.hasOtherOwner(set) {
@@ -80,7 +82,7 @@ func (p planner) remove() Plan {
 			changes = append(changes, p.letGo(set, &planned, "the pool is being deleted, and never managed it")...)
 			continue
 		}
-		site, machines := pool.Site{Subnet: set.Labels[pool.LabelSubnet]}, machinesIn(p.Spoke, set)
+		site, machines := model.Site{Subnet: set.Labels[model.LabelSubnet]}, machinesIn(p.Spoke, set)
 		planned.Sets = append(planned.Sets, Set{Name: set.Name, Site: site, Role: Retiring, InStatus: p.InStatus(set)})
 		planned.Machines.Before += machines
 		switch {
@@ -91,7 +93,7 @@ func (p planner) remove() Plan {
 			planned.Machines.After += machines
 			staying = append(staying, set.Name)
 			planned.Problems = append(planned.Problems, underClusterAPI(set).
-				Fix("Set its spec.authoritativeAPI to MachineAPI, or annotate the pool "+pool.AnnotationDeletionPolicy+"=Orphan."))
+				Fix("Set its spec.authoritativeAPI to MachineAPI, or annotate the pool "+annotations.DeletionPolicy+"=Orphan."))
 		default:
 			changes = append(changes, p.deleteSet(set, deletionStage, why))
 		}
@@ -100,40 +102,40 @@ func (p planner) remove() Plan {
 		if slices.Contains(staying, a.Target) {
 			continue
 		}
-		change := pool.Change{Verb: pool.Delete, Before: a, Stage: pool.StageFollow, Serves: a.Target, Why: why}
+		change := model.Change{Verb: model.Delete, Before: a, Stage: model.StageFollow, Serves: a.Target, Why: why}
 		if slices.Contains(freed, a.Target) { // Before its set, which a later pass would no longer know.
-			change.Stage = pool.StagePrepare
+			change.Stage = model.StagePrepare
 		}
 		if p.options.Orphan || slices.Contains(freed, a.Target) {
 			free := *a
 			free.Labels = maps.Clone(a.Labels)
-			delete(free.Labels, pool.LabelPool)
-			change.Verb, change.After = pool.Release, &free
+			delete(free.Labels, model.LabelPool)
+			change.Verb, change.After = model.Orphan, &free
 		}
 		changes = append(changes, change)
 	}
 	// Those of a set that goes are deleted, and the others return to theirs.
 	without := p
-	without.Spoke = p.Spoke.After(slices.DeleteFunc(slices.Clone(changes), func(c pool.Change) bool { return c.Verb != pool.Delete }))
-	released := without.endStrayReleases(func(string) bool { return false }, func(*pool.Machine) bool { return true },
-		func(*pool.MachineSet, []pool.Change) bool { return true })
+	without.Spoke = p.Spoke.After(slices.DeleteFunc(slices.Clone(changes), func(c model.Change) bool { return c.Verb != model.Delete }))
+	released := without.endStrayReleases(func(string) bool { return false }, func(*model.Machine) bool { return true },
+		func(*model.MachineSet, []model.Change) bool { return true })
 	planned.Changes, planned.Problems = inOrder(released.addTo(changes)), append(planned.Problems, released.problems...)
 	return planned
 }
 
 // managedSets returns those of the sets with the pool's label that go with it. The status may be behind or lost,
 // so a set that it lacks counts too, unless that was disowned, repeats a zone, or has only the label to show.
-func (p planner) managedSets() []*pool.MachineSet {
-	locations, byZone := map[string]pool.Location{}, map[string][]*pool.MachineSet{}
+func (p planner) managedSets() []*model.MachineSet {
+	locations, byZone := map[string]model.Location{}, map[string][]*model.MachineSet{}
 	for _, set := range p.Owned() {
-		location := platform.Locate(p.Scene, set)
+		location := providers.Locate(p.Scene, set)
 		locations[set.Name], byZone[location.Zone] = location, append(byZone[location.Zone], set)
 	}
 	listed := p.Pool.Spec.Platform.Zones()
-	return slices.DeleteFunc(p.Owned(), func(set *pool.MachineSet) bool {
+	return slices.DeleteFunc(p.Owned(), func(set *model.MachineSet) bool {
 		at := locations[set.Name]
 		switch {
-		case set.Annotations[pool.AnnotationStray] != "":
+		case set.Annotations[annotations.Stray] != "":
 			return !p.InStatus(set)
 		case p.InStatus(set), at.UsualName && at.Zone == "":
 			return false
@@ -147,24 +149,24 @@ func (p planner) managedSets() []*pool.MachineSet {
 }
 
 // letGo takes the pool's labels and annotations off a set that stays, or warns that it cannot.
-func (p planner) letGo(set *pool.MachineSet, planned *Plan, why string) []pool.Change {
+func (p planner) letGo(set *model.MachineSet, planned *Plan, why string) []model.Change {
 	if set.ClusterAPI { // The spoke denies the removal of a label that the set shares with its twin.
-		planned.Warnings = append(planned.Warnings, pool.Problemf(pool.ManagedElsewhere,
+		planned.Warnings = append(planned.Warnings, problem.New(problem.ManagedElsewhere,
 			"MachineSet %s keeps the pool's label, because it mirrors a set of Cluster API.", set.Name).
-			Fix("Remove the label "+pool.LabelPool+" from its twin in openshift-cluster-api."))
+			Fix("Remove the label "+model.LabelPool+" from its twin in openshift-cluster-api."))
 		return nil
 	}
-	return []pool.Change{{Verb: pool.Release, Before: set, After: orphaned(set), Stage: pool.StageSets, Serves: set.Name, Why: why}}
+	return []model.Change{{Verb: model.Orphan, Before: set, After: orphaned(set), Stage: model.StageSets, Serves: set.Name, Why: why}}
 }
 
-func orphaned(set *pool.MachineSet) *pool.MachineSet {
+func orphaned(set *model.MachineSet) *model.MachineSet {
 	free := editable(set)
-	for _, label := range []string{pool.LabelPool, pool.LabelManaged, pool.LabelSubnet} {
+	for _, label := range []string{model.LabelPool, model.LabelManaged, model.LabelSubnet} {
 		delete(free.Labels, label)
 	}
 	for key, value := range ownScaleDown(set) {
 		annotate(free, key, value)
 	}
-	maps.DeleteFunc(free.Annotations, func(key, _ string) bool { return strings.HasPrefix(key, pool.AnnotationPrefix) })
+	maps.DeleteFunc(free.Annotations, func(key, _ string) bool { return strings.HasPrefix(key, annotations.Prefix) })
 	return free
 }

@@ -6,8 +6,9 @@ import (
 	"slices"
 	"time"
 
-	"poolkeeper.io/poolkeeper/pkg/internal/order"
-	"poolkeeper.io/poolkeeper/pkg/pool"
+	"poolkeeper.io/poolkeeper/pkg/annotations"
+	"poolkeeper.io/poolkeeper/pkg/model"
+	"poolkeeper.io/poolkeeper/pkg/util/order"
 )
 
 // retryRecord is on a set whose failed Machines were deleted for being of an earlier template, while it has this one.
@@ -24,10 +25,10 @@ func (p planner) retryFailed(z budgetedZone) extras {
 		return extras{}
 	}
 	machines := p.Spoke.MachinesOf(z.set.Name)
-	failed := slices.DeleteFunc(slices.Clone(machines), func(m *pool.Machine) bool {
+	failed := slices.DeleteFunc(slices.Clone(machines), func(m *model.Machine) bool {
 		return !p.failedOnEarlierTemplate(m, z) || !p.mayDiscardFrom(z)
 	})
-	stored := recordIn[retryRecord](z.set, pool.AnnotationRetried)
+	stored := recordIn[retryRecord](z.set, annotations.Retried)
 	if len(failed) == 0 && stored.Template == "" {
 		return extras{}
 	}
@@ -49,7 +50,7 @@ func (p planner) retryFailed(z budgetedZone) extras {
 	var more extras
 	if record != stored {
 		more.edits = []setEdit{{
-			set: z.set, annotations: map[string]string{pool.AnnotationRetried: encode(record)},
+			set: z.set, annotations: map[string]string{annotations.Retried: encode(record)},
 			why: "the set records which of its failed Machines get another try",
 		}}
 	}
@@ -62,7 +63,7 @@ func (p planner) retryFailed(z budgetedZone) extras {
 }
 
 // failedOnEarlierTemplate leaves out the Machines that a rollout or a fallback goes by, and deletes itself.
-func (p planner) failedOnEarlierTemplate(m *pool.Machine, z budgetedZone) bool {
+func (p planner) failedOnEarlierTemplate(m *model.Machine, z budgetedZone) bool {
 	switch {
 	case !m.Failed() || m.Node != "" || m.ClusterAPI || m.ProviderSpec == "":
 		return false
@@ -84,5 +85,5 @@ func (p planner) mayDiscardFrom(z budgetedZone) bool {
 // hasItsTemplate tells whether the template has been in place for a pass already. Else the spoke's controller may see
 // that a Machine is missing before it sees the template.
 func (p planner) hasItsTemplate(z budgetedZone) bool {
-	return z.spec == z.set.ProviderSpec && sameMarks(p.templateMarks(z.set), z.set.Marks)
+	return z.spec == z.set.ProviderSpec && sameLabelsAndTaints(p.templateLabelsAndTaints(z.set), z.set.LabelsAndTaints)
 }

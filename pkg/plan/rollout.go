@@ -10,9 +10,10 @@ import (
 	"strings"
 	"time"
 
-	"poolkeeper.io/poolkeeper/pkg/internal/order"
-	"poolkeeper.io/poolkeeper/pkg/internal/phrase"
-	"poolkeeper.io/poolkeeper/pkg/pool"
+	"poolkeeper.io/poolkeeper/pkg/annotations"
+	"poolkeeper.io/poolkeeper/pkg/model"
+	"poolkeeper.io/poolkeeper/pkg/util/order"
+	"poolkeeper.io/poolkeeper/pkg/util/phrase"
 )
 
 // rolloutRecord is on a set that has had outdated Machines, from then until the pool is next edited.
@@ -48,19 +49,19 @@ type rollingZone struct {
 
 	record rolloutRecord
 	// released Machines are out of the set, and still serve.
-	released []*pool.Machine
+	released []*model.Machine
 	// unproven Machines are ready, but their Node is cordoned or has yet to meet a rule.
-	unproven []*pool.Machine
-	// hopeless Machines are outdated, and of no use.
-	hopeless []*pool.Machine
+	unproven []*model.Machine
+	// unusable Machines are outdated, and of no use.
+	unusable []*model.Machine
 }
 
-func (z rollingZone) isOutdated(m *pool.Machine) bool { return slices.Contains(z.outdated, m) }
+func (z rollingZone) isOutdated(m *model.Machine) bool { return slices.Contains(z.outdated, m) }
 
-func (z rollingZone) isUnproven(m *pool.Machine) bool { return slices.Contains(z.unproven, m) }
+func (z rollingZone) isUnproven(m *model.Machine) bool { return slices.Contains(z.unproven, m) }
 
 // isReplacement tells whether the Machine was made since the edit that is being rolled out.
-func (z rollingZone) isReplacement(m *pool.Machine) bool {
+func (z rollingZone) isReplacement(m *model.Machine) bool {
 	return z.record.Edit != "" && m.Created.After(z.record.Since)
 }
 
@@ -74,7 +75,7 @@ func (p planner) observeRollout(typed []typedZone) []rollingZone {
 			z.outdated = order.Distinct(slices.Concat(z.outdated, p.lackingNoExecute(z)))
 			z.record = p.rolloutRecord(z)
 			z.unproven = p.unproven(z)
-			z.hopeless = p.hopeless(z)
+			z.unusable = p.unusable(z)
 		}
 		zones[i] = z
 	}
@@ -83,19 +84,19 @@ func (p planner) observeRollout(typed []typedZone) []rollingZone {
 
 // edit changes with the pool's spec, and with the annotations that either controller reads.
 func (p planner) edit() string {
-	annotations := maps.Clone(p.Pool.Annotations)
-	maps.DeleteFunc(annotations, func(key, _ string) bool {
-		return !strings.HasPrefix(key, pool.AnnotationPrefix) &&
-			!slices.Contains([]string{pool.AnnotationOverride, pool.AnnotationImage, pool.AnnotationExtraSecurityGroup}, key)
+	values := maps.Clone(p.Pool.Annotations)
+	maps.DeleteFunc(values, func(key, _ string) bool {
+		return !strings.HasPrefix(key, annotations.Prefix) &&
+			!slices.Contains([]string{annotations.Override, annotations.Image, annotations.ExtraSecurityGroup}, key)
 	})
 	digest := fnv.New64a()
 	_ = json.NewEncoder(digest).Encode(p.Pool.Spec) // It was decoded from JSON.
-	fmt.Fprint(digest, annotations)
+	fmt.Fprint(digest, values)
 	return fmt.Sprintf("%016x", digest.Sum64())
 }
 
 func (p planner) rolloutRecord(z rollingZone) rolloutRecord {
-	record := recordIn[rolloutRecord](z.set, pool.AnnotationRollout)
+	record := recordIn[rolloutRecord](z.set, annotations.Rollout)
 	rolling := len(z.released) > 0 || (p.options.RollsOut() && len(z.outdated) > 0)
 	if record.Edit == "" && !rolling {
 		return rolloutRecord{}
@@ -119,22 +120,22 @@ func (p planner) rolloutRecord(z rollingZone) rolloutRecord {
 	return record
 }
 
-func (p planner) unproven(z rollingZone) []*pool.Machine {
+func (p planner) unproven(z rollingZone) []*model.Machine {
 	if z.record.Edit == "" && z.set.Surge() == 0 {
 		return nil
 	}
-	return slices.DeleteFunc(slices.Concat(p.Spoke.MachinesOf(z.set.Name), z.released), func(m *pool.Machine) bool {
+	return slices.DeleteFunc(slices.Concat(p.Spoke.MachinesOf(z.set.Name), z.released), func(m *model.Machine) bool {
 		node := p.Spoke.Nodes[m.Node]
 		return !p.Spoke.IsReady(m) || (!node.Cordoned && p.Spoke.MeetsRules(node))
 	})
 }
 
-// hopeless leaves out replacements, so that an edit deletes no Machine's successor in its turn.
-func (p planner) hopeless(z rollingZone) []*pool.Machine {
+// unusable leaves out replacements, so that an edit deletes no Machine's successor in its turn.
+func (p planner) unusable(z rollingZone) []*model.Machine {
 	if !p.options.RollsOut() || z.record.Edit == "" || z.held() {
 		return nil
 	}
-	return slices.DeleteFunc(slices.Clone(z.outdated), func(m *pool.Machine) bool {
+	return slices.DeleteFunc(slices.Clone(z.outdated), func(m *model.Machine) bool {
 		if m.Set == "" || m.ClusterAPI || z.isReplacement(m) || p.Spoke.IsReady(m) {
 			return true
 		}
@@ -148,8 +149,8 @@ func (p planner) isLate(deadline time.Time) bool { return p.Grace() > 0 && !p.No
 
 // isReverted tells whether the set has gone back to the kind that it had before this Machine: an older one is up to date.
 // Other sets tell nothing, since an edit such as a new subnet can outdate one set alone.
-func (p planner) isReverted(m *pool.Machine, z rollingZone) bool {
-	return slices.ContainsFunc(slices.Concat(p.Spoke.MachinesOf(z.set.Name), z.released), func(older *pool.Machine) bool {
+func (p planner) isReverted(m *model.Machine, z rollingZone) bool {
+	return slices.ContainsFunc(slices.Concat(p.Spoke.MachinesOf(z.set.Name), z.released), func(older *model.Machine) bool {
 		return older.Created.Before(m.Created) && !z.isOutdated(older) && p.typeOf(older.ProviderSpec) == p.layout.instanceType.Wanted
 	})
 }
@@ -192,16 +193,16 @@ func haltOf(zones []rollingZone) rolloutRecord {
 	return rolloutRecord{}
 }
 
-// keepRecords stores each zone's record, and deletes the hopeless Machines of sets that stand still.
+// keepRecords stores each zone's record, and deletes the unusable Machines of sets that stand still.
 func (p planner) keepRecords(zones []budgetedZone) extras {
 	var more extras
 	for _, z := range zones {
 		if z.set == nil || p.managedElsewhere(z.set) != nil || (z.held() && len(z.released) == 0) {
 			continue
 		}
-		if text := encode(z.record); text != z.set.Annotations[pool.AnnotationRollout] {
+		if text := encode(z.record); text != z.set.Annotations[annotations.Rollout] {
 			more.edits = append(more.edits, setEdit{
-				set: z.set, annotations: map[string]string{pool.AnnotationRollout: text}, why: "the set records the state of its rollout",
+				set: z.set, annotations: map[string]string{annotations.Rollout: text}, why: "the set records the state of its rollout",
 			})
 		}
 		for _, m := range z.outdated {
@@ -212,7 +213,7 @@ func (p planner) keepRecords(zones []budgetedZone) extras {
 		if !p.mayDiscardFrom(z) {
 			continue
 		}
-		for _, m := range z.hopeless {
+		for _, m := range z.unusable {
 			more.machines = append(more.machines, discard(m, z.set.Name, "it is outdated, and has failed or never became of use"))
 		}
 	}

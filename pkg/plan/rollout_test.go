@@ -11,10 +11,11 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"poolkeeper.io/poolkeeper/pkg/annotations"
 	"poolkeeper.io/poolkeeper/pkg/health"
-	"poolkeeper.io/poolkeeper/pkg/internal/order"
-	"poolkeeper.io/poolkeeper/pkg/internal/pooltest"
-	"poolkeeper.io/poolkeeper/pkg/pool"
+	"poolkeeper.io/poolkeeper/pkg/model"
+	"poolkeeper.io/poolkeeper/pkg/util/order"
+	"poolkeeper.io/poolkeeper/test/pooltest"
 )
 
 // newRollout is a Ready pool whose type has just been changed.
@@ -25,7 +26,7 @@ func newRollout(t require.TestingT, surge int, replicas ...int32) *world {
 	w.joinAll()
 	w.Now = w.Now.Add(time.Hour)
 	w.pass()
-	w.Pool.Annotations = labels{pool.AnnotationOverride: "true", pool.AnnotationMaxSurge: strconv.Itoa(surge)}
+	w.Pool.Annotations = labels{annotations.Override: "true", annotations.MaxSurge: strconv.Itoa(surge)}
 	w.spec.InstanceType = "large"
 	return w
 }
@@ -37,28 +38,28 @@ func (w *world) followReplicas() {
 		for range int(set.Replicas) - len(machines) {
 			w.Launch(set)
 		}
-		slices.SortStableFunc(machines, func(a, b *pool.Machine) int {
+		slices.SortStableFunc(machines, func(a, b *model.Machine) int {
 			return cmp.Or(order.TrueFirst(goesFirst(a), goesFirst(b)), order.TrueFirst(w.Spoke.IsReady(a), w.Spoke.IsReady(b)), b.Created.Compare(a.Created))
 		})
 		for _, m := range machines[:max(0, len(machines)-int(set.Replicas))] {
 			w.delete(m)
 		}
 	}
-	for _, m := range w.machines(func(m *pool.Machine) bool { return m.Set != "" && w.Spoke.Sets[m.Set] == nil && !m.Deleting }) {
+	for _, m := range w.machines(func(m *model.Machine) bool { return m.Set != "" && w.Spoke.Sets[m.Set] == nil && !m.Deleting }) {
 		w.delete(m)
 	}
 }
 
-func goesFirst(m *pool.Machine) bool { return m.Marked || m.MarkedByOther || m.ErrorReason != "" }
+func goesFirst(m *model.Machine) bool { return m.Marked || m.MarkedByOther || m.ErrorReason != "" }
 
-func (w *world) delete(m *pool.Machine) { m.Deleting, m.Drain = true, &pool.Drain{Since: w.Now} }
+func (w *world) delete(m *model.Machine) { m.Deleting, m.Drain = true, &model.Drain{Since: w.Now} }
 
-func (w *world) machines(fits func(*pool.Machine) bool) []*pool.Machine {
-	return pool.Select(w.Spoke.Machines, fits)
+func (w *world) machines(fits func(*model.Machine) bool) []*model.Machine {
+	return model.Select(w.Spoke.Machines, fits)
 }
 
-func isJoining(m *pool.Machine) bool  { return m.Node == "" && !m.Deleting && !m.Failed() }
-func isDraining(m *pool.Machine) bool { return m.Deleting }
+func isJoining(m *model.Machine) bool  { return m.Node == "" && !m.Deleting && !m.Failed() }
+func isDraining(m *model.Machine) bool { return m.Deleting }
 
 func (w *world) joinAll() {
 	for _, m := range w.machines(isJoining) {
@@ -67,7 +68,7 @@ func (w *world) joinAll() {
 }
 
 func (w *world) ready() int {
-	return len(w.machines(func(m *pool.Machine) bool { return !m.Deleting && w.Spoke.IsReady(m) }))
+	return len(w.machines(func(m *model.Machine) bool { return !m.Deleting && w.Spoke.IsReady(m) }))
 }
 
 // finish lets everything succeed until the pool is at rest, and requires that it then is as it describes.
@@ -82,12 +83,12 @@ func (w *world) finish(check func()) {
 		}
 	}
 	require.Empty(w.t, w.pass().Changes)
-	require.Equal(w.t, "True/UpToDate", w.Condition(pool.UpToDate))
-	require.Equal(w.t, "False/Steady", w.Condition(pool.Progressing))
+	require.Equal(w.t, "True/UpToDate", w.Condition(model.UpToDate))
+	require.Equal(w.t, "False/Steady", w.Condition(model.Progressing))
 	require.Len(w.t, w.Spoke.Machines, w.plan().Wanted(w.Scene))
 	for _, set := range w.Owned() {
-		require.NotContains(w.t, set.Annotations, pool.AnnotationSurge)
-		require.NotContains(w.t, set.Annotations, pool.AnnotationScaleDownWas)
+		require.NotContains(w.t, set.Annotations, annotations.Surge)
+		require.NotContains(w.t, set.Annotations, annotations.ScaleDownWas)
 	}
 }
 
@@ -97,9 +98,9 @@ func TestOneStepOfARollout(t *testing.T) {
 	w.pass()
 	assert.Equal(t, sizes{"a": 3, "b": 2}, w.Sizes())
 	assert.Equal(t, "1", w.set("a").Annotations["poolkeeper.io/surge"])
-	assert.Equal(t, "True/RollingOut", w.Condition(pool.Progressing))
-	assert.Equal(t, "False/MachinesOutdated", w.Condition(pool.UpToDate))
-	assert.Contains(t, w.Message(pool.UpToDate), "4 outdated Machines")
+	assert.Equal(t, "True/RollingOut", w.Condition(model.Progressing))
+	assert.Equal(t, "False/MachinesOutdated", w.Condition(model.UpToDate))
+	assert.Contains(t, w.Message(model.UpToDate), "4 outdated Machines")
 
 	w.followReplicas()
 	require.Empty(t, w.pass().Changes, "the replacement is not ready")
@@ -115,12 +116,12 @@ func TestOneStepOfARollout(t *testing.T) {
 
 func TestRolloutDoesNotStart(t *testing.T) {
 	for mention, arrange := range map[string]func(w *world){
-		"max-surge":                func(w *world) { delete(w.Pool.Annotations, pool.AnnotationMaxSurge) },
-		"paused":                   func(w *world) { w.Pool.Annotations[pool.AnnotationMaxSurge] = "0" },
+		"max-surge":                func(w *world) { delete(w.Pool.Annotations, annotations.MaxSurge) },
+		"paused":                   func(w *world) { w.Pool.Annotations[annotations.MaxSurge] = "0" },
 		"turn":                     func(w *world) { w.LimitsRollouts = true },
-		"2030-03-02T01:00:00Z":     func(w *world) { w.Pool.Annotations[pool.AnnotationRolloutWindow] = "CRON_TZ=Europe/Berlin * 2 * * *" },
-		"NodeReadinessRules":       func(w *world) { w.Spoke.Unreadable = map[pool.Kind]string{pool.KindRule: "Forbidden"} },
-		"override":                 func(w *world) { delete(w.Pool.Annotations, pool.AnnotationOverride) },
+		"2030-03-02T01:00:00Z":     func(w *world) { w.Pool.Annotations[annotations.RolloutWindow] = "CRON_TZ=Europe/Berlin * 2 * * *" },
+		"NodeReadinessRules":       func(w *world) { w.Spoke.Unreadable = map[model.Kind]string{model.KindRule: "Forbidden"} },
+		"override":                 func(w *world) { delete(w.Pool.Annotations, annotations.Override) },
 		"where the sets should be": func(w *world) { w.doubt = true },
 		"halted": func(w *world) {
 			w.Spoke.Nodes[prefix+"b-m0004"].Ready = false
@@ -134,7 +135,7 @@ func TestRolloutDoesNotStart(t *testing.T) {
 			arrange(w)
 			w.pass()
 			assert.Equal(t, sizes{"a": 2, "b": 2}, w.Sizes())
-			assert.Contains(t, w.Message(pool.UpToDate), mention)
+			assert.Contains(t, w.Message(model.UpToDate), mention)
 		})
 	}
 }
@@ -148,17 +149,17 @@ func TestFailedLaunchHaltsARolloutAndRevertingRecovers(t *testing.T) {
 	failed.Phase, failed.ErrorReason = "Failed", "InvalidConfiguration"
 
 	require.Empty(t, w.pass().Changes)
-	require.Equal(t, "False/MachineFailed", w.Condition(pool.Ready))
+	require.Equal(t, "False/MachineFailed", w.Condition(model.Ready))
 
 	w.spec.InstanceType = "small"
 	w.finish(func() {})
 	assert.Equal(t, old, w.machines(w.Spoke.IsReady))
-	assert.Equal(t, "True/NodesReady", w.Condition(pool.Ready))
+	assert.Equal(t, "True/NodesReady", w.Condition(model.Ready))
 }
 
 func TestWithdrawnRolloutGivesItsSurgeBack(t *testing.T) {
 	for name, withdraw := range map[string]func(w *world){
-		"the annotation goes": func(w *world) { delete(w.Pool.Annotations, pool.AnnotationMaxSurge) },
+		"the annotation goes": func(w *world) { delete(w.Pool.Annotations, annotations.MaxSurge) },
 		"the pool autoscales": func(w *world) { w.Autoscale(4, 8) },
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -194,7 +195,7 @@ func TestRolloutKeepsItsBoundsWhateverTheOrderOfEvents(t *testing.T) {
 			require.GreaterOrEqual(t, w.ready(), floor)
 			require.LessOrEqual(t, len(w.Spoke.Machines), ceiling+surge)
 		}
-		toOne := func(fits func(*pool.Machine) bool, do func(*pool.Machine)) {
+		toOne := func(fits func(*model.Machine) bool, do func(*model.Machine)) {
 			if machines := w.machines(fits); len(machines) > 0 {
 				do(machines[rapid.IntRange(0, len(machines)-1).Draw(t, "machine")])
 			}
@@ -208,7 +209,7 @@ func TestRolloutKeepsItsBoundsWhateverTheOrderOfEvents(t *testing.T) {
 			case "follow":
 				w.followReplicas()
 			case "join":
-				toOne(isJoining, func(m *pool.Machine) { w.Join(m) })
+				toOne(isJoining, func(m *model.Machine) { w.Join(m) })
 			case "drain":
 				toOne(isDraining, w.Remove)
 			case "crash":

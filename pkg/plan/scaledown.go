@@ -4,13 +4,12 @@ import (
 	"cmp"
 	"slices"
 
-	"poolkeeper.io/poolkeeper/pkg/pool"
+	"poolkeeper.io/poolkeeper/pkg/annotations"
+	"poolkeeper.io/poolkeeper/pkg/model"
 )
 
 const (
-	// annotationScaleDown is how long the autoscaler lets one of a set's Nodes be unneeded, from OpenShift 4.18.
-	annotationScaleDown = "machine.openshift.io/autoscaling-options-scaledownunneededtime"
-	heldOff             = "24h"
+	heldOff = "24h"
 	// noScaleDownValue records that the set had no such annotation.
 	noScaleDownValue = "none"
 )
@@ -22,12 +21,12 @@ func (p planner) holdOffScaleDown(zones []budgetedZone) extras {
 		if z.set == nil || p.managedElsewhere(z.set) != nil {
 			continue
 		}
-		holding := z.set.Annotations[pool.AnnotationScaleDownWas] != ""
-		draining := holding && slices.ContainsFunc(p.Draining(), func(m *pool.Machine) bool { return m.Released != nil && m.Released.Set == z.set.Name })
+		holding := z.set.Annotations[annotations.ScaleDownWas] != ""
+		draining := holding && slices.ContainsFunc(p.Draining(), func(m *model.Machine) bool { return m.Released != nil && m.Released.Set == z.set.Name })
 		switch needed := z.releasing || len(z.released) > 0 || draining; {
 		case needed && !holding:
 			more.edits = append(more.edits, setEdit{set: z.set, why: "the autoscaler is to leave a rollout's replacements alone", annotations: map[string]string{
-				annotationScaleDown: heldOff, pool.AnnotationScaleDownWas: cmp.Or(z.set.Annotations[annotationScaleDown], noScaleDownValue),
+				annotations.ScaleDown: heldOff, annotations.ScaleDownWas: cmp.Or(z.set.Annotations[annotations.ScaleDown], noScaleDownValue),
 			}})
 		case !needed && holding:
 			more.edits = append(more.edits, setEdit{set: z.set, why: "the autoscaler may remove spare Nodes again", annotations: ownScaleDown(z.set)})
@@ -37,14 +36,14 @@ func (p planner) holdOffScaleDown(zones []budgetedZone) extras {
 }
 
 // ownScaleDown returns the annotations that end a hold-off. A value that someone has set meanwhile stays.
-func ownScaleDown(set *pool.MachineSet) map[string]string {
-	annotations := map[string]string{pool.AnnotationScaleDownWas: ""}
-	switch was := set.Annotations[pool.AnnotationScaleDownWas]; {
-	case was == "" || set.Annotations[annotationScaleDown] != heldOff:
+func ownScaleDown(set *model.MachineSet) map[string]string {
+	values := map[string]string{annotations.ScaleDownWas: ""}
+	switch was := set.Annotations[annotations.ScaleDownWas]; {
+	case was == "" || set.Annotations[annotations.ScaleDown] != heldOff:
 	case was == noScaleDownValue:
-		annotations[annotationScaleDown] = ""
+		values[annotations.ScaleDown] = ""
 	default:
-		annotations[annotationScaleDown] = was
+		values[annotations.ScaleDown] = was
 	}
-	return annotations
+	return values
 }

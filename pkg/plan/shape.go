@@ -6,14 +6,16 @@ import (
 	"maps"
 	"slices"
 
-	"poolkeeper.io/poolkeeper/pkg/pool"
+	"poolkeeper.io/poolkeeper/pkg/annotations"
+	"poolkeeper.io/poolkeeper/pkg/model"
+	"poolkeeper.io/poolkeeper/pkg/problem"
 )
 
 // shapedZone is a wanted zone with the template that its set is to have.
 type shapedZone struct {
 	sizedZone
 
-	spec pool.ProviderSpec
+	spec model.ProviderSpec
 	// note tells people where the spec's values came from.
 	note string
 	// annotations are the records of that spec. An empty value removes one.
@@ -22,9 +24,9 @@ type shapedZone struct {
 	misplaced bool
 	// difference is a sentence if the set departs from the pool and stays so. Otherwise, outdated holds the Machines that do.
 	difference string
-	outdated   []*pool.Machine
+	outdated   []*model.Machine
 	// patched holds the providerSpecs that would bring running Machines up to date in place.
-	patched map[*pool.Machine]pool.ProviderSpec
+	patched map[*model.Machine]model.ProviderSpec
 }
 
 type shaping struct {
@@ -43,7 +45,7 @@ func (p planner) shape(sized []sizedZone) shaping {
 			shaped.report(verdict.Problem)
 		}
 		for _, warning := range verdict.Warnings {
-			if !slices.ContainsFunc(shaped.warnings, func(given *pool.Problem) bool { return *given == *warning }) {
+			if !slices.ContainsFunc(shaped.warnings, func(given *problem.Problem) bool { return *given == *warning }) {
 				shaped.warn(warning)
 			}
 		}
@@ -53,25 +55,25 @@ func (p planner) shape(sized []sizedZone) shaping {
 	return shaped
 }
 
-func (p planner) shapeZone(sized sizedZone) (shapedZone, pool.Preflight) {
+func (p planner) shapeZone(sized sizedZone) (shapedZone, model.Preflight) {
 	z := shapedZone{sizedZone: sized}
 	if z.set != nil {
 		z.spec = p.ownSpec(z.set)
 	}
 	if p.layout.generator == nil || (z.held() && !p.owns(z.set)) {
-		return z, pool.Preflight{}
+		return z, model.Preflight{}
 	}
 
 	applied, err := p.propose(z)
 	proposed := applied.Spec
 	if err != nil && z.held() {
-		return z, pool.Preflight{}
+		return z, model.Preflight{}
 	} else if err != nil {
 		z.action = hold
-		return z, pool.Preflight{Problem: generationProblem(z.Zone, err)}
+		return z, model.Preflight{Problem: generationProblem(z.Zone, err)}
 	}
 
-	var verdict pool.Preflight
+	var verdict model.Preflight
 	if proposed != z.spec && (z.action == create || (p.options.Override && !z.held())) {
 		verdict = p.layout.preflight(z.Placement, z.spec, proposed)
 		switch {
@@ -84,7 +86,7 @@ func (p planner) shapeZone(sized sizedZone) (shapedZone, pool.Preflight) {
 		}
 	}
 	record := p.statedRecord(z, applied)
-	z.annotations = map[string]string{pool.AnnotationStated: record.String()}
+	z.annotations = map[string]string{annotations.Stated: record.String()}
 	maps.Copy(z.annotations, verdict.Annotations)
 	switch {
 	case z.set == nil:
@@ -97,7 +99,7 @@ func (p planner) shapeZone(sized sizedZone) (shapedZone, pool.Preflight) {
 }
 
 // propose returns the providerSpec that the pool describes for a zone. It is the very same text if the set has it already.
-func (p planner) propose(z shapedZone) (pool.Applied, error) {
+func (p planner) propose(z shapedZone) (model.Applied, error) {
 	if z.action == create {
 		return p.layout.generator.New(z.Placement)
 	}
@@ -109,7 +111,7 @@ func (p planner) propose(z shapedZone) (pool.Applied, error) {
 }
 
 // reshape gives a copy of a set the zone's providerSpec, with all that has to change in the same patch.
-func (p planner) reshape(want *pool.MachineSet, z typedZone) {
+func (p planner) reshape(want *model.MachineSet, z typedZone) {
 	want.ProviderSpec = z.spec
 	for key, value := range z.annotations {
 		annotate(want, key, value)
@@ -117,9 +119,9 @@ func (p planner) reshape(want *pool.MachineSet, z typedZone) {
 	p.followTraits(want, z.set)
 }
 
-func generationProblem(zone string, err error) *pool.Problem {
-	if problem, ok := errors.AsType[*pool.Problem](err); ok {
-		return problem
+func generationProblem(zone string, err error) *problem.Problem {
+	if fault, ok := errors.AsType[*problem.Problem](err); ok {
+		return fault
 	}
-	return pool.Problemf(pool.GenerationFailed, "The MachineSet for %s cannot be generated: %v.", zone, err)
+	return problem.New(problem.GenerationFailed, "The MachineSet for %s cannot be generated: %v.", zone, err)
 }

@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"slices"
 
-	"poolkeeper.io/poolkeeper/pkg/internal/phrase"
-	"poolkeeper.io/poolkeeper/pkg/pool"
+	"poolkeeper.io/poolkeeper/pkg/annotations"
+	"poolkeeper.io/poolkeeper/pkg/model"
+	"poolkeeper.io/poolkeeper/pkg/problem"
+	"poolkeeper.io/poolkeeper/pkg/util/phrase"
 )
 
 // sizedZone is a wanted zone with its part of the pool.
@@ -26,7 +28,7 @@ type sizing struct {
 
 // avoidedZones joins the pool's list with its cluster's.
 func (p planner) avoidedZones() []string {
-	zones, _ := pool.ReadAvoidZones(p.Cluster.Annotations[pool.AnnotationAvoidZones]) // CheckAnnotations reports it.
+	zones, _ := annotations.ReadAvoidZones(p.Cluster.Annotations[annotations.AvoidZones]) // CheckAnnotations reports it.
 	zones = slices.Concat(p.options.AvoidZones, zones)
 	for _, at := range p.layout.placements {
 		if at.Within != "" && slices.Contains(zones, at.Within) {
@@ -41,8 +43,8 @@ func (p planner) size(paired []pairedZone, avoided []string) sizing {
 	sized := sizing{findings: findings{warnings: p.unknownAvoidedZones(paired)}, zones: make([]sizedZone, len(paired))}
 	if len(paired) > 0 && !slices.ContainsFunc(paired, func(z pairedZone) bool { return !slices.Contains(avoided, z.Zone) }) {
 		avoided = nil
-		sized.warn(pool.Problemf(pool.AvoidZonesIgnored, "Annotation %s names every zone of the pool, which therefore stays where it is.",
-			pool.AnnotationAvoidZones).Fix("Add another zone to the pool."))
+		sized.warn(problem.New(problem.AvoidZonesIgnored, "Annotation %s names every zone of the pool, which therefore stays where it is.",
+			annotations.AvoidZones).Fix("Add another zone to the pool."))
 	}
 
 	var sharing []*sizedZone
@@ -81,16 +83,16 @@ func (z pairedZone) size() int32 {
 func (p planner) claim(z *sizedZone) int32 { return z.size() - rebalanceOf(z.set).Surplus }
 
 // unknownAvoidedZones looks at the pool's own list only: a cluster's is for all its pools, wherever they are.
-func (p planner) unknownAvoidedZones(paired []pairedZone) []*pool.Problem {
+func (p planner) unknownAvoidedZones(paired []pairedZone) []*problem.Problem {
 	unknown := slices.DeleteFunc(slices.Clone(p.options.AvoidZones), func(zone string) bool {
 		return slices.ContainsFunc(paired, func(z pairedZone) bool { return z.Zone == zone || z.Within == zone }) ||
-			slices.ContainsFunc(p.Owned(), func(set *pool.MachineSet) bool { return p.layout.zoneOf(set) == zone })
+			slices.ContainsFunc(p.Owned(), func(set *model.MachineSet) bool { return p.layout.zoneOf(set) == zone })
 	})
 	if len(unknown) == 0 || p.layout.inDoubt() {
 		return nil
 	}
-	return []*pool.Problem{pool.Problemf(pool.AvoidZonesIgnored, "Annotation %s names %s, but the pool has no such zone.",
-		pool.AnnotationAvoidZones, phrase.List(unknown)).Fix("Spell each zone as `poolkeeper plan` shows it.")}
+	return []*problem.Problem{problem.New(problem.AvoidZonesIgnored, "Annotation %s names %s, but the pool has no such zone.",
+		annotations.AvoidZones, phrase.List(unknown)).Fix("Spell each zone as `poolkeeper plan` shows it.")}
 }
 
 // spreadBounds splits an autoscaling range by the bounds that exist. Live replicas would make the bounds wander with the load.
@@ -119,7 +121,7 @@ func (p planner) spreadBounds(least, most int32, zones []*sizedZone) []Bounds {
 }
 
 // expendable counts a set's Machines that are marked to go, cannot launch, or have failed or died.
-func (p planner) expendable(set *pool.MachineSet) int32 {
+func (p planner) expendable(set *model.MachineSet) int32 {
 	var count int32
 	for _, m := range p.Spoke.MachinesOf(set.Name) {
 		node := p.Spoke.Nodes[m.Node]

@@ -9,8 +9,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
-	"poolkeeper.io/poolkeeper/pkg/internal/pooltest"
-	"poolkeeper.io/poolkeeper/pkg/pool"
+	"poolkeeper.io/poolkeeper/pkg/annotations"
+	"poolkeeper.io/poolkeeper/test/pooltest"
 )
 
 func TestSpread(t *testing.T) {
@@ -61,7 +61,7 @@ func TestReplicasAddUpAndOnlyMoveOneWay(t *testing.T) {
 		w.pass()
 		for range 3 {
 			before, was := w.Sizes(), *w.Pool.Spec.Replicas
-			total := rapid.OneOf(rapid.Int64Range(0, 20), rapid.Int64Range(0, pool.MaxReplicas)).Draw(t, "replicas")
+			total := rapid.OneOf(rapid.Int64Range(0, 20), rapid.Int64Range(0, annotations.MaxReplicas)).Draw(t, "replicas")
 			w.Scale(total)
 			w.spec.Zones = rapid.Permutation(w.spec.Zones).Draw(t, "zones")
 

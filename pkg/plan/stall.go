@@ -7,10 +7,11 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"poolkeeper.io/poolkeeper/pkg/annotations"
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
 	"poolkeeper.io/poolkeeper/pkg/health"
-	"poolkeeper.io/poolkeeper/pkg/internal/phrase"
-	"poolkeeper.io/poolkeeper/pkg/pool"
+	"poolkeeper.io/poolkeeper/pkg/model"
+	"poolkeeper.io/poolkeeper/pkg/util/phrase"
 )
 
 // Stall is why no step of a rollout may begin.
@@ -49,12 +50,12 @@ func (p planner) stall(zones []rollingZone) (Stall, string) {
 	lacksTaint := func(z rollingZone) bool { return len(p.lackingNoExecute(z)) > 0 }
 	switch trouble := p.trouble(zones); {
 	case !p.options.RollsOut() && !replaces:
-		return notAsked, "Annotate the pool " + pool.AnnotationSyncMachines + "=true to update them in place."
+		return notAsked, "Annotate the pool " + annotations.SyncMachines + "=true to update them in place."
 	case !p.options.RollsOut() && slices.ContainsFunc(zones, lacksTaint):
 		return notAsked, "A new NoExecute taint is not synced, since it would evict past every disruption budget. " +
-			"Annotate the pool " + pool.AnnotationMaxSurge + "=1 to replace them, or delete them one by one."
+			"Annotate the pool " + annotations.MaxSurge + "=1 to replace them, or delete them one by one."
 	case !p.options.RollsOut():
-		return notAsked, "Annotate the pool " + pool.AnnotationMaxSurge + "=1 to replace them, or delete them one by one."
+		return notAsked, "Annotate the pool " + annotations.MaxSurge + "=1 to replace them, or delete them one by one."
 	case trouble != "":
 		return halted, trouble
 	case p.braked():
@@ -62,10 +63,10 @@ func (p planner) stall(zones []rollingZone) (Stall, string) {
 	case p.sparesWorkers:
 		return paused, "The rollout waits until the cluster has another worker; see Synced."
 	case p.options.RolloutPaused:
-		return paused, "The rollout is paused; raise " + pool.AnnotationMaxSurge + " above 0 to go on."
+		return paused, "The rollout is paused; raise " + annotations.MaxSurge + " above 0 to go on."
 	case !open:
 		return outsideWindow, "The rollout waits for its window, which next opens at " + opens.UTC().Format(time.RFC3339) + "."
-	case p.LimitsRollouts && p.stored(pool.RolloutTurn).Status != corev1.ConditionTrue:
+	case p.LimitsRollouts && p.stored(model.RolloutTurn).Status != corev1.ConditionTrue:
 		return awaitingTurn, "The rollout waits for a turn; `poolkeeper status -A` shows which pools hold one."
 	default:
 		return notStalled, ""
@@ -89,9 +90,9 @@ func (p planner) trouble(zones []rollingZone) string {
 			return "The rollout is halted, because Machine " + failed.Name + " has failed; remove the cause and delete it, or revert the pool."
 		}
 	}
-	why, blind := p.Spoke.Unreadable[pool.KindRule]
+	why, blind := p.Spoke.Unreadable[model.KindRule]
 	switch {
-	case p.stored(pool.Ready).Status == corev1.ConditionFalse:
+	case p.stored(model.Ready).Status == corev1.ConditionFalse:
 		return "The rollout is halted until the pool is Ready; see that condition, or revert the pool."
 	case p.layout.certainty == guessed:
 		return "The rollout waits until it is known where the sets should be; see MachineSetsGenerated and Synced."
@@ -106,12 +107,12 @@ func (p planner) trouble(zones []rollingZone) string {
 }
 
 // failedIn returns a failed Machine that is not about to be deleted, or nil.
-func (p planner) failedIn(z rollingZone) *pool.Machine {
+func (p planner) failedIn(z rollingZone) *model.Machine {
 	if z.set == nil {
 		return nil
 	}
 	for _, m := range p.Spoke.MachinesOf(z.set.Name) {
-		if m.Failed() && !slices.Contains(z.stuck, m) && !slices.Contains(z.hopeless, m) {
+		if m.Failed() && !slices.Contains(z.stuck, m) && !slices.Contains(z.unusable, m) {
 			return m
 		}
 	}
@@ -119,11 +120,11 @@ func (p planner) failedIn(z rollingZone) *pool.Machine {
 }
 
 // replaceable returns the outdated Machines that a step could still begin with.
-func (p planner) replaceable(z rollingZone) []*pool.Machine {
+func (p planner) replaceable(z rollingZone) []*model.Machine {
 	if z.held() {
 		return nil
 	}
-	return slices.DeleteFunc(slices.Clone(z.outdated), func(m *pool.Machine) bool {
+	return slices.DeleteFunc(slices.Clone(z.outdated), func(m *model.Machine) bool {
 		return m.Set == "" || m.ClusterAPI || (p.Pool.Spec.Autoscaling != nil && p.wouldBeAdopted(m))
 	})
 }
@@ -141,7 +142,7 @@ func (r rolloutRecord) describe() string {
 		what = "the autoscaler shrank the set during a step, as it does when a replacement fails"
 	}
 	return fmt.Sprintf("The rollout is halted until the pool is edited, because %s: %s. %s; to try again, set %s to 0 and back.",
-		what, phrase.Clip(r.Detail, maxDetailBytes), remedy, pool.AnnotationMaxSurge)
+		what, phrase.Clip(r.Detail, maxDetailBytes), remedy, annotations.MaxSurge)
 }
 
 // progress counts a rollout, and names the ready Machines that it does not trust yet.

@@ -3,17 +3,18 @@ package plan
 import (
 	"slices"
 
-	"poolkeeper.io/poolkeeper/pkg/pool"
+	"poolkeeper.io/poolkeeper/pkg/annotations"
+	"poolkeeper.io/poolkeeper/pkg/model"
 )
 
 // statedRecord returns the record that goes with a zone's template. A field enters it only once the template has the
 // pool's value, so taking back an edit that never reached the set removes nothing.
-func (p planner) statedRecord(z shapedZone, applied pool.Applied) pool.StatedRecord {
+func (p planner) statedRecord(z shapedZone, applied model.Applied) annotations.StatedRecord {
 	was := z.set.Stated()
 	if applied.Spec != z.spec {
-		return pool.StatedRecord{Fields: sorted(was.Fields, without(applied.Stated, applied.Differing)), Dropped: was.Dropped}
+		return annotations.StatedRecord{Fields: sorted(was.Fields, without(applied.Stated, applied.Differing)), Dropped: was.Dropped}
 	}
-	return pool.StatedRecord{
+	return annotations.StatedRecord{
 		Fields:  sorted(applied.Stated),
 		Dropped: p.stillInUse(z, without(sorted(was.Fields, was.Dropped), applied.Stated)),
 	}
@@ -31,7 +32,7 @@ func (p planner) stillInUse(z shapedZone, dropped []string) []string {
 		return dropped
 	}
 	var inUse []string
-	compared := map[pool.ProviderSpec]bool{}
+	compared := map[model.ProviderSpec]bool{}
 	for _, m := range slices.Concat(machines, p.Spoke.ReleasedFrom(z.set)) {
 		if !compared[m.ProviderSpec] {
 			compared[m.ProviderSpec], inUse = true, append(inUse, p.differing(m.ProviderSpec, z.Zone, dropped)...)
@@ -41,7 +42,7 @@ func (p planner) stillInUse(z shapedZone, dropped []string) []string {
 }
 
 // differing is empty for a providerSpec that cannot be read.
-func (p planner) differing(spec pool.ProviderSpec, zone string, earlier []string) []string {
+func (p planner) differing(spec model.ProviderSpec, zone string, earlier []string) []string {
 	applied, _ := p.layout.generator.Apply(spec, zone, earlier)
 	return applied.Differing
 }

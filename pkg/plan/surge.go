@@ -3,9 +3,9 @@ package plan
 import (
 	"slices"
 
-	"poolkeeper.io/poolkeeper/pkg/internal/capacity"
-	"poolkeeper.io/poolkeeper/pkg/internal/order"
-	"poolkeeper.io/poolkeeper/pkg/pool"
+	"poolkeeper.io/poolkeeper/pkg/capacity"
+	"poolkeeper.io/poolkeeper/pkg/model"
+	"poolkeeper.io/poolkeeper/pkg/util/order"
 )
 
 // keptSurge is the part of a set's surge that is still of use. The rest shrinks like any surplus.
@@ -16,7 +16,7 @@ func (p planner) keptSurge(z rollingZone, target int32, halt rolloutRecord) int3
 	case z.held(), p.layout.generator == nil:
 		return z.set.Surge()
 	case p.options.RollsOut() && p.Pool.Spec.Autoscaling == nil && halt.Halt == "":
-		return min(z.set.Surge(), int32(len(p.replaceable(z))-len(z.hopeless)), target)
+		return min(z.set.Surge(), int32(len(p.replaceable(z))-len(z.unusable)), target)
 	default:
 		return 0
 	}
@@ -24,32 +24,32 @@ func (p planner) keptSurge(z rollingZone, target int32, halt rolloutRecord) int3
 
 // rollOut takes the next step in replacing outdated Machines: it ends the steps whose replacements
 // are ready, and begins as many as max-surge has room for.
-func (p planner) rollOut(b budgeted, funds *capacity.Budget) budgeted {
+func (p planner) rollOut(b budgeted, budget *capacity.Budget) budgeted {
 	b.zones = slices.Clone(b.zones)
 	for i, z := range b.zones {
 		if len(z.released) > 0 {
 			var more extras
-			b.zones[i], more = p.endRelease(z, funds, haltOf(b.rolling()).Halt != "")
+			b.zones[i], more = p.endRelease(z, budget, haltOf(b.rolling()).Halt != "")
 			b.extras = b.and(more)
 		}
 	}
 
 	stall, why := p.stall(b.rolling())
-	if b.currency != nil && b.currency.Outdated > 0 && p.options.RollsOut() && !p.layout.inDoubt() {
-		b = p.stepZones(b, funds, stall)
+	if b.drift != nil && b.drift.Outdated > 0 && p.options.RollsOut() && !p.layout.inDoubt() {
+		b = p.stepZones(b, budget, stall)
 	}
 	b.extras = b.and(p.keepRecords(b.zones)).and(p.holdOffScaleDown(b.zones))
 	for _, z := range b.zones {
 		b.extras = b.and(p.retryFailed(z))
 	}
 
-	if b.currency != nil && b.currency.Outdated > 0 {
+	if b.drift != nil && b.drift.Outdated > 0 {
 		underWay := slices.ContainsFunc(b.zones, func(z budgetedZone) bool { return !z.held() && (z.surge > 0 || len(z.released) > 0) })
-		currency := *b.currency
-		currency.Stall, currency.Stalled, currency.Progress = stall, why, p.progress(b.zones, currency.Outdated)
-		currency.RollingOut = stall == notStalled || (underWay && stall != halted && stall != notAsked && !p.sparesWorkers)
+		drift := *b.drift
+		drift.Stall, drift.Stalled, drift.Progress = stall, why, p.progress(b.zones, drift.Outdated)
+		drift.RollingOut = stall == notStalled || (underWay && stall != halted && stall != notAsked && !p.sparesWorkers)
 		_, windowChanges := p.options.Window(p.Now)
-		b.currency, b.again = &currency, order.Earliest(b.again, windowChanges)
+		b.drift, b.again = &drift, order.Earliest(b.again, windowChanges)
 	}
 	return b
 }
@@ -62,17 +62,17 @@ func (b budgeted) rolling() []rollingZone {
 	return zones
 }
 
-func (p planner) stepZones(b budgeted, funds *capacity.Budget, stall Stall) budgeted {
+func (p planner) stepZones(b budgeted, budget *capacity.Budget, stall Stall) budgeted {
 	room := p.options.Surge(b.need) - p.extra(b)
 	for i, z := range b.zones {
 		if !p.standsStill(z) {
 			continue
 		}
-		if lowered := p.lowerSurge(z, funds, stall == halted); lowered > 0 {
+		if lowered := p.lowerSurge(z, budget, stall == halted); lowered > 0 {
 			b.zones[i].surge, b.zones[i].replicas = z.surge-lowered, z.replicas-lowered
 			continue
 		}
-		if stall != notStalled || funds.Spare() < 0 || len(z.hopeless)+len(z.stuck) > 0 || p.Spoke.AwaitsRules {
+		if stall != notStalled || budget.Spare() < 0 || len(z.unusable)+len(z.stuck) > 0 || p.Spoke.AwaitsRules {
 			continue
 		}
 		if p.Pool.Spec.Autoscaling == nil {
@@ -109,18 +109,18 @@ func (p planner) extra(b budgeted) int32 {
 }
 
 // lowerSurge removes the outdated Machines whose replacements are ready, and returns how many.
-func (p planner) lowerSurge(z budgetedZone, funds *capacity.Budget, isHalted bool) int32 {
-	goes := func(m *pool.Machine) bool {
+func (p planner) lowerSurge(z budgetedZone, budget *capacity.Budget, isHalted bool) int32 {
+	goes := func(m *model.Machine) bool {
 		if !z.isOutdated(m) || m.ClusterAPI {
 			return false
 		}
 		if m.Node == "" {
 			return !z.isReplacement(m)
 		}
-		return !isHalted && p.Spoke.IsReady(m) && p.standIns(z, m, funds.Staying(z.set.Name)) >= z.target
+		return !isHalted && p.Spoke.IsReady(m) && p.standIns(z, m, budget.Staying(z.set.Name)) >= z.target
 	}
 	var removed int32
-	for !p.sparesWorkers && removed < z.surge && funds.Remove(z.set.Name, goes) != nil {
+	for !p.sparesWorkers && removed < z.surge && budget.Remove(z.set.Name, goes) != nil {
 		removed++
 	}
 	return removed
@@ -128,7 +128,7 @@ func (p planner) lowerSurge(z budgetedZone, funds *capacity.Budget, isHalted boo
 
 // standIns counts the other Machines that can be trusted with the work of one that is to go.
 // If that one is unproven itself, outdated ones like it will do: else a rule that no old Node meets would stop the cure.
-func (p planner) standIns(z budgetedZone, going *pool.Machine, machines []*pool.Machine) int32 {
+func (p planner) standIns(z budgetedZone, going *model.Machine, machines []*model.Machine) int32 {
 	var count int32
 	for _, m := range machines {
 		if m != going && p.Spoke.IsReady(m) && (!z.isUnproven(m) || (z.isUnproven(going) && z.isOutdated(m) && !z.isReplacement(m))) {

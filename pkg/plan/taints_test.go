@@ -6,18 +6,19 @@ import (
 	"github.com/stretchr/testify/assert"
 	corev1 "k8s.io/api/core/v1"
 
-	"poolkeeper.io/poolkeeper/pkg/pool"
+	"poolkeeper.io/poolkeeper/pkg/annotations"
+	"poolkeeper.io/poolkeeper/pkg/model"
 )
 
-func isTainted(m *pool.Machine) bool { return len(m.Taints) > 0 }
+func isTainted(m *model.Machine) bool { return len(m.Taints) > 0 }
 
 func TestTaintThatReachesTheLastWorkersIsHeld(t *testing.T) {
 	lifts := map[string]func(*world){
 		"another worker": func(w *world) { w.addBareNode() },
-		"consent":        func(w *world) { w.Pool.Annotations[pool.AnnotationAllowNoWorkers] = "true" },
+		"consent":        func(w *world) { w.Pool.Annotations[annotations.AllowNoWorkers] = "true" },
 	}
 	for way, arrange := range map[string]func(*world){
-		"by a sync":    func(w *world) { w.Pool.Annotations[pool.AnnotationSyncMachines] = "true" },
+		"by a sync":    func(w *world) { w.Pool.Annotations[annotations.SyncMachines] = "true" },
 		"by a surge":   func(w *world) { w.spec.InstanceType = "large" },
 		"by a release": func(w *world) { w.spec.InstanceType = "large"; w.Autoscale(3, 6) },
 	} {
@@ -30,7 +31,7 @@ func TestTaintThatReachesTheLastWorkersIsHeld(t *testing.T) {
 
 				arrange(w)
 				w.converge(3)
-				assert.Equal(t, "False/LastWorkers", w.Condition(pool.Synced))
+				assert.Equal(t, "False/LastWorkers", w.Condition(model.Synced))
 				assert.Empty(t, w.machines(isTainted))
 
 				lift(w)
@@ -43,7 +44,7 @@ func TestTaintThatReachesTheLastWorkersIsHeld(t *testing.T) {
 
 func TestNoExecuteTaintIsRolledOutAndNotSynced(t *testing.T) {
 	w := newRunning(t, 2, 1)
-	w.Pool.Annotations[pool.AnnotationSyncMachines] = "true"
+	w.Pool.Annotations[annotations.SyncMachines] = "true"
 	w.Pool.Spec.Taints = []corev1.Taint{taint("batch", "")}
 	w.pass()
 	soft, old := w.Pool.Spec.Taints, w.machines(isTainted)
@@ -51,10 +52,10 @@ func TestNoExecuteTaintIsRolledOutAndNotSynced(t *testing.T) {
 	w.Pool.Spec.Taints = []corev1.Taint{{Key: "batch", Effect: corev1.TaintEffectNoExecute}}
 	w.pass()
 	assert.Equal(t, w.Pool.Spec.Taints, w.set("a").Taints)
-	assert.Equal(t, "False/MachinesOutdated", w.Condition(pool.UpToDate))
-	assert.Contains(t, w.Message(pool.UpToDate), "NoExecute")
+	assert.Equal(t, "False/MachinesOutdated", w.Condition(model.UpToDate))
+	assert.Contains(t, w.Message(model.UpToDate), "NoExecute")
 
-	w.Pool.Annotations[pool.AnnotationMaxSurge] = "1"
+	w.Pool.Annotations[annotations.MaxSurge] = "1"
 	assert.Len(t, old, 3)
 	w.finish(func() {
 		assert.GreaterOrEqual(t, w.ready(), 3)

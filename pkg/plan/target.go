@@ -7,7 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"poolkeeper.io/poolkeeper/pkg/pool"
+	"poolkeeper.io/poolkeeper/pkg/annotations"
+	"poolkeeper.io/poolkeeper/pkg/model"
 )
 
 // rebalance is the annotation that sets carry while Machines move between them. It is written together with
@@ -22,9 +23,9 @@ type rebalance struct {
 }
 
 // rebalanceOf is zero for nil, and for an annotation that makes no sense.
-func rebalanceOf(set *pool.MachineSet) rebalance {
-	r := recordIn[rebalance](set, pool.AnnotationRebalance)
-	if r.Total <= 0 || r.Total > pool.MaxReplicas {
+func rebalanceOf(set *model.MachineSet) rebalance {
+	r := recordIn[rebalance](set, annotations.Rebalance)
+	if r.Total <= 0 || r.Total > annotations.MaxReplicas {
 		return rebalance{}
 	}
 	r.Surplus = min(max(0, r.Surplus), set.Size())
@@ -42,7 +43,7 @@ type targets struct {
 }
 
 // targets takes the sets whose Machines count as the pool's.
-func (p planner) targets(zones []rollingZone, left []leftover, members []*pool.MachineSet) targets {
+func (p planner) targets(zones []rollingZone, left []leftover, members []*model.MachineSet) targets {
 	var t targets
 	for _, z := range zones {
 		if z.held() {
@@ -55,7 +56,7 @@ func (p planner) targets(zones []rollingZone, left []leftover, members []*pool.M
 	var records []rebalance
 	for _, set := range members {
 		record := rebalanceOf(set)
-		present, surplus = present+min(set.Size(), pool.MaxReplicas), surplus+record.Surplus
+		present, surplus = present+min(set.Size(), annotations.MaxReplicas), surplus+record.Surplus
 		if record.Total > 0 {
 			records = append(records, record)
 		}
@@ -87,11 +88,11 @@ func (p planner) targets(zones []rollingZone, left []leftover, members []*pool.M
 }
 
 // earlierReplicas errs on the low side. A set that has only just joined the pool is no sign that its size was lowered.
-func (p planner) earlierReplicas(members []*pool.MachineSet, records []rebalance) int32 {
+func (p planner) earlierReplicas(members []*model.MachineSet, records []rebalance) int32 {
 	var earlier int32
 	for _, set := range members {
 		if p.InStatus(set) {
-			earlier += min(set.Size(), pool.MaxReplicas)
+			earlier += min(set.Size(), annotations.MaxReplicas)
 		}
 	}
 	return atMostRecorded(earlier, records)

@@ -12,8 +12,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"poolkeeper.io/poolkeeper/pkg/annotations"
 	"poolkeeper.io/poolkeeper/pkg/health"
-	"poolkeeper.io/poolkeeper/pkg/pool"
+	"poolkeeper.io/poolkeeper/pkg/model"
 )
 
 var update = flag.Bool("update", false, "write the golden files in testdata")
@@ -24,7 +25,7 @@ type trace struct {
 
 	text strings.Builder
 	// launch decides what becomes of a new Machine. By default it joins.
-	launch   func(*pool.Machine)
+	launch   func(*model.Machine)
 	progress string
 }
 
@@ -43,7 +44,7 @@ func (tr *trace) play(event string, happen func()) {
 		for _, change := range tr.Apply(tr.plan()).Changes {
 			tr.say("poolkeeper: %s", change)
 		}
-		if progress := tr.Condition(pool.Progressing) + ": " + tr.Message(pool.Progressing); progress != tr.progress {
+		if progress := tr.Condition(model.Progressing) + ": " + tr.Message(model.Progressing); progress != tr.progress {
 			tr.progress = progress
 			tr.say("  Progressing=%s", progress)
 		}
@@ -59,7 +60,7 @@ func (tr *trace) spokeActs() {
 		tr.Remove(m)
 		tr.say("     spoke: %s is gone", m.Name)
 	}
-	for _, m := range tr.machines(func(m *pool.Machine) bool { return isJoining(m) && m.LaunchError == "" }) {
+	for _, m := range tr.machines(func(m *model.Machine) bool { return isJoining(m) && m.LaunchError == "" }) {
 		if tr.launch != nil {
 			tr.launch(m)
 		}
@@ -82,7 +83,7 @@ func (tr *trace) spokeActs() {
 	}
 }
 
-func fail(m *pool.Machine) {
+func fail(m *model.Machine) {
 	m.Phase, m.ErrorReason, m.ErrorMessage = "Failed", "InvalidConfiguration", "no such type"
 }
 
@@ -90,8 +91,8 @@ func (tr *trace) retype(to string) {
 	tr.play("The pool's type becomes "+to, func() { tr.spec.InstanceType = to })
 }
 
-func (tr *trace) failing(types ...string) func(*pool.Machine) {
-	return func(m *pool.Machine) {
+func (tr *trace) failing(types ...string) func(*model.Machine) {
+	return func(m *model.Machine) {
 		for _, name := range types {
 			if tr.decode(m.ProviderSpec).Type == name {
 				fail(m)
@@ -110,7 +111,7 @@ func TestTraces(t *testing.T) {
 		},
 		"webhook": func(tr *trace) {
 			old := tr.set("a").ProviderSpec
-			tr.launch = func(m *pool.Machine) { m.ProviderSpec = old }
+			tr.launch = func(m *model.Machine) { m.ProviderSpec = old }
 			tr.retype("large")
 		},
 		"autoscaled": func(tr *trace) {
@@ -119,7 +120,7 @@ func TestTraces(t *testing.T) {
 		},
 		"autoscaled-failure": func(tr *trace) {
 			tr.play("The pool autoscales", func() { tr.Autoscale(1, 4) })
-			tr.launch = func(m *pool.Machine) {
+			tr.launch = func(m *model.Machine) {
 				tr.launch = tr.failing("large")
 				fail(m)
 				tr.Remove(m)
@@ -132,18 +133,18 @@ func TestTraces(t *testing.T) {
 		},
 		"fallback": func(tr *trace) {
 			full := "small other third"
-			tr.launch = func(m *pool.Machine) {
+			tr.launch = func(m *model.Machine) {
 				if strings.Contains(full, tr.decode(m.ProviderSpec).Type) {
-					m.LaunchError, m.LaunchFault = "InsufficientInstanceCapacity", pool.NoCapacity
+					m.LaunchError, m.LaunchFault = "InsufficientInstanceCapacity", model.NoCapacity
 				}
 			}
-			tr.Pool.Annotations = labels{pool.AnnotationFallbackTypes: "other, third"}
+			tr.Pool.Annotations = labels{annotations.FallbackTypes: "other, third"}
 			tr.play("The pool grows while the zone has none of its types", func() { tr.Scale(3) })
 			tr.play("Five minutes pass, and the zone has the second type", func() { tr.Now, full = tr.plan().Again, "small" })
-			assert.Equal(t, "True/UpToDate", tr.Condition(pool.UpToDate))
-			assert.Equal(t, "True/ZoneLacksCapacity", tr.Condition(pool.FallbackInUse))
+			assert.Equal(t, "True/UpToDate", tr.Condition(model.UpToDate))
+			assert.Equal(t, "True/ZoneLacksCapacity", tr.Condition(model.FallbackInUse))
 			tr.play("Half an hour passes", func() { tr.Now = tr.plan().Again })
-			assert.Equal(t, "/", tr.Condition(pool.FallbackInUse))
+			assert.Equal(t, "/", tr.Condition(model.FallbackInUse))
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -6,8 +6,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"poolkeeper.io/poolkeeper/pkg/internal/order"
-	"poolkeeper.io/poolkeeper/pkg/pool"
+	"poolkeeper.io/poolkeeper/pkg/model"
+	"poolkeeper.io/poolkeeper/pkg/util/order"
 )
 
 const (
@@ -29,13 +29,13 @@ func sizeAnnotations() []string {
 
 // followTraits keeps what the spoke's other controllers know of a set in step with its providerSpec.
 // The set is nil if it is new.
-func (p planner) followTraits(want, set *pool.MachineSet) {
+func (p planner) followTraits(want, set *model.MachineSet) {
 	labelled := architectureIn(want.Annotations[annotationCapacityLabels])
 	reshaped := set == nil || set.ProviderSpec != want.ProviderSpec
 	if p.layout.generator == nil || (!reshaped && labelled == "") {
 		return
 	}
-	var was pool.Traits
+	var was model.Traits
 	if set != nil {
 		was = p.layout.generator.Traits(set.ProviderSpec)
 	}
@@ -59,8 +59,8 @@ func (p planner) followTraits(want, set *pool.MachineSet) {
 
 // isSurely is for correcting a label that has gone stale. A type whose name tells nothing passes for amd64,
 // so that needs a Node to confirm it.
-func (p planner) isSurely(set *pool.MachineSet, architecture string) bool {
-	return set == nil || architecture != pool.AMD64 || slices.ContainsFunc(p.Spoke.MachinesOf(set.Name), func(m *pool.Machine) bool {
+func (p planner) isSurely(set *model.MachineSet, architecture string) bool {
+	return set == nil || architecture != model.AMD64 || slices.ContainsFunc(p.Spoke.MachinesOf(set.Name), func(m *model.Machine) bool {
 		node := p.Spoke.Nodes[m.Node]
 		return node != nil && node.NodeLabels[corev1.LabelArchStable] == architecture
 	})
@@ -68,18 +68,18 @@ func (p planner) isSurely(set *pool.MachineSet, architecture string) bool {
 
 // lenderOf returns a set that boots the image, the pool's own or the workers' first. For a new set, failing that,
 // any set of theirs will do, since a cluster's pools boot one operating system unless someone has said otherwise.
-func (p planner) lenderOf(image string, isNew bool) *pool.MachineSet {
-	boots := func(set *pool.MachineSet) bool {
+func (p planner) lenderOf(image string, isNew bool) *model.MachineSet {
+	boots := func(set *model.MachineSet) bool {
 		return image != "" && p.layout.generator.Traits(set.ProviderSpec).Image == image
 	}
-	isWorkers := func(set *pool.MachineSet) bool {
-		return set.Pool() == pool.RoleWorker || (set.Pool() == "" && strings.HasPrefix(set.Name, p.InfraID()+"-"+pool.RoleWorker))
+	isWorkers := func(set *model.MachineSet) bool {
+		return set.Pool() == model.RoleWorker || (set.Pool() == "" && strings.HasPrefix(set.Name, p.InfraID()+"-"+model.RoleWorker))
 	}
-	lenders := pool.Select(p.Spoke.Sets, func(set *pool.MachineSet) bool {
+	lenders := model.Select(p.Spoke.Sets, func(set *model.MachineSet) bool {
 		return boots(set) || (isNew && (p.owns(set) || isWorkers(set)))
 	})
-	for _, first := range []func(*pool.MachineSet) bool{isWorkers, p.owns, boots} {
-		slices.SortStableFunc(lenders, func(a, b *pool.MachineSet) int { return order.TrueFirst(first(a), first(b)) })
+	for _, first := range []func(*model.MachineSet) bool{isWorkers, p.owns, boots} {
+		slices.SortStableFunc(lenders, func(a, b *model.MachineSet) int { return order.TrueFirst(first(a), first(b)) })
 	}
 	if len(lenders) == 0 {
 		return nil

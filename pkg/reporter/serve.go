@@ -4,7 +4,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
-	"poolkeeper.io/poolkeeper/pkg/internal/serve"
+	"poolkeeper.io/poolkeeper/pkg/util/serve"
 )
 
 // Serve answers /healthz, /readyz and /metrics at the address, unless that is 0. A failure is only logged:

@@ -9,7 +9,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"poolkeeper.io/poolkeeper/pkg/internal/textfile"
+	"poolkeeper.io/poolkeeper/pkg/util/textfile"
 )
 
 const maxFileBytes = 256 << 10

@@ -18,8 +18,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/rest"
 
-	"poolkeeper.io/poolkeeper/pkg/internal/fence"
-	"poolkeeper.io/poolkeeper/pkg/pool"
+	"poolkeeper.io/poolkeeper/pkg/problem"
+	"poolkeeper.io/poolkeeper/pkg/util/fence"
 )
 
 const (
@@ -38,14 +38,14 @@ type client struct {
 }
 
 // connect reaches a spoke and makes sure that it is the cluster expected.
-func connect(ctx context.Context, target Target, codec *codec) (*client, *pool.Problem) {
+func connect(ctx context.Context, target Target, codec *codec) (*client, *problem.Problem) {
 	c, err := newClient(ctx, target, codec)
 	if err != nil {
 		return nil, target.invalid(err)
 	}
-	if problem := c.identify(ctx, target.InfraID); problem != nil {
+	if fault := c.identify(ctx, target.InfraID); fault != nil {
 		c.close()
-		return nil, problem
+		return nil, fault
 	}
 	return c, nil
 }
@@ -130,7 +130,7 @@ func (t toHost) RoundTrip(request *http.Request) (*http.Response, error) {
 	return t.next.RoundTrip(request)
 }
 
-func (c *client) identify(ctx context.Context, infraID string) *pool.Problem {
+func (c *client) identify(ctx context.Context, infraID string) *problem.Problem {
 	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
 	defer cancel()
 	var infrastructure struct {
@@ -145,11 +145,11 @@ func (c *client) identify(ctx context.Context, infraID string) *pool.Problem {
 	const remedy = "Check the ClusterDeployment's infraID, kubeconfig Secret and API overrides."
 	switch name := infrastructure.Status.InfrastructureName; {
 	case apierrors.IsNotFound(err):
-		return pool.Problemf(pool.WrongCluster, "The cluster at %s has no Infrastructure object, so it cannot be %s.", c.host, infraID).Fix(remedy)
+		return problem.New(problem.WrongCluster, "The cluster at %s has no Infrastructure object, so it cannot be %s.", c.host, infraID).Fix(remedy)
 	case err != nil:
 		return c.unreachable(err)
 	case name != infraID:
-		return pool.Problemf(pool.WrongCluster, "The cluster at %s is %.80q, not %s.", c.host, name, infraID).Fix(remedy)
+		return problem.New(problem.WrongCluster, "The cluster at %s is %.80q, not %s.", c.host, name, infraID).Fix(remedy)
 	}
 	return nil
 }

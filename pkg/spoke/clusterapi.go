@@ -10,7 +10,7 @@ import (
 	"github.com/go-json-experiment/json"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"poolkeeper.io/poolkeeper/pkg/pool"
+	"poolkeeper.io/poolkeeper/pkg/model"
 )
 
 const (
@@ -23,8 +23,8 @@ const (
 
 // atPathOf calls read with the path of a kind's collection. For Cluster API's sets it goes through the versions that
 // the spoke serves until one has them. Discovery needs no permission, and most spokes end it with a single 404.
-func (c *client) atPathOf(ctx context.Context, kind pool.Kind, read func(path string) error) error {
-	if kind != pool.KindClusterAPISet {
+func (c *client) atPathOf(ctx context.Context, kind model.Kind, read func(path string) error) error {
+	if kind != model.KindClusterAPISet {
 		return read(pathOf(kind))
 	}
 	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
@@ -47,23 +47,23 @@ func (c *client) atPathOf(ctx context.Context, kind pool.Kind, read func(path st
 }
 
 // clusterAPISets leaves out the twins that a migration keeps of Machine API sets, which say themselves who is in charge.
-func (m mirror) clusterAPISets() []pool.ClusterAPISet {
-	var sets []pool.ClusterAPISet
-	lacksTwin := func(o pool.Object) bool { return m[pool.KindMachineSet].objects[o.Metadata().Name] == nil }
-	for _, object := range pool.Select(m[pool.KindClusterAPISet].objects, lacksTwin) {
+func (m mirror) clusterAPISets() []model.ClusterAPISet {
+	var sets []model.ClusterAPISet
+	lacksTwin := func(o model.Object) bool { return m[model.KindMachineSet].objects[o.Metadata().Name] == nil }
+	for _, object := range model.Select(m[model.KindClusterAPISet].objects, lacksTwin) {
 		if bad, is := object.(*undecodable); is {
-			object = &pool.ClusterAPISet{Name: bad.facts.Name, Pool: bad.facts.Pool}
+			object = &model.ClusterAPISet{Name: bad.facts.Name, Pool: bad.facts.Pool}
 		}
-		sets = append(sets, *object.(*pool.ClusterAPISet))
+		sets = append(sets, *object.(*model.ClusterAPISet))
 	}
 	return sets
 }
 
 // checkClusterAPI lets a set be created only by a plan that has seen all of Cluster API's. To ask only now
 // costs a fleet nothing as it starts, scales or rests.
-func (w writer) checkClusterAPI(ctx context.Context, change pool.Change) error {
+func (w writer) checkClusterAPI(ctx context.Context, change model.Change) error {
 	s := w.session
-	if change.Verb != pool.Create || change.Object().Kind() != pool.KindMachineSet {
+	if change.Verb != model.Create || change.Object().Kind() != model.KindMachineSet {
 		return nil
 	}
 	ctx, cancel := context.WithCancel(ctx)
@@ -72,15 +72,15 @@ func (w writer) checkClusterAPI(ctx context.Context, change pool.Change) error {
 	defer time.AfterFunc(slowRequest, s.prober.suspect).Stop()
 
 	s.mu.Lock()
-	s.ensureWatch(pool.KindClusterAPISet)
+	s.ensureWatch(model.KindClusterAPISet)
 	s.mu.Unlock()
-	answered := s.await(ctx, writeTimeout, pool.KindClusterAPISet)
+	answered := s.await(ctx, writeTimeout, model.KindClusterAPISet)
 	s.mu.Lock()
-	sets, unreadable := s.mirror.clusterAPISets(), s.mirror[pool.KindClusterAPISet].unreadable
+	sets, unreadable := s.mirror.clusterAPISets(), s.mirror[model.KindClusterAPISet].unreadable
 	s.mu.Unlock()
 
-	isNew := func(set pool.ClusterAPISet) bool {
-		return !slices.ContainsFunc(w.seen, func(s pool.ClusterAPISet) bool { return s.Name == set.Name && s.Pool == set.Pool })
+	isNew := func(set model.ClusterAPISet) bool {
+		return !slices.ContainsFunc(w.seen, func(s model.ClusterAPISet) bool { return s.Name == set.Name && s.Pool == set.Pool })
 	}
 	switch {
 	case !answered:

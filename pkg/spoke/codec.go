@@ -11,8 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/serializer"
 
-	"poolkeeper.io/poolkeeper/pkg/internal/tolerant"
-	"poolkeeper.io/poolkeeper/pkg/pool"
+	"poolkeeper.io/poolkeeper/pkg/model"
+	"poolkeeper.io/poolkeeper/pkg/util/tolerant"
 )
 
 // errGarbled marks a reply that no API server would give, as opposed to one object that cannot be decoded.
@@ -57,7 +57,7 @@ func (c *codec) serializeLarge(encoded []byte) (done func()) {
 }
 
 // decodeObject trims one object in JSON. One that Go's types cannot hold becomes an *undecodable.
-func (c *codec) decodeObject(kind pool.Kind, encoded []byte) (pool.Object, error) {
+func (c *codec) decodeObject(kind model.Kind, encoded []byte) (model.Object, error) {
 	object := newAPIObject(kind)
 	if err := json.Unmarshal(encoded, object, c.jsonOptions); err != nil {
 		return salvage(kind, encoded, err)
@@ -69,13 +69,13 @@ func (c *codec) decodeObject(kind pool.Kind, encoded []byte) (pool.Object, error
 }
 
 // isKind allows for the items of a built-in kind's list, which name none.
-func isKind(object apiObject, kind pool.Kind) bool {
+func isKind(object apiObject, kind model.Kind) bool {
 	named := object.GetObjectKind().GroupVersionKind().Kind
 	return named == "" || named == apiKind(kind)
 }
 
 // isIdentified tells whether an object has what an API server gives to all that it stores.
-func isIdentified(object pool.Object) bool {
+func isIdentified(object model.Object) bool {
 	meta := object.Metadata()
 	return meta.Name != "" && len(meta.Name) <= maxNameBytes && meta.ResourceVersion != ""
 }

@@ -15,7 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/watch"
 
-	"poolkeeper.io/poolkeeper/pkg/pool"
+	"poolkeeper.io/poolkeeper/pkg/model"
 )
 
 // usualNode has the parts of an OpenShift worker, at about their sizes.
@@ -83,21 +83,21 @@ func BenchmarkNodeEvents(b *testing.B) {
 		b.Run(strconv.Itoa(size), func(b *testing.B) {
 			m := newMirror()
 			for i := range size {
-				m[pool.KindMachine].put(&pool.Machine{Meta: pool.Meta{Name: strconv.Itoa(i)}, Node: strconv.Itoa(i)})
+				m[model.KindMachine].put(&model.Machine{Meta: model.Meta{Name: strconv.Itoa(i)}, Node: strconv.Itoa(i)})
 			}
 			for b.Loop() {
-				m.concerns(event{after: &pool.Node{Meta: pool.Meta{Name: "1"}}}, "infra", Member{Name: "worker"})
+				m.concerns(event{after: &model.Node{Meta: model.Meta{Name: "1"}}}, "infra", Member{Name: "worker"})
 			}
 		})
 	}
 }
 
-func kindAt(index uint8) pool.Kind {
+func kindAt(index uint8) model.Kind {
 	kinds := slices.Concat(requiredKinds(), optionalKinds())
 	return kinds[int(index)%len(kinds)]
 }
 
-func addSeeds(f *testing.F, format func(kind pool.Kind, object string) string) {
+func addSeeds(f *testing.F, format func(kind model.Kind, object string) string) {
 	for index := range uint8(6) {
 		for _, rest := range []string{``, `,"status":{"nodeRef":{"name":"n"}}`, `,"spec":{"replicas":1e99,"taints":[{"timeAdded":"t"}]}`, `,"spec":7`} {
 			f.Add(index, []byte(format(kindAt(index), `{"metadata":{"name":"a","resourceVersion":"1"}`+rest+`}`)))
@@ -107,7 +107,7 @@ func addSeeds(f *testing.F, format func(kind pool.Kind, object string) string) {
 
 // FuzzWatch also checks that nothing is kept of objects that are gone.
 func FuzzWatch(f *testing.F) {
-	addSeeds(f, func(_ pool.Kind, object string) string {
+	addSeeds(f, func(_ model.Kind, object string) string {
 		return `{"type":"ADDED","object":` + object + "}\n" + `{"type":"MODIFIED","object":` + object + "}\n" + `{"type":"ERROR","object":null}` + "\n"
 	})
 	var frames []byte
@@ -117,7 +117,7 @@ func FuzzWatch(f *testing.F) {
 		event := nodeEvent(f, what, node)
 		frames = append(binary.BigEndian.AppendUint32(frames, uint32(len(event))), event...)
 	}
-	f.Add(uint8(slices.Index(requiredKinds(), pool.KindNode)), frames)
+	f.Add(uint8(slices.Index(requiredKinds(), model.KindNode)), frames)
 
 	codec := newCodec()
 	f.Fuzz(func(t *testing.T, index uint8, stream []byte) {
@@ -141,11 +141,11 @@ func FuzzWatch(f *testing.F) {
 
 // FuzzList also checks that no page counts once it is cut short.
 func FuzzList(f *testing.F) {
-	addSeeds(f, func(kind pool.Kind, object string) string {
+	addSeeds(f, func(kind model.Kind, object string) string {
 		return fmt.Sprintf(`{"kind":"%sList","metadata":{"resourceVersion":"1"},"items":[%s]}`, kind, object)
 	})
 	nodes := &corev1.NodeList{ListMeta: metav1.ListMeta{ResourceVersion: "7"}, Items: []corev1.Node{*usualNode()}}
-	f.Add(uint8(slices.Index(requiredKinds(), pool.KindNode)), enveloped(f, "NodeList", nodes))
+	f.Add(uint8(slices.Index(requiredKinds(), model.KindNode)), enveloped(f, "NodeList", nodes))
 
 	codec := newCodec()
 	f.Fuzz(func(t *testing.T, index uint8, page []byte) {

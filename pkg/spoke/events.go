@@ -12,7 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/watch"
 
-	"poolkeeper.io/poolkeeper/pkg/pool"
+	"poolkeeper.io/poolkeeper/pkg/model"
 )
 
 // errWatchBroken means that a watch cannot be continued, and the kind has to be listed again.
@@ -21,7 +21,7 @@ var errWatchBroken = errors.New("the watch is broken")
 // watchEvent is one event of a watch, with its object trimmed.
 type watchEvent struct {
 	what   watch.EventType
-	object pool.Object
+	object model.Object
 	// endsList marks the bookmark after the objects that a watch starts with.
 	endsList bool
 }
@@ -29,13 +29,13 @@ type watchEvent struct {
 // eventReader decodes the watches of one kind, one after another. client-go's decoder scans each JSON object
 // seven times and keeps buffers of the largest size for good, which a fleet cannot afford.
 type eventReader struct {
-	kind   pool.Kind
+	kind   model.Kind
 	codec  *codec
 	stream *bufio.Reader
 	nodes  nodeDecoder
 }
 
-func newEventReader(kind pool.Kind, codec *codec) eventReader {
+func newEventReader(kind model.Kind, codec *codec) eventReader {
 	return eventReader{kind: kind, codec: codec, stream: bufio.NewReaderSize(nil, 1<<10), nodes: newNodeDecoder()}
 }
 
@@ -48,7 +48,7 @@ func (r eventReader) next() (watchEvent, error) {
 	}
 	read, decode := r.readFrame, r.nodes.decode
 	// Read as a frame's length, text would be hundreds of megabytes.
-	if first[0] >= '\t' || r.kind != pool.KindNode {
+	if first[0] >= '\t' || r.kind != model.KindNode {
 		read, decode = r.readLine, r.decodeJSON
 	}
 	raw, ok := r.codec.buffers.Get().(*bytes.Buffer)

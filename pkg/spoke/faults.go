@@ -11,7 +11,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
-	"poolkeeper.io/poolkeeper/pkg/pool"
+	"poolkeeper.io/poolkeeper/pkg/problem"
 )
 
 // statusCode is the HTTP status of the answer that an error stands for, or zero if there was none.
@@ -32,9 +32,9 @@ func isTooLarge(err error) bool {
 	return is
 }
 
-func (c *client) unreachable(err error) *pool.Problem {
+func (c *client) unreachable(err error) *problem.Problem {
 	if isTooLarge(err) {
-		return pool.Problemf(pool.ClusterTooLarge, "The cluster at %s is too large: %s.", c.host, describe(err)).
+		return problem.New(problem.ClusterTooLarge, "The cluster at %s is too large: %s.", c.host, describe(err)).
 			Fix("Remove its oversized or surplus MachineSets, Machines or Nodes, or for memory raise --max-spoke-memory; " +
 				"the connection is retried with back-off.")
 	}
@@ -46,7 +46,7 @@ func (c *client) unreachable(err error) *pool.Problem {
 	if code := statusCode(err); code == http.StatusUnauthorized || code == http.StatusForbidden {
 		remedy = "Put valid admin credentials into the kubeconfig Secret; a change is picked up at once."
 	}
-	return pool.Problemf(pool.ClusterUnreachable, "The API server at %s %s: %s.", c.host, what, describe(err)).Fix(remedy)
+	return problem.New(problem.ClusterUnreachable, "The API server at %s %s: %s.", c.host, what, describe(err)).Fix(remedy)
 }
 
 // describe words a failure so that one fault always reads the same. It quotes no reply:

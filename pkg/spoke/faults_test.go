@@ -10,7 +10,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"poolkeeper.io/poolkeeper/pkg/pool"
+	"poolkeeper.io/poolkeeper/pkg/model"
+	"poolkeeper.io/poolkeeper/pkg/problem"
 	"poolkeeper.io/poolkeeper/pkg/spoke"
 	"poolkeeper.io/poolkeeper/test/lab/fakespoke"
 )
@@ -30,18 +31,18 @@ func TestABadSpokeCostsOnlyItsOwnPools(t *testing.T) {
 	require.NoError(t, stopped.Stop())
 	cases := []struct {
 		server *fakespoke.Server
-		reason pool.Reason
+		reason problem.Reason
 		says   string
 	}{
-		{stopped, pool.ClusterUnreachable, "connection refused"},
-		{failing(fakespoke.Fault{Hang: true}), pool.ClusterUnreachable, "does not answer in time"},
-		{failing(fakespoke.Fault{Code: http.StatusUnauthorized}), pool.ClusterUnreachable, "401 Unauthorized. Put valid admin credentials"},
-		{failing(fakespoke.Fault{Code: http.StatusForbidden}), pool.ClusterUnreachable, "403 Forbidden. Put valid admin credentials"},
-		{failing(fakespoke.Fault{Code: http.StatusServiceUnavailable}), pool.ClusterUnreachable, "503 Service Unavailable"},
-		{failing(fakespoke.Fault{Code: http.StatusForbidden, Kinds: only(fakespoke.Node)}), pool.ClusterUnreachable, "Nodes"},
-		{failing(fakespoke.Fault{Code: http.StatusNotFound, Kinds: only(fakespoke.MachineSet)}), pool.ClusterUnreachable, "MachineSets"},
-		{startSpokeWith(t, fakespoke.Options{InfraID: "other-1"}), pool.WrongCluster, `"other-1", not ` + infraID},
-		{startSpokeWith(t, fakespoke.Options{}), pool.WrongCluster, "no Infrastructure"},
+		{stopped, problem.ClusterUnreachable, "connection refused"},
+		{failing(fakespoke.Fault{Hang: true}), problem.ClusterUnreachable, "does not answer in time"},
+		{failing(fakespoke.Fault{Code: http.StatusUnauthorized}), problem.ClusterUnreachable, "401 Unauthorized. Put valid admin credentials"},
+		{failing(fakespoke.Fault{Code: http.StatusForbidden}), problem.ClusterUnreachable, "403 Forbidden. Put valid admin credentials"},
+		{failing(fakespoke.Fault{Code: http.StatusServiceUnavailable}), problem.ClusterUnreachable, "503 Service Unavailable"},
+		{failing(fakespoke.Fault{Code: http.StatusForbidden, Kinds: only(fakespoke.Node)}), problem.ClusterUnreachable, "Nodes"},
+		{failing(fakespoke.Fault{Code: http.StatusNotFound, Kinds: only(fakespoke.MachineSet)}), problem.ClusterUnreachable, "MachineSets"},
+		{startSpokeWith(t, fakespoke.Options{InfraID: "other-1"}), problem.WrongCluster, `"other-1", not ` + infraID},
+		{startSpokeWith(t, fakespoke.Options{}), problem.WrongCluster, "no Infrastructure"},
 	}
 	f := newFleet(t)
 	members := make([]*member, len(cases))
@@ -56,16 +57,16 @@ func TestABadSpokeCostsOnlyItsOwnPools(t *testing.T) {
 	require.NoError(t, view.Writer.Write(t.Context(), scaling(view.Snapshot.Sets[worker], 3)))
 
 	for i, c := range cases {
-		once, problem := spoke.Read(t.Context(), members[i].target)
-		require.NotNil(t, problem, c.says)
+		once, found := spoke.Read(t.Context(), members[i].target)
+		require.NotNil(t, found, c.says)
 		assert.Zero(t, once)
-		assert.Equal(t, c.reason, problem.Reason)
-		assert.Contains(t, problem.Error(), c.says)
-		assert.Contains(t, problem.Message, c.server.Address)
-		assert.NotContains(t, problem.Error(), reply)
-		assert.Equal(t, problem, members[i].awaitProblem(), "Read and Fleet word it alike")
+		assert.Equal(t, c.reason, found.Reason)
+		assert.Contains(t, found.Error(), c.says)
+		assert.Contains(t, found.Message, c.server.Address)
+		assert.NotContains(t, found.Error(), reply)
+		assert.Equal(t, found, members[i].awaitProblem(), "Read and Fleet word it alike")
 		assert.Nil(t, members[i].observe().Writer)
-		if c.reason == pool.WrongCluster {
+		if c.reason == problem.WrongCluster {
 			assert.Empty(t, c.server.Requests(func(r fakespoke.Request) bool { return r.Kind != "" }))
 		}
 	}
@@ -121,15 +122,15 @@ func TestMissingAutoscalerKindsCostOnlyAutoscaling(t *testing.T) {
 		server.SetFault(fakespoke.Fault{Code: code, Kinds: only(fakespoke.MachineAutoscaler, fakespoke.ClusterAutoscaler)})
 		m, _ := connected(t, server)
 		m.Autoscales, m.ReadsRules = true, true
-		watched := m.awaitSnapshot("both kinds", func(s pool.Snapshot) bool { return len(s.Unreadable) == 2 && !s.AwaitsRules }).Snapshot
+		watched := m.awaitSnapshot("both kinds", func(s model.Snapshot) bool { return len(s.Unreadable) == 2 && !s.AwaitsRules }).Snapshot
 		read, problem := spoke.Read(t.Context(), m.target)
 		require.Nil(t, problem)
 		assert.Equal(t, watched, read)
-		assert.Equal(t, map[pool.Kind]string{pool.KindAutoscaler: why, pool.KindClusterAutoscaler: why}, read.Unreadable)
+		assert.Equal(t, map[model.Kind]string{model.KindAutoscaler: why, model.KindClusterAutoscaler: why}, read.Unreadable)
 		assert.False(t, read.LacksClusterAutoscaler, "what cannot be listed is not known to be absent")
 
 		server.SetFault(fakespoke.Fault{})
-		healed := m.awaitSnapshot("the CRDs", func(s pool.Snapshot) bool { return len(s.Unreadable) == 0 }).Snapshot
+		healed := m.awaitSnapshot("the CRDs", func(s model.Snapshot) bool { return len(s.Unreadable) == 0 }).Snapshot
 		assert.Equal(t, []string{worker}, names(healed.Autoscalers))
 		assert.True(t, healed.LacksClusterAutoscaler)
 		assert.Equal(t, 2, attempts(server), "one by Read, and one by the fleet")
@@ -164,13 +165,13 @@ func TestASpokeThatComesBackIsReadAfresh(t *testing.T) {
 	m, before := connected(t, server)
 
 	require.NoError(t, server.Stop())
-	assert.Equal(t, pool.ClusterUnreachable, m.awaitProblem().Reason)
+	assert.Equal(t, problem.ClusterUnreachable, m.awaitProblem().Reason)
 	assert.ErrorIs(t, before.Writer.Write(t.Context(), scaling(before.Snapshot.Sets[worker], 2)), spoke.ErrDisconnected)
 	edit(t, server, worker, scaleTo(7))
 	require.NoError(t, server.Delete(fakespoke.Node, infra))
 	require.NoError(t, server.Resume())
 
-	after := m.awaitSnapshot("the return", func(pool.Snapshot) bool { return true })
+	after := m.awaitSnapshot("the return", func(model.Snapshot) bool { return true })
 	assert.EqualValues(t, 7, after.Snapshot.Sets[worker].Replicas)
 	assert.Equal(t, []string{worker}, names(after.Snapshot.Nodes))
 	assert.NoError(t, after.Writer.Write(t.Context(), scaling(after.Snapshot.Sets[worker], 2)))

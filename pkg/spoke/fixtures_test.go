@@ -19,7 +19,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 
-	"poolkeeper.io/poolkeeper/pkg/pool"
+	"poolkeeper.io/poolkeeper/pkg/model"
+	"poolkeeper.io/poolkeeper/pkg/problem"
 	"poolkeeper.io/poolkeeper/pkg/spoke"
 	"poolkeeper.io/poolkeeper/test/lab/fakespoke"
 )
@@ -61,9 +62,9 @@ func startSpokeWith(t *testing.T, options fakespoke.Options) *fakespoke.Server {
 
 func newSet(name, poolName string) *machinev1.MachineSet {
 	return &machinev1.MachineSet{
-		ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{pool.LabelPool: poolName}},
+		ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{model.LabelPool: poolName}},
 		Spec: machinev1.MachineSetSpec{Replicas: new(int32(1)), Template: machinev1.MachineTemplateSpec{
-			ObjectMeta: machinev1.ObjectMeta{Labels: map[string]string{pool.LabelCluster: infraID, pool.LabelMachineSet: name}},
+			ObjectMeta: machinev1.ObjectMeta{Labels: map[string]string{model.LabelCluster: infraID, model.LabelMachineSet: name}},
 			Spec: machinev1.MachineSpec{ProviderSpec: machinev1.ProviderSpec{
 				Value: &runtime.RawExtension{Raw: []byte(`{"instanceType":"m6i.large","novelty":true}`)},
 			}},
@@ -73,7 +74,7 @@ func newSet(name, poolName string) *machinev1.MachineSet {
 
 func newMachine(name, set string) *machinev1.Machine {
 	return &machinev1.Machine{
-		ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{pool.LabelMachineSet: set}},
+		ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{model.LabelMachineSet: set}},
 		Status:     machinev1.MachineStatus{Phase: new("Running"), NodeRef: &corev1.ObjectReference{Name: name}},
 	}
 }
@@ -201,7 +202,7 @@ func (m *member) await(what string, fits func(spoke.View) bool) spoke.View {
 	}
 }
 
-func (m *member) awaitSnapshot(what string, fits func(pool.Snapshot) bool) spoke.View {
+func (m *member) awaitSnapshot(what string, fits func(model.Snapshot) bool) spoke.View {
 	m.fleet.t.Helper()
 	return m.await(what, func(v spoke.View) bool { return !v.Connecting && v.Problem == nil && fits(v.Snapshot) })
 }
@@ -209,38 +210,38 @@ func (m *member) awaitSnapshot(what string, fits func(pool.Snapshot) bool) spoke
 // awaitWhole insists that the first snapshot lacks nothing.
 func (m *member) awaitWhole() spoke.View {
 	m.fleet.t.Helper()
-	view := m.awaitSnapshot("a snapshot", func(pool.Snapshot) bool { return true })
+	view := m.awaitSnapshot("a snapshot", func(model.Snapshot) bool { return true })
 	assertWhole(m.fleet.t, view.Snapshot)
 	return view
 }
 
 func (m *member) awaitReplicas(replicas int32) spoke.View {
 	m.fleet.t.Helper()
-	return m.awaitSnapshot("the new size", func(s pool.Snapshot) bool { return s.Sets[worker].Replicas == replicas })
+	return m.awaitSnapshot("the new size", func(s model.Snapshot) bool { return s.Sets[worker].Replicas == replicas })
 }
 
-func (m *member) awaitProblem() *pool.Problem {
+func (m *member) awaitProblem() *problem.Problem {
 	m.fleet.t.Helper()
 	return m.await("a problem", func(v spoke.View) bool { return v.Problem != nil }).Problem
 }
 
 // hasVersion tells whether the snapshot holds an object of that version, which no other object has.
-func hasVersion(s pool.Snapshot, version string) bool {
+func hasVersion(s model.Snapshot, version string) bool {
 	return holds(s.Sets, version) || holds(s.Machines, version) || holds(s.Nodes, version) || holds(s.Autoscalers, version)
 }
 
-func holds[T pool.Object](objects map[string]T, version string) bool {
-	return len(pool.Select(objects, func(o T) bool { return o.Metadata().ResourceVersion == version })) > 0
+func holds[T model.Object](objects map[string]T, version string) bool {
+	return len(model.Select(objects, func(o T) bool { return o.Metadata().ResourceVersion == version })) > 0
 }
 
 // awaitVersion polls, for the changes that wake nobody.
-func (m *member) awaitVersion(version string) pool.Snapshot {
+func (m *member) awaitVersion(version string) model.Snapshot {
 	m.fleet.t.Helper()
 	require.Eventually(m.fleet.t, func() bool { return hasVersion(m.observe().Snapshot, version) }, patience, tick)
 	return m.observe().Snapshot
 }
 
-func assertWhole(t *testing.T, s pool.Snapshot) {
+func assertWhole(t *testing.T, s model.Snapshot) {
 	t.Helper()
 	for _, found := range [][]string{names(s.Sets), names(s.Machines), names(s.Nodes)} {
 		assert.Subset(t, found, []string{infra, worker})
@@ -249,15 +250,15 @@ func assertWhole(t *testing.T, s pool.Snapshot) {
 
 func names[T any](objects map[string]T) []string { return slices.Sorted(maps.Keys(objects)) }
 
-func scaling(set *pool.MachineSet, replicas int32) pool.Change {
+func scaling(set *model.MachineSet, replicas int32) model.Change {
 	after := *set
 	after.Replicas = replicas
-	return pool.Change{Verb: pool.Update, Before: set, After: &after}
+	return model.Change{Verb: model.Update, Before: set, After: &after}
 }
 
-func creating(name string) pool.Change {
-	return pool.Change{Verb: pool.Create, After: &pool.MachineSet{
-		Meta: pool.Meta{Name: name}, Labels: map[string]string{pool.LabelPool: "worker"}, Replicas: 2, ProviderSpec: `{"instanceType":"m6i.large"}`,
-		Marks: pool.Marks{MachineLabels: map[string]string{pool.LabelCluster: infraID, pool.LabelMachineSet: name, pool.LabelRole: "worker"}},
+func creating(name string) model.Change {
+	return model.Change{Verb: model.Create, After: &model.MachineSet{
+		Meta: model.Meta{Name: name}, Labels: map[string]string{model.LabelPool: "worker"}, Replicas: 2, ProviderSpec: `{"instanceType":"m6i.large"}`,
+		LabelsAndTaints: model.LabelsAndTaints{MachineLabels: map[string]string{model.LabelCluster: infraID, model.LabelMachineSet: name, model.LabelRole: "worker"}},
 	}}
 }

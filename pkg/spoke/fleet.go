@@ -10,7 +10,8 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"k8s.io/apimachinery/pkg/types"
 
-	"poolkeeper.io/poolkeeper/pkg/pool"
+	"poolkeeper.io/poolkeeper/pkg/model"
+	"poolkeeper.io/poolkeeper/pkg/problem"
 )
 
 // Member is a pool that has an interest in a spoke.
@@ -32,8 +33,8 @@ type View struct {
 	// Connecting is true while it is open whether the spoke can be reached. Nothing else is set then.
 	Connecting bool
 	// Problem is why it cannot be. Without one, the Snapshot is whole.
-	Problem  *pool.Problem
-	Snapshot pool.Snapshot
+	Problem  *problem.Problem
+	Snapshot model.Snapshot
 	Writer   Writer
 }
 
@@ -43,14 +44,14 @@ type Writer interface {
 	// A pool that is turned away is woken later.
 	Reserve() (release func(), ok bool)
 	// Write returns nil, ErrStale, ErrDisconnected or a *pool.Problem. It is safe for concurrent use.
-	Write(context.Context, pool.Change) error
+	Write(context.Context, model.Change) error
 }
 
 // StoringWriter is a Writer that also tells what became of an object. A Fleet's writers are.
 type StoringWriter interface {
 	Writer
 	// Store is Write, and returns the object as the spoke stored it, or nil after a delete.
-	Store(context.Context, pool.Change) (pool.Object, error)
+	Store(context.Context, model.Change) (model.Object, error)
 }
 
 // Fleet holds one watched connection for each spoke that has a pool. It is safe for concurrent use.
@@ -82,8 +83,8 @@ func NewFleet(ctx context.Context, wake func(types.NamespacedName), registerer p
 		}, []string{"kind", "verb", "result"}),
 	}
 	for _, state := range []string{
-		stateConnecting, stateConnected, string(pool.ClusterUnreachable), string(pool.InvalidKubeconfig), string(pool.WrongCluster),
-		string(pool.ClusterTooLarge), string(pool.SecretUnreadable),
+		stateConnecting, stateConnected, string(problem.ClusterUnreachable), string(problem.InvalidKubeconfig), string(problem.WrongCluster),
+		string(problem.ClusterTooLarge), string(problem.SecretUnreadable),
 	} {
 		metrics.NewGaugeFunc(prometheus.GaugeOpts{
 			Name: "poolkeeper_spokes", Help: "Spokes by the state of their connection.", ConstLabels: prometheus.Labels{"state": state},

@@ -16,7 +16,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"poolkeeper.io/poolkeeper/pkg/pool"
+	"poolkeeper.io/poolkeeper/pkg/model"
+	"poolkeeper.io/poolkeeper/pkg/problem"
 	"poolkeeper.io/poolkeeper/pkg/spoke"
 	"poolkeeper.io/poolkeeper/test/lab/fakespoke"
 )
@@ -64,18 +65,18 @@ func TestEventsWakeOnlyThePoolsThatTheyConcern(t *testing.T) {
 	wakes("a Machine that fails", edit(t, server, infra, func(m *machinev1.Machine) { m.Status.Phase = new("Failed") }), "prod-infra")
 	wakes("a Machine of no pool", server.Put(newMachine("lone", "unknown")))
 	master := newMachine("master-0", "")
-	master.Labels[pool.LabelType] = pool.RoleMaster
+	master.Labels[model.LabelType] = model.RoleMaster
 	wakes("a new master, which tells the VPC", server.Put(master), "prod-infra", "prod-worker")
 
 	wakes("a set's size", edit(t, server, worker, scaleTo(4)), "prod-worker")
 	wakes("a foreign set", server.Put(newSet("foreign", "")))
 	wakes("a set that holds a pool's name", server.Put(newSet(infraID+"-infra-b", "")), "prod-infra")
 	wakes("a set that becomes a model", edit(t, server, "foreign", func(s *machinev1.MachineSet) {
-		s.Spec.Template.Labels[pool.LabelRole], s.Spec.Template.Spec.ProviderSpec.Value.Raw = pool.RoleWorker, []byte(`{"ami":{"id":"new"}}`)
+		s.Spec.Template.Labels[model.LabelRole], s.Spec.Template.Spec.ProviderSpec.Value.Raw = model.RoleWorker, []byte(`{"ami":{"id":"new"}}`)
 	}), "prod-infra", "prod-worker")
 	wakes("the size of a model", edit(t, server, "foreign", scaleTo(9)))
 	wakes("an autoscaler", server.Put(newAutoscaler("by-hand", infra)), "prod-infra")
-	wakes("a set that changes hands", edit(t, server, worker, func(s *machinev1.MachineSet) { s.Labels[pool.LabelPool] = "infra" }), "prod-infra", "prod-worker")
+	wakes("a set that changes hands", edit(t, server, worker, func(s *machinev1.MachineSet) { s.Labels[model.LabelPool] = "infra" }), "prod-infra", "prod-worker")
 }
 
 func TestDeletionsWakeThePool(t *testing.T) {
@@ -83,11 +84,11 @@ func TestDeletionsWakeThePool(t *testing.T) {
 	server := startSpoke(t)
 	m, first := connected(t, server)
 	require.NoError(t, server.Delete(fakespoke.Node, worker))
-	m.awaitSnapshot("the Node's end", func(s pool.Snapshot) bool { return s.Nodes[worker] == nil })
+	m.awaitSnapshot("the Node's end", func(s model.Snapshot) bool { return s.Nodes[worker] == nil })
 	require.NoError(t, server.Delete(fakespoke.Machine, worker))
-	m.awaitSnapshot("the Machine's end", func(s pool.Snapshot) bool { return s.Machines[worker] == nil })
+	m.awaitSnapshot("the Machine's end", func(s model.Snapshot) bool { return s.Machines[worker] == nil })
 	require.NoError(t, server.Delete(fakespoke.MachineSet, worker))
-	m.awaitSnapshot("the set's end", func(s pool.Snapshot) bool { return s.Sets[worker] == nil })
+	m.awaitSnapshot("the set's end", func(s model.Snapshot) bool { return s.Sets[worker] == nil })
 	assertWhole(t, first.Snapshot)
 }
 
@@ -99,9 +100,9 @@ func TestClusterAutoscalersAreWatchedOnlyForAPoolThatAutoscales(t *testing.T) {
 	assert.Empty(t, server.Requests(func(r fakespoke.Request) bool { return r.Kind == fakespoke.ClusterAutoscaler }))
 
 	m.Autoscales = true
-	m.awaitSnapshot("its absence", func(s pool.Snapshot) bool { return s.LacksClusterAutoscaler })
+	m.awaitSnapshot("its absence", func(s model.Snapshot) bool { return s.LacksClusterAutoscaler })
 	server.Put(&autoscalingv1.ClusterAutoscaler{ObjectMeta: metav1.ObjectMeta{Name: "default"}})
-	m.awaitSnapshot("its arrival", func(s pool.Snapshot) bool { return !s.LacksClusterAutoscaler })
+	m.awaitSnapshot("its arrival", func(s model.Snapshot) bool { return !s.LacksClusterAutoscaler })
 }
 
 func TestRotationMovesEveryPoolToOneNewConnection(t *testing.T) {
@@ -202,9 +203,9 @@ func TestSpokesAreCountedByState(t *testing.T) {
 	m, _ := connected(t, startSpoke(t))
 	f := m.fleet
 	f.member("prod", "infra", m.target).awaitWhole()
-	assert.Equal(t, pool.WrongCluster, f.member("wrong", "worker", targetOf(startSpokeWith(t, fakespoke.Options{}))).awaitProblem().Reason)
+	assert.Equal(t, problem.WrongCluster, f.member("wrong", "worker", targetOf(startSpokeWith(t, fakespoke.Options{}))).awaitProblem().Reason)
 	gone := f.member("gone", "worker", spoke.Target{})
-	assert.Equal(t, pool.InvalidKubeconfig, gone.awaitProblem().Reason)
+	assert.Equal(t, problem.InvalidKubeconfig, gone.awaitProblem().Reason)
 	f.Leave(gone.Pool)
 
 	assert.NoError(t, testutil.GatherAndCompare(f.metrics, strings.NewReader(`

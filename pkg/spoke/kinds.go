@@ -10,42 +10,42 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	readiness "poolkeeper.io/poolkeeper/pkg/apis/readiness/v1alpha1"
-	"poolkeeper.io/poolkeeper/pkg/pool"
+	"poolkeeper.io/poolkeeper/pkg/model"
 )
 
 // requiredKinds are those without which no snapshot is given out.
-func requiredKinds() []pool.Kind {
-	return []pool.Kind{pool.KindMachineSet, pool.KindMachine, pool.KindNode}
+func requiredKinds() []model.Kind {
+	return []model.Kind{model.KindMachineSet, model.KindMachine, model.KindNode}
 }
 
 // optionalKinds can fail in any way. They are then unreadable, which costs only the pools that need them.
-func optionalKinds() []pool.Kind {
-	return []pool.Kind{pool.KindAutoscaler, pool.KindClusterAutoscaler, pool.KindRule, pool.KindClusterAPISet}
+func optionalKinds() []model.Kind {
+	return []model.Kind{model.KindAutoscaler, model.KindClusterAutoscaler, model.KindRule, model.KindClusterAPISet}
 }
 
-func isOptional(kind pool.Kind) bool { return slices.Contains(optionalKinds(), kind) }
+func isOptional(kind model.Kind) bool { return slices.Contains(optionalKinds(), kind) }
 
 // apiKind is what the spoke calls a kind.
-func apiKind(kind pool.Kind) string {
-	if kind == pool.KindClusterAPISet {
-		return string(pool.KindMachineSet)
+func apiKind(kind model.Kind) string {
+	if kind == model.KindClusterAPISet {
+		return string(model.KindMachineSet)
 	}
 	return string(kind)
 }
 
 // pathOf returns the URL path of a kind's collection. That of Cluster API's sets is found by atPathOf.
-func pathOf(kind pool.Kind) string {
-	const inNamespace = "/v1beta1/namespaces/" + pool.Namespace
+func pathOf(kind model.Kind) string {
+	const inNamespace = "/v1beta1/namespaces/" + model.Namespace
 	switch kind {
-	case pool.KindMachineSet:
+	case model.KindMachineSet:
 		return "/apis/machine.openshift.io" + inNamespace + "/machinesets"
-	case pool.KindMachine:
+	case model.KindMachine:
 		return "/apis/machine.openshift.io" + inNamespace + "/machines"
-	case pool.KindAutoscaler:
+	case model.KindAutoscaler:
 		return "/apis/autoscaling.openshift.io" + inNamespace + "/machineautoscalers"
-	case pool.KindClusterAutoscaler:
+	case model.KindClusterAutoscaler:
 		return "/apis/autoscaling.openshift.io/v1/clusterautoscalers"
-	case pool.KindRule:
+	case model.KindRule:
 		return "/apis/" + readiness.Group + "/" + readiness.Version + "/nodereadinessrules"
 	default:
 		return "/api/v1/nodes"
@@ -71,19 +71,19 @@ type readinessRule struct {
 }
 
 // newAPIObject returns what an object of a kind is decoded into.
-func newAPIObject(kind pool.Kind) apiObject {
+func newAPIObject(kind model.Kind) apiObject {
 	switch kind {
-	case pool.KindMachineSet:
+	case model.KindMachineSet:
 		return &machinev1.MachineSet{}
-	case pool.KindMachine:
+	case model.KindMachine:
 		return &machinev1.Machine{}
-	case pool.KindAutoscaler:
+	case model.KindAutoscaler:
 		return &autoscalingv1beta1.MachineAutoscaler{}
-	case pool.KindClusterAutoscaler:
+	case model.KindClusterAutoscaler:
 		return &clusterAutoscaler{}
-	case pool.KindRule:
+	case model.KindRule:
 		return &readinessRule{}
-	case pool.KindClusterAPISet:
+	case model.KindClusterAPISet:
 		return &clusterAPISet{}
 	default:
 		return &corev1.Node{}

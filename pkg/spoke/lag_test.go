@@ -6,7 +6,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"poolkeeper.io/poolkeeper/pkg/pool"
+	"poolkeeper.io/poolkeeper/pkg/model"
 	"poolkeeper.io/poolkeeper/test/lab/fakespoke"
 )
 
@@ -28,14 +28,14 @@ func startLagging(t *testing.T) lagging {
 // mark changes an unrelated set, whose arrival shows that all before it have been taken in.
 func (l lagging) mark() string { return l.server.Put(newSet("mark", "")) }
 
-func (l lagging) setsAt(mark string) map[string]*pool.MachineSet {
+func (l lagging) setsAt(mark string) map[string]*model.MachineSet {
 	l.server.CatchUpTo(mark)
 	return l.awaitVersion(mark).Sets
 }
 
-func (l lagging) sets() map[string]*pool.MachineSet { return l.observe().Snapshot.Sets }
+func (l lagging) sets() map[string]*model.MachineSet { return l.observe().Snapshot.Sets }
 
-func (l lagging) write(change pool.Change) {
+func (l lagging) write(change model.Change) {
 	require.NoError(l.t, l.observe().Writer.Write(l.t.Context(), change))
 }
 
@@ -80,7 +80,7 @@ func TestALaggingWatchDoesNotUndoOurDelete(t *testing.T) {
 	l := startLagging(t)
 	l.write(scaling(l.sets()[worker], 0))
 	patched := l.mark()
-	l.write(pool.Change{Verb: pool.Delete, Before: l.sets()[worker]})
+	l.write(model.Change{Verb: model.Delete, Before: l.sets()[worker]})
 	deleted := l.mark()
 	l.server.Put(newSet(worker, "worker"))
 

@@ -16,9 +16,10 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"poolkeeper.io/poolkeeper/pkg/internal/fence"
-	"poolkeeper.io/poolkeeper/pkg/pool"
+	"poolkeeper.io/poolkeeper/pkg/model"
+	"poolkeeper.io/poolkeeper/pkg/problem"
 	"poolkeeper.io/poolkeeper/pkg/spoke"
+	"poolkeeper.io/poolkeeper/pkg/util/fence"
 	"poolkeeper.io/poolkeeper/test/lab/fakespoke"
 )
 
@@ -73,11 +74,11 @@ func TestASpokePastALimitIsTooLarge(t *testing.T) {
 			if server.SetFault(c.fault); c.put != nil {
 				server.Put(c.put)
 			}
-			_, problem := spoke.Read(t.Context(), targetOf(server))
-			require.NotNil(t, problem)
-			assert.Equal(t, pool.ClusterTooLarge, problem.Reason)
-			assert.Contains(t, problem.Message, c.says)
-			assert.Equal(t, problem, newFleet(t).member("prod", "worker", targetOf(server)).awaitProblem())
+			_, fault := spoke.Read(t.Context(), targetOf(server))
+			require.NotNil(t, fault)
+			assert.Equal(t, problem.ClusterTooLarge, fault.Reason)
+			assert.Contains(t, fault.Message, c.says)
+			assert.Equal(t, fault, newFleet(t).member("prod", "worker", targetOf(server)).awaitProblem())
 		})
 	}
 }
@@ -92,7 +93,7 @@ func TestObjectsJustWithinTheLimitAreRead(t *testing.T) {
 	read, problem := spoke.Read(t.Context(), targetOf(server))
 	require.Nil(t, problem)
 	_, view := connected(t, server)
-	for _, s := range []pool.Snapshot{read, view.Snapshot} {
+	for _, s := range []model.Snapshot{read, view.Snapshot} {
 		assert.Equal(t, []int{4, 4}, []int{len(s.Sets), len(s.Nodes)})
 	}
 }
@@ -114,11 +115,11 @@ func TestOnlyWhatIsKeptCountsAgainstTheMemoryLimit(t *testing.T) {
 	for i := range 4 {
 		server.Put(padded(newSet(strconv.Itoa(i), ""), 300<<10))
 	}
-	problem := m.awaitProblem()
-	assert.Equal(t, pool.ClusterTooLarge, problem.Reason)
-	assert.Contains(t, problem.Error(), "more than 1Mi of memory. Remove")
+	fault := m.awaitProblem()
+	assert.Equal(t, problem.ClusterTooLarge, fault.Reason)
+	assert.Contains(t, fault.Error(), "more than 1Mi of memory. Remove")
 	require.Eventually(t, func() bool { return attempts(server) > 2 }, patience, tick)
-	assert.Equal(t, problem, m.observe().Problem, "a new list does not fit either")
+	assert.Equal(t, fault, m.observe().Problem, "a new list does not fit either")
 
 	require.NoError(t, server.Delete(fakespoke.MachineSet, "0"))
 	m.awaitWhole()
@@ -132,11 +133,11 @@ func TestAutoscalersGiveWayWhenMemoryRunsOut(t *testing.T) {
 	large.Labels = map[string]string{"note": strings.Repeat("x", 600<<10)}
 	server.Put(large)
 	m := f.member("prod", "worker", targetOf(server))
-	m.awaitSnapshot("the autoscaler", func(s pool.Snapshot) bool { return len(s.Autoscalers) == 1 })
+	m.awaitSnapshot("the autoscaler", func(s model.Snapshot) bool { return len(s.Autoscalers) == 1 })
 
 	server.Put(padded(newSet("large", ""), 600<<10))
-	s := m.awaitSnapshot("the limit", func(s pool.Snapshot) bool { return len(s.Unreadable) > 0 }).Snapshot
-	assert.Equal(t, map[pool.Kind]string{pool.KindAutoscaler: "its objects take more than 1Mi of memory"}, s.Unreadable)
+	s := m.awaitSnapshot("the limit", func(s model.Snapshot) bool { return len(s.Unreadable) > 0 }).Snapshot
+	assert.Equal(t, map[model.Kind]string{model.KindAutoscaler: "its objects take more than 1Mi of memory"}, s.Unreadable)
 	assert.Empty(t, s.Autoscalers)
 	assert.Equal(t, 1, attempts(server))
 }
@@ -148,12 +149,12 @@ func TestAWritesReplyIsLimitedToo(t *testing.T) {
 	change := scaling(view.Snapshot.Sets[worker], 2)
 	for _, size := range []int{mebibyte, 5 * mebibyte} {
 		server.SetFault(fakespoke.Fault{WritesOnly: true, Code: http.StatusBadRequest, Message: strings.Repeat("x", size)})
-		assert.Less(t, len(requireProblem(t, view.Writer.Write(t.Context(), change), pool.MachineSetSyncFailed).Message), 500)
+		assert.Less(t, len(requireProblem(t, view.Writer.Write(t.Context(), change), problem.MachineSetSyncFailed).Message), 500)
 	}
 
 	server.SetFault(fakespoke.Fault{WritesOnly: true, Reply: endless(http.StatusOK, true, "", " ")})
 	require.ErrorIs(t, view.Writer.Write(t.Context(), change), spoke.ErrDisconnected)
-	assert.Equal(t, pool.ClusterTooLarge, m.awaitProblem().Reason)
+	assert.Equal(t, problem.ClusterTooLarge, m.awaitProblem().Reason)
 }
 
 func TestAMachinesTextIsClipped(t *testing.T) {
@@ -184,9 +185,9 @@ func TestAMachinesTextIsClipped(t *testing.T) {
 func TestAKubeconfigsAliasesAreLimited(t *testing.T) {
 	t.Parallel()
 	target := spoke.Target{Kubeconfig: "a: &a " + strings.Repeat("x", 200_000) + "\nb: [" + strings.Repeat("*a,", 8) + "]\n"}
-	_, problem := spoke.Read(t.Context(), target)
-	assert.Equal(t, pool.InvalidKubeconfig, problem.Reason)
-	assert.Contains(t, problem.Message, "aliases add more than 1 MiB")
+	_, fault := spoke.Read(t.Context(), target)
+	assert.Equal(t, problem.InvalidKubeconfig, fault.Reason)
+	assert.Contains(t, fault.Message, "aliases add more than 1 MiB")
 }
 
 func TestAFencedWriteIsNotSentAndKeepsTheConnection(t *testing.T) {

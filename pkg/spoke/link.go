@@ -10,8 +10,8 @@ import (
 	"github.com/go-logr/logr"
 	"k8s.io/apimachinery/pkg/types"
 
-	"poolkeeper.io/poolkeeper/pkg/internal/backoff"
-	"poolkeeper.io/poolkeeper/pkg/pool"
+	"poolkeeper.io/poolkeeper/pkg/problem"
+	"poolkeeper.io/poolkeeper/pkg/util/backoff"
 )
 
 const (
@@ -33,7 +33,7 @@ type link struct {
 	members map[types.NamespacedName]Member
 	// With neither a session nor a problem, an attempt to connect is under way.
 	session *session
-	problem *pool.Problem
+	problem *problem.Problem
 	writing bool
 	// queued holds the pools that found the spoke being written to.
 	queued []types.NamespacedName
@@ -42,11 +42,11 @@ type link struct {
 // supervise connects again and again. A problem stands until the next attempt has ended.
 func (l *link) supervise(ctx context.Context) {
 	for failures := 0; ctx.Err() == nil; {
-		lasted, problem := l.runSession(ctx)
+		lasted, fault := l.runSession(ctx)
 		if ctx.Err() != nil {
 			return
 		}
-		tooLarge := problem.Reason == pool.ClusterTooLarge
+		tooLarge := fault.Reason == problem.ClusterTooLarge
 		if tooLarge && lasted > maxReconnectWait {
 			failures = 0
 		}
@@ -57,20 +57,20 @@ func (l *link) supervise(ctx context.Context) {
 			continue
 		}
 		failures++
-		l.setState(ctx, nil, problem)
+		l.setState(ctx, nil, fault)
 		_ = backoff.Sleep(ctx, backoff.Delay(failures, maxReconnectWait)) // The loop looks at the context.
 	}
 }
 
-func (l *link) runSession(ctx context.Context) (time.Duration, *pool.Problem) {
+func (l *link) runSession(ctx context.Context) (time.Duration, *problem.Problem) {
 	var place slot
 	if l.state() == stateConnecting { // Retries are spread by their back-off, and must not use the slots up.
 		place = l.fleet.slots.take(ctx, l.urgent.Done(), dialHold)
 	}
-	c, problem := connect(ctx, l.target, l.fleet.codec)
-	if problem != nil {
+	c, fault := connect(ctx, l.target, l.fleet.codec)
+	if fault != nil {
 		place.release()
-		return 0, problem
+		return 0, fault
 	}
 	defer c.close()
 
@@ -90,16 +90,16 @@ func (l *link) runSession(ctx context.Context) (time.Duration, *pool.Problem) {
 	return time.Since(began), c.unreachable(err)
 }
 
-func (l *link) setState(ctx context.Context, s *session, problem *pool.Problem) {
+func (l *link) setState(ctx context.Context, s *session, fault *problem.Problem) {
 	l.mu.Lock()
-	repeated := problem != nil && l.problem != nil && *problem == *l.problem
-	l.session, l.problem = s, problem
+	repeated := fault != nil && l.problem != nil && *fault == *l.problem
+	l.session, l.problem = s, fault
 	l.mu.Unlock()
 	if repeated {
 		return
 	}
-	if log := logr.FromContextOrDiscard(ctx); problem != nil {
-		log.Info("Cannot use the spoke", "reason", problem.Reason, "message", problem.Message)
+	if log := logr.FromContextOrDiscard(ctx); fault != nil {
+		log.Info("Cannot use the spoke", "reason", fault.Reason, "message", fault.Message)
 	} else {
 		log.V(1).Info("The spoke's connection changed", "connected", s != nil)
 	}

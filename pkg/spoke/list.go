@@ -13,24 +13,24 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"poolkeeper.io/poolkeeper/pkg/pool"
+	"poolkeeper.io/poolkeeper/pkg/model"
 )
 
 const pageSize = 250
 
 // listing gathers the objects of one list, within the spoke's quota.
 type listing struct {
-	kind    pool.Kind
+	kind    model.Kind
 	quota   *memoryQuota
-	objects map[string]pool.Object
+	objects map[string]model.Object
 	bytes   int64
 }
 
-func newListing(kind pool.Kind, quota *memoryQuota) *listing {
-	return &listing{kind: kind, quota: quota, objects: map[string]pool.Object{}}
+func newListing(kind model.Kind, quota *memoryQuota) *listing {
+	return &listing{kind: kind, quota: quota, objects: map[string]model.Object{}}
 }
 
-func (l *listing) add(object pool.Object) error {
+func (l *listing) add(object model.Object) error {
 	if !isIdentified(object) {
 		return errGarbled
 	}
@@ -40,7 +40,7 @@ func (l *listing) add(object pool.Object) error {
 	return l.quota.use(l.kind, l.bytes)
 }
 
-func (l *listing) remove(object pool.Object) {
+func (l *listing) remove(object model.Object) {
 	name := object.Metadata().Name
 	l.bytes -= sizeOf(l.objects[name])
 	delete(l.objects, name)
@@ -74,7 +74,7 @@ type pageHeader struct {
 // decodePage fails unless the page is whole and says what it is, so that nothing else is taken for an empty list.
 func (c *codec) decodePage(body io.Reader, into *listing) (pageHeader, error) {
 	reply, decode := bufio.NewReader(limitReply(body)), c.decodeJSONPage
-	if start, _ := reply.Peek(len(protobufPrefix)); string(start) == protobufPrefix && into.kind == pool.KindNode {
+	if start, _ := reply.Peek(len(protobufPrefix)); string(start) == protobufPrefix && into.kind == model.KindNode {
 		decode = c.decodeNodePage
 	}
 	page, err := decode(reply, into)
@@ -165,7 +165,7 @@ func (c *codec) decodeNodePage(reply io.Reader, into *listing) (page pageHeader,
 	return page, nil
 }
 
-func (c *codec) decodeListedNode(encoded []byte) pool.Object {
+func (c *codec) decodeListedNode(encoded []byte) model.Object {
 	defer c.serializeLarge(encoded)()
 	var node corev1.Node
 	if node.Unmarshal(encoded) != nil {
@@ -175,6 +175,6 @@ func (c *codec) decodeListedNode(encoded []byte) pool.Object {
 }
 
 // meansNone tells whether a failed list shows that there are no such objects. Few clusters have these CRDs.
-func meansNone(kind pool.Kind, err error) bool {
-	return (kind == pool.KindRule || kind == pool.KindClusterAPISet) && statusCode(err) == http.StatusNotFound
+func meansNone(kind model.Kind, err error) bool {
+	return (kind == model.KindRule || kind == model.KindClusterAPISet) && statusCode(err) == http.StatusNotFound
 }

@@ -6,7 +6,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/resource"
 
-	"poolkeeper.io/poolkeeper/pkg/pool"
+	"poolkeeper.io/poolkeeper/pkg/model"
 )
 
 // DefaultMaxMemory is how many bytes may be kept of one spoke, unless Fleet.MaxMemory says otherwise.
@@ -17,16 +17,16 @@ type memoryQuota struct {
 	limit int64
 
 	mu   sync.Mutex
-	used map[pool.Kind]int64
+	used map[model.Kind]int64
 }
 
 func newMemoryQuota(limit int64) *memoryQuota {
-	return &memoryQuota{limit: limit, used: map[pool.Kind]int64{}}
+	return &memoryQuota{limit: limit, used: map[model.Kind]int64{}}
 }
 
 // use records how much a kind takes now, and fails if that is too much. The optional kinds
 // get only what the required ones leave, so that they cannot cost the whole spoke.
-func (q *memoryQuota) use(kind pool.Kind, bytes int64) error {
+func (q *memoryQuota) use(kind model.Kind, bytes int64) error {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	q.used[kind] = bytes
@@ -57,33 +57,33 @@ func (q *memoryQuota) isExceeded() bool {
 const objectOverhead, entryOverhead = 1024, 64
 
 // sizeOf estimates the memory that an object keeps, as if it shared no text. It is zero for nil.
-func sizeOf(object pool.Object) int64 {
+func sizeOf(object model.Object) int64 {
 	if object == nil {
 		return 0
 	}
 	meta := object.Metadata()
 	size := objectOverhead + textSize(meta.Name, string(meta.UID), meta.ResourceVersion)
 	switch o := object.(type) {
-	case *pool.MachineSet:
-		size += marksSize(o.Marks) + mapSize(o.Labels) + mapSize(o.Annotations) + len(o.ProviderSpec) + o.LooseSelector.Size()
-	case *pool.Machine:
-		size += marksSize(o.Marks) + len(o.ProviderSpec) + textSize(o.Set, o.Node, o.Phase, o.ErrorReason, o.ErrorMessage, o.LaunchError)
+	case *model.MachineSet:
+		size += marksSize(o.LabelsAndTaints) + mapSize(o.Labels) + mapSize(o.Annotations) + len(o.ProviderSpec) + o.LooseSelector.Size()
+	case *model.Machine:
+		size += marksSize(o.LabelsAndTaints) + len(o.ProviderSpec) + textSize(o.Set, o.Node, o.Phase, o.ErrorReason, o.ErrorMessage, o.LaunchError)
 		for _, owner := range o.OtherOwners {
 			size += entryOverhead + owner.Size()
 		}
 		if o.Drain != nil {
 			size += listSize(o.Drain.Hooks) + len(o.Drain.Message)
 		}
-	case *pool.Node:
-		size += marksSize(o.Marks) + listSize(o.Completions)
+	case *model.Node:
+		size += marksSize(o.LabelsAndTaints) + listSize(o.Completions)
 		for _, condition := range o.Conditions {
 			size += entryOverhead + len(condition.Type) + len(condition.Status)
 		}
-	case *pool.Autoscaler:
+	case *model.Autoscaler:
 		size += mapSize(o.Labels) + len(o.Target)
-	case *pool.Rule:
+	case *model.Rule:
 		size += ruleSize(o)
-	case *pool.ClusterAPISet:
+	case *model.ClusterAPISet:
 		size += len(o.Pool)
 	case *undecodable:
 		size += textSize(o.facts.Pool, o.facts.Set, o.facts.Why)
@@ -91,7 +91,7 @@ func sizeOf(object pool.Object) int64 {
 	return int64(size)
 }
 
-func ruleSize(rule *pool.Rule) int {
+func ruleSize(rule *model.Rule) int {
 	spec := rule.Spec
 	size := mapSize(spec.NodeSelector.MatchLabels) +
 		textSize(spec.Taint.Key, spec.Taint.Value, string(spec.Taint.Effect), string(spec.EnforcementMode), string(spec.ConditionPolicy))
@@ -104,7 +104,7 @@ func ruleSize(rule *pool.Rule) int {
 	return size
 }
 
-func marksSize(marks pool.Marks) int {
+func marksSize(marks model.LabelsAndTaints) int {
 	size := mapSize(marks.MachineLabels) + mapSize(marks.NodeLabels)
 	for _, taint := range marks.Taints {
 		size += entryOverhead + textSize(taint.Key, taint.Value, string(taint.Effect))

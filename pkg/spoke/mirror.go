@@ -7,19 +7,19 @@ import (
 	"reflect"
 	"slices"
 
-	"poolkeeper.io/poolkeeper/internal/wake"
-	"poolkeeper.io/poolkeeper/pkg/internal/order"
-	"poolkeeper.io/poolkeeper/pkg/pool"
+	"poolkeeper.io/poolkeeper/pkg/model"
+	"poolkeeper.io/poolkeeper/pkg/spoke/wake"
+	"poolkeeper.io/poolkeeper/pkg/util/order"
 )
 
 // mirror is the in-memory copy of one spoke. The answers to our own writes go straight into it,
 // so a watch that lags cannot cause a second write. It is not safe for concurrent use.
-type mirror map[pool.Kind]*collection
+type mirror map[model.Kind]*collection
 
 // collection is the copy of one kind.
 type collection struct {
 	// put and remove keep bytes and byNode in step with objects.
-	objects map[string]pool.Object
+	objects map[string]model.Object
 	bytes   int64
 	// byNode names the Machines of each Node.
 	byNode map[string][]string
@@ -36,12 +36,12 @@ type collection struct {
 // isAnswered tells whether the spoke has either listed the kind or failed to.
 func (c *collection) isAnswered() bool { return c.listed || c.unreadable != "" }
 
-func (c *collection) put(object pool.Object) {
+func (c *collection) put(object model.Object) {
 	name := object.Metadata().Name
 	c.uncount(c.objects[name])
 	c.objects[name] = object
 	c.bytes += sizeOf(object)
-	if machine, is := object.(*pool.Machine); is && machine.Node != "" {
+	if machine, is := object.(*model.Machine); is && machine.Node != "" {
 		c.byNode[machine.Node] = append(c.byNode[machine.Node], name)
 	}
 }
@@ -52,9 +52,9 @@ func (c *collection) remove(name string) {
 	delete(c.written, name)
 }
 
-func (c *collection) uncount(object pool.Object) {
+func (c *collection) uncount(object model.Object) {
 	c.bytes -= sizeOf(object)
-	if machine, is := object.(*pool.Machine); is {
+	if machine, is := object.(*model.Machine); is {
 		c.byNode[machine.Node] = slices.DeleteFunc(c.byNode[machine.Node], func(name string) bool { return name == machine.Name })
 		if len(c.byNode[machine.Node]) == 0 {
 			delete(c.byNode, machine.Node)
@@ -63,18 +63,18 @@ func (c *collection) uncount(object pool.Object) {
 }
 
 // event is one object before and after. Either may be nil.
-type event struct{ before, after pool.Object }
+type event struct{ before, after model.Object }
 
 func newMirror() mirror {
 	m := mirror{}
 	for _, kind := range slices.Concat(requiredKinds(), optionalKinds()) {
-		m[kind] = &collection{objects: map[string]pool.Object{}, byNode: map[string][]string{}, written: map[string]bool{}}
+		m[kind] = &collection{objects: map[string]model.Object{}, byNode: map[string][]string{}, written: map[string]bool{}}
 	}
 	return m
 }
 
 // observe takes in a watch event. It returns the event if anything but the version changed.
-func (c *collection) observe(object pool.Object, gone bool) []event {
+func (c *collection) observe(object model.Object, gone bool) []event {
 	meta := object.Metadata()
 	c.watched = meta.ResourceVersion
 	before := c.objects[meta.Name]
@@ -103,7 +103,7 @@ func (c *collection) observe(object pool.Object, gone bool) []event {
 }
 
 // replace takes in a whole list, as of a version.
-func (c *collection) replace(objects map[string]pool.Object, version string) []event {
+func (c *collection) replace(objects map[string]model.Object, version string) []event {
 	var events []event
 	for _, object := range objects {
 		events = append(events, c.observe(object, false)...)
@@ -127,11 +127,11 @@ func (c *collection) discard(why string) []event {
 }
 
 // record takes in the outcome of a write, unless the watch has already gone past it.
-func (c *collection) record(change pool.Change, stored pool.Object) []event {
+func (c *collection) record(change model.Change, stored model.Object) []event {
 	name := change.Object().Metadata().Name
 	before := c.objects[name]
 	switch {
-	case change.Verb == pool.Delete:
+	case change.Verb == model.Delete:
 		if before == nil || before.Metadata().UID != change.Before.Metadata().UID {
 			return nil
 		}
@@ -147,7 +147,7 @@ func (c *collection) record(change pool.Change, stored pool.Object) []event {
 }
 
 // objectsOf adds those that could not be decoded to the snapshot's list instead.
-func objectsOf[T pool.Object](c *collection, snapshot *pool.Snapshot) map[string]T {
+func objectsOf[T model.Object](c *collection, snapshot *model.Snapshot) map[string]T {
 	objects := make(map[string]T, len(c.objects))
 	for name, object := range c.objects {
 		if bad, is := object.(*undecodable); is {
@@ -159,22 +159,22 @@ func objectsOf[T pool.Object](c *collection, snapshot *pool.Snapshot) map[string
 	return objects
 }
 
-func (m mirror) snapshot() pool.Snapshot {
-	clusterAutoscalers := m[pool.KindClusterAutoscaler]
-	s := pool.Snapshot{
-		LacksClusterAutoscaler:  clusterAutoscalers.listed && clusterAutoscalers.objects[pool.ClusterAutoscalerName] == nil,
+func (m mirror) snapshot() model.Snapshot {
+	clusterAutoscalers := m[model.KindClusterAutoscaler]
+	s := model.Snapshot{
+		LacksClusterAutoscaler:  clusterAutoscalers.listed && clusterAutoscalers.objects[model.ClusterAutoscalerName] == nil,
 		AwaitsClusterAutoscaler: !clusterAutoscalers.isAnswered(),
-		AwaitsRules:             !m[pool.KindRule].isAnswered(),
-		Unreadable:              map[pool.Kind]string{},
+		AwaitsRules:             !m[model.KindRule].isAnswered(),
+		Unreadable:              map[model.Kind]string{},
 	}
-	s.Sets = objectsOf[*pool.MachineSet](m[pool.KindMachineSet], &s)
-	s.Machines = objectsOf[*pool.Machine](m[pool.KindMachine], &s)
-	s.Nodes = objectsOf[*pool.Node](m[pool.KindNode], &s)
-	s.Autoscalers = objectsOf[*pool.Autoscaler](m[pool.KindAutoscaler], &s)
-	s.Rules = objectsOf[*pool.Rule](m[pool.KindRule], &s)
-	maps.DeleteFunc(s.Rules, func(_ string, rule *pool.Rule) bool { return rule.Deleting || rule.Spec.DryRun })
+	s.Sets = objectsOf[*model.MachineSet](m[model.KindMachineSet], &s)
+	s.Machines = objectsOf[*model.Machine](m[model.KindMachine], &s)
+	s.Nodes = objectsOf[*model.Node](m[model.KindNode], &s)
+	s.Autoscalers = objectsOf[*model.Autoscaler](m[model.KindAutoscaler], &s)
+	s.Rules = objectsOf[*model.Rule](m[model.KindRule], &s)
+	maps.DeleteFunc(s.Rules, func(_ string, rule *model.Rule) bool { return rule.Deleting || rule.Spec.DryRun })
 	s.ClusterAPISets = m.clusterAPISets()
-	slices.SortFunc(s.Undecodable, func(a, b pool.Undecodable) int {
+	slices.SortFunc(s.Undecodable, func(a, b model.Undecodable) int {
 		return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Name, b.Name))
 	})
 
@@ -183,8 +183,8 @@ func (m mirror) snapshot() pool.Snapshot {
 			s.Unreadable[kind] = c.unreadable
 		}
 	}
-	if !m[pool.KindAutoscaler].isAnswered() {
-		s.Unreadable[pool.KindAutoscaler] = describe(context.DeadlineExceeded)
+	if !m[model.KindAutoscaler].isAnswered() {
+		s.Unreadable[model.KindAutoscaler] = describe(context.DeadlineExceeded)
 	}
 	return s
 }
@@ -195,11 +195,11 @@ func (m mirror) concerns(e event, infraID string, member Member) bool {
 	switch {
 	case isUndecodable(e.before), isUndecodable(e.after):
 		return true // Too little is known of it to rule a pool out.
-	case subject.Kind() == pool.KindRule:
+	case subject.Kind() == model.KindRule:
 		return member.ReadsRules
 	}
-	objects := func(kind pool.Kind) map[string]pool.Object {
-		if kind == pool.KindMachine && subject.Kind() == pool.KindNode {
+	objects := func(kind model.Kind) map[string]model.Object {
+		if kind == model.KindMachine && subject.Kind() == model.KindNode {
 			return m.machinesOn(subject.Metadata().Name) // To search all for each Node would be quadratic.
 		}
 		return m[kind].objects
@@ -207,8 +207,8 @@ func (m mirror) concerns(e event, infraID string, member Member) bool {
 	return wake.Concerns(objects, e.before, e.after, wake.Pool{InfraID: infraID, Name: member.Name, Autoscales: member.Autoscales})
 }
 
-func (m mirror) machinesOn(node string) map[string]pool.Object {
-	c, machines := m[pool.KindMachine], map[string]pool.Object{}
+func (m mirror) machinesOn(node string) map[string]model.Object {
+	c, machines := m[model.KindMachine], map[string]model.Object{}
 	for _, name := range c.byNode[node] {
 		machines[name] = c.objects[name]
 	}

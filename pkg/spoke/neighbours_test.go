@@ -10,7 +10,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
-	"poolkeeper.io/poolkeeper/pkg/pool"
+	"poolkeeper.io/poolkeeper/pkg/annotations"
+	"poolkeeper.io/poolkeeper/pkg/model"
 	"poolkeeper.io/poolkeeper/pkg/spoke"
 	"poolkeeper.io/poolkeeper/test/lab/fakespoke"
 )
@@ -19,7 +20,7 @@ const newZone = infraID + "-worker-b"
 
 func newClusterAPISet(name, poolName string) *fakespoke.ClusterAPIMachineSet {
 	set := &fakespoke.ClusterAPIMachineSet{}
-	set.Name, set.Labels = name, map[string]string{pool.LabelPool: poolName}
+	set.Name, set.Labels = name, map[string]string{model.LabelPool: poolName}
 	return set
 }
 
@@ -47,7 +48,7 @@ func TestNoSetIsCreatedByAPlanThatMissedOneOfClusterAPI(t *testing.T) {
 			server := startSpokeWith(t, options)
 			server.Put(newClusterAPISet(worker, "worker")) // A migration's twin.
 			version := server.Put(newClusterAPISet("theirs", "gpu"))
-			want := []pool.ClusterAPISet{{Name: "theirs", Pool: "gpu", ResourceVersion: version}}
+			want := []model.ClusterAPISet{{Name: "theirs", Pool: "gpu", ResourceVersion: version}}
 			read, problem := spoke.Read(t.Context(), targetOf(server))
 			require.Nil(t, problem)
 			assert.Equal(t, want, read.ClusterAPISets)
@@ -60,7 +61,7 @@ func TestNoSetIsCreatedByAPlanThatMissedOneOfClusterAPI(t *testing.T) {
 			require.NoError(t, view.Writer.Write(t.Context(), creating(newZone)), "this plan has seen it")
 
 			require.NoError(t, server.Delete(fakespoke.ClusterAPISet, "theirs"))
-			m.awaitSnapshot("its removal", func(s pool.Snapshot) bool { return len(s.ClusterAPISets) == 0 })
+			m.awaitSnapshot("its removal", func(s model.Snapshot) bool { return len(s.ClusterAPISets) == 0 })
 		})
 	}
 }
@@ -72,7 +73,7 @@ func TestASpokeWithoutSetsIsAskedForClusterAPIAtOnce(t *testing.T) {
 	require.NoError(t, server.Delete(fakespoke.MachineSet, infra))
 	server.Put(newClusterAPISet(worker, ""))
 	m := newFleet(t).member("prod", "worker", targetOf(server))
-	view := m.awaitSnapshot("the answer", func(s pool.Snapshot) bool { return !s.AwaitsClusterAPISets })
+	view := m.awaitSnapshot("the answer", func(s model.Snapshot) bool { return !s.AwaitsClusterAPISets })
 	assert.Len(t, view.Snapshot.ClusterAPISets, 1)
 }
 
@@ -83,11 +84,11 @@ func TestUnreadableClusterAPIStopsOnlyNewSets(t *testing.T) {
 	m, view := connected(t, server)
 	require.ErrorContains(t, view.Writer.Write(t.Context(), creating(newZone)), "cannot be listed: it answers 403")
 	assert.Empty(t, server.Requests(fakespoke.Request.IsWrite))
-	assert.Contains(t, m.observe().Snapshot.Unreadable, pool.KindClusterAPISet)
+	assert.Contains(t, m.observe().Snapshot.Unreadable, model.KindClusterAPISet)
 	require.NoError(t, view.Writer.Write(t.Context(), scaling(view.Snapshot.Sets[worker], 2)))
 
 	server.SetFault(fakespoke.Fault{})
-	view = m.awaitSnapshot("the cure", func(s pool.Snapshot) bool { return len(s.Unreadable) == 0 })
+	view = m.awaitSnapshot("the cure", func(s model.Snapshot) bool { return len(s.Unreadable) == 0 })
 	require.NoError(t, view.Writer.Write(t.Context(), creating(newZone)))
 }
 
@@ -104,7 +105,7 @@ func TestATemplateUnderClusterAPILeavesItsSetOurs(t *testing.T) {
 
 	after := *set
 	after.ProviderSpec, after.NodeLabels = `{"instanceType":"m7i.large"}`, map[string]string{"tier": "web"}
-	require.NoError(t, view.Writer.Write(t.Context(), pool.Change{Verb: pool.Update, Before: set, After: &after}))
+	require.NoError(t, view.Writer.Write(t.Context(), model.Change{Verb: model.Update, Before: set, After: &after}))
 	assert.Equal(t, theirs, stored[machinev1.MachineSet](t, server, worker).Spec.Template.Spec.AuthoritativeAPI)
 }
 
@@ -113,7 +114,7 @@ func TestAnInterruptionWakesThePoolOfAReleasedMachine(t *testing.T) {
 	server := startSpoke(t)
 	edit(t, server, worker, func(m *machinev1.Machine) {
 		m.Labels = nil
-		m.Annotations = map[string]string{pool.AnnotationReleased: `{"pool":"worker","set":"` + worker + `"}`}
+		m.Annotations = map[string]string{annotations.Released: `{"pool":"worker","set":"` + worker + `"}`}
 	})
 	m, _ := connected(t, server)
 	for _, status := range []corev1.ConditionStatus{corev1.ConditionTrue, corev1.ConditionFalse} {
@@ -131,14 +132,14 @@ func TestEitherDeleteAnnotationIsAMarkAndAnUndoClearsBoth(t *testing.T) {
 	const current, old = "machine.openshift.io/delete-machine", "machine.openshift.io/cluster-api-delete-machine"
 	server := startSpoke(t)
 	m, _ := connected(t, server)
-	annotate := func(annotations map[string]string) *pool.Machine {
+	annotate := func(annotations map[string]string) *model.Machine {
 		version := edit(t, server, worker, func(m *machinev1.Machine) { m.Annotations = annotations })
 		return m.awaitVersion(version).Machines[worker]
 	}
-	update := func(before *pool.Machine, change func(*pool.Machine)) map[string]string {
+	update := func(before *model.Machine, change func(*model.Machine)) map[string]string {
 		after := *before
 		change(&after)
-		require.NoError(t, m.observe().Writer.Write(t.Context(), pool.Change{Verb: pool.Update, Before: before, After: &after}))
+		require.NoError(t, m.observe().Writer.Write(t.Context(), model.Change{Verb: model.Update, Before: before, After: &after}))
 		return stored[machinev1.Machine](t, server, worker).Annotations
 	}
 	assert.False(t, annotate(map[string]string{current: "", old: ""}).MarkedByOther)
@@ -148,8 +149,8 @@ func TestEitherDeleteAnnotationIsAMarkAndAnUndoClearsBoth(t *testing.T) {
 		marks["note"] = "stays"
 		machine := annotate(marks)
 		assert.True(t, machine.MarkedByOther && !machine.Marked, marks)
-		assert.Equal(t, marks, update(machine, func(m *pool.Machine) { m.NodeLabels = map[string]string{"tier": "web"} }))
-		undone := update(annotate(marks), func(m *pool.Machine) { m.MarkedByOther = false })
+		assert.Equal(t, marks, update(machine, func(m *model.Machine) { m.NodeLabels = map[string]string{"tier": "web"} }))
+		undone := update(annotate(marks), func(m *model.Machine) { m.MarkedByOther = false })
 		assert.Equal(t, map[string]string{"note": "stays"}, undone)
 	}
 }

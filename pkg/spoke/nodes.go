@@ -11,7 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/watch"
 
 	readiness "poolkeeper.io/poolkeeper/pkg/apis/readiness/v1alpha1"
-	"poolkeeper.io/poolkeeper/pkg/pool"
+	"poolkeeper.io/poolkeeper/pkg/model"
 )
 
 // protobufPrefix starts an object or a list in protobuf.
@@ -43,7 +43,7 @@ type nodeDecoder struct {
 
 type decodedNode struct {
 	fingerprint uint64
-	node        pool.Object
+	node        model.Object
 }
 
 func newNodeDecoder() nodeDecoder {
@@ -75,9 +75,9 @@ func (d nodeDecoder) decode(frame []byte) (watchEvent, error) {
 	return event, nil
 }
 
-func undecodableNode(metadata []byte) pool.Object {
-	meta := pool.Meta{Name: string(valueOf(metadata, metadataName)), ResourceVersion: string(valueOf(metadata, metadataVersion))}
-	return newUndecodable(meta, pool.Undecodable{Kind: pool.KindNode, Why: "its protobuf is malformed"})
+func undecodableNode(metadata []byte) model.Object {
+	meta := model.Meta{Name: string(valueOf(metadata, metadataName)), ResourceVersion: string(valueOf(metadata, metadataVersion))}
+	return newUndecodable(meta, model.Undecodable{Kind: model.KindNode, Why: "its protobuf is malformed"})
 }
 
 // nodeParts are a Node's three messages. Of the status only the conditions are read: the images are most of its bytes.

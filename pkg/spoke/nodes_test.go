@@ -9,8 +9,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"pgregory.net/rapid"
 
-	"poolkeeper.io/poolkeeper/pkg/internal/pooltest"
 	"poolkeeper.io/poolkeeper/pkg/spoke"
+	"poolkeeper.io/poolkeeper/test/pooltest"
 )
 
 // A watch skips most of each Node, and a list skips nothing.

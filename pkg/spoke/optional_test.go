@@ -10,7 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	readiness "poolkeeper.io/poolkeeper/pkg/apis/readiness/v1alpha1"
-	"poolkeeper.io/poolkeeper/pkg/pool"
+	"poolkeeper.io/poolkeeper/pkg/model"
 	"poolkeeper.io/poolkeeper/pkg/spoke"
 	"poolkeeper.io/poolkeeper/test/lab/fakespoke"
 )
@@ -36,7 +36,7 @@ func TestOptionalKindsCanFailInAnyWay(t *testing.T) {
 			fault.Kinds = only(fakespoke.MachineAutoscaler, fakespoke.ClusterAutoscaler, fakespoke.NodeReadinessRule)
 			server.SetFault(fault)
 			fixed, view := connected(t, server)
-			assert.Contains(t, view.Snapshot.Unreadable, pool.KindAutoscaler)
+			assert.Contains(t, view.Snapshot.Unreadable, model.KindAutoscaler)
 			require.NoError(t, view.Writer.Write(t.Context(), scaling(view.Snapshot.Sets[worker], 2)))
 
 			scaled := fixed.fleet.member("prod", "infra", fixed.target)
@@ -46,7 +46,7 @@ func TestOptionalKindsCanFailInAnyWay(t *testing.T) {
 			}
 			read, problem := spoke.Read(t.Context(), fixed.target)
 			require.Nil(t, problem)
-			watched := scaled.awaitSnapshot("the faults", func(s pool.Snapshot) bool { return len(s.Unreadable) == 3 }).Snapshot
+			watched := scaled.awaitSnapshot("the faults", func(s model.Snapshot) bool { return len(s.Unreadable) == 3 }).Snapshot
 			assert.Len(t, read.Unreadable, 3)
 			read.Unreadable = watched.Unreadable // On a busy machine, a fault that is slow to show reads as a time-out.
 			assert.Equal(t, read, watched)
@@ -63,11 +63,11 @@ func TestAutoscalersThatFailLaterAreNotServedFromMemory(t *testing.T) {
 	server.Put(newAutoscaler(infra, infra))
 	m, view := connected(t, server)
 	server.SetFault(fakespoke.Fault{Reply: cutting, Kinds: only(fakespoke.MachineAutoscaler)})
-	assert.Empty(t, m.awaitSnapshot("the fault", func(s pool.Snapshot) bool { return len(s.Unreadable) == 1 }).Snapshot.Autoscalers)
+	assert.Empty(t, m.awaitSnapshot("the fault", func(s model.Snapshot) bool { return len(s.Unreadable) == 1 }).Snapshot.Autoscalers)
 	require.NoError(t, view.Writer.Write(t.Context(), scaling(view.Snapshot.Sets[worker], 2)))
 
 	server.SetFault(fakespoke.Fault{})
-	m.awaitSnapshot("the cure", func(s pool.Snapshot) bool { return len(s.Unreadable) == 0 && len(s.Autoscalers) == 1 })
+	m.awaitSnapshot("the cure", func(s model.Snapshot) bool { return len(s.Unreadable) == 0 && len(s.Autoscalers) == 1 })
 }
 
 func newRule(name string, mode readiness.EnforcementMode) *readiness.NodeReadinessRule {
@@ -91,9 +91,9 @@ func TestRulesAreWatchedOnlyForAPoolThatAsks(t *testing.T) {
 	assert.Empty(t, server.Requests(func(r fakespoke.Request) bool { return r.Kind == fakespoke.NodeReadinessRule }))
 
 	m.ReadsRules = true
-	awaitVerdict := func(what string, meets bool) pool.Snapshot {
+	awaitVerdict := func(what string, meets bool) model.Snapshot {
 		t.Helper()
-		return m.awaitSnapshot(what, func(s pool.Snapshot) bool { return s.MeetsRules(s.Nodes[worker]) == meets }).Snapshot
+		return m.awaitSnapshot(what, func(s model.Snapshot) bool { return s.MeetsRules(s.Nodes[worker]) == meets }).Snapshot
 	}
 	report := func(status corev1.ConditionStatus) {
 		edit(t, server, worker, func(n *corev1.Node) {

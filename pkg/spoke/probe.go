@@ -5,8 +5,8 @@ import (
 	"sync"
 	"time"
 
-	"poolkeeper.io/poolkeeper/pkg/internal/backoff"
-	"poolkeeper.io/poolkeeper/pkg/internal/order"
+	"poolkeeper.io/poolkeeper/pkg/util/backoff"
+	"poolkeeper.io/poolkeeper/pkg/util/order"
 )
 
 const (

@@ -7,21 +7,22 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"poolkeeper.io/poolkeeper/pkg/pool"
+	"poolkeeper.io/poolkeeper/pkg/model"
+	"poolkeeper.io/poolkeeper/pkg/problem"
 )
 
 // Read takes one snapshot of a spoke, without watching it.
-func Read(ctx context.Context, target Target) (pool.Snapshot, *pool.Problem) {
-	c, problem := connect(ctx, target, newCodec())
-	if problem != nil {
-		return pool.Snapshot{}, problem
+func Read(ctx context.Context, target Target) (model.Snapshot, *problem.Problem) {
+	c, fault := connect(ctx, target, newCodec())
+	if fault != nil {
+		return model.Snapshot{}, fault
 	}
 	defer c.close()
 	ctx, cancel := context.WithTimeout(ctx, listTimeout)
 	defer cancel()
 
 	m, quota := newMirror(), newMemoryQuota(DefaultMaxMemory)
-	list := func(ctx context.Context, kind pool.Kind) error {
+	list := func(ctx context.Context, kind model.Kind) error {
 		found := newListing(kind, quota)
 		var version string
 		err := c.atPathOf(ctx, kind, func(path string) (err error) {
@@ -51,7 +52,7 @@ func Read(ctx context.Context, target Target) (pool.Snapshot, *pool.Problem) {
 		required.Go(func() error { return list(untilFault, kind) })
 	}
 	if err := required.Wait(); err != nil {
-		return pool.Snapshot{}, c.unreachable(listError(err))
+		return model.Snapshot{}, c.unreachable(listError(err))
 	}
 	defer time.AfterFunc(optionalKindsWait, cancel).Stop()
 	optional.Wait()

@@ -11,7 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
-	"poolkeeper.io/poolkeeper/pkg/pool"
+	"poolkeeper.io/poolkeeper/pkg/model"
 	"poolkeeper.io/poolkeeper/pkg/spoke"
 	"poolkeeper.io/poolkeeper/test/lab/fakespoke"
 )
@@ -63,5 +63,5 @@ func TestReadKeepsWhatPlansAndHealthNeed(t *testing.T) {
 
 	m, _ := connected(t, server)
 	m.Autoscales, m.ReadsRules = true, true
-	assert.Equal(t, s, m.awaitSnapshot("every kind", func(s pool.Snapshot) bool { return s.LacksClusterAutoscaler && !s.AwaitsRules }).Snapshot)
+	assert.Equal(t, s, m.awaitSnapshot("every kind", func(s model.Snapshot) bool { return s.LacksClusterAutoscaler && !s.AwaitsRules }).Snapshot)
 }

@@ -7,7 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"poolkeeper.io/poolkeeper/pkg/pool"
+	"poolkeeper.io/poolkeeper/pkg/model"
 	"poolkeeper.io/poolkeeper/pkg/spoke"
 	"poolkeeper.io/poolkeeper/test/lab/fakespoke"
 )
@@ -22,7 +22,7 @@ func TestAConflictThatTheWatchDoesNotExplainLeadsToANewList(t *testing.T) {
 
 	require.ErrorIs(t, view.Writer.Write(t.Context(), scaling(view.Snapshot.Sets[worker], 2)), spoke.ErrStale)
 	assert.NoError(t, view.Writer.Write(t.Context(), scaling(m.awaitReplicas(4).Snapshot.Sets[worker], 2)))
-	m.awaitSnapshot("the other kinds", func(s pool.Snapshot) bool { return s.Machines[worker] == nil })
+	m.awaitSnapshot("the other kinds", func(s model.Snapshot) bool { return s.Machines[worker] == nil })
 	assert.Equal(t, 1, attempts(server))
 }
 
@@ -42,9 +42,9 @@ func TestAConflictThatTheWatchExplainsReadsNothing(t *testing.T) {
 
 func TestVersionsThatWentBackLeadToANewList(t *testing.T) {
 	t.Parallel()
-	for name, next := range map[string]func(pool.Snapshot) pool.Change{
-		"a patch":  func(s pool.Snapshot) pool.Change { return scaling(s.Sets[worker], 9) },
-		"a create": func(pool.Snapshot) pool.Change { return creating("new") },
+	for name, next := range map[string]func(model.Snapshot) model.Change{
+		"a patch":  func(s model.Snapshot) model.Change { return scaling(s.Sets[worker], 9) },
+		"a create": func(model.Snapshot) model.Change { return creating("new") },
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

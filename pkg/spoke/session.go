@@ -7,9 +7,9 @@ import (
 	"sync"
 	"time"
 
-	"poolkeeper.io/poolkeeper/pkg/internal/backoff"
-	"poolkeeper.io/poolkeeper/pkg/internal/order"
-	"poolkeeper.io/poolkeeper/pkg/pool"
+	"poolkeeper.io/poolkeeper/pkg/model"
+	"poolkeeper.io/poolkeeper/pkg/util/backoff"
+	"poolkeeper.io/poolkeeper/pkg/util/order"
 )
 
 const (
@@ -40,7 +40,7 @@ type session struct {
 	// answered is closed and replaced when a kind is first listed or found unreadable.
 	answered chan struct{}
 	// stopWatch has an entry for each kind that is watched.
-	stopWatch map[pool.Kind]context.CancelCauseFunc
+	stopWatch map[model.Kind]context.CancelCauseFunc
 	// serving is true once snapshots are given out.
 	serving bool
 	// relists counts those in a row, and nextRelist is the earliest time for another.
@@ -51,19 +51,19 @@ type session struct {
 func startSession(ctx context.Context, c *client, maxMemory int64, changed func(mirror, []event)) *session {
 	s := &session{
 		client: c, changed: changed, mirror: newMirror(), prober: newProber(), quota: newMemoryQuota(maxMemory),
-		answered: make(chan struct{}), stopWatch: map[pool.Kind]context.CancelCauseFunc{},
+		answered: make(chan struct{}), stopWatch: map[model.Kind]context.CancelCauseFunc{},
 	}
 	s.ctx, s.fail = context.WithCancelCause(ctx)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for _, kind := range append(requiredKinds(), pool.KindAutoscaler) {
+	for _, kind := range append(requiredKinds(), model.KindAutoscaler) {
 		s.ensureWatch(kind)
 	}
 	return s
 }
 
 // ensureWatch is called with the session locked.
-func (s *session) ensureWatch(kind pool.Kind) {
+func (s *session) ensureWatch(kind model.Kind) {
 	if s.stopWatch[kind] == nil {
 		s.stopWatch[kind] = func(error) {}
 		s.mirror[kind].listed = false // What an earlier watch found is out of date.
@@ -72,14 +72,14 @@ func (s *session) ensureWatch(kind pool.Kind) {
 }
 
 // forgetWatch is for a watch that has ended, which ensureWatch may now begin again.
-func (s *session) forgetWatch(kind pool.Kind) {
+func (s *session) forgetWatch(kind model.Kind) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	delete(s.stopWatch, kind)
 }
 
 // beginList lets the coming list overrule all earlier writes, whose versions mean nothing after a restore of etcd.
-func (s *session) beginList(kind pool.Kind, stop context.CancelCauseFunc) {
+func (s *session) beginList(kind model.Kind, stop context.CancelCauseFunc) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.stopWatch[kind] = stop
@@ -87,7 +87,7 @@ func (s *session) beginList(kind pool.Kind, stop context.CancelCauseFunc) {
 }
 
 // update changes one collection and tells of the events. It fails if the kind now takes too much memory.
-func (s *session) update(kind pool.Kind, change func(*collection) []event) error {
+func (s *session) update(kind model.Kind, change func(*collection) []event) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	c := s.mirror[kind]
@@ -159,12 +159,12 @@ func (s *session) relist() {
 }
 
 // await tells whether the spoke has answered for the kinds within a time.
-func (s *session) await(ctx context.Context, limit time.Duration, kinds ...pool.Kind) bool {
+func (s *session) await(ctx context.Context, limit time.Duration, kinds ...model.Kind) bool {
 	timeout := time.NewTimer(limit)
 	defer timeout.Stop()
 	for {
 		s.mu.Lock()
-		missing := slices.ContainsFunc(kinds, func(kind pool.Kind) bool { return !s.mirror[kind].isAnswered() })
+		missing := slices.ContainsFunc(kinds, func(kind model.Kind) bool { return !s.mirror[kind].isAnswered() })
 		answered := s.answered
 		s.mu.Unlock()
 		if !missing {
@@ -186,7 +186,7 @@ func (s *session) awaitLists(listed func()) error {
 		s.fail(context.DeadlineExceeded)
 	}
 	listed()
-	s.await(s.ctx, optionalKindsWait, pool.KindAutoscaler)
+	s.await(s.ctx, optionalKindsWait, model.KindAutoscaler)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.serving = s.ctx.Err() == nil
@@ -201,21 +201,21 @@ func (s *session) probeUntilFault() error {
 
 // snapshot starts to watch ClusterAutoscalers and rules only when a pool first needs them, which most spokes never do.
 // It is not ok for a pool that autoscales while the spoke may still list its MachineAutoscalers.
-func (s *session) snapshot(member Member) (_ pool.Snapshot, ok bool) {
+func (s *session) snapshot(member Member) (_ model.Snapshot, ok bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if member.Autoscales {
-		s.ensureWatch(pool.KindClusterAutoscaler)
+		s.ensureWatch(model.KindClusterAutoscaler)
 	}
 	if member.ReadsRules {
-		s.ensureWatch(pool.KindRule)
+		s.ensureWatch(model.KindRule)
 	}
 	// Without any set, the workers may well be Cluster API's. A pool should say so even if it cannot build a set.
-	ofClusterAPI := s.mirror[pool.KindClusterAPISet]
-	if len(s.mirror[pool.KindMachineSet].objects) == 0 && !ofClusterAPI.isAnswered() {
-		s.ensureWatch(pool.KindClusterAPISet)
+	ofClusterAPI := s.mirror[model.KindClusterAPISet]
+	if len(s.mirror[model.KindMachineSet].objects) == 0 && !ofClusterAPI.isAnswered() {
+		s.ensureWatch(model.KindClusterAPISet)
 	}
 	snapshot := s.mirror.snapshot()
-	snapshot.AwaitsClusterAPISets = s.stopWatch[pool.KindClusterAPISet] != nil && !ofClusterAPI.isAnswered()
-	return snapshot, !member.Autoscales || s.mirror[pool.KindAutoscaler].isAnswered()
+	snapshot.AwaitsClusterAPISets = s.stopWatch[model.KindClusterAPISet] != nil && !ofClusterAPI.isAnswered()
+	return snapshot, !member.Autoscales || s.mirror[model.KindAutoscaler].isAnswered()
 }

@@ -4,18 +4,18 @@ import (
 	"maps"
 	"unique"
 
-	"poolkeeper.io/poolkeeper/pkg/pool"
+	"poolkeeper.io/poolkeeper/pkg/model"
 )
 
 // shareStrings makes an object that is about to be kept use one copy of the text that it has in common
 // with those that arrive with it. A set's Machines and Nodes are nearly alike.
-func shareStrings(object pool.Object) {
+func shareStrings(object model.Object) {
 	switch o := object.(type) {
-	case *pool.MachineSet:
+	case *model.MachineSet:
 		o.ProviderSpec = shared(o.ProviderSpec)
-	case *pool.Machine:
+	case *model.Machine:
 		o.ProviderSpec, o.MachineLabels = shared(o.ProviderSpec), sharedLabels(o.MachineLabels)
-	case *pool.Node:
+	case *model.Node:
 		o.NodeLabels = sharedLabels(o.NodeLabels)
 	}
 }
@@ -24,7 +24,7 @@ func shareStrings(object pool.Object) {
 func shareMachineLabels(events []event) {
 	bySet := map[string]map[string]string{}
 	for _, e := range events {
-		if machine, is := e.after.(*pool.Machine); is {
+		if machine, is := e.after.(*model.Machine); is {
 			if labels, seen := bySet[machine.Set]; seen && maps.Equal(labels, machine.MachineLabels) {
 				machine.MachineLabels = labels
 			}

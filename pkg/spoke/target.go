@@ -15,9 +15,9 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
-	"poolkeeper.io/poolkeeper/pkg/internal/textfile"
-	"poolkeeper.io/poolkeeper/pkg/internal/yamlalias"
-	"poolkeeper.io/poolkeeper/pkg/pool"
+	"poolkeeper.io/poolkeeper/pkg/problem"
+	"poolkeeper.io/poolkeeper/pkg/util/textfile"
+	"poolkeeper.io/poolkeeper/pkg/util/yamlalias"
 )
 
 // Target says how to reach a spoke and which cluster to expect there. A change to it makes a new connection.
@@ -33,11 +33,11 @@ type Target struct {
 
 const maxKubeconfigBytes = 1 << 20
 
-func (t Target) invalid(err error) *pool.Problem {
+func (t Target) invalid(err error) *problem.Problem {
 	if t.HubRemedy != "" {
-		return pool.Problemf(pool.SecretUnreadable, "The way to the cluster is not known: %v.", err).Fix(t.HubRemedy)
+		return problem.New(problem.SecretUnreadable, "The way to the cluster is not known: %v.", err).Fix(t.HubRemedy)
 	}
-	return pool.Problemf(pool.InvalidKubeconfig, "The kubeconfig in Secret %s cannot be used: %v.", t.Secret, err).
+	return problem.New(problem.InvalidKubeconfig, "The kubeconfig in Secret %s cannot be used: %v.", t.Secret, err).
 		Fix("Put a kubeconfig with inline credentials under the Secret's key kubeconfig.")
 }
 

@@ -10,7 +10,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	api "k8s.io/client-go/tools/clientcmd/api"
 
-	"poolkeeper.io/poolkeeper/pkg/pool"
+	"poolkeeper.io/poolkeeper/pkg/problem"
 	"poolkeeper.io/poolkeeper/pkg/spoke"
 	"poolkeeper.io/poolkeeper/test/lab/fakespoke"
 )
@@ -30,14 +30,14 @@ func TestRefusedKubeconfigsNameTheCauseAndNoSecret(t *testing.T) {
 	server, path := startSpoke(t), t.TempDir()+"/"+secret
 	refused := func(target spoke.Target, says string) {
 		t.Helper()
-		_, problem := spoke.Read(t.Context(), target)
-		require.NotNil(t, problem, says)
-		assert.Equal(t, pool.InvalidKubeconfig, problem.Reason, says)
-		assert.Contains(t, problem.Message, says)
-		assert.Contains(t, problem.Message, "Secret admin-kubeconfig")
-		assert.NotContains(t, problem.Error(), secret)
-		assert.NotContains(t, problem.Error(), server.Config().AuthInfos[fakespoke.Entry].Token)
-		assert.Equal(t, problem, newFleet(t).member("prod", "worker", target).awaitProblem())
+		_, fault := spoke.Read(t.Context(), target)
+		require.NotNil(t, fault, says)
+		assert.Equal(t, problem.InvalidKubeconfig, fault.Reason, says)
+		assert.Contains(t, fault.Message, says)
+		assert.Contains(t, fault.Message, "Secret admin-kubeconfig")
+		assert.NotContains(t, fault.Error(), secret)
+		assert.NotContains(t, fault.Error(), server.Config().AuthInfos[fakespoke.Entry].Token)
+		assert.Equal(t, fault, newFleet(t).member("prod", "worker", target).awaitProblem())
 	}
 
 	for says, change := range map[string]func(*api.Config, *api.Cluster, *api.AuthInfo){

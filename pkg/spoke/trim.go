@@ -13,17 +13,13 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/utils/ptr"
 
+	"poolkeeper.io/poolkeeper/pkg/annotations"
 	readiness "poolkeeper.io/poolkeeper/pkg/apis/readiness/v1alpha1"
-	"poolkeeper.io/poolkeeper/pkg/internal/phrase"
-	"poolkeeper.io/poolkeeper/pkg/pool"
+	"poolkeeper.io/poolkeeper/pkg/model"
+	"poolkeeper.io/poolkeeper/pkg/util/phrase"
 )
 
 const (
-	// annotationDeleteMachine works with any value. Ours is our name, so that we can tell someone else's mark.
-	annotationDeleteMachine = "machine.openshift.io/delete-machine"
-	// annotationOldDeleteMachine ranks the same, and the cluster autoscaler still writes it.
-	annotationOldDeleteMachine = "machine.openshift.io/cluster-api-delete-machine"
-	annotationInstanceState    = "machine.openshift.io/instance-state"
 
 	// nodeTerminating is set by the termination handler on a spot instance's Node.
 	nodeTerminating corev1.NodeConditionType = "Terminating"
@@ -33,7 +29,7 @@ const (
 const maxWordBytes = 100
 
 // trim keeps what poolkeeper reads of an API object. It returns nil for any other kind.
-func trim(object apiObject) pool.Object {
+func trim(object apiObject) model.Object {
 	switch o := object.(type) {
 	case *machinev1.MachineSet:
 		return trimSet(o)
@@ -42,31 +38,31 @@ func trim(object apiObject) pool.Object {
 	case *corev1.Node:
 		return trimNode(o)
 	case *autoscalingv1beta1.MachineAutoscaler:
-		return &pool.Autoscaler{
+		return &model.Autoscaler{
 			Meta: metaOf(o), Labels: o.Labels, Target: phrase.Clip(o.Spec.ScaleTargetRef.Name, maxNameBytes),
 			Min: o.Spec.MinReplicas, Max: o.Spec.MaxReplicas,
 		}
 	case *clusterAutoscaler:
-		return &pool.ClusterAutoscaler{Meta: metaOf(o)}
+		return &model.ClusterAutoscaler{Meta: metaOf(o)}
 	case *readinessRule:
-		return &pool.Rule{Meta: metaOf(o), Spec: o.Spec}
+		return &model.Rule{Meta: metaOf(o), Spec: o.Spec}
 	case *clusterAPISet:
-		return &pool.ClusterAPISet{
-			Name: o.Name, Pool: phrase.Clip(o.Labels[pool.LabelPool], maxNameBytes), ResourceVersion: o.ResourceVersion,
+		return &model.ClusterAPISet{
+			Name: o.Name, Pool: phrase.Clip(o.Labels[model.LabelPool], maxNameBytes), ResourceVersion: o.ResourceVersion,
 		}
 	}
 	return nil
 }
 
-func metaOf(o metav1.Object) pool.Meta {
-	return pool.Meta{
+func metaOf(o metav1.Object) model.Meta {
+	return model.Meta{
 		Name: o.GetName(), UID: o.GetUID(), ResourceVersion: o.GetResourceVersion(),
 		Created: o.GetCreationTimestamp().Time, Deleting: o.GetDeletionTimestamp() != nil,
 	}
 }
 
-func providerSpecOf(spec machinev1.MachineSpec) pool.ProviderSpec {
-	return pool.ProviderSpec(ptr.Deref(spec.ProviderSpec.Value, runtime.RawExtension{}).Raw)
+func providerSpecOf(spec machinev1.MachineSpec) model.ProviderSpec {
+	return model.ProviderSpec(ptr.Deref(spec.ProviderSpec.Value, runtime.RawExtension{}).Raw)
 }
 
 // underClusterAPI is also true while authority is being handed over, in either direction.
@@ -76,12 +72,12 @@ func underClusterAPI(conditions []machinev1.Condition, authorities ...machinev1.
 	return slices.ContainsFunc(conditions, paused) || slices.ContainsFunc(authorities, elsewhere)
 }
 
-func trimSet(set *machinev1.MachineSet) *pool.MachineSet {
+func trimSet(set *machinev1.MachineSet) *model.MachineSet {
 	template := set.Spec.Template
-	return &pool.MachineSet{
+	return &model.MachineSet{
 		Meta: metaOf(set), Labels: set.Labels, Annotations: set.Annotations,
-		Marks:    pool.Marks{MachineLabels: template.Labels, NodeLabels: template.Spec.Labels, Taints: template.Spec.Taints},
-		Replicas: ptr.Deref(set.Spec.Replicas, 1), ReadyReplicas: set.Status.ReadyReplicas,
+		LabelsAndTaints: model.LabelsAndTaints{MachineLabels: template.Labels, NodeLabels: template.Spec.Labels, Taints: template.Spec.Taints},
+		Replicas:        ptr.Deref(set.Spec.Replicas, 1), ReadyReplicas: set.Status.ReadyReplicas,
 		ProviderSpec:  providerSpecOf(template.Spec),
 		ClusterAPI:    underClusterAPI(set.Status.Conditions, set.Spec.AuthoritativeAPI, set.Status.AuthoritativeAPI),
 		OldestFirst:   set.Spec.DeletePolicy == string(machinev1.OldestMachineSetDeletePolicy),
@@ -91,27 +87,27 @@ func trimSet(set *machinev1.MachineSet) *pool.MachineSet {
 
 // looseSelector is nil for the usual selector, which names its set, and for an empty one, which selects nothing.
 func looseSelector(selector metav1.LabelSelector) *metav1.LabelSelector {
-	if _, named := selector.MatchLabels[pool.LabelMachineSet]; named || len(selector.MatchLabels)+len(selector.MatchExpressions) == 0 {
+	if _, named := selector.MatchLabels[model.LabelMachineSet]; named || len(selector.MatchLabels)+len(selector.MatchExpressions) == 0 {
 		return nil
 	}
 	return &selector
 }
 
 // releaseOf is nil for an annotation that makes no sense.
-func releaseOf(annotation string) *pool.ReleaseRecord {
-	var record pool.ReleaseRecord
+func releaseOf(annotation string) *annotations.ReleaseRecord {
+	var record annotations.ReleaseRecord
 	if annotation == "" || len(annotation) > 1<<10 || json.Unmarshal([]byte(annotation), &record) != nil || record.Set == "" {
 		return nil
 	}
 	return &record
 }
 
-func trimMachine(machine *machinev1.Machine) *pool.Machine {
+func trimMachine(machine *machinev1.Machine) *model.Machine {
 	status := machine.Status
-	trimmed := &pool.Machine{
-		Meta:  metaOf(machine),
-		Marks: pool.Marks{MachineLabels: machine.Labels, NodeLabels: machine.Spec.Labels, Taints: machine.Spec.Taints},
-		Set:   setOf(machine), Node: phrase.Clip(ptr.Deref(status.NodeRef, corev1.ObjectReference{}).Name, maxNameBytes),
+	trimmed := &model.Machine{
+		Meta:            metaOf(machine),
+		LabelsAndTaints: model.LabelsAndTaints{MachineLabels: machine.Labels, NodeLabels: machine.Spec.Labels, Taints: machine.Spec.Taints},
+		Set:             setOf(machine), Node: phrase.Clip(ptr.Deref(status.NodeRef, corev1.ObjectReference{}).Name, maxNameBytes),
 		Phase:        phrase.Clip(ptr.Deref(status.Phase, ""), maxWordBytes),
 		ErrorReason:  phrase.Clip(string(ptr.Deref(status.ErrorReason, "")), maxWordBytes),
 		ErrorMessage: phrase.Steady(ptr.Deref(status.ErrorMessage, "")),
@@ -120,13 +116,13 @@ func trimMachine(machine *machinev1.Machine) *pool.Machine {
 		Drain:        drainOf(machine),
 	}
 	for _, owner := range machine.OwnerReferences {
-		if owner.Kind != string(pool.KindMachineSet) || !ptr.Deref(owner.Controller, false) {
+		if owner.Kind != string(model.KindMachineSet) || !ptr.Deref(owner.Controller, false) {
 			trimmed.OtherOwners = append(trimmed.OtherOwners, owner)
 		}
 	}
-	trimmed.Released = releaseOf(machine.Annotations[pool.AnnotationReleased])
+	trimmed.Released = releaseOf(machine.Annotations[annotations.Released])
 	// The first is OpenStack's word, and the second Azure's.
-	if state := machine.Annotations[annotationInstanceState]; state == "ERROR" || state == "Failed" {
+	if state := machine.Annotations[annotations.InstanceState]; state == "ERROR" || state == "Failed" {
 		trimmed.InstanceFault = state
 	}
 	if trimmed.Failed() && status.LastUpdated != nil {
@@ -136,14 +132,14 @@ func trimMachine(machine *machinev1.Machine) *pool.Machine {
 		subscription, _, _ := strings.Cut(rest, "/")
 		trimmed.Subscription = shared(phrase.Clip(subscription, maxWordBytes))
 	}
-	mark, oldMark := machine.Annotations[annotationDeleteMachine], machine.Annotations[annotationOldDeleteMachine]
+	mark, oldMark := machine.Annotations[annotations.DeleteMachine], machine.Annotations[annotations.OldDeleteMachine]
 	trimmed.Marked = mark == fieldManager && oldMark == ""
 	trimmed.MarkedByOther = !trimmed.Marked && mark+oldMark != ""
 	if trimmed.Node == "" {
 		answer := launchError(ptr.Deref(status.ProviderStatus, runtime.RawExtension{}).Raw)
 		trimmed.LaunchError = phrase.Steady(answer)
 		if ptr.Deref(machine.Spec.ProviderID, "") == "" { // With an instance, an earlier refusal has been overcome.
-			trimmed.LaunchFault = pool.ClassifyLaunch(cmp.Or(ptr.Deref(status.ErrorMessage, ""), answer))
+			trimmed.LaunchFault = model.ClassifyLaunch(cmp.Or(ptr.Deref(status.ErrorMessage, ""), answer))
 		}
 	}
 	return trimmed
@@ -151,18 +147,18 @@ func trimMachine(machine *machinev1.Machine) *pool.Machine {
 
 // setOf prefers a Machine's owner to its label.
 func setOf(machine metav1.Object) string {
-	set := machine.GetLabels()[pool.LabelMachineSet]
-	if owner := metav1.GetControllerOfNoCopy(machine); owner != nil && owner.Kind == string(pool.KindMachineSet) {
+	set := machine.GetLabels()[model.LabelMachineSet]
+	if owner := metav1.GetControllerOfNoCopy(machine); owner != nil && owner.Kind == string(model.KindMachineSet) {
 		set = owner.Name
 	}
 	return phrase.Clip(set, maxNameBytes)
 }
 
-func drainOf(machine *machinev1.Machine) *pool.Drain {
+func drainOf(machine *machinev1.Machine) *model.Drain {
 	if machine.DeletionTimestamp == nil {
 		return nil
 	}
-	drain := &pool.Drain{Since: machine.DeletionTimestamp.Time}
+	drain := &model.Drain{Since: machine.DeletionTimestamp.Time}
 	for _, hook := range slices.Concat(machine.Spec.LifecycleHooks.PreDrain, machine.Spec.LifecycleHooks.PreTerminate) {
 		drain.Hooks = append(drain.Hooks, phrase.Clip(hook.Name, maxWordBytes))
 	}
@@ -191,8 +187,8 @@ func launchError(providerStatus []byte) string {
 	return message
 }
 
-func trimNode(node *corev1.Node) *pool.Node {
-	trimmed := &pool.Node{Meta: metaOf(node), Marks: pool.Marks{NodeLabels: node.Labels, Taints: node.Spec.Taints}, Cordoned: node.Spec.Unschedulable}
+func trimNode(node *corev1.Node) *model.Node {
+	trimmed := &model.Node{Meta: metaOf(node), LabelsAndTaints: model.LabelsAndTaints{NodeLabels: node.Labels, Taints: node.Spec.Taints}, Cordoned: node.Spec.Unschedulable}
 	for key := range node.Annotations {
 		if strings.HasPrefix(key, readiness.TaintPrefix) {
 			trimmed.Completions = append(trimmed.Completions, key)
@@ -201,7 +197,7 @@ func trimNode(node *corev1.Node) *pool.Node {
 	slices.Sort(trimmed.Completions)
 	trimmed.Conditions = slices.Grow(trimmed.Conditions, len(node.Status.Conditions))
 	for _, condition := range node.Status.Conditions {
-		trimmed.Conditions = append(trimmed.Conditions, pool.NodeCondition{Type: shared(condition.Type), Status: shared(condition.Status)})
+		trimmed.Conditions = append(trimmed.Conditions, model.NodeCondition{Type: shared(condition.Type), Status: shared(condition.Status)})
 		if condition.Type == corev1.NodeReady {
 			trimmed.Ready, trimmed.ReadyChanged = condition.Status == corev1.ConditionTrue, condition.LastTransitionTime.Time
 		}

@@ -10,35 +10,35 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
-	"poolkeeper.io/poolkeeper/pkg/internal/phrase"
-	"poolkeeper.io/poolkeeper/pkg/pool"
+	"poolkeeper.io/poolkeeper/pkg/model"
+	"poolkeeper.io/poolkeeper/pkg/util/phrase"
 )
 
 // undecodable holds an object's place in the mirror, so that its versions are followed like any other's.
 // The embedded Object has only the name, UID and version.
 type undecodable struct {
-	pool.Object
+	model.Object
 
-	facts pool.Undecodable
+	facts model.Undecodable
 }
 
-func newUndecodable(meta pool.Meta, facts pool.Undecodable) *undecodable {
+func newUndecodable(meta model.Meta, facts model.Undecodable) *undecodable {
 	facts.Name = meta.Name
 	return &undecodable{Object: trim(newAPIObject(facts.Kind)).WithMetadata(meta), facts: facts}
 }
 
 // WithMetadata implements pool.Object.
-func (u *undecodable) WithMetadata(meta pool.Meta) pool.Object {
+func (u *undecodable) WithMetadata(meta model.Meta) model.Object {
 	return &undecodable{Object: u.Object.WithMetadata(meta), facts: u.facts}
 }
 
-func isUndecodable(object pool.Object) bool {
+func isUndecodable(object model.Object) bool {
 	_, is := object.(*undecodable)
 	return is
 }
 
 // salvage reads whose an object is, after the whole of it has failed to decode.
-func salvage(kind pool.Kind, encoded []byte, cause error) (pool.Object, error) {
+func salvage(kind model.Kind, encoded []byte, cause error) (model.Object, error) {
 	var object struct {
 		Kind     string
 		Metadata struct {
@@ -56,11 +56,11 @@ func salvage(kind pool.Kind, encoded []byte, cause error) (pool.Object, error) {
 		return nil, errGarbled
 	}
 	meta, set := object.Metadata, object.Spec.ScaleTargetRef.Name
-	if kind == pool.KindMachine {
+	if kind == model.KindMachine {
 		set = setOf(&metav1.ObjectMeta{Labels: meta.Labels, OwnerReferences: meta.OwnerReferences})
 	}
-	return newUndecodable(pool.Meta{Name: meta.Name, UID: meta.UID, ResourceVersion: meta.ResourceVersion}, pool.Undecodable{
-		Kind: kind, Pool: phrase.Clip(meta.Labels[pool.LabelPool], maxNameBytes), Set: phrase.Clip(set, maxNameBytes),
+	return newUndecodable(model.Meta{Name: meta.Name, UID: meta.UID, ResourceVersion: meta.ResourceVersion}, model.Undecodable{
+		Kind: kind, Pool: phrase.Clip(meta.Labels[model.LabelPool], maxNameBytes), Set: phrase.Clip(set, maxNameBytes),
 		Why: badField(cause) + " has a value that its type cannot hold",
 	}), nil
 }

@@ -10,7 +10,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"poolkeeper.io/poolkeeper/pkg/pool"
+	"poolkeeper.io/poolkeeper/pkg/model"
+	"poolkeeper.io/poolkeeper/pkg/problem"
 	"poolkeeper.io/poolkeeper/pkg/spoke"
 	"poolkeeper.io/poolkeeper/test/lab/fakespoke"
 )
@@ -39,16 +40,16 @@ func TestAnUndecodableObjectCostsOnlyItself(t *testing.T) {
 		autoscaler.Spec.MaxReplicas = badSize
 		server.Put(autoscaler)
 
-		watched := first.awaitSnapshot("the bad objects", func(s pool.Snapshot) bool { return len(s.Undecodable) == 3 }).Snapshot
-		later := newFleet(t).member("prod", "worker", first.target).awaitSnapshot("a list", func(pool.Snapshot) bool { return true }).Snapshot
+		watched := first.awaitSnapshot("the bad objects", func(s model.Snapshot) bool { return len(s.Undecodable) == 3 }).Snapshot
+		later := newFleet(t).member("prod", "worker", first.target).awaitSnapshot("a list", func(model.Snapshot) bool { return true }).Snapshot
 		read, problem := spoke.Read(t.Context(), first.target)
 		require.Nil(t, problem)
 		const why = " has a value that its type cannot hold"
-		for _, s := range []pool.Snapshot{watched, later, read} {
-			assert.Equal(t, []pool.Undecodable{
-				{Kind: pool.KindMachine, Name: worker, Set: worker, Why: "spec.taints[0].timeAdded" + why},
-				{Kind: pool.KindAutoscaler, Name: "by-hand", Set: worker, Why: "spec.maxReplicas" + why},
-				{Kind: pool.KindMachineSet, Name: infra, Pool: "infra", Why: "spec.replicas" + why},
+		for _, s := range []model.Snapshot{watched, later, read} {
+			assert.Equal(t, []model.Undecodable{
+				{Kind: model.KindMachine, Name: worker, Set: worker, Why: "spec.taints[0].timeAdded" + why},
+				{Kind: model.KindAutoscaler, Name: "by-hand", Set: worker, Why: "spec.maxReplicas" + why},
+				{Kind: model.KindMachineSet, Name: infra, Pool: "infra", Why: "spec.replicas" + why},
 			}, s.Undecodable)
 			assert.Equal(t, [][]string{{worker}, {infra}, nil}, [][]string{names(s.Sets), names(s.Machines), names(s.Autoscalers)})
 		}
@@ -56,7 +57,7 @@ func TestAnUndecodableObjectCostsOnlyItself(t *testing.T) {
 		edit(t, server, infra, scaleTo(2))
 		require.NoError(t, server.Delete(fakespoke.Machine, worker))
 		require.NoError(t, server.Delete(fakespoke.MachineAutoscaler, "by-hand"))
-		cured := first.awaitSnapshot("the cure", func(s pool.Snapshot) bool { return s.Undecodable == nil }).Snapshot
+		cured := first.awaitSnapshot("the cure", func(s model.Snapshot) bool { return s.Undecodable == nil }).Snapshot
 		assert.EqualValues(t, 2, cured.Sets[infra].Replicas)
 		assert.Equal(t, 3, attempts(server))
 	}
@@ -68,7 +69,7 @@ func TestAnUndecodableReplyIsAFailedWrite(t *testing.T) {
 	m, view := connected(t, server)
 	server.Lag()
 	err := view.Writer.Write(t.Context(), scaling(view.Snapshot.Sets[worker], badSize))
-	assert.Contains(t, requireProblem(t, err, pool.MachineSetSyncFailed).Message, "spec.replicas")
+	assert.Contains(t, requireProblem(t, err, problem.MachineSetSyncFailed).Message, "spec.replicas")
 	after := m.observe().Snapshot
 	assert.Len(t, after.Undecodable, 1)
 	assert.Equal(t, []string{infra}, names(after.Sets))

@@ -9,9 +9,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/watch"
 
-	"poolkeeper.io/poolkeeper/pkg/internal/backoff"
-	"poolkeeper.io/poolkeeper/pkg/internal/order"
-	"poolkeeper.io/poolkeeper/pkg/pool"
+	"poolkeeper.io/poolkeeper/pkg/model"
+	"poolkeeper.io/poolkeeper/pkg/util/backoff"
+	"poolkeeper.io/poolkeeper/pkg/util/order"
 )
 
 const (
@@ -30,7 +30,7 @@ const (
 // watch keeps one kind current until the session ends. A fault that lasts ends the session, or makes an
 // optional kind unreadable. client-go's reflector would retry faults in silence while the mirror grew old,
 // and takes twice the goroutines, which is much of a spoke's memory.
-func (s *session) watch(kind pool.Kind) {
+func (s *session) watch(kind model.Kind) {
 	var lost time.Time
 	for failures := 1; ; {
 		began := time.Now()
@@ -57,7 +57,7 @@ func (s *session) watch(kind pool.Kind) {
 			s.prober.suspect()
 		case meansNone(kind, err):
 			_ = s.replace(newListing(kind, s.quota), "") // Nothing is never too much.
-			if kind == pool.KindClusterAPISet {
+			if kind == model.KindClusterAPISet {
 				time.AfterFunc(absenceLife, func() { s.forgetWatch(kind) })
 				return
 			}
@@ -80,7 +80,7 @@ func isTransient(err error) bool {
 }
 
 // listAndWatch lists a kind and watches on from there, until that fails or a new list is asked for.
-func (s *session) listAndWatch(kind pool.Kind, path string) (listed bool, err error) {
+func (s *session) listAndWatch(kind model.Kind, path string) (listed bool, err error) {
 	ctx, stop := context.WithCancelCause(s.ctx)
 	defer stop(nil)
 	s.beginList(kind, stop)

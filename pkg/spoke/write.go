@@ -14,14 +14,15 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 
-	"poolkeeper.io/poolkeeper/pkg/pool"
+	"poolkeeper.io/poolkeeper/pkg/annotations"
+	"poolkeeper.io/poolkeeper/pkg/model"
 )
 
 // write makes one change, and returns the object as the spoke stored it, or nil after a delete.
 // Patches and deletes succeed only on the very version that was planned for.
-func (c *client) write(ctx context.Context, change pool.Change) (pool.Object, error) {
+func (c *client) write(ctx context.Context, change model.Change) (model.Object, error) {
 	path, meta := pathOf(change.Object().Kind()), change.Object().Metadata()
-	if change.Verb == pool.Delete {
+	if change.Verb == model.Delete {
 		body, err := json.Marshal(metav1.DeleteOptions{
 			Preconditions: &metav1.Preconditions{UID: &meta.UID, ResourceVersion: &meta.ResourceVersion},
 		})
@@ -33,7 +34,7 @@ func (c *client) write(ctx context.Context, change pool.Change) (pool.Object, er
 	}
 
 	request, encode := c.rest.Patch(types.MergePatchType).AbsPath(path, meta.Name), mergePatch
-	if change.Verb == pool.Create {
+	if change.Verb == model.Create {
 		request, encode = c.rest.Post().AbsPath(path).SetHeader("Content-Type", runtime.ContentTypeJSON), manifest
 	}
 	body, err := encode(change)
@@ -52,18 +53,18 @@ func (c *client) write(ctx context.Context, change pool.Change) (pool.Object, er
 	return stored, nil
 }
 
-func manifest(change pool.Change) ([]byte, error) { return json.Marshal(expand(change.After)) }
+func manifest(change model.Change) ([]byte, error) { return json.Marshal(expand(change.After)) }
 
 // mergePatch holds only what differs, so all that was trimmed away stays as it is.
-func mergePatch(change pool.Change) ([]byte, error) {
+func mergePatch(change model.Change) ([]byte, error) {
 	if edits := change.Edits(); len(edits) == 1 && edits[0].Field == "replicas" {
-		return scalePatch(change.After.(*pool.MachineSet))
+		return scalePatch(change.After.(*model.MachineSet))
 	}
 	change.Before, change.After = withoutSameProviderSpec(change.Before, change.After)
-	was := change.Before.WithMetadata(pool.Meta{Name: change.Before.Metadata().Name})
-	if machine, ok := was.(*pool.Machine); ok && machine.Set != "" && change.After.(*pool.Machine).Set == "" {
+	was := change.Before.WithMetadata(model.Meta{Name: change.Before.Metadata().Name})
+	if machine, ok := was.(*model.Machine); ok && machine.Set != "" && change.After.(*model.Machine).Set == "" {
 		// Only a release writes the list of owners. A Machine that returns is adopted by its set.
-		machine.OtherOwners = append([]metav1.OwnerReference{{Kind: string(pool.KindMachineSet), Name: machine.Set}}, machine.OtherOwners...)
+		machine.OtherOwners = append([]metav1.OwnerReference{{Kind: string(model.KindMachineSet), Name: machine.Set}}, machine.OtherOwners...)
 	}
 	before, err := json.Marshal(expand(was))
 	if err != nil {
@@ -78,7 +79,7 @@ func mergePatch(change pool.Change) ([]byte, error) {
 }
 
 // scalePatch is for the commonest change by far, which is not worth comparing two whole sets as JSON.
-func scalePatch(set *pool.MachineSet) ([]byte, error) {
+func scalePatch(set *model.MachineSet) ([]byte, error) {
 	type preconditions struct {
 		ResourceVersion string    `json:"resourceVersion,omitempty"`
 		UID             types.UID `json:"uid,omitempty"`
@@ -93,7 +94,7 @@ func scalePatch(set *pool.MachineSet) ([]byte, error) {
 }
 
 // withoutSameProviderSpec saves comparing most of the bytes of a set or a Machine.
-func withoutSameProviderSpec(before, after pool.Object) (_, _ pool.Object) {
+func withoutSameProviderSpec(before, after model.Object) (_, _ model.Object) {
 	before, after = before.WithMetadata(before.Metadata()), after.WithMetadata(after.Metadata())
 	if was, is := providerSpecIn(before), providerSpecIn(after); was != nil && *was == *is {
 		*was, *is = "", ""
@@ -101,11 +102,11 @@ func withoutSameProviderSpec(before, after pool.Object) (_, _ pool.Object) {
 	return before, after
 }
 
-func providerSpecIn(object pool.Object) *pool.ProviderSpec {
+func providerSpecIn(object model.Object) *model.ProviderSpec {
 	switch o := object.(type) {
-	case *pool.MachineSet:
+	case *model.MachineSet:
 		return &o.ProviderSpec
-	case *pool.Machine:
+	case *model.Machine:
 		return &o.ProviderSpec
 	default:
 		return nil
@@ -113,46 +114,46 @@ func providerSpecIn(object pool.Object) *pool.ProviderSpec {
 }
 
 // expand is the reverse of trim, for the fields that a change can alter.
-func expand(object pool.Object) runtime.Object {
+func expand(object model.Object) runtime.Object {
 	meta := object.Metadata()
 	objectMeta := metav1.ObjectMeta{Name: meta.Name, UID: meta.UID, ResourceVersion: meta.ResourceVersion}
 	typeMeta := metav1.TypeMeta{APIVersion: machinev1.GroupVersion.String(), Kind: string(object.Kind())}
 
 	switch o := object.(type) {
-	case *pool.MachineSet:
+	case *model.MachineSet:
 		objectMeta.Labels, objectMeta.Annotations = o.Labels, o.Annotations
-		template := machinev1.MachineTemplateSpec{ObjectMeta: machinev1.ObjectMeta{Labels: o.MachineLabels}, Spec: machineSpec(o.Marks, o.ProviderSpec)}
+		template := machinev1.MachineTemplateSpec{ObjectMeta: machinev1.ObjectMeta{Labels: o.MachineLabels}, Spec: machineSpec(o.LabelsAndTaints, o.ProviderSpec)}
 		selector := map[string]string{
-			pool.LabelCluster: o.MachineLabels[pool.LabelCluster], pool.LabelMachineSet: o.MachineLabels[pool.LabelMachineSet],
+			model.LabelCluster: o.MachineLabels[model.LabelCluster], model.LabelMachineSet: o.MachineLabels[model.LabelMachineSet],
 		}
 		return &machinev1.MachineSet{TypeMeta: typeMeta, ObjectMeta: objectMeta, Spec: machinev1.MachineSetSpec{
 			Replicas: &o.Replicas, Selector: metav1.LabelSelector{MatchLabels: selector}, Template: template,
 		}}
-	case *pool.Machine:
+	case *model.Machine:
 		// The empty key stands for the annotations that were trimmed away: without it, a patch could remove them all.
 		objectMeta.Labels, objectMeta.Annotations = o.MachineLabels, map[string]string{"": ""}
 		switch {
 		case o.MarkedByOther: // With it on both sides the stored marks stay, and with it only before, both are cleared.
-			objectMeta.Annotations[annotationDeleteMachine] = "other"
-			objectMeta.Annotations[annotationOldDeleteMachine] = "other"
+			objectMeta.Annotations[annotations.DeleteMachine] = "other"
+			objectMeta.Annotations[annotations.OldDeleteMachine] = "other"
 		case o.Marked:
-			objectMeta.Annotations[annotationDeleteMachine] = fieldManager
+			objectMeta.Annotations[annotations.DeleteMachine] = fieldManager
 		}
 		objectMeta.OwnerReferences = o.OtherOwners
 		if o.Released != nil {
 			record, _ := json.Marshal(o.Released) // It holds only strings, a number and a time.
-			objectMeta.Annotations[pool.AnnotationReleased] = string(record)
+			objectMeta.Annotations[annotations.Released] = string(record)
 		}
-		return &machinev1.Machine{ObjectMeta: objectMeta, Spec: machineSpec(o.Marks, o.ProviderSpec)}
-	case *pool.Node:
+		return &machinev1.Machine{ObjectMeta: objectMeta, Spec: machineSpec(o.LabelsAndTaints, o.ProviderSpec)}
+	case *model.Node:
 		objectMeta.Labels = o.NodeLabels
 		return &corev1.Node{ObjectMeta: objectMeta, Spec: corev1.NodeSpec{Taints: o.Taints}}
-	case *pool.Autoscaler:
+	case *model.Autoscaler:
 		objectMeta.Labels, typeMeta.APIVersion = o.Labels, autoscalingv1beta1.SchemeGroupVersion.String()
 		return &autoscalingv1beta1.MachineAutoscaler{TypeMeta: typeMeta, ObjectMeta: objectMeta, Spec: autoscalingv1beta1.MachineAutoscalerSpec{
 			MinReplicas: o.Min, MaxReplicas: o.Max,
 			ScaleTargetRef: autoscalingv1beta1.CrossVersionObjectReference{
-				APIVersion: machinev1.GroupVersion.String(), Kind: string(pool.KindMachineSet), Name: o.Target,
+				APIVersion: machinev1.GroupVersion.String(), Kind: string(model.KindMachineSet), Name: o.Target,
 			},
 		}}
 	default:
@@ -163,7 +164,7 @@ func expand(object pool.Object) runtime.Object {
 	}
 }
 
-func machineSpec(marks pool.Marks, providerSpec pool.ProviderSpec) machinev1.MachineSpec {
+func machineSpec(marks model.LabelsAndTaints, providerSpec model.ProviderSpec) machinev1.MachineSpec {
 	spec := machinev1.MachineSpec{ObjectMeta: machinev1.ObjectMeta{Labels: marks.NodeLabels}, Taints: marks.Taints}
 	if providerSpec != "" {
 		spec.ProviderSpec.Value = &runtime.RawExtension{Raw: []byte(providerSpec)}

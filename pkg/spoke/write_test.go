@@ -13,7 +13,8 @@ import (
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 
-	"poolkeeper.io/poolkeeper/pkg/pool"
+	"poolkeeper.io/poolkeeper/pkg/model"
+	"poolkeeper.io/poolkeeper/pkg/problem"
 	"poolkeeper.io/poolkeeper/pkg/spoke"
 	"poolkeeper.io/poolkeeper/test/lab/fakespoke"
 )
@@ -26,19 +27,19 @@ func lastWrite(t *testing.T, server *fakespoke.Server) fakespoke.Request {
 
 func updating[T any, P interface {
 	*T
-	pool.Object
-}](before P, change func(P)) pool.Change {
+	model.Object
+}](before P, change func(P)) model.Change {
 	after := *before
 	change(&after)
-	return pool.Change{Verb: pool.Update, Before: before, After: P(&after)}
+	return model.Change{Verb: model.Update, Before: before, After: P(&after)}
 }
 
-func requireProblem(t *testing.T, err error, reason pool.Reason) *pool.Problem {
+func requireProblem(t *testing.T, err error, reason problem.Reason) *problem.Problem {
 	t.Helper()
-	var problem *pool.Problem
-	require.ErrorAs(t, err, &problem)
-	assert.Equal(t, reason, problem.Reason)
-	return problem
+	var fault *problem.Problem
+	require.ErrorAs(t, err, &fault)
+	assert.Equal(t, reason, fault.Reason)
+	return fault
 }
 
 func TestPatchesHoldOnlyWhatDiffersAndPreconditions(t *testing.T) {
@@ -46,7 +47,7 @@ func TestPatchesHoldOnlyWhatDiffersAndPreconditions(t *testing.T) {
 	server := startSpoke(t)
 	server.Put(newAutoscaler(worker, worker))
 	m, _ := connected(t, server)
-	patches := func(change pool.Change, metadata, rest string) {
+	patches := func(change model.Change, metadata, rest string) {
 		t.Helper()
 		require.NoError(t, m.observe().Writer.Write(t.Context(), change))
 		meta, sent := change.Before.Metadata(), lastWrite(t, server)
@@ -54,23 +55,23 @@ func TestPatchesHoldOnlyWhatDiffersAndPreconditions(t *testing.T) {
 		assert.EqualValues(t, change.Before.Kind(), sent.Kind)
 		assert.JSONEq(t, fmt.Sprintf(`{"metadata":{"uid":%q,"resourceVersion":%q%s}%s}`, meta.UID, meta.ResourceVersion, metadata, rest), sent.Body)
 	}
-	now := func() pool.Snapshot { return m.observe().Snapshot }
+	now := func() model.Snapshot { return m.observe().Snapshot }
 
 	patches(scaling(now().Sets[worker], 0), "", `,"spec":{"replicas":0}`)
-	patches(updating(now().Sets[worker], func(s *pool.MachineSet) { s.Labels = map[string]string{"new": "label"} }),
+	patches(updating(now().Sets[worker], func(s *model.MachineSet) { s.Labels = map[string]string{"new": "label"} }),
 		`,"labels":{"new":"label","hive.openshift.io/machine-pool":null}`, "")
-	patches(updating(now().Sets[worker], func(s *pool.MachineSet) { s.ProviderSpec = `{"instanceType":"c7i.large","novelty":true}` }),
+	patches(updating(now().Sets[worker], func(s *model.MachineSet) { s.ProviderSpec = `{"instanceType":"c7i.large","novelty":true}` }),
 		"", `,"spec":{"template":{"spec":{"providerSpec":{"value":{"instanceType":"c7i.large"}}}}}`)
-	patches(updating(now().Machines[worker], func(m *pool.Machine) { m.Marked = true }),
+	patches(updating(now().Machines[worker], func(m *model.Machine) { m.Marked = true }),
 		`,"annotations":{"machine.openshift.io/delete-machine":"poolkeeper"}`, "")
-	patches(updating(now().Machines[worker], func(m *pool.Machine) { m.ProviderSpec = `{"novelty":true}` }),
+	patches(updating(now().Machines[worker], func(m *model.Machine) { m.ProviderSpec = `{"novelty":true}` }),
 		"", `,"spec":{"providerSpec":{"value":{"novelty":true}}}`)
-	tagging := updating(now().Machines[worker], func(m *pool.Machine) { m.ProviderSpec = `{"novelty":true,"tags":[{"name":"a"}]}` })
-	assert.Equal(t, []pool.Edit{{Field: "providerSpec.tags[0].name", After: "a"}}, tagging.Edits())
+	tagging := updating(now().Machines[worker], func(m *model.Machine) { m.ProviderSpec = `{"novelty":true,"tags":[{"name":"a"}]}` })
+	assert.Equal(t, []model.Edit{{Field: "providerSpec.tags[0].name", After: "a"}}, tagging.Edits())
 	patches(tagging, "", `,"spec":{"providerSpec":{"value":{"tags":[{"name":"a"}]}}}`)
-	patches(updating(now().Nodes[worker], func(n *pool.Node) { n.Taints = []corev1.Taint{{Key: "gpu", Effect: "NoSchedule"}} }),
+	patches(updating(now().Nodes[worker], func(n *model.Node) { n.Taints = []corev1.Taint{{Key: "gpu", Effect: "NoSchedule"}} }),
 		"", `,"spec":{"taints":[{"key":"gpu","effect":"NoSchedule"}]}`)
-	patches(updating(now().Autoscalers[worker], func(a *pool.Autoscaler) { a.Min = 0 }), "", `,"spec":{"minReplicas":0}`)
+	patches(updating(now().Autoscalers[worker], func(a *model.Autoscaler) { a.Min = 0 }), "", `,"spec":{"minReplicas":0}`)
 }
 
 func TestAnotherWritersDeleteMarkStaysUnlessTheChangeRemovesIt(t *testing.T) {
@@ -81,31 +82,31 @@ func TestAnotherWritersDeleteMarkStaysUnlessTheChangeRemovesIt(t *testing.T) {
 	machine.Annotations = map[string]string{mark: "yes", "other": "kept"}
 	server.Put(machine)
 	m, _ := connected(t, server)
-	annotationsAfter := func(change func(*pool.Machine)) map[string]string {
+	annotationsAfter := func(change func(*model.Machine)) map[string]string {
 		view := m.observe()
 		require.NoError(t, view.Writer.Write(t.Context(), updating(view.Snapshot.Machines[worker], change)))
 		return stored[machinev1.Machine](t, server, worker).Annotations
 	}
 
-	assert.Equal(t, machine.Annotations, annotationsAfter(func(m *pool.Machine) { m.NodeLabels = map[string]string{"tier": "web"} }))
-	assert.Equal(t, map[string]string{"other": "kept"}, annotationsAfter(func(m *pool.Machine) { m.MarkedByOther = false }))
+	assert.Equal(t, machine.Annotations, annotationsAfter(func(m *model.Machine) { m.NodeLabels = map[string]string{"tier": "web"} }))
+	assert.Equal(t, map[string]string{"other": "kept"}, annotationsAfter(func(m *model.Machine) { m.MarkedByOther = false }))
 }
 
 func TestCreatedObjectsAreComplete(t *testing.T) {
 	t.Parallel()
 	server := startSpoke(t)
 	_, view := connected(t, server)
-	for _, change := range []pool.Change{
+	for _, change := range []model.Change{
 		creating("new"),
-		{Verb: pool.Create, After: &pool.Autoscaler{Meta: pool.Meta{Name: "new"}, Target: "new", Min: 1, Max: 3}},
-		{Verb: pool.Create, After: &pool.ClusterAutoscaler{Meta: pool.Meta{Name: "default"}}},
+		{Verb: model.Create, After: &model.Autoscaler{Meta: model.Meta{Name: "new"}, Target: "new", Min: 1, Max: 3}},
+		{Verb: model.Create, After: &model.ClusterAutoscaler{Meta: model.Meta{Name: "default"}}},
 	} {
 		require.NoError(t, view.Writer.Write(t.Context(), change))
 	}
 
 	set := stored[machinev1.MachineSet](t, server, "new")
 	assert.EqualValues(t, 2, *set.Spec.Replicas)
-	assert.Equal(t, map[string]string{pool.LabelCluster: infraID, pool.LabelMachineSet: "new"}, set.Spec.Selector.MatchLabels)
+	assert.Equal(t, map[string]string{model.LabelCluster: infraID, model.LabelMachineSet: "new"}, set.Spec.Selector.MatchLabels)
 	assert.Subset(t, set.Spec.Template.Labels, set.Spec.Selector.MatchLabels)
 	assert.JSONEq(t, `{"instanceType":"m6i.large"}`, string(set.Spec.Template.Spec.ProviderSpec.Value.Raw))
 	assert.Equal(t, autoscalingv1beta1.MachineAutoscalerSpec{
@@ -121,7 +122,7 @@ func TestADeleteNamesTheVersionAndMayFindItGone(t *testing.T) {
 	_, view := connected(t, server)
 	set := view.Snapshot.Sets[worker]
 	for range 2 {
-		require.NoError(t, view.Writer.Write(t.Context(), pool.Change{Verb: pool.Delete, Before: set}))
+		require.NoError(t, view.Writer.Write(t.Context(), model.Change{Verb: model.Delete, Before: set}))
 	}
 	assert.JSONEq(t, fmt.Sprintf(`{"preconditions":{"uid":%q,"resourceVersion":%q}}`, set.UID, set.ResourceVersion), lastWrite(t, server).Body)
 	assert.Error(t, server.Get(worker, &machinev1.MachineSet{}))
@@ -135,7 +136,7 @@ func TestAWritePlannedForAnotherVersionIsStale(t *testing.T) {
 	version := edit(t, server, worker, scaleTo(9))
 	require.NoError(t, server.Delete(fakespoke.MachineSet, infra))
 
-	for _, change := range []pool.Change{scaling(sets[worker], 2), {Verb: pool.Delete, Before: sets[worker]}, scaling(sets[infra], 2)} {
+	for _, change := range []model.Change{scaling(sets[worker], 2), {Verb: model.Delete, Before: sets[worker]}, scaling(sets[infra], 2)} {
 		assert.ErrorIs(t, view.Writer.Write(t.Context(), change), spoke.ErrStale, change.String())
 	}
 	assert.Equal(t, version, stored[machinev1.MachineSet](t, server, worker).ResourceVersion)
@@ -144,8 +145,8 @@ func TestAWritePlannedForAnotherVersionIsStale(t *testing.T) {
 func TestASetThatAlreadyExistsIsAProblem(t *testing.T) {
 	t.Parallel()
 	_, view := connected(t, startSpoke(t))
-	problem := requireProblem(t, view.Writer.Write(t.Context(), creating(infra)), pool.NameConflict)
-	assert.Contains(t, problem.Message, "MachineSet "+infra)
+	fault := requireProblem(t, view.Writer.Write(t.Context(), creating(infra)), problem.NameConflict)
+	assert.Contains(t, fault.Message, "MachineSet "+infra)
 }
 
 func TestARefusedWriteIsASteadyProblemAndKeepsTheConnection(t *testing.T) {
@@ -153,17 +154,17 @@ func TestARefusedWriteIsASteadyProblemAndKeepsTheConnection(t *testing.T) {
 	server := startSpoke(t)
 	server.Put(newAutoscaler(worker, worker))
 	m, view := connected(t, server)
-	for reason, change := range map[pool.Reason]pool.Change{
-		pool.MachineSetSyncFailed:        scaling(view.Snapshot.Sets[worker], 2),
-		pool.AutoscalerSyncFailed:        {Verb: pool.Delete, Before: view.Snapshot.Autoscalers[worker]},
-		pool.ClusterAutoscalerSyncFailed: {Verb: pool.Create, After: &pool.ClusterAutoscaler{Meta: pool.Meta{Name: "default"}}},
+	for reason, change := range map[problem.Reason]model.Change{
+		problem.MachineSetSyncFailed:        scaling(view.Snapshot.Sets[worker], 2),
+		problem.AutoscalerSyncFailed:        {Verb: model.Delete, Before: view.Snapshot.Autoscalers[worker]},
+		problem.ClusterAutoscalerSyncFailed: {Verb: model.Create, After: &model.ClusterAutoscaler{Meta: model.Meta{Name: "default"}}},
 	} {
 		messages := map[string]bool{}
 		for i, code := range []int32{http.StatusForbidden, http.StatusUnprocessableEntity, http.StatusInternalServerError} {
 			server.SetFault(fakespoke.Fault{WritesOnly: true, Code: code, Message: fmt.Sprint("the webhook\x1b\nsays no, request id: ", i)})
-			problem := requireProblem(t, view.Writer.Write(t.Context(), change), reason)
-			assert.Contains(t, problem.Message, change.Subject()+": the webhook  says no.")
-			messages[problem.Message] = true
+			fault := requireProblem(t, view.Writer.Write(t.Context(), change), reason)
+			assert.Contains(t, fault.Message, change.Subject()+": the webhook  says no.")
+			messages[fault.Message] = true
 		}
 		assert.Len(t, messages, 1)
 	}
@@ -179,8 +180,8 @@ func TestAWriteThatIsNeverSentKeepsTheConnection(t *testing.T) {
 	require.Error(t, view.Writer.Write(cancelled, scaling(set, 2)))
 	require.NotNil(t, m.observe().Writer)
 
-	err := view.Writer.Write(t.Context(), updating(set, func(s *pool.MachineSet) { s.ProviderSpec = "{" }))
-	assert.Contains(t, requireProblem(t, err, pool.MachineSetSyncFailed).Message, worker)
+	err := view.Writer.Write(t.Context(), updating(set, func(s *model.MachineSet) { s.ProviderSpec = "{" }))
+	assert.Contains(t, requireProblem(t, err, problem.MachineSetSyncFailed).Message, worker)
 	assert.NoError(t, view.Writer.Write(t.Context(), scaling(set, 2)))
 }
 
@@ -194,7 +195,7 @@ func TestAnAnswerWithAnotherObjectIsNotBelieved(t *testing.T) {
 		server.SetFault(fakespoke.Fault{WriteAnswer: answer})
 		set := *view.Snapshot.Sets[worker]
 		set.ResourceVersion = stored[machinev1.MachineSet](t, server, worker).ResourceVersion
-		assert.Contains(t, requireProblem(t, view.Writer.Write(t.Context(), scaling(&set, 2)), pool.MachineSetSyncFailed).Message, "its answer is not")
+		assert.Contains(t, requireProblem(t, view.Writer.Write(t.Context(), scaling(&set, 2)), problem.MachineSetSyncFailed).Message, "its answer is not")
 		assert.Equal(t, view.Snapshot, m.observe().Snapshot)
 	}
 }

@@ -10,10 +10,11 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
 
-	"poolkeeper.io/poolkeeper/pkg/internal/fence"
-	"poolkeeper.io/poolkeeper/pkg/internal/order"
-	"poolkeeper.io/poolkeeper/pkg/internal/phrase"
-	"poolkeeper.io/poolkeeper/pkg/pool"
+	"poolkeeper.io/poolkeeper/pkg/model"
+	"poolkeeper.io/poolkeeper/pkg/problem"
+	"poolkeeper.io/poolkeeper/pkg/util/fence"
+	"poolkeeper.io/poolkeeper/pkg/util/order"
+	"poolkeeper.io/poolkeeper/pkg/util/phrase"
 )
 
 const (
@@ -37,18 +38,18 @@ type writer struct {
 	session *session
 	pool    types.NamespacedName
 	// seen holds the sets of Cluster API that the pool's snapshot showed.
-	seen []pool.ClusterAPISet
+	seen []model.ClusterAPISet
 }
 
 func (w writer) Reserve() (release func(), ok bool) { return w.link.reserve(w.pool) }
 
-func (w writer) Write(ctx context.Context, change pool.Change) error {
+func (w writer) Write(ctx context.Context, change model.Change) error {
 	_, err := w.Store(ctx, change)
 	return err
 }
 
-func (w writer) Store(ctx context.Context, change pool.Change) (pool.Object, error) {
-	var stored pool.Object
+func (w writer) Store(ctx context.Context, change model.Change) (model.Object, error) {
+	var stored model.Object
 	err := w.checkClusterAPI(ctx, change)
 	if err == nil {
 		stored, err = w.session.write(ctx, change)
@@ -66,7 +67,7 @@ func (w writer) Store(ctx context.Context, change pool.Change) (pool.Object, err
 	return stored, err
 }
 
-func (s *session) write(ctx context.Context, change pool.Change) (pool.Object, error) {
+func (s *session) write(ctx context.Context, change model.Change) (model.Object, error) {
 	if s.ctx.Err() != nil {
 		return nil, ErrDisconnected
 	}
@@ -80,15 +81,15 @@ func (s *session) write(ctx context.Context, change pool.Change) (pool.Object, e
 	watched := s.mirror[kind].watched
 	s.mu.Unlock()
 	stored, err := s.client.write(ctx, change)
-	if err != nil && (change.Verb != pool.Delete || statusCode(err) != http.StatusNotFound) {
+	if err != nil && (change.Verb != model.Delete || statusCode(err) != http.StatusNotFound) {
 		return nil, s.explain(ctx, change, err)
 	}
 
 	_ = s.update(kind, func(c *collection) []event { return c.record(change, stored) }) // The watch meets the same limit.
 	switch {
-	case change.Verb == pool.Delete:
+	case change.Verb == model.Delete:
 		s.expectEvent(change, answerTimeout)
-	case change.Verb == pool.Create && order.OlderVersion(stored.Metadata().ResourceVersion, watched):
+	case change.Verb == model.Create && order.OlderVersion(stored.Metadata().ResourceVersion, watched):
 		s.relist() // The versions have gone back.
 	}
 	if bad, is := stored.(*undecodable); is {
@@ -98,15 +99,15 @@ func (s *session) write(ctx context.Context, change pool.Change) (pool.Object, e
 }
 
 // explain turns a write's error into one of a Writer's, and acts on what it says of the session.
-func (s *session) explain(ctx context.Context, change pool.Change, err error) error {
+func (s *session) explain(ctx context.Context, change model.Change, err error) error {
 	switch code, kind := statusCode(err), change.Object().Kind(); {
 	case errors.Is(err, fence.ErrNotLeader):
 		return errors.Join(ErrDisconnected, fence.ErrNotLeader)
-	case apierrors.IsAlreadyExists(err) && kind == pool.KindMachineSet:
+	case apierrors.IsAlreadyExists(err) && kind == model.KindMachineSet:
 		s.expectEvent(change, watchLag)
-		return pool.Problemf(pool.NameConflict, "Cannot create %s: a set of that name already exists.", change.Subject()).
+		return problem.New(problem.NameConflict, "Cannot create %s: a set of that name already exists.", change.Subject()).
 			Fix("It is paired or reported as soon as the watch shows it.")
-	case code == http.StatusConflict, code == http.StatusNotFound && change.Verb != pool.Create:
+	case code == http.StatusConflict, code == http.StatusNotFound && change.Verb != model.Create:
 		s.expectEvent(change, watchLag)
 		return ErrStale
 	case errors.Is(ctx.Err(), context.DeadlineExceeded):
@@ -129,14 +130,14 @@ func (s *session) explain(ctx context.Context, change pool.Change, err error) er
 	}
 }
 
-func writeFailed(change pool.Change, why string) *pool.Problem {
-	return pool.Problemf(pool.SyncFailure(change.Object().Kind()), "Cannot %s %s: %s.", strings.ToLower(string(change.Verb)), change.Subject(), why).
+func writeFailed(change model.Change, why string) *problem.Problem {
+	return problem.New(model.SyncFailure(change.Object().Kind()), "Cannot %s %s: %s.", strings.ToLower(string(change.Verb)), change.Subject(), why).
 		Fix("The write is retried with back-off; remove what refuses it on the cluster.")
 }
 
 // expectEvent is for an object that is known to be other than the change was planned for.
 // If the watch does not say so in time, it has gone silent.
-func (s *session) expectEvent(change pool.Change, within time.Duration) {
+func (s *session) expectEvent(change model.Change, within time.Duration) {
 	kind, name, planned := change.Object().Kind(), change.Object().Metadata().Name, versionOf(change.Before)
 	time.AfterFunc(within, func() {
 		s.mu.Lock()
@@ -149,7 +150,7 @@ func (s *session) expectEvent(change pool.Change, within time.Duration) {
 }
 
 // versionOf is empty for nil.
-func versionOf(object pool.Object) string {
+func versionOf(object model.Object) string {
 	if object == nil {
 		return ""
 	}

@@ -8,25 +8,26 @@ import (
 
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
 	"poolkeeper.io/poolkeeper/pkg/health"
+	"poolkeeper.io/poolkeeper/pkg/model"
 	"poolkeeper.io/poolkeeper/pkg/plan"
-	"poolkeeper.io/poolkeeper/pkg/pool"
+	"poolkeeper.io/poolkeeper/pkg/problem"
 	"poolkeeper.io/poolkeeper/pkg/status"
 )
 
 func TestObservedGenerationFollowsOnlyWithTheRestOfTheStatus(t *testing.T) {
 	p, at := &hivev1.MachinePool{}, time.Now()
 	reach := func(planned plan.Plan) {
-		p.Status = status.Reached(status.Findings{After: pool.Scene{Pool: p}, Plan: planned, Health: health.Verdict{
-			Ready: hivev1.Condition{Type: pool.Ready, Status: "True"}, Progressing: hivev1.Condition{Type: pool.Progressing, Status: "False"},
+		p.Status = status.Reached(status.Findings{After: model.Scene{Pool: p}, Plan: planned, Health: health.Verdict{
+			Ready: hivev1.Condition{Type: model.Ready, Status: "True"}, Progressing: hivev1.Condition{Type: model.Progressing, Status: "False"},
 		}}, at)
 	}
 	miss := func() {
-		p.Status, _ = status.Unreached(p, pool.Problemf(pool.ClusterUnreachable, "It hangs."), time.Hour, at)
+		p.Status, _ = status.Unreached(p, problem.New(problem.ClusterUnreachable, "It hangs."), time.Hour, at)
 	}
 	has := func(generation, ready string) {
 		t.Helper()
-		assert.Equal(t, generation, hivev1.FindCondition(p.Status.Conditions, pool.ObservedGeneration).Message)
-		assert.EqualValues(t, ready, hivev1.FindCondition(p.Status.Conditions, pool.Ready).Status)
+		assert.Equal(t, generation, hivev1.FindCondition(p.Status.Conditions, model.ObservedGeneration).Message)
+		assert.EqualValues(t, ready, hivev1.FindCondition(p.Status.Conditions, model.Ready).Status)
 	}
 
 	p.Generation = 1

@@ -5,71 +5,72 @@ import (
 	"slices"
 	"strings"
 
-	"poolkeeper.io/poolkeeper/pkg/internal/order"
-	"poolkeeper.io/poolkeeper/pkg/internal/phrase"
-	"poolkeeper.io/poolkeeper/pkg/pool"
+	"poolkeeper.io/poolkeeper/pkg/model"
+	"poolkeeper.io/poolkeeper/pkg/problem"
+	"poolkeeper.io/poolkeeper/pkg/util/order"
+	"poolkeeper.io/poolkeeper/pkg/util/phrase"
 )
 
 const maxMessageBytes = 2000
 
 // reasonsOf lists the reasons that a condition reports, the weightiest first.
-func reasonsOf(conditionType string) []pool.Reason {
+func reasonsOf(conditionType string) []problem.Reason {
 	switch conditionType {
-	case pool.UnsupportedConfiguration:
-		return []pool.Reason{
-			pool.InvalidPool, pool.SecurityGroupOptionConflict, pool.TooManyReplicas, pool.TooManyPlacements,
-			pool.NameTooLong, pool.UnsupportedPlatform,
+	case model.UnsupportedConfiguration:
+		return []problem.Reason{
+			problem.InvalidPool, problem.SecurityGroupOptionConflict, problem.TooManyReplicas, problem.TooManyPlacements,
+			problem.NameTooLong, problem.UnsupportedPlatform,
 		}
-	case pool.NotEnoughReplicas:
-		return []pool.Reason{pool.MinReplicasTooSmall}
-	case pool.MachineSetsGenerated:
-		return []pool.Reason{pool.CloudLookupFailed, pool.InstanceTypeNotOffered, pool.ArchitectureMismatch, pool.GenerationFailed}
-	case pool.InvalidSubnets:
-		return []pool.Reason{pool.SubnetsNotFound, pool.MoreThanOneSubnetForZone, pool.NoSubnetForAvailabilityZone, pool.SubnetInAnotherVPC}
+	case model.NotEnoughReplicas:
+		return []problem.Reason{problem.MinReplicasTooSmall}
+	case model.MachineSetsGenerated:
+		return []problem.Reason{problem.CloudLookupFailed, problem.InstanceTypeNotOffered, problem.ArchitectureMismatch, problem.GenerationFailed}
+	case model.InvalidSubnets:
+		return []problem.Reason{problem.SubnetsNotFound, problem.MoreThanOneSubnetForZone, problem.NoSubnetForAvailabilityZone, problem.SubnetInAnotherVPC}
 	default:
-		return []pool.Reason{
-			pool.LastWorkers, pool.SubnetMismatch, pool.NameConflict, pool.DuplicateMachineSets, pool.ManagedElsewhere, pool.PinnedImageReplaced,
-			pool.MachineSetSyncFailed, pool.AutoscalerSyncFailed, pool.ClusterAutoscalerSyncFailed,
+		return []problem.Reason{
+			problem.LastWorkers, problem.SubnetMismatch, problem.NameConflict, problem.DuplicateMachineSets, problem.ManagedElsewhere, problem.PinnedImageReplaced,
+			problem.MachineSetSyncFailed, problem.AutoscalerSyncFailed, problem.ClusterAutoscalerSyncFailed,
 		}
 	}
 }
 
 // blockingConditions are those whose problems leave it unknown what the spoke should have.
 func blockingConditions() []string {
-	return []string{pool.UnsupportedConfiguration, pool.NotEnoughReplicas, pool.MachineSetsGenerated, pool.InvalidSubnets}
+	return []string{model.UnsupportedConfiguration, model.NotEnoughReplicas, model.MachineSetsGenerated, model.InvalidSubnets}
 }
 
 // conditionOf gives Synced for a reason that no list has, so that no problem can go unreported.
-func conditionOf(reason pool.Reason) string {
+func conditionOf(reason problem.Reason) string {
 	for _, conditionType := range blockingConditions() {
 		if slices.Contains(reasonsOf(conditionType), reason) {
 			return conditionType
 		}
 	}
-	return pool.Synced
+	return model.Synced
 }
 
 // about returns the problems that the conditions report, the weightiest first.
-func about(problems []*pool.Problem, conditionTypes ...string) []*pool.Problem {
-	var found []*pool.Problem
+func about(problems []*problem.Problem, conditionTypes ...string) []*problem.Problem {
+	var found []*problem.Problem
 	for _, conditionType := range conditionTypes {
-		own := slices.DeleteFunc(slices.Clone(problems), func(p *pool.Problem) bool { return conditionOf(p.Reason) != conditionType })
+		own := slices.DeleteFunc(slices.Clone(problems), func(p *problem.Problem) bool { return conditionOf(p.Reason) != conditionType })
 		// The index of an unlisted reason is -1, which sorts last when unsigned.
-		rank := func(p *pool.Problem) uint { return uint(slices.Index(reasonsOf(conditionType), p.Reason)) }
-		slices.SortStableFunc(own, func(a, b *pool.Problem) int { return cmp.Compare(rank(a), rank(b)) })
+		rank := func(p *problem.Problem) uint { return uint(slices.Index(reasonsOf(conditionType), p.Reason)) }
+		slices.SortStableFunc(own, func(a, b *problem.Problem) int { return cmp.Compare(rank(a), rank(b)) })
 		found = append(found, own...)
 	}
 	return found
 }
 
 // describe names all the problems, as far as there is room, and then each remedy once.
-func (b *builder) describe(problems []*pool.Problem) string {
+func (b *builder) describe(problems []*problem.Problem) string {
 	var messages, remedies []string
 	if b.pool.DeletionTimestamp != nil {
 		messages = append(messages, "The pool's deletion waits.")
 	}
-	for _, problem := range problems {
-		messages, remedies = append(messages, problem.Message), append(remedies, problem.Remedy)
+	for _, fault := range problems {
+		messages, remedies = append(messages, fault.Message), append(remedies, fault.Remedy)
 	}
 	remedy := phrase.Clip(strings.Join(order.Distinct(remedies), " "), maxMessageBytes/3)
 	return strings.TrimSpace(phrase.Clip(strings.Join(order.Distinct(messages), " "), maxMessageBytes-len(remedy)-1) + " " + remedy)

@@ -13,19 +13,20 @@ import (
 
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
 	"poolkeeper.io/poolkeeper/pkg/health"
-	"poolkeeper.io/poolkeeper/pkg/internal/phrase"
+	"poolkeeper.io/poolkeeper/pkg/model"
 	"poolkeeper.io/poolkeeper/pkg/plan"
-	"poolkeeper.io/poolkeeper/pkg/platform"
-	"poolkeeper.io/poolkeeper/pkg/pool"
+	"poolkeeper.io/poolkeeper/pkg/problem"
+	"poolkeeper.io/poolkeeper/pkg/providers"
+	"poolkeeper.io/poolkeeper/pkg/util/phrase"
 )
 
 // Findings is what a pass that reached its spoke has learned.
 type Findings struct {
 	// After is the scene as the pass's writes left it.
-	After pool.Scene
+	After model.Scene
 	Plan  plan.Plan
 	// Failures are the writes that were not made.
-	Failures  []*pool.Problem
+	Failures  []*problem.Problem
 	Ownership plan.Ownership
 	Health    health.Verdict
 	// TurnOffered is true when the pool may take a turn to roll out, and Soak how long it keeps one afterwards.
@@ -48,7 +49,7 @@ func newBuilder(p *hivev1.MachinePool, now time.Time) *builder {
 
 // finish adds the conditions of which nothing is known yet.
 func (b *builder) finish() hivev1.MachinePoolStatus {
-	for _, conditionType := range pool.ConditionTypes() {
+	for _, conditionType := range model.ConditionTypes() {
 		if b.get(conditionType).Type == "" {
 			b.reset(conditionType)
 		}
@@ -65,7 +66,7 @@ func (b *builder) reset(conditionType string) {
 }
 
 // set moves a condition's times only when it changes, so that a steady pool is never written.
-func (b *builder) set(conditionType string, status corev1.ConditionStatus, reason pool.Reason, message string) {
+func (b *builder) set(conditionType string, status corev1.ConditionStatus, reason problem.Reason, message string) {
 	next := hivev1.Condition{
 		Type: conditionType, Status: status, Reason: string(reason), Message: phrase.Clip(message, maxMessageBytes),
 		LastProbeTime: b.now, LastTransitionTime: b.now,
@@ -85,7 +86,7 @@ func (b *builder) set(conditionType string, status corev1.ConditionStatus, reaso
 }
 
 // setWhile is for a condition that a pool has only while it is True.
-func (b *builder) setWhile(holds bool, conditionType string, reason pool.Reason, message string) {
+func (b *builder) setWhile(holds bool, conditionType string, reason problem.Reason, message string) {
 	if holds {
 		b.set(conditionType, corev1.ConditionTrue, reason, message)
 	} else {
@@ -100,10 +101,10 @@ func (b *builder) remove(conditionType string) {
 // Reached returns the status after a pass that saw its spoke.
 func Reached(f Findings, now time.Time) hivev1.MachinePoolStatus {
 	b := newBuilder(f.After.Pool, now)
-	b.set(pool.ClusterReachable, corev1.ConditionTrue, "Connected", "The cluster's API server answers, and is being watched.")
+	b.set(model.ClusterReachable, corev1.ConditionTrue, "Connected", "The cluster's API server answers, and is being watched.")
 	o := outcome{
 		Plan: f.Plan, problems: slices.Concat(f.Plan.Problems, f.Failures),
-		deleting: b.pool.DeletionTimestamp != nil, can: platform.CapabilitiesOf(b.pool),
+		deleting: b.pool.DeletionTimestamp != nil, can: providers.CapabilitiesOf(b.pool),
 	}
 	b.setUnsupportedConfiguration(o)
 	b.setNotEnoughReplicas(o)
@@ -112,9 +113,9 @@ func Reached(f Findings, now time.Time) hivev1.MachinePoolStatus {
 	b.setSynced(o)
 	b.setUpToDate(o)
 	for _, c := range []hivev1.Condition{f.Health.Ready, f.Health.Progressing} {
-		b.set(c.Type, c.Status, pool.Reason(c.Reason), c.Message)
+		b.set(c.Type, c.Status, problem.Reason(c.Reason), c.Message)
 	}
-	b.setWhile(f.Health.ScalingFromZero, pool.ScalingFromZero, health.MachinesJoining, "The pool was scaled to zero, and awaits its first ready Machine.")
+	b.setWhile(f.Health.ScalingFromZero, model.ScalingFromZero, health.MachinesJoining, "The pool was scaled to zero, and awaits its first ready Machine.")
 	b.setFallbackInUse(o)
 	b.setTurn(f, now)
 	b.setSets(f.Plan, f.After.Spoke)
@@ -127,34 +128,34 @@ func Reached(f Findings, now time.Time) hivev1.MachinePoolStatus {
 
 // Unreached returns the status after a pass that an obstacle kept from its spoke, and when that status expires.
 // The last verdict on the pool's health stands for the grace period, since an API server that is down stops no Node.
-func Unreached(p *hivev1.MachinePool, obstacle *pool.Problem, grace time.Duration, now time.Time) (hivev1.MachinePoolStatus, time.Time) {
+func Unreached(p *hivev1.MachinePool, obstacle *problem.Problem, grace time.Duration, now time.Time) (hivev1.MachinePoolStatus, time.Time) {
 	b := newBuilder(p, now)
-	message := b.describe([]*pool.Problem{obstacle})
+	message := b.describe([]*problem.Problem{obstacle})
 	synced := corev1.ConditionUnknown
-	if obstacle.Reason == pool.HubWriteFailed {
+	if obstacle.Reason == problem.HubWriteFailed {
 		synced = corev1.ConditionFalse
 	}
-	b.set(pool.Synced, synced, obstacle.Reason, message)
+	b.set(model.Synced, synced, obstacle.Reason, message)
 	b.leaveQueue(obstacle)
 
 	var expires time.Time
 	switch obstacle.Reason {
-	case pool.ClusterUnreachable, pool.InvalidKubeconfig, pool.SecretUnreadable, pool.WrongCluster, pool.ClusterTooLarge:
-		b.set(pool.ClusterReachable, corev1.ConditionFalse, obstacle.Reason, message)
+	case problem.ClusterUnreachable, problem.InvalidKubeconfig, problem.SecretUnreadable, problem.WrongCluster, problem.ClusterTooLarge:
+		b.set(model.ClusterReachable, corev1.ConditionFalse, obstacle.Reason, message)
 		// The stored time is cut to the second, and grace must not end early.
-		expires = b.get(pool.ClusterReachable).LastTransitionTime.Add(grace + min(grace, time.Second))
-		if last := b.get(pool.Ready).Status; !now.Before(expires) || b.readyBeforeEdit() || (last != corev1.ConditionTrue && last != corev1.ConditionFalse) {
-			b.set(pool.Ready, corev1.ConditionUnknown, pool.ClusterUnreachable, "The pool's Nodes cannot be seen. "+obstacle.Error())
+		expires = b.get(model.ClusterReachable).LastTransitionTime.Add(grace + min(grace, time.Second))
+		if last := b.get(model.Ready).Status; !now.Before(expires) || b.readyBeforeEdit() || (last != corev1.ConditionTrue && last != corev1.ConditionFalse) {
+			b.set(model.Ready, corev1.ConditionUnknown, problem.ClusterUnreachable, "The pool's Nodes cannot be seen. "+obstacle.Error())
 			expires = time.Time{}
 		}
-	case pool.HubWriteFailed:
-		b.set(pool.Ready, corev1.ConditionUnknown, obstacle.Reason, message)
-	case pool.InvalidPool:
-		b.set(pool.UnsupportedConfiguration, corev1.ConditionTrue, obstacle.Reason, message)
-		b.set(pool.Ready, corev1.ConditionUnknown, obstacle.Reason, message)
+	case problem.HubWriteFailed:
+		b.set(model.Ready, corev1.ConditionUnknown, obstacle.Reason, message)
+	case problem.InvalidPool:
+		b.set(model.UnsupportedConfiguration, corev1.ConditionTrue, obstacle.Reason, message)
+		b.set(model.Ready, corev1.ConditionUnknown, obstacle.Reason, message)
 	default:
-		b.set(pool.ClusterReachable, corev1.ConditionUnknown, obstacle.Reason, message)
-		b.set(pool.Ready, corev1.ConditionUnknown, obstacle.Reason, message)
+		b.set(model.ClusterReachable, corev1.ConditionUnknown, obstacle.Reason, message)
+		b.set(model.Ready, corev1.ConditionUnknown, obstacle.Reason, message)
 	}
 	b.setObservedGeneration()
 	return b.finish(), expires
@@ -163,7 +164,7 @@ func Unreached(p *hivev1.MachinePool, obstacle *pool.Problem, grace time.Duratio
 // maxErrorBytes bounds the sets' error messages together, so that the status can always be stored.
 const maxErrorBytes = 32 << 10
 
-func (b *builder) setSets(planned plan.Plan, spoke pool.Snapshot) {
+func (b *builder) setSets(planned plan.Plan, spoke model.Snapshot) {
 	const maxReasonBytes, shortestMessage = 64, 16
 	messageBytes := max(shortestMessage, min(maxMessageBytes/2, maxErrorBytes/max(1, len(planned.Sets))))
 	b.status.MachineSets, b.status.Replicas = nil, 0
@@ -191,8 +192,8 @@ func (b *builder) setSets(planned plan.Plan, spoke pool.Snapshot) {
 }
 
 // machineErrors reads the Machines, because the spoke never fills in a set's own error fields.
-func machineErrors(machines []*pool.Machine) (reason, message string) {
-	failed := slices.DeleteFunc(machines, func(m *pool.Machine) bool { return m.ErrorReason == "" && m.ErrorMessage == "" })
+func machineErrors(machines []*model.Machine) (reason, message string) {
+	failed := slices.DeleteFunc(machines, func(m *model.Machine) bool { return m.ErrorReason == "" && m.ErrorMessage == "" })
 	switch len(failed) {
 	case 0:
 		return "", ""

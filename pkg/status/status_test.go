@@ -12,11 +12,13 @@ import (
 	"github.com/stretchr/testify/require"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"poolkeeper.io/poolkeeper/pkg/annotations"
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
-	"poolkeeper.io/poolkeeper/pkg/internal/pooltest"
+	"poolkeeper.io/poolkeeper/pkg/model"
 	"poolkeeper.io/poolkeeper/pkg/plan"
-	"poolkeeper.io/poolkeeper/pkg/pool"
+	"poolkeeper.io/poolkeeper/pkg/problem"
 	"poolkeeper.io/poolkeeper/pkg/status"
+	"poolkeeper.io/poolkeeper/test/pooltest"
 )
 
 // newWorld is an AWS pool with one set of two ready Machines.
@@ -29,14 +31,14 @@ func newWorld() *pooltest.World {
 	return w
 }
 
-func problem(reason pool.Reason) *pool.Problem {
-	return pool.Problemf(reason, "About %s.", reason).Fix("Mend it.")
+func problemWith(reason problem.Reason) *problem.Problem {
+	return problem.New(reason, "About %s.", reason).Fix("Mend it.")
 }
 
-func planWith(reasons ...pool.Reason) plan.Plan {
-	planned := plan.Plan{Sets: []plan.Set{{Name: "set", Role: plan.Paired, InStatus: true}}, Currency: &plan.Currency{}}
+func planWith(reasons ...problem.Reason) plan.Plan {
+	planned := plan.Plan{Sets: []plan.Set{{Name: "set", Role: plan.Paired, InStatus: true}}, Drift: &plan.Drift{}}
 	for _, reason := range reasons {
-		planned.Problems = append(planned.Problems, problem(reason))
+		planned.Problems = append(planned.Problems, problemWith(reason))
 	}
 	return planned
 }
@@ -47,8 +49,8 @@ func TestHealthyPoolHasEveryCondition(t *testing.T) {
 		got[c.Type] = w.Condition(c.Type)
 	}
 	assert.Equal(t, map[string]string{
-		pool.ObservedGeneration: "True/Reconciled",
-		"NotEnoughReplicas":     "Unknown/Initialized", "NoMachinePoolNameLeasesAvailable": "Unknown/Initialized",
+		model.ObservedGeneration: "True/Reconciled",
+		"NotEnoughReplicas":      "Unknown/Initialized", "NoMachinePoolNameLeasesAvailable": "Unknown/Initialized",
 		"InvalidSubnets": "False/ValidSubnets", "UnsupportedConfiguration": "False/ConfigurationSupported",
 		"MachineSetsGenerated": "True/MachineSetGenerationSucceeded", "Synced": "True/SyncSucceeded",
 		"ClusterReachable": "True/Connected", "Progressing": "False/Steady", "UpToDate": "True/UpToDate", "Ready": "True/NodesReady",
@@ -58,17 +60,17 @@ func TestHealthyPoolHasEveryCondition(t *testing.T) {
 func TestWeightiestProblemGivesTheReasonAndAllAreNamed(t *testing.T) {
 	for _, tc := range []struct {
 		condition, status string
-		reasons           []pool.Reason
+		reasons           []problem.Reason
 	}{
-		{pool.Synced, "False", []pool.Reason{
-			pool.SubnetMismatch, pool.NameConflict, pool.DuplicateMachineSets, pool.ManagedElsewhere,
-			pool.MachineSetSyncFailed, pool.AutoscalerSyncFailed, pool.ClusterAutoscalerSyncFailed,
+		{model.Synced, "False", []problem.Reason{
+			problem.SubnetMismatch, problem.NameConflict, problem.DuplicateMachineSets, problem.ManagedElsewhere,
+			problem.MachineSetSyncFailed, problem.AutoscalerSyncFailed, problem.ClusterAutoscalerSyncFailed,
 		}},
-		{pool.InvalidSubnets, "True", []pool.Reason{pool.SubnetsNotFound, pool.MoreThanOneSubnetForZone, pool.NoSubnetForAvailabilityZone}},
-		{pool.MachineSetsGenerated, "False", []pool.Reason{pool.CloudLookupFailed, pool.GenerationFailed}},
-		{pool.NotEnoughReplicas, "True", []pool.Reason{pool.MinReplicasTooSmall}},
-		{pool.UnsupportedConfiguration, "True", []pool.Reason{
-			pool.InvalidPool, pool.SecurityGroupOptionConflict, pool.TooManyReplicas, pool.TooManyPlacements, pool.NameTooLong, pool.UnsupportedPlatform,
+		{model.InvalidSubnets, "True", []problem.Reason{problem.SubnetsNotFound, problem.MoreThanOneSubnetForZone, problem.NoSubnetForAvailabilityZone}},
+		{model.MachineSetsGenerated, "False", []problem.Reason{problem.CloudLookupFailed, problem.GenerationFailed}},
+		{model.NotEnoughReplicas, "True", []problem.Reason{problem.MinReplicasTooSmall}},
+		{model.UnsupportedConfiguration, "True", []problem.Reason{
+			problem.InvalidPool, problem.SecurityGroupOptionConflict, problem.TooManyReplicas, problem.TooManyPlacements, problem.NameTooLong, problem.UnsupportedPlatform,
 		}},
 	} {
 		for i, want := range tc.reasons {
@@ -80,11 +82,11 @@ func TestWeightiestProblemGivesTheReasonAndAllAreNamed(t *testing.T) {
 				w.Apply(planWith(present...))
 
 				assert.Equal(t, tc.status+"/"+string(want), w.Condition(tc.condition))
-				if tc.condition != pool.Synced {
-					assert.Equal(t, "Unknown/"+string(want), w.Condition(pool.Synced))
+				if tc.condition != model.Synced {
+					assert.Equal(t, "Unknown/"+string(want), w.Condition(model.Synced))
 				}
 				for _, reason := range present {
-					assert.Contains(t, w.Message(tc.condition), problem(reason).Message)
+					assert.Contains(t, w.Message(tc.condition), problemWith(reason).Message)
 				}
 				assert.Equal(t, 1, strings.Count(w.Message(tc.condition), "Mend it."))
 
@@ -98,23 +100,23 @@ func TestWeightiestProblemGivesTheReasonAndAllAreNamed(t *testing.T) {
 func TestFailedWriteIsReportedBesideABadZone(t *testing.T) {
 	w := newWorld()
 	w.Pool.Status = status.Reached(status.Findings{
-		After: w.Scene, Plan: planWith(pool.SubnetsNotFound), Failures: []*pool.Problem{problem(pool.MachineSetSyncFailed)}, Health: w.Verdict,
+		After: w.Scene, Plan: planWith(problem.SubnetsNotFound), Failures: []*problem.Problem{problemWith(problem.MachineSetSyncFailed)}, Health: w.Verdict,
 	}, w.Now)
-	assert.Equal(t, "False/MachineSetSyncFailed", w.Condition(pool.Synced))
-	assert.Equal(t, "About MachineSetSyncFailed. About SubnetsNotFound. Mend it.", w.Message(pool.Synced))
+	assert.Equal(t, "False/MachineSetSyncFailed", w.Condition(model.Synced))
+	assert.Equal(t, "About MachineSetSyncFailed. About SubnetsNotFound. Mend it.", w.Message(model.Synced))
 }
 
 func TestWhatWasNotExaminedKeepsItsVerdict(t *testing.T) {
 	pending := planWith()
 	pending.Pending = true
 	for name, planned := range map[string]plan.Plan{
-		"pending": pending, "failed": planWith(pool.CloudLookupFailed), "refused": {Refused: true, Problems: []*pool.Problem{problem(pool.InvalidPool)}},
+		"pending": pending, "failed": planWith(problem.CloudLookupFailed), "refused": {Refused: true, Problems: []*problem.Problem{problemWith(problem.InvalidPool)}},
 	} {
 		w := newWorld()
-		w.Apply(planWith(pool.SubnetsNotFound))
+		w.Apply(planWith(problem.SubnetsNotFound))
 		w.Apply(planned)
-		assert.Equal(t, "True/SubnetsNotFound", w.Condition(pool.InvalidSubnets), name)
-		assert.Contains(t, w.Condition(pool.Synced), "Unknown/", name)
+		assert.Equal(t, "True/SubnetsNotFound", w.Condition(model.InvalidSubnets), name)
+		assert.Contains(t, w.Condition(model.Synced), "Unknown/", name)
 	}
 }
 
@@ -122,13 +124,13 @@ func TestMessagesAreBoundedAndKeepTheRemedy(t *testing.T) {
 	w, planned := newWorld(), planWith()
 	for i := range 200 {
 		text := fmt.Sprint(i, strings.Repeat("é\x1b\n", 500))
-		planned.Problems = append(planned.Problems, pool.Problemf(pool.SubnetMismatch, "%s", text).Fix("Mend it."))
-		planned.Currency.Differences = append(planned.Currency.Differences, text)
+		planned.Problems = append(planned.Problems, problem.New(problem.SubnetMismatch, "%s", text).Fix("Mend it."))
+		planned.Drift.Differences = append(planned.Drift.Differences, text)
 	}
 
 	w.Apply(planned)
 
-	for condition, remedy := range map[string]string{pool.Synced: "Mend it.", pool.UpToDate: pool.AnnotationOverride} {
+	for condition, remedy := range map[string]string{model.Synced: "Mend it.", model.UpToDate: annotations.Override} {
 		message := w.Message(condition)
 		assert.LessOrEqual(t, len(message), 2000)
 		assert.True(t, utf8.ValidString(message) && !strings.ContainsAny(message, "\x1b\n"))
@@ -138,16 +140,16 @@ func TestMessagesAreBoundedAndKeepTheRemedy(t *testing.T) {
 
 func TestTimesMoveOnlyWithAChange(t *testing.T) {
 	w := newWorld()
-	w.Apply(planWith(pool.SubnetMismatch))
+	w.Apply(planWith(problem.SubnetMismatch))
 	stored, turned := w.Pool.Status.DeepCopy(), w.Now
 
 	w.Now = w.Now.Add(time.Hour)
-	w.Apply(planWith(pool.SubnetMismatch))
+	w.Apply(planWith(problem.SubnetMismatch))
 	require.Equal(t, *stored, w.Pool.Status)
 
 	previous := w.Pool.Status
-	w.Apply(planWith(pool.NameConflict))
-	synced := hivev1.FindCondition(w.Pool.Status.Conditions, pool.Synced)
+	w.Apply(planWith(problem.NameConflict))
+	synced := hivev1.FindCondition(w.Pool.Status.Conditions, model.Synced)
 	assert.True(t, synced.LastTransitionTime.Time.Equal(turned) && synced.LastProbeTime.Time.Equal(w.Now), "%v", synced)
 	assert.Equal(t, *stored, previous, "the cached pool is not edited")
 }
@@ -179,51 +181,51 @@ func TestSetsInStatus(t *testing.T) {
 
 const unreachableGrace = 2 * time.Minute
 
-func obstruct(w *pooltest.World, reason pool.Reason) (expires time.Time) {
-	w.Pool.Status, expires = status.Unreached(w.Pool, problem(reason), unreachableGrace, w.Now)
+func obstruct(w *pooltest.World, reason problem.Reason) (expires time.Time) {
+	w.Pool.Status, expires = status.Unreached(w.Pool, problemWith(reason), unreachableGrace, w.Now)
 	return expires
 }
 
 func TestLastVerdictStandsThroughTheUnreachableGrace(t *testing.T) {
-	for _, reason := range []pool.Reason{pool.ClusterUnreachable, pool.InvalidKubeconfig, pool.WrongCluster} {
+	for _, reason := range []problem.Reason{problem.ClusterUnreachable, problem.InvalidKubeconfig, problem.WrongCluster} {
 		w := newWorld()
 		w.Now = w.Now.Add(900 * time.Millisecond)
 		lost, sets := w.Now, w.Pool.Status.MachineSets
 
 		expires := obstruct(w, reason)
 		require.WithinRange(t, expires, lost.Add(unreachableGrace), lost.Add(unreachableGrace+time.Second))
-		assert.Equal(t, "False/"+string(reason), w.Condition(pool.ClusterReachable))
-		assert.Equal(t, "Unknown/"+string(reason), w.Condition(pool.Synced))
+		assert.Equal(t, "False/"+string(reason), w.Condition(model.ClusterReachable))
+		assert.Equal(t, "Unknown/"+string(reason), w.Condition(model.Synced))
 
 		w.Now = expires.Add(-time.Nanosecond)
-		assert.Equal(t, expires, obstruct(w, pool.ClusterUnreachable), "another fault does not start the grace again")
-		assert.Equal(t, "True/NodesReady", w.Condition(pool.Ready))
+		assert.Equal(t, expires, obstruct(w, problem.ClusterUnreachable), "another fault does not start the grace again")
+		assert.Equal(t, "True/NodesReady", w.Condition(model.Ready))
 
 		w.Now = expires
 		assert.Zero(t, obstruct(w, reason))
-		assert.Equal(t, "Unknown/ClusterUnreachable", w.Condition(pool.Ready))
+		assert.Equal(t, "Unknown/ClusterUnreachable", w.Condition(model.Ready))
 		assert.Equal(t, sets, w.Pool.Status.MachineSets, "what was not seen is not reported as zero")
 
 		w.Apply(planWith())
-		assert.Equal(t, "True/NodesReady", w.Condition(pool.Ready))
+		assert.Equal(t, "True/NodesReady", w.Condition(model.Ready))
 	}
 }
 
 func TestPoolWithoutAVerdictHasNoGrace(t *testing.T) {
 	w := pooltest.New(hivev1.MachinePoolPlatform{}, hivev1.ClusterPlatform{})
-	assert.Zero(t, obstruct(w, pool.ClusterUnreachable))
-	assert.Equal(t, "Unknown/ClusterUnreachable", w.Condition(pool.Ready))
+	assert.Zero(t, obstruct(w, problem.ClusterUnreachable))
+	assert.Equal(t, "Unknown/ClusterUnreachable", w.Condition(model.Ready))
 	assert.Len(t, w.Pool.Status.Conditions, 11)
 }
 
 func TestClusterThatIsNotLookedAt(t *testing.T) {
-	for _, reason := range []pool.Reason{pool.ClusterPaused, pool.ClusterHibernating, pool.ClusterNotInstalled, pool.ClusterNotFound} {
+	for _, reason := range []problem.Reason{problem.ClusterPaused, problem.ClusterHibernating, problem.ClusterNotInstalled, problem.ClusterNotFound} {
 		w := newWorld()
 		w.Pool.DeletionTimestamp = &metav1.Time{Time: w.Now}
 		assert.Zero(t, obstruct(w, reason))
-		for _, condition := range []string{pool.ClusterReachable, pool.Synced, pool.Ready} {
+		for _, condition := range []string{model.ClusterReachable, model.Synced, model.Ready} {
 			assert.Equal(t, "Unknown/"+string(reason), w.Condition(condition))
 		}
-		assert.Contains(t, w.Message(pool.Synced), "deletion waits")
+		assert.Contains(t, w.Message(model.Synced), "deletion waits")
 	}
 }

@@ -9,12 +9,14 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"poolkeeper.io/poolkeeper/pkg/annotations"
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
 	"poolkeeper.io/poolkeeper/pkg/health"
-	"poolkeeper.io/poolkeeper/pkg/internal/pooltest"
+	"poolkeeper.io/poolkeeper/pkg/model"
 	"poolkeeper.io/poolkeeper/pkg/plan"
-	"poolkeeper.io/poolkeeper/pkg/pool"
+	"poolkeeper.io/poolkeeper/pkg/problem"
 	"poolkeeper.io/poolkeeper/pkg/status"
+	"poolkeeper.io/poolkeeper/test/pooltest"
 )
 
 const (
@@ -36,7 +38,7 @@ type queued struct {
 
 func newQueued() *queued {
 	q := &queued{World: newWorld(), outdated: 1, ready: corev1.ConditionTrue, progressing: health.AwaitingTurn}
-	q.LimitsRollouts, q.Pool.Annotations[pool.AnnotationMaxSurge] = true, "1"
+	q.LimitsRollouts, q.Pool.Annotations[annotations.MaxSurge] = true, "1"
 	return q
 }
 
@@ -53,13 +55,13 @@ func holdingATurn(t *testing.T) *queued {
 func (q *queued) after(d time.Duration) string {
 	q.Now = q.Now.Add(d)
 	planned := planWith()
-	planned.Currency = &plan.Currency{Outdated: q.outdated}
+	planned.Drift = &plan.Drift{Outdated: q.outdated}
 	verdict := health.Verdict{
-		Ready:       hivev1.Condition{Type: pool.Ready, Status: q.ready},
-		Progressing: hivev1.Condition{Type: pool.Progressing, Status: corev1.ConditionFalse, Reason: q.progressing},
+		Ready:       hivev1.Condition{Type: model.Ready, Status: q.ready},
+		Progressing: hivev1.Condition{Type: model.Progressing, Status: corev1.ConditionFalse, Reason: q.progressing},
 	}
 	q.Pool.Status = status.Reached(status.Findings{After: q.Scene, Plan: planned, Health: verdict, TurnOffered: q.offered, Soak: soak}, q.Now)
-	return q.Condition(pool.RolloutTurn)
+	return q.Condition(model.RolloutTurn)
 }
 
 func TestTurnIsTakenOnlyWhenOfferedAndAwaited(t *testing.T) {
@@ -70,8 +72,8 @@ func TestTurnIsTakenOnlyWhenOfferedAndAwaited(t *testing.T) {
 }
 
 func TestWhoKeepsATurn(t *testing.T) {
-	pause := func(q *queued) { q.Pool.Annotations[pool.AnnotationMaxSurge] = "0" }
-	shut := func(q *queued) { q.Pool.Annotations[pool.AnnotationRolloutWindow] = shutWindow }
+	pause := func(q *queued) { q.Pool.Annotations[annotations.MaxSurge] = "0" }
+	shut := func(q *queued) { q.Pool.Annotations[annotations.RolloutWindow] = shutWindow }
 	for name, tc := range map[string]struct {
 		happen func(*queued)
 		want   string
@@ -86,7 +88,7 @@ func TestWhoKeepsATurn(t *testing.T) {
 		"deleted":                     {func(q *queued) { q.Pool.DeletionTimestamp = &metav1.Time{Time: q.Now} }, noTurn},
 		"the limit is lifted":         {func(q *queued) { q.LimitsRollouts = false }, noTurn},
 		"without max-surge, even if not Ready": {func(q *queued) {
-			delete(q.Pool.Annotations, pool.AnnotationMaxSurge)
+			delete(q.Pool.Annotations, annotations.MaxSurge)
 			q.ready = corev1.ConditionFalse
 		}, noTurn},
 	} {
@@ -112,16 +114,16 @@ func TestSoakStartsAgainAfterTrouble(t *testing.T) {
 }
 
 func TestTurnOutlastsAnOutageButNotAPause(t *testing.T) {
-	for reason, want := range map[pool.Reason]string{
-		pool.ClusterUnreachable: turnRolling, pool.InvalidKubeconfig: turnRolling, pool.InvalidPool: turnRolling,
-		pool.ClusterPaused: noTurn, pool.ClusterHibernating: noTurn, pool.ClusterNotFound: noTurn,
+	for reason, want := range map[problem.Reason]string{
+		problem.ClusterUnreachable: turnRolling, problem.InvalidKubeconfig: turnRolling, problem.InvalidPool: turnRolling,
+		problem.ClusterPaused: noTurn, problem.ClusterHibernating: noTurn, problem.ClusterNotFound: noTurn,
 	} {
 		holder, waiter := holdingATurn(t), newQueued()
 		waiter.after(0)
 		for _, q := range []*queued{holder, waiter} {
-			q.Pool.Status, _ = status.Unreached(q.Pool, problem(reason), time.Minute, q.Now)
+			q.Pool.Status, _ = status.Unreached(q.Pool, problemWith(reason), time.Minute, q.Now)
 		}
-		assert.Equal(t, want, holder.Condition(pool.RolloutTurn), reason)
-		assert.NotEqual(t, "False/AwaitingTurn", waiter.Condition(pool.Progressing), "%s: it could not take a turn", reason)
+		assert.Equal(t, want, holder.Condition(model.RolloutTurn), reason)
+		assert.NotEqual(t, "False/AwaitingTurn", waiter.Condition(model.Progressing), "%s: it could not take a turn", reason)
 	}
 }

@@ -17,7 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
-	"poolkeeper.io/poolkeeper/pkg/pool"
+	"poolkeeper.io/poolkeeper/pkg/model"
 	"poolkeeper.io/poolkeeper/test/lab"
 )
 
@@ -105,7 +105,7 @@ func (f *fleet) awaitSynced(ctx context.Context) error {
 		}
 		delete(synced, p.UID)
 		for _, condition := range p.Status.Conditions {
-			if condition.Type == pool.Synced && string(condition.Status) == string(corev1.ConditionTrue) {
+			if condition.Type == model.Synced && string(condition.Status) == string(corev1.ConditionTrue) {
 				synced[p.UID] = true
 			}
 		}

@@ -14,7 +14,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
-	"poolkeeper.io/poolkeeper/pkg/pool"
+	"poolkeeper.io/poolkeeper/pkg/model"
 	"poolkeeper.io/poolkeeper/test/lab"
 )
 
@@ -47,7 +47,7 @@ func machineOf(set *machinev1.MachineSet, n int) *machinev1.Machine {
 func master(name, infraID string, providerSpec runtime.Object) *machinev1.Machine {
 	return &machinev1.Machine{
 		ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{
-			pool.LabelCluster: infraID, pool.LabelRole: pool.RoleMaster, pool.LabelType: pool.RoleMaster,
+			model.LabelCluster: infraID, model.LabelRole: model.RoleMaster, model.LabelType: model.RoleMaster,
 		}},
 		Spec: machinev1.MachineSpec{ProviderSpec: machinev1.ProviderSpec{Value: &runtime.RawExtension{Object: providerSpec}}},
 	}
@@ -104,7 +104,7 @@ func (h host) running(machine *machinev1.Machine) *machinev1.Machine {
 }
 
 func (h host) node(machine *machinev1.Machine) *corev1.Node {
-	name, role := nodeName(h.number), machine.Labels[pool.LabelRole]
+	name, role := nodeName(h.number), machine.Labels[model.LabelRole]
 	rendered := fmt.Sprintf("rendered-%s-%.16x", role, sha256.Sum256([]byte(h.cluster)))
 	node := &corev1.Node{Spec: corev1.NodeSpec{ProviderID: h.providerID()}, Status: h.nodeStatus(), ObjectMeta: metav1.ObjectMeta{
 		Name: name, CreationTimestamp: lastWeek(),
@@ -117,7 +117,7 @@ func (h host) node(machine *machinev1.Machine) *corev1.Node {
 			"topology.ebs.csi.aws.com/zone": h.zone, "topology.k8s.aws/zone-id": "usw2-az1",
 		},
 		Annotations: map[string]string{
-			"machine.openshift.io/machine":                           pool.Namespace + "/" + machine.Name,
+			"machine.openshift.io/machine":                           model.Namespace + "/" + machine.Name,
 			"machineconfiguration.openshift.io/currentConfig":        rendered,
 			"machineconfiguration.openshift.io/desiredConfig":        rendered,
 			"machineconfiguration.openshift.io/desiredDrain":         "uncordon-" + rendered,

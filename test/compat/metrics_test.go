@@ -14,8 +14,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
-	"poolkeeper.io/poolkeeper/pkg/controller/gate"
-	"poolkeeper.io/poolkeeper/pkg/controller/machinepool"
+	"poolkeeper.io/poolkeeper/pkg/controllers/gate"
+	"poolkeeper.io/poolkeeper/pkg/controllers/machinepool"
 	"poolkeeper.io/poolkeeper/pkg/operator"
 	"poolkeeper.io/poolkeeper/pkg/reporter"
 	"poolkeeper.io/poolkeeper/test/lab"

@@ -11,7 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
-	"poolkeeper.io/poolkeeper/pkg/pool"
+	"poolkeeper.io/poolkeeper/pkg/model"
 	"poolkeeper.io/poolkeeper/test/lab/fakeaws"
 )
 
@@ -20,7 +20,7 @@ func (h *history) act() {
 	c := h.main
 	// Most happens to one pool, so that things pile up.
 	p := pick(h, c.pools[0], c.pools[0], pick(h, c.pools...))
-	autoscaled := list(c.spoke.objects, func(s *pool.MachineSet) bool { return c.boundsOf(s) != nil })
+	autoscaled := list(c.spoke.objects, func(s *model.MachineSet) bool { return c.boundsOf(s) != nil })
 	switch roll := h.rand.IntN(100); {
 	case len(autoscaled) > 0 && h.chance(15):
 		c.changeLoad(pick(h, autoscaled...))
@@ -145,7 +145,7 @@ const (
 func (p *machinePool) drift() {
 	h, zone := p.h, pick(p.h, realZones()...)
 	sets := p.spoke.setsOf(p.poolName)
-	if name := p.platform.setName(p.name, p.poolName, zone); get[*pool.MachineSet](p.spoke.objects, name) == nil && (len(sets) == 0 || h.chance(50)) {
+	if name := p.platform.setName(p.name, p.poolName, zone); get[*model.MachineSet](p.spoke.objects, name) == nil && (len(sets) == 0 || h.chance(50)) {
 		owner, subnetID := pick(h, "", "other"), pick(h, "", spareSubnet(zone))
 		h.notef("drift: %s appears, of pool %q in %q", name, owner, subnetID)
 		p.addSet(name, owner, p.platform.providerSpec(p.name, zone, subnetID))
@@ -165,30 +165,30 @@ func (p *machinePool) drift() {
 		p.remove(set)
 	case "cloned":
 		clone := *set
-		clone.Meta, clone.MachineLabels = pool.Meta{Name: set.Name + "-clone"}, maps.Clone(set.MachineLabels)
+		clone.Meta, clone.MachineLabels = model.Meta{Name: set.Name + "-clone"}, maps.Clone(set.MachineLabels)
 		clone.MachineLabels[setLabel] = clone.Name
-		if get[*pool.MachineSet](p.spoke.objects, clone.Name) == nil {
+		if get[*model.MachineSet](p.spoke.objects, clone.Name) == nil {
 			p.put(&clone)
 		}
 	case "disowned":
 		p.noteInterference(set, 0)
 		delete(p.ownLabels, set.UID)
-		p.editSet(set, func(s *pool.MachineSet) { delete(s.Labels, poolLabel) })
+		p.editSet(set, func(s *model.MachineSet) { delete(s.Labels, poolLabel) })
 	case "unlabelled":
-		p.editSet(set, func(s *pool.MachineSet) { delete(s.Labels, subnetLabel) })
+		p.editSet(set, func(s *model.MachineSet) { delete(s.Labels, subnetLabel) })
 	case "labelled":
-		p.editSet(set, func(s *pool.MachineSet) { s.NodeLabels = map[string]string{foreignLabel: "1"} })
+		p.editSet(set, func(s *model.MachineSet) { s.NodeLabels = map[string]string{foreignLabel: "1"} })
 	case "migrated":
-		p.editSet(set, func(s *pool.MachineSet) { s.ClusterAPI = !s.ClusterAPI })
+		p.editSet(set, func(s *model.MachineSet) { s.ClusterAPI = !s.ClusterAPI })
 	case "partly migrated":
 		if machines := p.spoke.machinesOf(set); len(machines) > 0 {
-			p.editMachine(pick(h, machines...), func(m *pool.Machine) { m.ClusterAPI = true })
+			p.editMachine(pick(h, machines...), func(m *model.Machine) { m.ClusterAPI = true })
 		}
 	case "autoscaled":
-		if earlier := get[*pool.Autoscaler](p.spoke.objects, foreignAutoscaler); earlier != nil {
+		if earlier := get[*model.Autoscaler](p.spoke.objects, foreignAutoscaler); earlier != nil {
 			p.remove(earlier)
 		}
-		p.put(&pool.Autoscaler{Meta: pool.Meta{Name: foreignAutoscaler}, Target: set.Name, Max: 3})
+		p.put(&model.Autoscaler{Meta: model.Meta{Name: foreignAutoscaler}, Target: set.Name, Max: 3})
 	}
 }
 
@@ -212,7 +212,7 @@ func (c *cluster) breakMachines() {
 		c.cordons = true
 	default:
 		// As in an upgrade: those that were rebooting come back, and others go.
-		nodes := slices.Sorted(maps.Keys(c.spoke.objects[pool.KindNode]))
+		nodes := slices.Sorted(maps.Keys(c.spoke.objects[model.KindNode]))
 		c.rebooting = slices.DeleteFunc(nodes, func(string) bool { return h.chance(70) })
 	}
 	h.notef("faults: %+v", c.faults)
@@ -220,7 +220,7 @@ func (c *cluster) breakMachines() {
 
 // breakAccess starts a fault between the controller and the spoke or EC2.
 func (c *cluster) breakAccess() {
-	h, sets := c.h, all[*pool.MachineSet](c.spoke.objects)
+	h, sets := c.h, all[*model.MachineSet](c.spoke.objects)
 	c.faultsChanged = time.Now()
 	switch roll := h.rand.IntN(100); {
 	case roll < 45 && c.platform.hasSubnets:

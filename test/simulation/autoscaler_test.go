@@ -3,7 +3,7 @@ package simulation
 import (
 	"time"
 
-	"poolkeeper.io/poolkeeper/pkg/pool"
+	"poolkeeper.io/poolkeeper/pkg/model"
 )
 
 // How long the cluster autoscaler bears with a Machine that has failed, and with one that has no Node.
@@ -23,16 +23,16 @@ type scaling struct {
 }
 
 // boundsOf returns nil for a set that is not autoscaled.
-func (c *cluster) boundsOf(set *pool.MachineSet) *pool.Autoscaler {
-	found := list(c.spoke.objects, func(a *pool.Autoscaler) bool { return a.Target == set.Name })
-	if len(found) == 0 || len(c.spoke.objects[pool.KindClusterAutoscaler]) == 0 {
+func (c *cluster) boundsOf(set *model.MachineSet) *model.Autoscaler {
+	found := list(c.spoke.objects, func(a *model.Autoscaler) bool { return a.Target == set.Name })
+	if len(found) == 0 || len(c.spoke.objects[model.KindClusterAutoscaler]) == 0 {
 		return nil
 	}
 	return found[0]
 }
 
 // decide reads a set, and means to change it by one if that ends within its bounds.
-func (c *cluster) decide(set *pool.MachineSet, by int32, victim, what string) {
+func (c *cluster) decide(set *model.MachineSet, by int32, victim, what string) {
 	bounds, replicas := c.boundsOf(set), set.Replicas+by
 	if c.autoscaler.next == nil && bounds != nil && bounds.Min <= replicas && replicas <= bounds.Max {
 		c.autoscaler.next = &scaling{set.Name, replicas, victim, what}
@@ -40,9 +40,9 @@ func (c *cluster) decide(set *pool.MachineSet, by int32, victim, what string) {
 }
 
 // changeLoad has the autoscaler add a Node to a set, or take one that is spare.
-func (c *cluster) changeLoad(set *pool.MachineSet) {
+func (c *cluster) changeLoad(set *model.MachineSet) {
 	// It goes from a Node to its set by the Machine's owner, and from a set to its Machines by the selector.
-	spare := list(c.spoke.objects, func(m *pool.Machine) bool { return m.Set == set.Name && !m.Deleting && c.spoke.ready(m) })
+	spare := list(c.spoke.objects, func(m *model.Machine) bool { return m.Set == set.Name && !m.Deleting && c.spoke.ready(m) })
 	if len(spare) == 0 || set.Annotations[scaleDownNote] != "" || c.h.chance(60) {
 		c.decide(set, 1, "", "added")
 	} else {
@@ -56,8 +56,8 @@ func (c *cluster) runAutoscaler() {
 		c.scale(*next)
 		return
 	}
-	for _, bounds := range all[*pool.Autoscaler](c.spoke.objects) {
-		set := get[*pool.MachineSet](c.spoke.objects, bounds.Target)
+	for _, bounds := range all[*model.Autoscaler](c.spoke.objects) {
+		set := get[*model.MachineSet](c.spoke.objects, bounds.Target)
 		if set == nil {
 			continue
 		}
@@ -74,21 +74,21 @@ func (c *cluster) runAutoscaler() {
 }
 
 func (c *cluster) scale(s scaling) {
-	set := get[*pool.MachineSet](c.spoke.objects, s.set)
-	victim := get[*pool.Machine](c.spoke.objects, s.victim)
+	set := get[*model.MachineSet](c.spoke.objects, s.set)
+	victim := get[*model.Machine](c.spoke.objects, s.victim)
 	if set == nil || (s.victim != "" && (victim == nil || victim.Deleting || victim.Set != s.set)) {
 		return
 	}
 	c.h.count("autoscaler " + s.what)
 	c.notef("the autoscaler %s: %s from %d to %d %s", s.what, s.set, set.Replicas, s.replicas, s.victim)
 	if s.victim != "" {
-		c.editMachine(victim, func(m *pool.Machine) { m.Marked, m.MarkedByOther = false, true })
+		c.editMachine(victim, func(m *model.Machine) { m.Marked, m.MarkedByOther = false, true })
 	}
 	c.resize(set, s.replicas)
 }
 
 // resize is another writer's.
-func (c *cluster) resize(set *pool.MachineSet, replicas int32) {
+func (c *cluster) resize(set *model.MachineSet, replicas int32) {
 	c.noteInterference(set, replicas)
-	c.editSet(set, func(s *pool.MachineSet) { s.Replicas = replicas })
+	c.editSet(set, func(s *model.MachineSet) { s.Replicas = replicas })
 }

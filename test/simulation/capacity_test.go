@@ -6,13 +6,13 @@ import (
 	"time"
 
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
-	"poolkeeper.io/poolkeeper/pkg/pool"
+	"poolkeeper.io/poolkeeper/pkg/model"
 )
 
 // ledger is the checks' own account of a pool's capacity, from one time of rest to the next.
 type ledger struct {
 	// joined holds the Machines that had had a Node at the start, ready or not.
-	joined []*pool.Machine
+	joined []*model.Machine
 	// least is the lowest need since then, and resized is true if the pool has been given another size.
 	least   int32
 	resized bool
@@ -82,26 +82,26 @@ func (p *machinePool) openLedger() {
 }
 
 // joined returns the pool's Machines that serve, or will again once their Nodes are back.
-func (p *machinePool) joined() (machines []*pool.Machine) {
+func (p *machinePool) joined() (machines []*model.Machine) {
 	machines = p.releasedIn(p.spoke.objects)
 	for _, set := range p.spoke.setsOf(p.poolName) {
 		machines = append(machines, p.spoke.machinesOf(set)...)
 	}
-	return slices.DeleteFunc(machines, func(m *pool.Machine) bool { return m.Node == "" })
+	return slices.DeleteFunc(machines, func(m *model.Machine) bool { return m.Node == "" })
 }
 
 // releasedIn returns the Machines that the pool has taken out of their sets, to have them replaced.
-func (p *machinePool) releasedIn(o objects) []*pool.Machine {
+func (p *machinePool) releasedIn(o objects) []*model.Machine {
 	if len(p.released) == 0 {
 		return nil
 	}
-	return list(o, func(m *pool.Machine) bool {
+	return list(o, func(m *model.Machine) bool {
 		return m.Set == "" && m.MachineLabels[setLabel] == "" && !m.Deleting && slices.Contains(p.released, m.Name)
 	})
 }
 
 // noteInterference records that another writer has changed a set's replicas, or taken the set away.
-func (c *cluster) noteInterference(set *pool.MachineSet, replicas int32) {
+func (c *cluster) noteInterference(set *model.MachineSet, replicas int32) {
 	for _, p := range c.pools {
 		if lost := set.Replicas - replicas; lost > 0 && p.poolName == set.Labels[poolLabel] {
 			p.ledger.taken += lost
@@ -126,7 +126,7 @@ func (p *machinePool) checkMakeBeforeBreak() {
 	l, now := &p.ledger, p.joined()
 	have := int32(len(now)) + l.taken
 	for _, m := range l.joined {
-		gone := !slices.ContainsFunc(now, func(other *pool.Machine) bool { return other.Name == m.Name })
+		gone := !slices.ContainsFunc(now, func(other *model.Machine) bool { return other.Name == m.Name })
 		if gone && slices.Contains(l.unready, m.Name) && (l.resized || slices.Contains(l.avoided, p.instanceOf(m.ProviderSpec).zone)) {
 			have++
 		}
@@ -167,7 +167,7 @@ func (p *machinePool) checkWaiting() {
 	case "Rebalancing":
 		p.h.count("Rebalancing")
 		if replicas := p.live.Spec.Replicas; replicas != nil && int64(p.secured(p.spoke.objects)) > *replicas+int64(p.surge(p.spoke.objects)) &&
-			len(list(p.spoke.objects, func(m *pool.Machine) bool { return m.ClusterAPI })) == 0 { // They cannot be marked to go.
+			len(list(p.spoke.objects, func(m *model.Machine) bool { return m.ClusterAPI })) == 0 { // They cannot be marked to go.
 			p.h.failf("%s waits, although it has ready Machines to spare", p.poolName)
 		}
 	case "DrainBlocked":
@@ -178,7 +178,7 @@ func (p *machinePool) checkWaiting() {
 		return
 	}
 	for _, set := range p.spoke.setsOf(p.poolName) {
-		for _, m := range list(p.spoke.objects, func(m *pool.Machine) bool { return m.Set == set.Name && m.Deleting }) {
+		for _, m := range list(p.spoke.objects, func(m *model.Machine) bool { return m.Set == set.Name && m.Deleting }) {
 			if time.Since(m.Drain.Since) > grace+briefWait {
 				p.h.failf("%s does not tell that the drain of %s is blocked", p.poolName, m.Name)
 			}

@@ -4,7 +4,7 @@ import (
 	"context"
 
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
-	"poolkeeper.io/poolkeeper/pkg/platform/aws/subnet"
+	"poolkeeper.io/poolkeeper/pkg/providers/aws/subnet"
 	"poolkeeper.io/poolkeeper/test/lab/fakeaws"
 )
 

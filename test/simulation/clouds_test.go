@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
-	platformlist "poolkeeper.io/poolkeeper/pkg/platform"
-	"poolkeeper.io/poolkeeper/pkg/pool"
+	"poolkeeper.io/poolkeeper/pkg/model"
+	platformlist "poolkeeper.io/poolkeeper/pkg/providers"
 	"poolkeeper.io/poolkeeper/test/lab/day0"
 )
 
@@ -42,8 +42,8 @@ func onCloud(cloud day0.Cloud, zone, size string) platform {
 		cluster: func() hivev1.ClusterPlatform { return cloud.Cluster },
 		pool:    func(s shape) hivev1.MachinePoolPlatform { return cloud.Pool(s.size, zoneNames(zoneName, s.zones)...) },
 		setName: func(infraID, poolName, zone string) string { return cloud.SetName(infraID, poolName, zoneName(zone)) },
-		providerSpec: func(infraID, zone, _ string) pool.ProviderSpec {
-			return pool.ProviderSpec(cloud.Worker(infraID, zoneName(zone)))
+		providerSpec: func(infraID, zone, _ string) model.ProviderSpec {
+			return model.ProviderSpec(cloud.Worker(infraID, zoneName(zone)))
 		},
 	}
 }

@@ -12,7 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
-	"poolkeeper.io/poolkeeper/pkg/pool"
+	"poolkeeper.io/poolkeeper/pkg/model"
 )
 
 // The checks spell names out, so that a slip in the product's spelling fails them.
@@ -38,7 +38,7 @@ type cluster struct {
 	name     string
 	platform platform
 	cloud    *cloud
-	specs    map[pool.ProviderSpec]instance
+	specs    map[model.ProviderSpec]instance
 
 	deployment, cachedDeployment *hivev1.ClusterDeployment
 	pools                        []*machinePool
@@ -76,7 +76,7 @@ type faults struct {
 }
 
 func newCluster(h *history, name string, on platform) *cluster {
-	c := &cluster{h: h, name: name, platform: on, cloud: newCloud(name), specs: map[pool.ProviderSpec]instance{}, link: newLink()}
+	c := &cluster{h: h, name: name, platform: on, cloud: newCloud(name), specs: map[model.ProviderSpec]instance{}, link: newLink()}
 	c.spoke.objects = newObjects()
 	c.deployment = &hivev1.ClusterDeployment{
 		ObjectMeta: metav1.ObjectMeta{Namespace: name, Name: name, UID: types.UID(name), ResourceVersion: "0", Annotations: map[string]string{}},
@@ -89,11 +89,11 @@ func newCluster(h *history, name string, on platform) *cluster {
 func (c *cluster) install(owner string, oddNames bool) {
 	master := c.platform.providerSpec(c.name, "a", "")
 	if c.platform.master != nil {
-		master = pool.ProviderSpec(c.platform.master(c.name, c.platform.zoneName("a")))
+		master = model.ProviderSpec(c.platform.master(c.name, c.platform.zoneName("a")))
 	}
-	c.put(&pool.Machine{
-		Meta: pool.Meta{Name: "master-0"}, ProviderSpec: master,
-		Marks: pool.Marks{MachineLabels: map[string]string{typeLabel: "master", roleLabel: "master"}},
+	c.put(&model.Machine{
+		Meta: model.Meta{Name: "master-0"}, ProviderSpec: master,
+		LabelsAndTaints: model.LabelsAndTaints{MachineLabels: map[string]string{typeLabel: "master", roleLabel: "master"}},
 	})
 	for _, zone := range []string{"a", "b", "c"} {
 		name := c.platform.setName(c.name, workerPool, zone)
@@ -106,10 +106,10 @@ func (c *cluster) install(owner string, oddNames bool) {
 	c.tick()
 }
 
-func (c *cluster) addSet(name, owner string, spec pool.ProviderSpec) {
-	set := &pool.MachineSet{
-		Meta: pool.Meta{Name: name}, Labels: map[string]string{}, Replicas: 1, ProviderSpec: spec, OldestFirst: c.h.seed%5 < 3,
-		Marks: pool.Marks{MachineLabels: map[string]string{roleLabel: "worker", typeLabel: "worker", setLabel: name}},
+func (c *cluster) addSet(name, owner string, spec model.ProviderSpec) {
+	set := &model.MachineSet{
+		Meta: model.Meta{Name: name}, Labels: map[string]string{}, Replicas: 1, ProviderSpec: spec, OldestFirst: c.h.seed%5 < 3,
+		LabelsAndTaints: model.LabelsAndTaints{MachineLabels: map[string]string{roleLabel: "worker", typeLabel: "worker", setLabel: name}},
 	}
 	if owner != "" {
 		set.Labels[poolLabel] = owner
@@ -118,7 +118,7 @@ func (c *cluster) addSet(name, owner string, spec pool.ProviderSpec) {
 }
 
 // put stores an object on the spoke as a new version.
-func (c *cluster) put(object pool.Object) pool.Object {
+func (c *cluster) put(object model.Object) model.Object {
 	c.spoke.version++
 	meta := object.Metadata()
 	meta.ResourceVersion = strconv.Itoa(c.spoke.version)
@@ -132,27 +132,27 @@ func (c *cluster) put(object pool.Object) pool.Object {
 }
 
 // remove takes an object away, and with a set begins to delete its Machines.
-func (c *cluster) remove(object pool.Object) {
+func (c *cluster) remove(object model.Object) {
 	c.spoke.version++
 	meta := object.Metadata()
 	meta.ResourceVersion = strconv.Itoa(c.spoke.version)
 	delete(c.spoke.objects[object.Kind()], meta.Name)
 	c.link.send(event{object: object.WithMetadata(meta), gone: true})
-	if object.Kind() == pool.KindMachineSet {
-		for _, machine := range list(c.spoke.objects, func(m *pool.Machine) bool { return m.Set == meta.Name && !m.Deleting }) {
+	if object.Kind() == model.KindMachineSet {
+		for _, machine := range list(c.spoke.objects, func(m *model.Machine) bool { return m.Set == meta.Name && !m.Deleting }) {
 			c.deleteMachine(machine)
 		}
 	}
 }
 
-func (c *cluster) editSet(set *pool.MachineSet, edit func(*pool.MachineSet)) {
+func (c *cluster) editSet(set *model.MachineSet, edit func(*model.MachineSet)) {
 	edited := *set
 	edited.Labels, edited.NodeLabels = maps.Clone(set.Labels), maps.Clone(set.NodeLabels)
 	edit(&edited)
 	c.put(&edited)
 }
 
-func (c *cluster) editMachine(machine *pool.Machine, edit func(*pool.Machine)) {
+func (c *cluster) editMachine(machine *model.Machine, edit func(*model.Machine)) {
 	edited := *machine
 	edit(&edited)
 	c.put(&edited)
@@ -171,28 +171,28 @@ func (c *cluster) mayBeBackingOff() bool {
 }
 
 // objects is a spoke at one moment, by kind and name. An object in it is never edited.
-type objects map[pool.Kind]map[string]pool.Object
+type objects map[model.Kind]map[string]model.Object
 
-func kinds() []pool.Kind {
-	return []pool.Kind{pool.KindMachineSet, pool.KindMachine, pool.KindNode, pool.KindAutoscaler, pool.KindClusterAutoscaler}
+func kinds() []model.Kind {
+	return []model.Kind{model.KindMachineSet, model.KindMachine, model.KindNode, model.KindAutoscaler, model.KindClusterAutoscaler}
 }
 
 func newObjects() objects {
 	o := objects{}
 	for _, kind := range kinds() {
-		o[kind] = map[string]pool.Object{}
+		o[kind] = map[string]model.Object{}
 	}
 	return o
 }
 
 // get returns nil if there is no such object.
-func get[T pool.Object](o objects, name string) (object T) {
+func get[T model.Object](o objects, name string) (object T) {
 	object, _ = o[object.Kind()][name].(T)
 	return object
 }
 
 // list returns the objects that fit, in name order.
-func list[T pool.Object](o objects, fits func(T) bool) []T {
+func list[T model.Object](o objects, fits func(T) bool) []T {
 	var zero T
 	var names []string
 	byName := o[zero.Kind()]
@@ -209,28 +209,28 @@ func list[T pool.Object](o objects, fits func(T) bool) []T {
 	return found
 }
 
-func all[T pool.Object](o objects) []T { return list(o, func(T) bool { return true }) }
+func all[T model.Object](o objects) []T { return list(o, func(T) bool { return true }) }
 
-func (o objects) setsOf(poolName string) []*pool.MachineSet {
-	return list(o, func(s *pool.MachineSet) bool { return s.Labels[poolLabel] == poolName && !s.Deleting })
+func (o objects) setsOf(poolName string) []*model.MachineSet {
+	return list(o, func(s *model.MachineSet) bool { return s.Labels[poolLabel] == poolName && !s.Deleting })
 }
 
 // machinesOf returns what a set counts: the Machines that its selector finds and that are not being deleted.
-func (o objects) machinesOf(set *pool.MachineSet) []*pool.Machine {
-	return list(o, func(m *pool.Machine) bool {
+func (o objects) machinesOf(set *model.MachineSet) []*model.Machine {
+	return list(o, func(m *model.Machine) bool {
 		return (m.Set == set.Name || m.Set == "") && !m.Deleting && m.MachineLabels[setLabel] == set.Name
 	})
 }
 
-func (o objects) ready(m *pool.Machine) bool {
-	node := get[*pool.Node](o, m.Node)
+func (o objects) ready(m *model.Machine) bool {
+	node := get[*model.Node](o, m.Node)
 	return node != nil && node.Ready && m.Phase != "Failed"
 }
 
-func surgeOf(set *pool.MachineSet) int32 {
+func surgeOf(set *model.MachineSet) int32 {
 	surge, _ := strconv.Atoi(set.Annotations[surgeNote])
 	return min(int32(surge), set.Replicas)
 }
 
 // sizeOf is a set's replicas without those of a rollout.
-func sizeOf(set *pool.MachineSet) int32 { return set.Replicas - surgeOf(set) }
+func sizeOf(set *model.MachineSet) int32 { return set.Replicas - surgeOf(set) }

@@ -9,9 +9,9 @@ import (
 	"golang.org/x/time/rate"
 	"k8s.io/apimachinery/pkg/types"
 
-	"poolkeeper.io/poolkeeper/pkg/pass"
-	"poolkeeper.io/poolkeeper/pkg/platform/aws"
-	"poolkeeper.io/poolkeeper/pkg/platform/aws/subnet"
+	"poolkeeper.io/poolkeeper/pkg/providers/aws"
+	"poolkeeper.io/poolkeeper/pkg/providers/aws/subnet"
+	"poolkeeper.io/poolkeeper/pkg/reconcile"
 )
 
 const (
@@ -32,9 +32,9 @@ type controller struct {
 	h      *history
 	ctx    context.Context
 	stop   context.CancelFunc
-	runner *pass.Runner
+	runner *reconcile.Runner
 
-	memories map[types.NamespacedName]*pass.Memory
+	memories map[types.NamespacedName]*reconcile.Memory
 	// timers holds the time that each pool's last pass asked for. As in the real queue, the next pass replaces it.
 	timers   map[types.NamespacedName]time.Time
 	failures map[types.NamespacedName]int
@@ -50,12 +50,12 @@ func (h *history) restart() {
 		h.controller.stop()
 	}
 	c := &controller{
-		h: h, memories: map[types.NamespacedName]*pass.Memory{}, timers: map[types.NamespacedName]time.Time{},
+		h: h, memories: map[types.NamespacedName]*reconcile.Memory{}, timers: map[types.NamespacedName]time.Time{},
 		failures: map[types.NamespacedName]int{}, woken: map[types.NamespacedName]bool{}, signal: make(chan struct{}, 1),
 	}
 	c.ctx, c.stop = context.WithCancel(h.ctx)
-	c.runner = &pass.Runner{
-		Planner: pass.Planner{
+	c.runner = &reconcile.Runner{
+		Planner: reconcile.Planner{
 			Secrets: anySecret, Reader: hubReader{h: h}, AWS: aws.Platform{Account: h.account, Resolver: subnet.NewResolver(nil)},
 			Clouds: h.otherClouds(),
 		},
@@ -143,7 +143,7 @@ func (c *controller) reconcile(p *machinePool) {
 		return
 	}
 	if c.memories[p.key] == nil {
-		c.memories[p.key] = &pass.Memory{}
+		c.memories[p.key] = &reconcile.Memory{}
 	}
 	if p.live == nil || p.cached.Generation != p.live.Generation {
 		c.h.count("stale pool")

@@ -8,7 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
-	"poolkeeper.io/poolkeeper/pkg/pool"
+	"poolkeeper.io/poolkeeper/pkg/model"
 )
 
 const (
@@ -22,7 +22,7 @@ func (h *history) hazard() {
 	if p.live == nil {
 		return
 	}
-	released := slices.DeleteFunc(p.releasedIn(p.spoke.objects), func(m *pool.Machine) bool {
+	released := slices.DeleteFunc(p.releasedIn(p.spoke.objects), func(m *model.Machine) bool {
 		return !p.spoke.ready(m) || p.spoke.isInterrupted(m) || m.ClusterAPI
 	})
 	switch roll := h.rand.IntN(100); {
@@ -60,29 +60,29 @@ func (h *history) hazard() {
 }
 
 // interrupt gives notice that a spot instance goes. No health check sees that on a released Machine.
-func (p *machinePool) interrupt(m *pool.Machine) {
+func (p *machinePool) interrupt(m *model.Machine) {
 	p.notef("%s is interrupted", m.Name)
 	p.h.count("released Machine interrupted")
-	node := *get[*pool.Node](p.spoke.objects, m.Node)
+	node := *get[*model.Node](p.spoke.objects, m.Node)
 	node.Terminating = true
 	p.put(&node)
 	p.ledger.taken++
 }
 
-func (o objects) isInterrupted(m *pool.Machine) bool {
-	node := get[*pool.Node](o, m.Node)
+func (o objects) isInterrupted(m *model.Machine) bool {
+	node := get[*model.Node](o, m.Node)
 	return node != nil && node.Terminating
 }
 
 // workers returns the Machines that take ordinary pods and stay, if each set's controller makes the worst choice.
-func (o objects) workers() []*pool.Machine {
-	kept := list(o, func(m *pool.Machine) bool { return m.Set == "" && m.MachineLabels[setLabel] == "" && !m.Deleting })
-	for _, set := range list(o, func(s *pool.MachineSet) bool { return !s.Deleting }) {
+func (o objects) workers() []*model.Machine {
+	kept := list(o, func(m *model.Machine) bool { return m.Set == "" && m.MachineLabels[setLabel] == "" && !m.Deleting })
+	for _, set := range list(o, func(s *model.MachineSet) bool { return !s.Deleting }) {
 		_, staying := o.shrink(set)
 		kept = append(kept, staying...)
 	}
-	return slices.DeleteFunc(kept, func(m *pool.Machine) bool {
-		node := get[*pool.Node](o, m.Node)
+	return slices.DeleteFunc(kept, func(m *model.Machine) bool {
+		node := get[*model.Node](o, m.Node)
 		return !o.ready(m) || node.Cordoned || node.Terminating || len(node.Taints)+len(m.Taints) > 0
 	})
 }
@@ -92,7 +92,7 @@ func (p *machinePool) guardPass() (judge func()) {
 	mirror := p.link.mirror
 	hadWorkers, ready := len(mirror.workers()) > 0, p.secured(mirror)
 	stepping := len(p.releasedIn(mirror)) > 0 ||
-		slices.ContainsFunc(mirror.setsOf(p.poolName), func(s *pool.MachineSet) bool { return surgeOf(s) > 0 })
+		slices.ContainsFunc(mirror.setsOf(p.poolName), func(s *model.MachineSet) bool { return surgeOf(s) > 0 })
 	given := p.cached.Annotations
 	return func() {
 		if hadWorkers && len(mirror.workers()) == 0 && given[allowNoWorkers] != "true" {
@@ -105,27 +105,27 @@ func (p *machinePool) guardPass() (judge func()) {
 }
 
 // checkDefaults judges a write as it lands.
-func (p *machinePool) checkDefaults(change pool.Change) {
+func (p *machinePool) checkDefaults(change model.Change) {
 	switch after := change.After.(type) {
-	case *pool.MachineSet:
-		before, existed := change.Before.(*pool.MachineSet)
+	case *model.MachineSet:
+		before, existed := change.Before.(*model.MachineSet)
 		if existed && p.cached.Annotations[misspelt] != "" && (before.ProviderSpec != after.ProviderSpec ||
 			!slices.Equal(before.Taints, after.Taints) || !maps.Equal(before.NodeLabels, after.NodeLabels)) {
 			p.h.failf("the template of %s changed despite a misspelt annotation", after.Name)
 		}
-	case *pool.Machine:
-		had := change.Before.(*pool.Machine).Taints
-		if node := get[*pool.Node](p.link.mirror, after.Node); node != nil {
+	case *model.Machine:
+		had := change.Before.(*model.Machine).Taints
+		if node := get[*model.Node](p.link.mirror, after.Node); node != nil {
 			had = slices.Concat(had, node.Taints)
 		}
 		p.checkEvictsNothing(after.Name, had, after.Taints)
-	case *pool.Node:
-		p.checkEvictsNothing(after.Name, change.Before.(*pool.Node).Taints, after.Taints)
+	case *model.Node:
+		p.checkEvictsNothing(after.Name, change.Before.(*model.Node).Taints, after.Taints)
 	}
-	if set, ok := change.Before.(*pool.MachineSet); ok && slices.Contains(p.disowned, set.UID) && !p.inStatus(set) {
-		if change.Verb == pool.Delete {
+	if set, ok := change.Before.(*model.MachineSet); ok && slices.Contains(p.disowned, set.UID) && !p.inStatus(set) {
+		if change.Verb == model.Delete {
 			p.h.failf("%s was deleted, although the pool had disowned it", set.Name)
-		} else if change.Verb == pool.Release {
+		} else if change.Verb == model.Orphan {
 			p.h.count("disowned set spared")
 		}
 	}
@@ -160,7 +160,7 @@ func (p *machinePool) checkDefaultsAtRest() {
 	if p.sparesWorkers() {
 		p.h.count("LastWorkers")
 		for _, m := range p.spoke.workers() {
-			if set := get[*pool.MachineSet](p.spoke.objects, m.Set); set != nil && set.Labels[poolLabel] != p.poolName &&
+			if set := get[*model.MachineSet](p.spoke.objects, m.Set); set != nil && set.Labels[poolLabel] != p.poolName &&
 				set.Labels[poolLabel] != "" {
 				p.h.failf("%s waits for another worker, but there is %s", p.poolName, m.Name)
 			}

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
-	"poolkeeper.io/poolkeeper/pkg/pool"
+	"poolkeeper.io/poolkeeper/pkg/model"
 )
 
 // described is a version of a pool, for the log.
@@ -39,16 +39,16 @@ func (c *cluster) String() string {
 			fmt.Fprintf(&out, "  %s=%s %s: %s\n", conditionType, condition.Status, condition.Reason, condition.Message)
 		}
 	}
-	for _, set := range all[*pool.MachineSet](c.spoke.objects) {
+	for _, set := range all[*model.MachineSet](c.spoke.objects) {
 		fmt.Fprintf(&out, "set %s of %q: %d replicas, %v, %v\n", set.Name, set.Labels[poolLabel], set.Replicas, c.instanceOf(set.ProviderSpec), set.Annotations)
 		for _, m := range c.spoke.machinesOf(set) {
 			fmt.Fprintf(&out, "  %s: %s, ready %t, marked %t, %v\n", m.Name, m.Phase, c.spoke.ready(m), m.Marked, c.instanceOf(m.ProviderSpec))
 		}
 	}
-	for _, m := range list(c.spoke.objects, func(m *pool.Machine) bool { return m.Released != nil || m.ClusterAPI }) {
+	for _, m := range list(c.spoke.objects, func(m *model.Machine) bool { return m.Released != nil || m.ClusterAPI }) {
 		fmt.Fprintf(&out, "%s: %s, released %v, under Cluster API %t\n", m.Name, m.Phase, m.Released, m.ClusterAPI)
 	}
-	for _, a := range all[*pool.Autoscaler](c.spoke.objects) {
+	for _, a := range all[*model.Autoscaler](c.spoke.objects) {
 		fmt.Fprintf(&out, "autoscaler %s of %s: %d to %d\n", a.Name, a.Target, a.Min, a.Max)
 	}
 	return out.String()

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
-	"poolkeeper.io/poolkeeper/pkg/pool"
+	"poolkeeper.io/poolkeeper/pkg/model"
 )
 
 // checkEnding ends every fault, takes the remedies that only a person can, and expects each pool to get what it asks for.
@@ -61,8 +61,8 @@ func (p *machinePool) correct() {
 	})
 }
 
-func (c *cluster) failedMachines() []*pool.Machine {
-	return list(c.spoke.objects, func(m *pool.Machine) bool { return m.Phase == "Failed" })
+func (c *cluster) failedMachines() []*model.Machine {
+	return list(c.spoke.objects, func(m *model.Machine) bool { return m.Phase == "Failed" })
 }
 
 func (c *cluster) needsRemedy() bool {
@@ -70,8 +70,8 @@ func (c *cluster) needsRemedy() bool {
 		slices.ContainsFunc(c.livePools(), func(p *machinePool) bool { return !p.isSynced() || p.lacksAddedMachines() || p.isHalted() })
 }
 
-func (c *cluster) migratedMachines() []*pool.Machine {
-	return list(c.spoke.objects, func(m *pool.Machine) bool { return m.ClusterAPI })
+func (c *cluster) migratedMachines() []*model.Machine {
+	return list(c.spoke.objects, func(m *model.Machine) bool { return m.ClusterAPI })
 }
 
 func (p *machinePool) isHalted() bool { return p.condition("Progressing").Reason == "RolloutHalted" }
@@ -98,24 +98,24 @@ func (c *cluster) remedy() {
 		}
 	}
 	for _, m := range c.migratedMachines() {
-		c.editMachine(m, func(m *pool.Machine) { m.ClusterAPI = false })
+		c.editMachine(m, func(m *model.Machine) { m.ClusterAPI = false })
 	}
 	for _, m := range c.failedMachines() {
 		c.deleteMachine(m)
 	}
-	if foreign := get[*pool.Autoscaler](c.spoke.objects, foreignAutoscaler); foreign != nil {
+	if foreign := get[*model.Autoscaler](c.spoke.objects, foreignAutoscaler); foreign != nil {
 		c.remove(foreign)
 	}
-	for _, a := range list(c.spoke.objects, func(a *pool.Autoscaler) bool { return a.Labels[poolLabel] == "" }) {
+	for _, a := range list(c.spoke.objects, func(a *model.Autoscaler) bool { return a.Labels[poolLabel] == "" }) {
 		c.remove(a)
 	}
-	for _, set := range all[*pool.MachineSet](c.spoke.objects) {
+	for _, set := range all[*model.MachineSet](c.spoke.objects) {
 		i := slices.IndexFunc(c.pools, func(p *machinePool) bool { return p.live != nil && p.poolName == set.Labels[poolLabel] })
 		switch {
 		case i < 0:
 			c.remove(set)
 		case set.ClusterAPI:
-			c.editSet(set, func(s *pool.MachineSet) { s.ClusterAPI = false })
+			c.editSet(set, func(s *model.MachineSet) { s.ClusterAPI = false })
 		case c.pools[i].condition("Synced").Reason == "DuplicateMachineSets" && !c.pools[i].inStatus(set):
 			c.noteInterference(set, 0)
 			c.remove(set)
@@ -132,7 +132,7 @@ func (p *machinePool) checkSettled() {
 		p.h.failf("%s leaves a Machine without a set", p.poolName)
 	case p.condition("FallbackInUse").Status == "True":
 		p.h.failf("%s does not return to its own type", p.poolName)
-	case slices.ContainsFunc(p.spoke.setsOf(p.poolName), func(s *pool.MachineSet) bool { return s.Annotations[scaleDownNote] != "" }):
+	case slices.ContainsFunc(p.spoke.setsOf(p.poolName), func(s *model.MachineSet) bool { return s.Annotations[scaleDownNote] != "" }):
 		p.h.failf("%s still holds off the autoscaler", p.poolName)
 	case rolls && p.condition("UpToDate").Status != "True":
 		p.h.failf("the rollout of %s does not finish", p.poolName)

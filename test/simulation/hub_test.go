@@ -13,7 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
-	"poolkeeper.io/poolkeeper/pkg/pass"
+	"poolkeeper.io/poolkeeper/pkg/reconcile"
 )
 
 const workerPool = "worker"
@@ -207,4 +207,4 @@ func (h *history) PatchStatus(ctx context.Context, before, after *hivev1.Machine
 }
 
 // Announce implements pass.Hub.
-func (h *history) Announce(_ *hivev1.MachinePool, event pass.Event) { h.count(event.Reason) }
+func (h *history) Announce(_ *hivev1.MachinePool, event reconcile.Event) { h.count(event.Reason) }

@@ -11,9 +11,10 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
-	"poolkeeper.io/poolkeeper/internal/wake"
-	"poolkeeper.io/poolkeeper/pkg/pool"
+	"poolkeeper.io/poolkeeper/pkg/model"
+	"poolkeeper.io/poolkeeper/pkg/problem"
 	"poolkeeper.io/poolkeeper/pkg/spoke"
+	"poolkeeper.io/poolkeeper/pkg/spoke/wake"
 )
 
 // link is the controller's connection to a spoke. Each kind has a watch of its own, and lags by itself.
@@ -23,19 +24,19 @@ type link struct {
 	mirror objects
 	broken bool
 
-	undelivered map[pool.Kind][]event
+	undelivered map[model.Kind][]event
 	// written holds the events of the pass under way, whose writes land in no set order.
 	written []event
 	writing bool
 }
 
 type event struct {
-	object pool.Object
+	object model.Object
 	gone   bool
 }
 
 func newLink() link {
-	return link{members: map[types.NamespacedName]spoke.Member{}, undelivered: map[pool.Kind][]event{}}
+	return link{members: map[types.NamespacedName]spoke.Member{}, undelivered: map[model.Kind][]event{}}
 }
 
 func (l *link) send(e event) {
@@ -102,7 +103,7 @@ func (c *cluster) reconnect() {
 	}
 }
 
-func (c *cluster) deliver(kind pool.Kind, count int) {
+func (c *cluster) deliver(kind model.Kind, count int) {
 	if count == 0 {
 		return
 	}
@@ -116,7 +117,7 @@ func (c *cluster) deliver(kind pool.Kind, count int) {
 	}
 }
 
-func versionOf(object pool.Object) int {
+func versionOf(object model.Object) int {
 	version, _ := strconv.Atoi(object.Metadata().ResourceVersion)
 	return version
 }
@@ -131,7 +132,7 @@ func (c *cluster) observe(e event) {
 		before, after = e.object, nil
 		delete(byName, name)
 	}
-	ofKind := func(kind pool.Kind) map[string]pool.Object { return mirror[kind] }
+	ofKind := func(kind model.Kind) map[string]model.Object { return mirror[kind] }
 	for key, member := range c.link.members {
 		if wake.Concerns(ofKind, before, after, wake.Pool{InfraID: c.name, Name: member.Name, Autoscales: member.Autoscales}) {
 			c.h.controller.wake(key)
@@ -146,19 +147,19 @@ func (h *history) Observe(member spoke.Member, _ spoke.Target) spoke.View {
 	l.members[member.Pool] = member
 	switch {
 	case l.broken:
-		return spoke.View{Problem: pool.Problemf(pool.ClusterUnreachable, "No answer.").Fix("Wait.")}
+		return spoke.View{Problem: problem.New(problem.ClusterUnreachable, "No answer.").Fix("Wait.")}
 	case l.mirror == nil:
 		return spoke.View{Connecting: true}
 	}
-	snapshot := pool.Snapshot{
-		Sets: byName[*pool.MachineSet](l.mirror), Machines: byName[*pool.Machine](l.mirror),
-		Nodes: byName[*pool.Node](l.mirror), Autoscalers: byName[*pool.Autoscaler](l.mirror),
-		LacksClusterAutoscaler: len(l.mirror[pool.KindClusterAutoscaler]) == 0,
+	snapshot := model.Snapshot{
+		Sets: byName[*model.MachineSet](l.mirror), Machines: byName[*model.Machine](l.mirror),
+		Nodes: byName[*model.Node](l.mirror), Autoscalers: byName[*model.Autoscaler](l.mirror),
+		LacksClusterAutoscaler: len(l.mirror[model.KindClusterAutoscaler]) == 0,
 	}
 	return spoke.View{Snapshot: snapshot, Writer: p}
 }
 
-func byName[T pool.Object](o objects) map[string]T {
+func byName[T model.Object](o objects) map[string]T {
 	var zero T
 	typed := make(map[string]T, len(o[zero.Kind()]))
 	for name, object := range o[zero.Kind()] {
@@ -174,7 +175,7 @@ func (h *history) Leave(key types.NamespacedName) { delete(h.cluster(key.Namespa
 func (*machinePool) Reserve() (func(), bool) { return func() {}, true }
 
 // Write implements spoke.Writer, with an API server's preconditions.
-func (p *machinePool) Write(_ context.Context, change pool.Change) error {
+func (p *machinePool) Write(_ context.Context, change model.Change) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	kind, name := change.Object().Kind(), change.Object().Metadata().Name
@@ -182,9 +183,9 @@ func (p *machinePool) Write(_ context.Context, change pool.Change) error {
 	switch {
 	case p.unreachable:
 		return spoke.ErrDisconnected
-	case name == p.frozen && kind == pool.KindMachineSet, p.h.rough && p.isUnlucky(change):
-		return pool.Problemf(pool.SyncFailure(kind), "%s is refused.", change.Subject()).Fix("Wait.")
-	case change.Verb == pool.Create && stored != nil, change.Verb != pool.Create && (stored == nil || versionOf(stored) != versionOf(change.Before)):
+	case name == p.frozen && kind == model.KindMachineSet, p.h.rough && p.isUnlucky(change):
+		return problem.New(model.SyncFailure(kind), "%s is refused.", change.Subject()).Fix("Wait.")
+	case change.Verb == model.Create && stored != nil, change.Verb != model.Create && (stored == nil || versionOf(stored) != versionOf(change.Before)):
 		p.h.count("stale write")
 		return spoke.ErrStale
 	}
@@ -197,10 +198,10 @@ func (p *machinePool) Write(_ context.Context, change pool.Change) error {
 	p.writes++
 	p.link.writing = true
 	switch {
-	case change.Verb != pool.Delete:
+	case change.Verb != model.Delete:
 		p.observe(event{object: p.put(change.After)})
-	case kind == pool.KindMachine:
-		p.observe(event{object: p.deleteMachine(stored.(*pool.Machine))})
+	case kind == model.KindMachine:
+		p.observe(event{object: p.deleteMachine(stored.(*model.Machine))})
 	default:
 		p.remove(stored)
 		meta := stored.Metadata()
@@ -211,7 +212,7 @@ func (p *machinePool) Write(_ context.Context, change pool.Change) error {
 }
 
 // isUnlucky does not draw from the history's sequence, since writes come in no set order.
-func (p *machinePool) isUnlucky(change pool.Change) bool {
+func (p *machinePool) isUnlucky(change model.Change) bool {
 	luck := fnv.New32()
 	fmt.Fprint(luck, p.h.seed, p.cached.Generation, change.Subject())
 	return luck.Sum32()%7 == 0

@@ -6,19 +6,19 @@ import (
 	"slices"
 	"time"
 
-	"poolkeeper.io/poolkeeper/pkg/pool"
+	"poolkeeper.io/poolkeeper/pkg/model"
 )
 
 // tick lets the spoke's own controllers take one step: Machines drain, boot, and come and go with the replicas.
 func (c *cluster) tick() {
 	version := c.spoke.version
 	lags := func() bool { return c.h.rough && c.h.chance(35) }
-	for _, machine := range all[*pool.Machine](c.spoke.objects) {
+	for _, machine := range all[*model.Machine](c.spoke.objects) {
 		if machine.MachineLabels[typeLabel] != "master" && !lags() {
 			c.runMachine(machine)
 		}
 	}
-	for _, set := range all[*pool.MachineSet](c.spoke.objects) {
+	for _, set := range all[*model.MachineSet](c.spoke.objects) {
 		if !lags() {
 			c.runMachineSet(set)
 		}
@@ -34,9 +34,9 @@ func (c *cluster) tick() {
 	}
 }
 
-func (c *cluster) runMachine(machine *pool.Machine) {
+func (c *cluster) runMachine(machine *model.Machine) {
 	next, is := *machine, c.instanceOf(machine.ProviderSpec)
-	node := get[*pool.Node](c.spoke.objects, machine.Node)
+	node := get[*model.Node](c.spoke.objects, machine.Node)
 	switch {
 	case machine.Deleting && node != nil && c.drainsBlock:
 		if !node.Cordoned { // A drain begins with that.
@@ -53,25 +53,25 @@ func (c *cluster) runMachine(machine *pool.Machine) {
 		c.runKubelet(node, is.zone)
 	case machine.Phase == "Failed":
 	case is.size == brokenSize || is.zone == c.refusingZone:
-		next.Phase, next.FailedAt, next.LaunchError, next.LaunchFault = "Failed", time.Now(), "", pool.OtherLaunchFault
+		next.Phase, next.FailedAt, next.LaunchError, next.LaunchFault = "Failed", time.Now(), "", model.OtherLaunchFault
 		next.ErrorReason, next.ErrorMessage = "InvalidConfiguration", "error launching instance: refused"
 		c.put(&next)
 	case is.zone != c.fullZone && is.zone != c.downZone && is.size != c.scarceSize:
 		c.notef("    %s joins", machine.Name)
-		next.Phase, next.Node, next.LaunchError, next.LaunchFault = "Running", machine.Name, "", pool.NoLaunchFault
+		next.Phase, next.Node, next.LaunchError, next.LaunchFault = "Running", machine.Name, "", model.NoLaunchFault
 		c.put(&next)
-		c.put(&pool.Node{
-			Meta: pool.Meta{Name: machine.Name}, Ready: true, ReadyChanged: time.Now(), Cordoned: c.cordons,
-			Marks: pool.Marks{NodeLabels: machine.NodeLabels, Taints: machine.Taints},
+		c.put(&model.Node{
+			Meta: model.Meta{Name: machine.Name}, Ready: true, ReadyChanged: time.Now(), Cordoned: c.cordons,
+			LabelsAndTaints: model.LabelsAndTaints{NodeLabels: machine.NodeLabels, Taints: machine.Taints},
 		})
 	case machine.Phase == "":
 		next.Phase, next.LaunchError = "Provisioning", "error creating EC2 instance: InsufficientInstanceCapacity"
-		next.LaunchFault = pool.NoCapacity
+		next.LaunchFault = model.NoCapacity
 		c.put(&next)
 	}
 }
 
-func (c *cluster) runKubelet(node *pool.Node, zone string) {
+func (c *cluster) runKubelet(node *model.Node, zone string) {
 	if up := zone != c.downZone && !slices.Contains(c.rebooting, node.Name); up != node.Ready {
 		next := *node
 		next.Ready, next.ReadyChanged = up, time.Now()
@@ -84,7 +84,7 @@ func (c *cluster) runKubelet(node *pool.Node, zone string) {
 	}
 }
 
-func (c *cluster) runMachineSet(set *pool.MachineSet) {
+func (c *cluster) runMachineSet(set *model.MachineSet) {
 	machines := c.spoke.machinesOf(set)
 	for _, machine := range machines {
 		if machine.Set == "" {
@@ -101,7 +101,7 @@ func (c *cluster) runMachineSet(set *pool.MachineSet) {
 		if c.webhook {
 			spec = c.resized(spec, firstSize)
 		}
-		c.put(&pool.Machine{Meta: pool.Meta{Name: name}, Marks: set.Marks, Set: set.Name, ProviderSpec: spec})
+		c.put(&model.Machine{Meta: model.Meta{Name: name}, LabelsAndTaints: set.LabelsAndTaints, Set: set.Name, ProviderSpec: spec})
 	}
 	going, _ := c.spoke.shrink(set)
 	for _, machine := range going {
@@ -109,23 +109,23 @@ func (c *cluster) runMachineSet(set *pool.MachineSet) {
 	}
 }
 
-func (c *cluster) deleteMachine(machine *pool.Machine) pool.Object {
+func (c *cluster) deleteMachine(machine *model.Machine) model.Object {
 	c.notef("    %s is deleted (ready: %t)", machine.Name, c.spoke.ready(machine))
 	going := *machine
-	going.Deleting, going.Phase, going.Drain = true, "Deleting", &pool.Drain{Since: time.Now()}
+	going.Deleting, going.Phase, going.Drain = true, "Deleting", &model.Drain{Since: time.Now()}
 	return c.put(&going)
 }
 
 // shrink splits a set's Machines as its controller may at worst. Marked and failed ones go first, and tie.
 // Among equals it takes a ready one, then one that has had a Node. But only the policy Oldest
 // prefers those to an unmarked Machine without a Node.
-func (o objects) shrink(set *pool.MachineSet) (going, staying []*pool.Machine) {
+func (o objects) shrink(set *model.MachineSet) (going, staying []*model.Machine) {
 	machines := o.machinesOf(set)
 	surplus := len(machines) - int(set.Replicas)
 	if surplus <= 0 {
 		return nil, machines
 	}
-	claimToStay := func(m *pool.Machine) (claim int) {
+	claimToStay := func(m *model.Machine) (claim int) {
 		if !m.Marked && m.Phase != "Failed" && !m.MarkedByOther {
 			if m.Node == "" && !set.OldestFirst {
 				return 3
@@ -140,7 +140,7 @@ func (o objects) shrink(set *pool.MachineSet) (going, staying []*pool.Machine) {
 		}
 		return claim
 	}
-	slices.SortStableFunc(machines, func(a, b *pool.Machine) int { return cmp.Compare(claimToStay(a), claimToStay(b)) })
+	slices.SortStableFunc(machines, func(a, b *model.Machine) int { return cmp.Compare(claimToStay(a), claimToStay(b)) })
 	return machines[:surplus], machines[surplus:]
 }
 

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
-	"poolkeeper.io/poolkeeper/pkg/pool"
+	"poolkeeper.io/poolkeeper/pkg/model"
 )
 
 // platforms lists those that histories run on, AWS first.
@@ -30,7 +30,7 @@ type platform struct {
 	zoneName  func(zone string) string
 	// setName and providerSpec are as an installer writes them, for firstSize. The subnet's ID may be empty.
 	setName      func(infraID, poolName, zone string) string
-	providerSpec func(infraID, zone, subnetID string) pool.ProviderSpec
+	providerSpec func(infraID, zone, subnetID string) model.ProviderSpec
 	// master, if set, is the providerSpec of a master, where that differs from a worker's.
 	master func(infraID, zoneName string) string
 	// zone and size each find one thing in a providerSpec, so that the checks share no mistake with the product.
@@ -76,7 +76,7 @@ type instance struct {
 
 var subnetPattern = regexp.MustCompile(`"id":"(subnet-\w+)"`)
 
-func (c *cluster) instanceOf(spec pool.ProviderSpec) instance {
+func (c *cluster) instanceOf(spec model.ProviderSpec) instance {
 	is, known := c.specs[spec]
 	if !known {
 		is.zone = noZone
@@ -93,7 +93,7 @@ func (c *cluster) instanceOf(spec pool.ProviderSpec) instance {
 	return is
 }
 
-func (c *cluster) zoneOf(set *pool.MachineSet) string { return c.instanceOf(set.ProviderSpec).zone }
+func (c *cluster) zoneOf(set *model.MachineSet) string { return c.instanceOf(set.ProviderSpec).zone }
 
 func onAWS() platform {
 	zoneName := func(zone string) string { return region + zone }
@@ -108,12 +108,12 @@ func onAWS() platform {
 			}}
 		},
 		setName: func(infraID, poolName, zone string) string { return infraID + "-" + poolName + "-" + zoneName(zone) },
-		providerSpec: func(infraID, zone, subnetID string) pool.ProviderSpec {
+		providerSpec: func(infraID, zone, subnetID string) model.ProviderSpec {
 			subnet := fmt.Sprintf(`{"id":%q}`, subnetID)
 			if subnetID == "" {
 				subnet = fmt.Sprintf(`{"filters":[{"name":"tag:Name","values":[%q]}]}`, installersTag(infraID, zone))
 			}
-			return pool.ProviderSpec(fmt.Sprintf(`{"instanceType":%q,"ami":{"id":%q},"placement":{"availabilityZone":%q},`+
+			return model.ProviderSpec(fmt.Sprintf(`{"instanceType":%q,"ami":{"id":%q},"placement":{"availabilityZone":%q},`+
 				`"subnet":%s,"blockDevices":[{"ebs":{"volumeSize":120,"volumeType":"gp3"}}]}`, instanceType(firstSize), image, zoneName(zone), subnet))
 		},
 	}
@@ -143,8 +143,8 @@ func onVSphere() platform {
 		setName: func(infraID, poolName, zone string) string {
 			return fmt.Sprintf("%s-%s-%d", infraID, poolName, strings.Index("abcd", zone))
 		},
-		providerSpec: func(_, zone, _ string) pool.ProviderSpec {
-			return pool.ProviderSpec(fmt.Sprintf(`{"numCPUs":%d,"numCoresPerSocket":1,"memoryMiB":8192,"diskGiB":120,"template":"t",`+
+		providerSpec: func(_, zone, _ string) model.ProviderSpec {
+			return model.ProviderSpec(fmt.Sprintf(`{"numCPUs":%d,"numCoresPerSocket":1,"memoryMiB":8192,"diskGiB":120,"template":"t",`+
 				`"workspace":{"server":"vc","datacenter":"dc","datastore":%q}}`, firstSize, zone))
 		},
 	}

@@ -9,7 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
-	"poolkeeper.io/poolkeeper/pkg/pool"
+	"poolkeeper.io/poolkeeper/pkg/model"
 )
 
 func (c *cluster) livePools() []*machinePool {
@@ -59,9 +59,9 @@ func (p *machinePool) checkNothingFailsSilently() {
 }
 
 // wantedSets leaves out the sets of zones that the pool has dropped.
-func (p *machinePool) wantedSets() []*pool.MachineSet {
+func (p *machinePool) wantedSets() []*model.MachineSet {
 	zones := p.wantedZones(p.live)
-	return slices.DeleteFunc(p.spoke.setsOf(p.poolName), func(s *pool.MachineSet) bool {
+	return slices.DeleteFunc(p.spoke.setsOf(p.poolName), func(s *model.MachineSet) bool {
 		return len(zones) > 0 && !slices.Contains(zones, p.zoneOf(s))
 	})
 }
@@ -78,7 +78,7 @@ func (p *machinePool) checkSets() {
 	for _, set := range sets {
 		size, replicas = size+sizeOf(set), replicas+set.Replicas
 	}
-	for _, a := range list(p.spoke.objects, func(a *pool.Autoscaler) bool { return a.Labels[poolLabel] == p.poolName }) {
+	for _, a := range list(p.spoke.objects, func(a *model.Autoscaler) bool { return a.Labels[poolLabel] == p.poolName }) {
 		bounds.MinReplicas, bounds.MaxReplicas = bounds.MinReplicas+a.Min, bounds.MaxReplicas+a.Max
 	}
 	if spec.Autoscaling != nil {
@@ -88,7 +88,7 @@ func (p *machinePool) checkSets() {
 	case len(p.activeZones()) == 0: // It stays as it is.
 	case spec.Replicas != nil && int64(size) < *spec.Replicas, size < wanted.MinReplicas:
 		p.h.failf("%s is Synced with only %d replicas", p.poolName, size)
-	case spec.Autoscaling != nil && wanted.MaxReplicas > 0 && len(p.spoke.objects[pool.KindClusterAutoscaler]) == 0:
+	case spec.Autoscaling != nil && wanted.MaxReplicas > 0 && len(p.spoke.objects[model.KindClusterAutoscaler]) == 0:
 		p.h.failf("%s is Synced without a ClusterAutoscaler", p.poolName)
 	case p.isWaiting():
 	case len(sets) != len(p.wantedSets()), bounds != wanted,
@@ -120,7 +120,7 @@ func (p *machinePool) checkLabels() {
 		if p.live.Annotations[syncMachines] != "" {
 			for _, m := range p.spoke.machinesOf(set) {
 				carriers[m.Name] = m.NodeLabels
-				if node := get[*pool.Node](p.spoke.objects, m.Node); node != nil {
+				if node := get[*model.Node](p.spoke.objects, m.Node); node != nil {
 					carriers["Node "+node.Name] = node.NodeLabels
 				}
 			}
@@ -142,13 +142,13 @@ func (p *machinePool) checkLabels() {
 }
 
 // outdated names the sets and Machines that are not what the pool describes, or if asked, in another subnet than their set.
-func (p *machinePool) outdated(sets []*pool.MachineSet, bySubnet bool) (names []string) {
+func (p *machinePool) outdated(sets []*model.MachineSet, bySubnet bool) (names []string) {
 	for _, set := range sets {
 		template := p.instanceOf(set.ProviderSpec)
 		if !p.allowsSize(p.live, template.size) || !p.allowsSize(p.live, p.ownSize(set)) {
 			names = append(names, set.Name)
 		}
-		released := slices.DeleteFunc(p.releasedIn(p.spoke.objects), func(m *pool.Machine) bool { return m.Released.Set != set.Name })
+		released := slices.DeleteFunc(p.releasedIn(p.spoke.objects), func(m *model.Machine) bool { return m.Released.Set != set.Name })
 		for _, m := range append(released, p.spoke.machinesOf(set)...) {
 			is := p.instanceOf(m.ProviderSpec)
 			lacksTaint := p.live.Annotations[syncMachines] != "" && addsNoExecute(m.Taints, p.live.Spec.Taints)
@@ -204,7 +204,7 @@ func (p *machinePool) checkHealthyZonesFollow() {
 		return
 	}
 	mayExceed := p.isWaiting() || p.awaitsAdoption() || p.sparesWorkers()
-	foreign := get[*pool.Autoscaler](p.spoke.objects, foreignAutoscaler)
+	foreign := get[*model.Autoscaler](p.spoke.objects, foreignAutoscaler)
 	active := p.activeZones()
 	for _, zone := range active {
 		sets := p.setsIn(p.spoke.objects, zone)
@@ -224,7 +224,7 @@ func (p *machinePool) checkHealthyZonesFollow() {
 
 // awaitsAdoption tells whether the spoke refuses to hand the pool a set, whose Machines a shrink may count on.
 func (p *machinePool) awaitsAdoption() bool {
-	set := get[*pool.MachineSet](p.spoke.objects, p.frozen)
+	set := get[*model.MachineSet](p.spoke.objects, p.frozen)
 	return set != nil && set.Labels[poolLabel] == "" && p.condition("Synced").Reason == "MachineSetSyncFailed"
 }
 
@@ -243,7 +243,7 @@ func (c *cluster) checkSteadyStateWritesNothing() {
 
 	unsynced := slices.ContainsFunc(c.livePools(), func(p *machinePool) bool { return !p.isSynced() })
 	// While a Node may still be rebooting the verdict is due to change, and a restart can bring that forward.
-	rebooting := list(c.spoke.objects, func(n *pool.Node) bool { return !n.Ready && time.Since(n.ReadyChanged) < 5*time.Minute })
+	rebooting := list(c.spoke.objects, func(n *model.Node) bool { return !n.Ready && time.Since(n.ReadyChanged) < 5*time.Minute })
 	if unsynced || len(rebooting) > 0 || c.cloud.isDown() || c.cloud.twin != "" || !h.chance(20) {
 		return
 	}
@@ -251,7 +251,7 @@ func (c *cluster) checkSteadyStateWritesNothing() {
 	h.restart()
 	h.controller.runDue()
 	// A pool that is not Ready already may name such a Node sooner after a restart.
-	justDown := list(c.spoke.objects, func(n *pool.Node) bool { return !n.Ready && time.Since(n.ReadyChanged) < 5*time.Minute })
+	justDown := list(c.spoke.objects, func(n *model.Node) bool { return !n.Ready && time.Since(n.ReadyChanged) < 5*time.Minute })
 	if (c.writes != writes && len(justDown) == 0) || !slices.Equal(before.reasons(), c.verdicts().reasons()) {
 		h.failf("a restart at rest changed something. Before it:\n%s", before)
 	}

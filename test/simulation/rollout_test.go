@@ -9,7 +9,7 @@ import (
 	"time"
 
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
-	"poolkeeper.io/poolkeeper/pkg/pool"
+	"poolkeeper.io/poolkeeper/pkg/model"
 )
 
 const (
@@ -40,12 +40,12 @@ func (h *history) steer(p *hivev1.MachinePool) {
 }
 
 // resized returns a providerSpec for another size.
-func (c *cluster) resized(spec pool.ProviderSpec, size int) pool.ProviderSpec {
+func (c *cluster) resized(spec model.ProviderSpec, size int) model.ProviderSpec {
 	at := c.platform.size.FindStringSubmatchIndex(string(spec))
 	if len(at) > 4 { // The name spells out the memory too.
-		spec = spec[:at[4]] + pool.ProviderSpec(strconv.Itoa(4*size)) + spec[at[5]:]
+		spec = spec[:at[4]] + model.ProviderSpec(strconv.Itoa(4*size)) + spec[at[5]:]
 	}
-	return spec[:at[2]] + pool.ProviderSpec(strconv.Itoa(size)) + spec[at[3]:]
+	return spec[:at[2]] + model.ProviderSpec(strconv.Itoa(size)) + spec[at[3]:]
 }
 
 // allowsSize tells whether a version of the pool takes that size for up to date.
@@ -56,7 +56,7 @@ func (p *machinePool) allowsSize(version *hivev1.MachinePool, size int) bool {
 var originalPattern = regexp.MustCompile(`"original":"m6i\.(\d+)xlarge"`)
 
 // ownSize is the size that a set has when it does not fall back.
-func (c *cluster) ownSize(set *pool.MachineSet) int {
+func (c *cluster) ownSize(set *model.MachineSet) int {
 	if match := originalPattern.FindStringSubmatch(set.Annotations[fallbackNote]); match != nil {
 		size, _ := strconv.Atoi(match[1])
 		return size
@@ -65,7 +65,7 @@ func (c *cluster) ownSize(set *pool.MachineSet) int {
 }
 
 // fallsBack tells whether a write only takes a set to a listed type, or back to its own.
-func (p *machinePool) fallsBack(before, after *pool.MachineSet) bool {
+func (p *machinePool) fallsBack(before, after *model.MachineSet) bool {
 	size := p.instanceOf(after.ProviderSpec).size
 	listed := p.known().Annotations[fallbackTypes] != "" && slices.Contains(fallbackSizes(), size)
 	return p.resized(before.ProviderSpec, size) == after.ProviderSpec && (listed || size == p.ownSize(before))
@@ -102,29 +102,29 @@ func (p *machinePool) checkStepMayBegin() {
 }
 
 // checkRelease judges the write that takes a Machine out of its set.
-func (p *machinePool) checkRelease(before, after *pool.Machine) {
+func (p *machinePool) checkRelease(before, after *model.Machine) {
 	p.h.count("Machine released")
 	p.released = append(p.released, before.Name)
 	if after.MachineLabels[setLabel] != "" {
 		p.h.failf("%s lost its owner but not its set's label", before.Name)
 	}
-	if set := get[*pool.MachineSet](p.link.mirror, before.Set); set.Annotations[scaleDownNote] == "" {
+	if set := get[*model.MachineSet](p.link.mirror, before.Set); set.Annotations[scaleDownNote] == "" {
 		p.h.failf("%s was released while the autoscaler may remove its replacement", before.Name)
 	}
 }
 
 // checkReplacementServes judges the deletion of a released Machine that takes pods.
-func (p *machinePool) checkReplacementServes(m *pool.Machine) {
+func (p *machinePool) checkReplacementServes(m *model.Machine) {
 	mirror := p.link.mirror
-	takesPods := func(m *pool.Machine) bool {
-		return mirror.ready(m) && !get[*pool.Node](mirror, m.Node).Cordoned && !mirror.isInterrupted(m)
+	takesPods := func(m *model.Machine) bool {
+		return mirror.ready(m) && !get[*model.Node](mirror, m.Node).Cordoned && !mirror.isInterrupted(m)
 	}
-	set := get[*pool.MachineSet](mirror, m.Released.Set)
+	set := get[*model.MachineSet](mirror, m.Released.Set)
 	if set == nil || set.Deleting || !takesPods(m) {
 		return
 	}
 	p.h.count("released Machine replaced")
-	serving := slices.DeleteFunc(mirror.machinesOf(set), func(m *pool.Machine) bool { return !takesPods(m) })
+	serving := slices.DeleteFunc(mirror.machinesOf(set), func(m *model.Machine) bool { return !takesPods(m) })
 	if want := max(set.Replicas, m.Released.Replicas); len(serving) < int(want) {
 		p.h.failf("%s was deleted while only %d of %d Machines of its set take pods", m.Name, len(serving), want)
 	}
@@ -142,8 +142,8 @@ func (c *cluster) checkNoMachineLacksASet() {
 }
 
 // needsBoth tells whether a released Machine's replacement is ready, and the pool still has no ready Machine to spare.
-func (p *machinePool) needsBoth(released *pool.Machine) bool {
-	replacements := list(p.spoke.objects, func(m *pool.Machine) bool {
+func (p *machinePool) needsBoth(released *model.Machine) bool {
+	replacements := list(p.spoke.objects, func(m *model.Machine) bool {
 		return m.Set == released.Released.Set && !m.Created.Before(released.Released.At) && p.spoke.ready(m)
 	})
 	return len(replacements) > 0 && p.secured(p.spoke.objects) < p.total()+int32(len(p.releasedIn(p.spoke.objects)))

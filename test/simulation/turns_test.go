@@ -11,9 +11,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"poolkeeper.io/poolkeeper/internal/turns"
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
-	"poolkeeper.io/poolkeeper/pkg/pool"
+	"poolkeeper.io/poolkeeper/pkg/model"
+	"poolkeeper.io/poolkeeper/pkg/stages"
 )
 
 const (
@@ -26,7 +26,7 @@ type fleet struct {
 	*history
 
 	t     *testing.T
-	queue *turns.Queue
+	queue *stages.Queue
 	// ranked holds the pools by their rollout-order, which is not the order of their names.
 	ranked []*machinePool
 	// reached holds, by rank, when each pool first had a Machine of the new size.
@@ -56,7 +56,7 @@ func newFleet(t *testing.T) *fleet {
 
 func (f *fleet) restart() {
 	f.history.restart()
-	f.queue = turns.NewQueue(turnLimit)
+	f.queue = stages.NewQueue(turnLimit)
 	f.controller.runner.TurnOffered, f.controller.runner.RolloutSoak = f.queue.Offered, soak
 }
 
@@ -73,7 +73,7 @@ func (f *fleet) commit(size int) {
 }
 
 func (f *fleet) runFor(d time.Duration) {
-	for end := time.Now().Add(d); time.Now().Before(end); time.Sleep(turns.Interval) {
+	for end := time.Now().Add(d); time.Now().Before(end); time.Sleep(stages.Interval) {
 		synctest.Wait()
 		f.controller.runDue()
 		var pools []hivev1.MachinePool
@@ -81,7 +81,7 @@ func (f *fleet) runFor(d time.Duration) {
 			pools = append(pools, *p.cached)
 			p.tick()
 			size := p.shapeOf(p.live).size
-			isNew := func(m *pool.Machine) bool { return size != firstSize && p.instanceOf(m.ProviderSpec).size == size }
+			isNew := func(m *model.Machine) bool { return size != firstSize && p.instanceOf(m.ProviderSpec).size == size }
 			if f.reached[rank].IsZero() && len(list(p.spoke.objects, isNew)) > 0 {
 				f.reached[rank] = time.Now()
 			}

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
-	"poolkeeper.io/poolkeeper/pkg/pool"
+	"poolkeeper.io/poolkeeper/pkg/model"
 )
 
 // listedZones returns the zones that a pool's own lists name.
@@ -24,12 +24,12 @@ func (s shape) allows(is instance) bool {
 	return len(s.subnets) == 0 || slices.Contains(s.subnets, is.subnet)
 }
 
-func (p *machinePool) setsIn(o objects, zone string) []*pool.MachineSet {
-	return slices.DeleteFunc(o.setsOf(p.poolName), func(s *pool.MachineSet) bool { return p.zoneOf(s) != zone })
+func (p *machinePool) setsIn(o objects, zone string) []*model.MachineSet {
+	return slices.DeleteFunc(o.setsOf(p.poolName), func(s *model.MachineSet) bool { return p.zoneOf(s) != zone })
 }
 
 // inStatus tells whether any version of the pool that the controller may hold lists the set.
-func (p *machinePool) inStatus(set *pool.MachineSet) bool {
+func (p *machinePool) inStatus(set *model.MachineSet) bool {
 	return slices.ContainsFunc(append([]*hivev1.MachinePool{p.cached, p.live}, p.undelivered...), func(version *hivev1.MachinePool) bool {
 		return version != nil && slices.ContainsFunc(version.Status.MachineSets, func(s hivev1.MachineSetStatus) bool { return s.Name == set.Name })
 	})
@@ -55,9 +55,9 @@ func (p *machinePool) beginPass() (judge func()) {
 	}
 }
 
-func (p *machinePool) checkSurge(before []*pool.MachineSet) {
-	raised := func(was *pool.MachineSet) bool {
-		return surgeOf(get[*pool.MachineSet](p.link.mirror, was.Name)) > surgeOf(was)
+func (p *machinePool) checkSurge(before []*model.MachineSet) {
+	raised := func(was *model.MachineSet) bool {
+		return surgeOf(get[*model.MachineSet](p.link.mirror, was.Name)) > surgeOf(was)
 	}
 	if !slices.ContainsFunc(before, raised) {
 		return
@@ -77,30 +77,30 @@ func (p *machinePool) surge(o objects) (total int32) {
 }
 
 // checkWrite judges a write as it lands, by what the controller could see.
-func (p *machinePool) checkWrite(change pool.Change) {
+func (p *machinePool) checkWrite(change model.Change) {
 	p.checkDefaults(change)
 	switch before := change.Before.(type) {
-	case *pool.MachineSet:
+	case *model.MachineSet:
 		p.checkSetWrite(change, before)
-	case *pool.Machine:
+	case *model.Machine:
 		p.checkMachineWrite(change, before)
-	case *pool.Autoscaler:
+	case *model.Autoscaler:
 		if before.Labels[poolLabel] != p.poolName {
 			p.h.failf("%s wrote to %s, which is not its autoscaler", p.poolName, before.Name)
 		}
 	}
 }
 
-func (p *machinePool) checkMachineWrite(change pool.Change, before *pool.Machine) {
+func (p *machinePool) checkMachineWrite(change model.Change, before *model.Machine) {
 	// The same pass may be adopting its set.
-	set := get[*pool.MachineSet](p.link.mirror, before.Set)
+	set := get[*model.MachineSet](p.link.mirror, before.Set)
 	if !slices.Contains(p.released, before.Name) && (set == nil || cmp.Or(set.Labels[poolLabel], p.poolName) != p.poolName) {
 		p.h.failf("%s wrote to %s, which is not its Machine", p.poolName, before.Name)
 	}
-	if change.Verb == pool.Delete && (p.live == nil || p.isPaused()) {
+	if change.Verb == model.Delete && (p.live == nil || p.isPaused()) {
 		p.h.failf("%s was deleted for a pool that is gone or paused", before.Name)
 	}
-	switch after, kept := change.After.(*pool.Machine); {
+	switch after, kept := change.After.(*model.Machine); {
 	case before.ClusterAPI:
 		p.h.failf("%s wrote to %s, which Cluster API is in charge of", p.poolName, before.Name)
 	case !kept && before.Set == "":
@@ -115,23 +115,23 @@ func (p *machinePool) checkMachineWrite(change pool.Change, before *pool.Machine
 }
 
 // isReverted tells whether a rolling pool has gone back from a Machine's size to that of an older one.
-func (p *machinePool) isReverted(m *pool.Machine) bool {
+func (p *machinePool) isReverted(m *model.Machine) bool {
 	size := p.shapeOf(p.live).size
 	return p.live.Annotations[maxSurge] != "" && p.instanceOf(m.ProviderSpec).size != size &&
-		slices.ContainsFunc(p.ledger.joined, func(older *pool.Machine) bool {
+		slices.ContainsFunc(p.ledger.joined, func(older *model.Machine) bool {
 			return older.Created.Before(m.Created) && p.instanceOf(older.ProviderSpec).size == size
 		})
 }
 
-func (p *machinePool) checkSetWrite(change pool.Change, before *pool.MachineSet) {
-	if owner := before.Labels[poolLabel]; owner != p.poolName && (change.Verb != pool.Adopt || owner != "") {
+func (p *machinePool) checkSetWrite(change model.Change, before *model.MachineSet) {
+	if owner := before.Labels[poolLabel]; owner != p.poolName && (change.Verb != model.Adopt || owner != "") {
 		p.h.failf("%s wrote to %s, which is not its set", p.poolName, before.Name)
 	}
-	if change.Verb == pool.Delete {
+	if change.Verb == model.Delete {
 		p.checkDoubtNeverDeletes(before)
 		return
 	}
-	after := change.After.(*pool.MachineSet)
+	after := change.After.(*model.MachineSet)
 	if before.NodeLabels[foreignLabel] != after.NodeLabels[foreignLabel] {
 		p.h.failf("%s lost another writer's label", before.Name)
 	}
@@ -144,7 +144,7 @@ func (p *machinePool) checkSetWrite(change pool.Change, before *pool.MachineSet)
 }
 
 // The first promise. A delete is judged by what the hub holds, however stale the controller's cache is.
-func (p *machinePool) checkDoubtNeverDeletes(set *pool.MachineSet) {
+func (p *machinePool) checkDoubtNeverDeletes(set *model.MachineSet) {
 	version := p.live
 	if version == nil || p.isPaused() {
 		p.h.failf("%s was deleted for a pool that is gone or paused", set.Name)
@@ -162,7 +162,7 @@ func (p *machinePool) checkDoubtNeverDeletes(set *pool.MachineSet) {
 		p.h.failf("%s was deleted, but the pool does not exclude its zone", set.Name)
 	}
 	for _, zone := range zones {
-		if !slices.ContainsFunc(p.setsIn(p.link.mirror, zone), func(other *pool.MachineSet) bool { return s.allows(p.instanceOf(other.ProviderSpec)) }) {
+		if !slices.ContainsFunc(p.setsIn(p.link.mirror, zone), func(other *model.MachineSet) bool { return s.allows(p.instanceOf(other.ProviderSpec)) }) {
 			p.h.failf("%s was deleted while zone %s has no set", set.Name, zone)
 		}
 	}
@@ -174,7 +174,7 @@ func (p *machinePool) checkDoubtNeverDeletes(set *pool.MachineSet) {
 
 func (p *machinePool) checkRemoval() {
 	// The spoke lets no label be taken from a set that Cluster API is in charge of.
-	keepsLabel := func(s *pool.MachineSet) bool { return s.ClusterAPI }
+	keepsLabel := func(s *model.MachineSet) bool { return s.ClusterAPI }
 	if p.link.mirror == nil {
 		p.h.failf("%s went although its spoke was not seen", p.poolName)
 	} else if left := slices.DeleteFunc(p.link.mirror.setsOf(p.poolName), keepsLabel); len(left) > 0 {

@@ -1,0 +1,92 @@
+// Package annotations holds the name of every annotation that poolkeeper reads or writes, and the format of those
+// that it stores. What a release has written must stay readable: a golden test pins each format.
+package annotations
+
+// Prefix starts every annotation of poolkeeper's own.
+const Prefix = "poolkeeper.io/"
+
+// Users put these on a MachinePool.
+const (
+	Override           = "hive.openshift.io/override-machinepool-platform"
+	Image              = "hive.openshift.io/image-id-override"
+	ExtraSecurityGroup = "hive.openshift.io/extra-worker-security-group"
+
+	AllowNoWorkers = Prefix + "allow-no-workers"
+	AvoidZones     = Prefix + "avoid-zones" // It can be on the ClusterDeployment too.
+	DeletionPolicy = Prefix + "deletion-policy"
+	FallbackTypes  = Prefix + "fallback-types"
+	Grace          = Prefix + "registration-grace"
+	MaxSurge       = Prefix + "max-surge"
+	RolloutOrder   = Prefix + "rollout-order"
+	RolloutWindow  = Prefix + "rollout-window"
+	SyncMachines   = Prefix + "sync-machines"
+)
+
+// Zones is a pool's copy of PoolSets, where the names of its sets do not tell their zones. It outlives them.
+// It has a prefix of its own, because the controller writes it and it is no edit.
+const Zones = "status." + Prefix + "zones"
+
+// These are on a ClusterDeployment.
+const (
+	FakeCluster     = "hive.openshift.io/fake-cluster"
+	LogFields       = "hive.openshift.io/additional-log-fields"
+	PowerStatePause = "hive.openshift.io/powerstate-pause"
+	ReconcilePause  = "hive.openshift.io/reconcile-pause"
+	Relocate        = "hive.openshift.io/relocate"
+	SyncSetPause    = "hive.openshift.io/syncset-pause"
+	// TakeOver says that SyncSetPause is to pause only Hive.
+	TakeOver = Prefix + "take-over"
+)
+
+// poolkeeper keeps these on a MachineSet.
+const (
+	// Owner names the set's pool on the hub, as namespace/name.
+	Owner = Prefix + "owner"
+	// Stray is "true" on a set that has a pool's label, and that the pool has reported as not its own.
+	Stray = Prefix + "stray"
+	// SubnetRef holds the SubnetDigest that ties the subnet label to the reference that it was found for.
+	SubnetRef = Prefix + "subnet-ref"
+	// SubnetZone is on a set that names no zone, so that it can be scaled while EC2 cannot be asked.
+	SubnetZone = Prefix + "subnet-zone"
+	// FailureDomain names that of a set whose providerSpec does not tell. On Nutanix " on " and the Prism Element
+	// that it was found by follow, so that scaling does not need the spoke's Infrastructure.
+	FailureDomain = Prefix + "failure-domain"
+	// Surge counts the replicas that a rollout has added.
+	Surge = Prefix + "surge"
+	// ScaleDownWas holds the set's own ScaleDown, or "none", while a rollout has replaced that.
+	ScaleDownWas = Prefix + "scale-down-was"
+
+	// Each of these holds its record, as JSON.
+
+	Fallback          = Prefix + "fallback"
+	PinnedImageWrites = Prefix + "pinned-image-writes"
+	PoolSets          = Prefix + "pool-sets"
+	Rebalance         = Prefix + "rebalance"
+	Retried           = Prefix + "retried"
+	Rollout           = Prefix + "rollout"
+	Stated            = Prefix + "stated"
+)
+
+// Released holds a Machine's ReleaseRecord.
+const Released = Prefix + "released"
+
+// A rule's UID follows these, on a Node.
+const (
+	// HeldByPrefix holds a GateRecord.
+	HeldByPrefix = Prefix + "held-by-"
+	// CompletedPrefix says that the Node has passed a bootstrap-only rule.
+	// node-readiness-controller put the rule's name after it before v0.4.0.
+	CompletedPrefix = "readiness.k8s.io/bootstrap-completed-"
+)
+
+// The spoke's own controllers read or write these.
+const (
+	// DeleteMachine and OldDeleteMachine both make a Machine the first to go as its set shrinks.
+	DeleteMachine    = "machine.openshift.io/delete-machine"
+	OldDeleteMachine = "machine.openshift.io/cluster-api-delete-machine"
+	InstanceState    = "machine.openshift.io/instance-state"
+	// MachineAutoscaler is on a set that an autoscaler is in charge of.
+	MachineAutoscaler = "autoscaling.openshift.io/machineautoscaler"
+	// ScaleDown is how long the autoscaler lets one of a set's Nodes be unneeded, from OpenShift 4.18.
+	ScaleDown = "machine.openshift.io/autoscaling-options-scaledownunneededtime"
+)

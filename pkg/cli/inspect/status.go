@@ -1,0 +1,78 @@
+package inspect
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
+	"poolkeeper.io/poolkeeper/pkg/cli/view"
+	"poolkeeper.io/poolkeeper/pkg/hub"
+	"poolkeeper.io/poolkeeper/pkg/model"
+	poolstatus "poolkeeper.io/poolkeeper/pkg/status"
+)
+
+// sitesTimeout is how long the detailed view waits for subnets that no label tells.
+const sitesTimeout = 5 * time.Second
+
+// Controller is what the hub does not tell of the controller's settings.
+type Controller struct {
+	RegistrationGrace time.Duration
+	// LeaseNamespace is empty if it is not known.
+	LeaseNamespace string
+}
+
+// Status describes the pools in scope from the hub alone, or in detail if the scope has a name.
+func (h *Hub) Status(ctx context.Context, scope Scope, controller Controller) (view.Status, error) {
+	pools, err := h.Pools(ctx, scope)
+	if err != nil {
+		return view.Status{}, err
+	}
+	status := h.describe(ctx, scope, controller, pools)
+	status.Warnings = h.leaseWarnings(ctx, controller.LeaseNamespace)
+	return status, ctx.Err()
+}
+
+func (h *Hub) describe(ctx context.Context, scope Scope, controller Controller, pools []*hivev1.MachinePool) view.Status {
+	statuses := make([]view.PoolStatus, len(pools))
+	for i, each := range pools {
+		statuses[i] = view.NewPoolStatus(withDecodingProblem(each))
+		if scope.Name != "" {
+			statuses[i] = h.addSpoke(ctx, statuses[i], each, controller.RegistrationGrace)
+		}
+	}
+	return view.NewStatus(statuses)
+}
+
+// withDecodingProblem does not wait for the controller to say that a pool was only half read.
+func withDecodingProblem(p *hivev1.MachinePool) *hivev1.MachinePool {
+	problem := hub.PoolProblem(p)
+	if problem == nil {
+		return p
+	}
+	invalid := *p
+	invalid.Status, _ = poolstatus.Unreached(p, problem, 0, time.Now())
+	// Only the controller can say what it has observed.
+	invalid.Status.Conditions = slices.DeleteFunc(invalid.Status.Conditions, func(c hivev1.Condition) bool { return c.Type == model.ObservedGeneration })
+	return &invalid
+}
+
+func (h *Hub) addSpoke(ctx context.Context, status view.PoolStatus, p *hivev1.MachinePool, grace time.Duration) view.PoolStatus {
+	cluster, err := h.planner.Reader.Cluster(ctx, p.ClusterKey())
+	if err != nil {
+		return status.WithoutSpoke(hub.ReadProblem(err))
+	}
+	snapshot, problem := h.planner.Observe(ctx, p, cluster)
+	if problem != nil {
+		return status.WithoutSpoke(problem)
+	}
+	scene := model.Scene{Pool: p, Cluster: cluster, Spoke: snapshot, Now: time.Now(), RegistrationGrace: grace}
+	owners, err := hub.OtherOwners(ctx, h.planner.Reader, scene)
+	if err != nil {
+		return status.WithoutSpoke(hub.ReadProblem(err))
+	}
+	scene.OtherOwners = owners
+	ctx, cancel := context.WithTimeout(ctx, sitesTimeout)
+	defer cancel()
+	return status.WithSpoke(scene, h.planner.Plan(ctx, scene))
+}

@@ -1,0 +1,214 @@
+// Package view holds what `poolkeeper plan` and `poolkeeper status` show, and lays it out for people. It is pure.
+//
+// The JSON form of its types is a public contract: fields may be added, but never renamed or removed.
+package view
+
+import (
+	"cmp"
+	"slices"
+
+	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
+	"poolkeeper.io/poolkeeper/pkg/model"
+	"poolkeeper.io/poolkeeper/pkg/plan"
+	"poolkeeper.io/poolkeeper/pkg/problem"
+)
+
+// formatVersion changes only if a field has to change its meaning.
+const formatVersion = 1
+
+// Identity names a pool and its cluster.
+type Identity struct {
+	Namespace string `json:"namespace"`
+	Name      string `json:"name"`
+	Cluster   string `json:"cluster"`
+}
+
+func identify(p *hivev1.MachinePool) Identity {
+	return Identity{Namespace: p.Namespace, Name: p.Name, Cluster: p.Spec.ClusterDeploymentRef.Name}
+}
+
+func (i Identity) compare(other Identity) int {
+	return cmp.Or(cmp.Compare(i.Namespace, other.Namespace), cmp.Compare(i.Name, other.Name))
+}
+
+// Plan is the output of `poolkeeper plan`.
+type Plan struct {
+	FormatVersion int         `json:"formatVersion"`
+	Pools         []PoolPlan  `json:"pools"`
+	Summary       PlanSummary `json:"summary"`
+	Skipped       []Skipped   `json:"skipped,omitempty"`
+}
+
+// Skipped is a pool that was passed over, because its cluster is inactive.
+type Skipped struct {
+	Identity
+	Reason problem.Reason `json:"reason"`
+	Pruned bool           `json:"pruned,omitempty"`
+}
+
+// PlanSummary counts over all pools.
+type PlanSummary struct {
+	Pools           int `json:"pools"`
+	Changes         int `json:"changes"`
+	Create          int `json:"create"`
+	Update          int `json:"update"`
+	Delete          int `json:"delete"`
+	MachinesDeleted int `json:"machinesDeleted"`
+	Problems        int `json:"problems"`
+	Warnings        int `json:"warnings"`
+}
+
+// PoolPlan is what the next pass would do for one pool.
+type PoolPlan struct {
+	Identity
+	// Source is where the pool was read, if not from the hub. New is true if the hub does not have it yet.
+	Source   string `json:"source,omitempty"`
+	New      bool   `json:"new"`
+	Deleting bool   `json:"deleting"`
+	// Pruned is true if it is deleting because the files lack it.
+	Pruned bool `json:"pruned,omitempty"`
+
+	Sets     []PlannedSet `json:"sets"`
+	Changes  []Change     `json:"changes"`
+	Problems []Problem    `json:"problems"`
+	Warnings []Problem    `json:"warnings"`
+
+	Differences      []string `json:"differences"`
+	OutdatedMachines int      `json:"outdatedMachines"`
+	RolloutStalled   string   `json:"rolloutStalled,omitempty"`
+
+	Machines Machines `json:"machines"`
+	// Waits says which sets shrink only in a later pass, and why.
+	Waits string `json:"waits,omitempty"`
+}
+
+// Machines is plan.Machines with JSON names.
+type Machines struct {
+	Before   int `json:"before"`
+	After    int `json:"after"`
+	Replaced int `json:"replaced"`
+}
+
+// Site is where a set is.
+type Site struct {
+	Zone    string `json:"zone,omitempty"`
+	Subnet  string `json:"subnet,omitempty"`
+	FoundBy string `json:"foundBy,omitempty"`
+}
+
+func siteOf(site model.Site) Site {
+	return Site{Zone: site.Zone, Subnet: site.Subnet, FoundBy: site.FoundBy}
+}
+
+// Bounds is an autoscaling range.
+type Bounds struct {
+	Min int32 `json:"min"`
+	Max int32 `json:"max"`
+}
+
+// PlannedSet is one of a pool's MachineSets, or one that is to become so.
+type PlannedSet struct {
+	Name string `json:"name"`
+	Site
+	Role        plan.Role `json:"role"`
+	Autoscaling *Bounds   `json:"autoscaling,omitempty"`
+}
+
+// Change is one write to a spoke.
+type Change struct {
+	Action          model.Verb `json:"action"`
+	Kind            model.Kind `json:"kind"`
+	Name            string     `json:"name"`
+	Why             string     `json:"why"`
+	Edits           []Edit     `json:"edits"`
+	MachinesDeleted int        `json:"machinesDeleted"`
+}
+
+// Edit is pool.Edit with JSON names.
+type Edit struct {
+	Field  string `json:"field"`
+	Before string `json:"before,omitempty"`
+	After  string `json:"after,omitempty"`
+}
+
+// Problem is pool.Problem with JSON names.
+type Problem struct {
+	Reason  problem.Reason `json:"reason"`
+	Message string         `json:"message"`
+	Remedy  string         `json:"remedy,omitempty"`
+}
+
+// convert never returns nil, so that an empty list is not null in JSON.
+func convert[From, To any](items []From, one func(From) To) []To {
+	converted := make([]To, len(items))
+	for i, item := range items {
+		converted[i] = one(item)
+	}
+	return converted
+}
+
+func problemOf(p *problem.Problem) Problem { return Problem(*p) }
+
+// NewPoolPlan describes one pool's plan. The source is empty for a pool that was read from the hub.
+func NewPoolPlan(p *hivev1.MachinePool, source string, planned plan.Plan) PoolPlan {
+	drift := cmp.Or(planned.Drift, &plan.Drift{})
+	return PoolPlan{
+		Identity: identify(p), Source: source, New: p.UID == "", Deleting: p.DeletionTimestamp != nil,
+		Sets: convert(planned.Sets, func(set plan.Set) PlannedSet {
+			return PlannedSet{Name: set.Name, Site: siteOf(set.Site), Role: set.Role, Autoscaling: (*Bounds)(set.Bounds)}
+		}),
+		Changes: convert(planned.Changes, func(c model.Change) Change {
+			return Change{
+				Action: c.Verb, Kind: c.Object().Kind(), Name: c.Object().Metadata().Name, Why: c.Why,
+				Edits: convert(c.Edits(), func(e model.Edit) Edit { return Edit(e) }), MachinesDeleted: c.Machines,
+			}
+		}),
+		Problems: convert(planned.Problems, problemOf), Warnings: convert(planned.Warnings, problemOf),
+		Differences: append([]string{}, drift.Differences...), OutdatedMachines: drift.Outdated, RolloutStalled: drift.Stalled,
+		Machines: Machines(planned.Machines), Waits: planned.Rebalancing,
+	}
+}
+
+// NewPlan sorts the pools and sums them up.
+func NewPlan(pools []PoolPlan) Plan {
+	pools = append([]PoolPlan{}, pools...)
+	slices.SortFunc(pools, func(a, b PoolPlan) int { return a.compare(b.Identity) })
+	sum := PlanSummary{Pools: len(pools)}
+	for _, p := range pools {
+		sum.Changes += len(p.Changes)
+		sum.Problems += len(p.Problems)
+		sum.Warnings += len(p.Warnings)
+		for _, change := range p.Changes {
+			sum.MachinesDeleted += change.MachinesDeleted
+			switch change.Action {
+			case model.Create:
+				sum.Create++
+			case model.Delete:
+				sum.Delete++
+			default:
+				sum.Update++
+			}
+		}
+	}
+	return Plan{FormatVersion: formatVersion, Pools: pools, Summary: sum}
+}
+
+func isInactive(reason problem.Reason) bool {
+	return slices.Contains([]problem.Reason{problem.ClusterHibernating, problem.ClusterPaused, problem.ClusterNotInstalled, problem.ClusterNotFound}, reason)
+}
+
+// WithoutInactive moves to Skipped the pools whose cluster is hibernating, paused, not installed or not there.
+func (p Plan) WithoutInactive() Plan {
+	var active []PoolPlan
+	var skipped []Skipped
+	for _, each := range p.Pools {
+		if len(each.Problems) == 1 && isInactive(each.Problems[0].Reason) {
+			skipped = append(skipped, Skipped{Identity: each.Identity, Reason: each.Problems[0].Reason, Pruned: each.Pruned})
+		} else {
+			active = append(active, each)
+		}
+	}
+	p = NewPlan(active)
+	p.Skipped = skipped
+	return p
+}

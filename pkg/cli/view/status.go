@@ -1,0 +1,189 @@
+package view
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
+	"poolkeeper.io/poolkeeper/pkg/health"
+	"poolkeeper.io/poolkeeper/pkg/model"
+	"poolkeeper.io/poolkeeper/pkg/plan"
+)
+
+// State is a pool's conditions in one word.
+type State string
+
+const (
+	notReady    State = "NotReady"
+	unreachable State = "Unreachable"
+	notSynced   State = "NotSynced"
+	unknown     State = "Unknown"
+	halted      State = "Halted"
+	deleting    State = "Deleting"
+	progressing State = "Progressing"
+	outdated    State = "Outdated"
+	healthy     State = "Healthy"
+)
+
+func worstFirst() []State {
+	return []State{notReady, unreachable, notSynced, unknown, halted, deleting, progressing, outdated, healthy}
+}
+
+// Status is the output of `poolkeeper status`.
+type Status struct {
+	FormatVersion int           `json:"formatVersion"`
+	Pools         []PoolStatus  `json:"pools"`
+	Summary       StatusSummary `json:"summary"`
+	// Warnings are reasons to doubt all of it.
+	Warnings []Problem `json:"warnings,omitempty"`
+}
+
+// StatusSummary counts over all pools.
+type StatusSummary struct {
+	Pools         int           `json:"pools"`
+	Clusters      int           `json:"clusters"`
+	Replicas      int           `json:"replicas"`
+	ReadyReplicas int           `json:"readyReplicas"`
+	States        map[State]int `json:"states"`
+}
+
+// PoolStatus is what the hub says of one pool.
+type PoolStatus struct {
+	Identity
+	State State `json:"state"`
+	// Reason and Since are those of the condition that decides the state.
+	Reason        string      `json:"reason"`
+	Since         time.Time   `json:"since,omitzero"`
+	Replicas      int32       `json:"replicas"`
+	ReadyReplicas int32       `json:"readyReplicas"`
+	Conditions    []Condition `json:"conditions"`
+	Sets          []SetStatus `json:"sets"`
+	// RolloutTurn is nil unless the pool holds one.
+	RolloutTurn *Condition `json:"rolloutTurn,omitempty"`
+	// Machines is nil unless the spoke was read. Stale is true if the stored Ready then disagrees with it.
+	Machines *Count `json:"machines,omitempty"`
+	Stale    bool   `json:"stale,omitempty"`
+	// Spoke is nil unless the pool was asked for by name.
+	Spoke *Spoke `json:"spoke,omitempty"`
+}
+
+// Condition is one of a pool's conditions.
+type Condition struct {
+	Type    string                 `json:"type"`
+	Status  corev1.ConditionStatus `json:"status"`
+	Reason  string                 `json:"reason"`
+	Message string                 `json:"message"`
+	Since   time.Time              `json:"since,omitzero"`
+}
+
+func conditionOf(c hivev1.Condition) Condition {
+	return Condition{Type: c.Type, Status: c.Status, Reason: c.Reason, Message: c.Message, Since: c.LastTransitionTime.UTC()}
+}
+
+// SetStatus is one MachineSet. Only the spoke knows its site and role.
+type SetStatus struct {
+	Name string `json:"name"`
+	Site
+	Role          plan.Role `json:"role,omitempty"`
+	Replicas      int32     `json:"replicas"`
+	ReadyReplicas int32     `json:"readyReplicas"`
+	Autoscaling   *Bounds   `json:"autoscaling,omitempty"`
+	ErrorReason   string    `json:"errorReason,omitempty"`
+	ErrorMessage  string    `json:"errorMessage,omitempty"`
+	Machines      *Count    `json:"machines,omitempty"`
+}
+
+// NewPoolStatus describes a pool from its stored status alone.
+func NewPoolStatus(p *hivev1.MachinePool) PoolStatus {
+	s := PoolStatus{Identity: identify(p), Replicas: p.Status.Replicas}
+	s.Conditions = convert(p.Status.Conditions, conditionOf)
+	if turn := hivev1.FindCondition(p.Status.Conditions, model.RolloutTurn); turn.Status == corev1.ConditionTrue {
+		s.RolloutTurn = new(conditionOf(turn))
+	}
+	// The index of an unknown type is -1, which sorts last when unsigned.
+	rank := func(c Condition) uint { return uint(slices.Index(model.ConditionTypes(), c.Type)) }
+	slices.SortStableFunc(s.Conditions, func(a, b Condition) int { return cmp.Compare(rank(a), rank(b)) })
+
+	s.Sets = convert(p.Status.MachineSets, func(set hivev1.MachineSetStatus) SetStatus {
+		s.ReadyReplicas += set.ReadyReplicas
+		status := SetStatus{
+			Name: set.Name, Replicas: set.Replicas, ReadyReplicas: set.ReadyReplicas, ErrorReason: set.ErrorReason, ErrorMessage: set.ErrorMessage,
+		}
+		if p.Spec.Autoscaling != nil {
+			status.Autoscaling = &Bounds{Min: set.MinReplicas, Max: set.MaxReplicas}
+		}
+		return status
+	})
+
+	state, cause := stateOf(p)
+	s.State, s.Reason, s.Since = state, cause.Reason, cause.LastTransitionTime.UTC()
+	return s
+}
+
+// stateOf returns the worst state that fits, and the condition that says so.
+func stateOf(p *hivev1.MachinePool) (State, hivev1.Condition) {
+	signs := []struct {
+		state         State
+		conditionType string
+		status        corev1.ConditionStatus
+	}{
+		{notReady, model.Ready, corev1.ConditionFalse},
+		{unreachable, model.ClusterReachable, corev1.ConditionFalse},
+		{notSynced, model.Synced, corev1.ConditionFalse},
+		{notSynced, model.UnsupportedConfiguration, corev1.ConditionTrue},
+		{notSynced, model.NotEnoughReplicas, corev1.ConditionTrue},
+		{notSynced, model.InvalidSubnets, corev1.ConditionTrue},
+		{notSynced, model.NoNameLeases, corev1.ConditionTrue},
+		{notSynced, model.MachineSetsGenerated, corev1.ConditionFalse},
+		{unknown, model.Ready, corev1.ConditionUnknown},
+		{unknown, model.Ready, ""},
+		{progressing, model.Progressing, corev1.ConditionTrue},
+		{outdated, model.UpToDate, corev1.ConditionFalse},
+	}
+	state, cause := healthy, hivev1.FindCondition(p.Status.Conditions, model.Ready)
+	for _, sign := range signs {
+		if c := hivev1.FindCondition(p.Status.Conditions, sign.conditionType); c.Status == sign.status {
+			state, cause = sign.state, c
+			break
+		}
+	}
+	switch progress := hivev1.FindCondition(p.Status.Conditions, model.Progressing); progress.Reason {
+	case health.RolloutHalted:
+		if state.rank() > halted.rank() {
+			state, cause = halted, progress
+		}
+	case health.RolloutPaused, health.OutsideWindow, health.AwaitingTurn:
+		if state == outdated {
+			cause = progress
+		}
+	}
+	if p.DeletionTimestamp != nil && deleting.rank() < state.rank() {
+		return deleting, hivev1.Condition{Reason: "DeletionRequested", LastTransitionTime: *p.DeletionTimestamp}
+	}
+	cause.Reason = cmp.Or(cause.Reason, "NotReported")
+	return state, cause
+}
+
+func (s State) rank() int { return slices.Index(worstFirst(), s) }
+
+// NewStatus sorts the pools, worst first, and sums them up.
+func NewStatus(pools []PoolStatus) Status {
+	pools = append([]PoolStatus{}, pools...)
+	slices.SortFunc(pools, func(a, b PoolStatus) int { return cmp.Or(a.State.rank()-b.State.rank(), a.compare(b.Identity)) })
+	sum := StatusSummary{Pools: len(pools), States: map[State]int{}}
+	for _, state := range worstFirst() {
+		sum.States[state] = 0
+	}
+	clusters := map[[2]string]bool{}
+	for _, p := range pools {
+		clusters[[2]string{p.Namespace, p.Cluster}] = true
+		sum.States[p.State]++
+		sum.Replicas += int(p.Replicas)
+		sum.ReadyReplicas += int(p.ReadyReplicas)
+	}
+	sum.Clusters = len(clusters)
+	return Status{FormatVersion: formatVersion, Pools: pools, Summary: sum}
+}

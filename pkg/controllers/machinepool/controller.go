@@ -1,0 +1,193 @@
+// Package machinepool is the controller for MachinePools: its watches and its queue. The work is done by package pass.
+package machinepool
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/go-logr/logr"
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+	"golang.org/x/time/rate"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/util/workqueue"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
+	ctrl "sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
+	"poolkeeper.io/poolkeeper/pkg/hub"
+	"poolkeeper.io/poolkeeper/pkg/hub/predecessor"
+	"poolkeeper.io/poolkeeper/pkg/reconcile"
+	"poolkeeper.io/poolkeeper/pkg/spoke"
+	"poolkeeper.io/poolkeeper/pkg/util/activity"
+	"poolkeeper.io/poolkeeper/pkg/util/outbox"
+)
+
+const (
+	name = "poolkeeper"
+	// eventBacklog holds the events of a first start with thousands of pools.
+	eventBacklog = 32_768
+	// promptReportsPerSecond is above what a fleet sees unless all its pools are edited together.
+	promptReportsPerSecond = 10
+)
+
+type reconciler struct {
+	hiveSettings
+
+	shard    labels.Selector
+	cache    client.Reader
+	runner   *reconcile.Runner
+	secrets  *secretCache
+	passes   activity.Passes
+	workers  *fairShare
+	machines machineCounts
+	// queue is set before any watch starts.
+	queue priorityqueue.PriorityQueue[ctrl.Request]
+	edits recentEdits
+
+	mu       sync.Mutex
+	memories map[types.NamespacedName]*reconcile.Memory
+}
+
+// setup adds the controller to a manager. Its connections end with the context.
+func setup(ctx context.Context, mgr manager.Manager, options Options, hive hiveSettings, metrics prometheus.Registerer) error {
+	r := &reconciler{
+		shard: options.Shard, hiveSettings: hive,
+		cache: mgr.GetClient(), secrets: newSecretCache(mgr.GetClient(), reconcile.ReadSecrets(mgr.GetAPIReader())),
+		memories: map[types.NamespacedName]*reconcile.Memory{},
+	}
+	r.workers = newFairShare(options.Workers, r.wake)
+	events, err := outbox.New(outbox.Options{
+		Client: mgr.GetClient(), Source: name, Backlog: eventBacklog, Passes: &r.passes,
+		Dropped: promauto.With(metrics).NewCounter(prometheus.CounterOpts{
+			Name: "poolkeeper_events_dropped_total", Help: "Events that were refused, or found the backlog full.",
+		}),
+	})
+	if err != nil {
+		return err
+	}
+	fleet := spoke.NewFleet(logr.NewContext(ctx, mgr.GetLogger().WithName("spoke")), r.wake, metrics)
+	fleet.MaxMemory = options.MaxSpokeMemory
+	r.runner = &reconcile.Runner{
+		Planner: reconcile.NewPlanner(r.secrets.read, r.credentials, metrics),
+		Hub:     hubWriter{client: client.WithFieldOwner(mgr.GetClient(), name), events: events},
+		Spokes:  fleet,
+		Live:    hub.Reader{Client: mgr.GetAPIReader()},
+		Wake:    r.wake,
+		Urgent:  r.edits.has,
+
+		Contested:         r.contestedByHive,
+		PromptReports:     rate.NewLimiter(promptReportsPerSecond, 2*promptReportsPerSecond),
+		RegistrationGrace: options.RegistrationGrace, UnreachableGrace: options.UnreachableGrace,
+		ProtectLastWorkers: options.ProtectLastWorkers, RolloutSoak: options.RolloutSoak,
+	}
+	if err := r.limitRollouts(mgr, options.MaxConcurrentRollouts); err != nil {
+		return err
+	}
+	context.AfterFunc(ctx, r.runner.Close)
+	r.runner.Reader = hub.Reader{Client: r.cache}
+	err = errors.Join(r.addIndexes(ctx, mgr.GetFieldIndexer()), metrics.Register(newPoolCollector(r.ownPools, &r.machines, options.PoolMetrics)),
+		mgr.Add(events), mgr.Add(manager.RunnableFunc(r.sweepSecrets)), mgr.Add(manager.RunnableFunc(r.paceGC)))
+	if err != nil {
+		return err
+	}
+
+	return builder.ControllerManagedBy(mgr).
+		For(&hub.Pool{}).
+		Watches(&hub.Pool{}, handler.EnqueueRequestsFromMapFunc(r.rivalsOfPool), builder.WithPredicates(predicate.GenerationChangedPredicate{})).
+		Watches(&hub.Cluster{}, handler.EnqueueRequestsFromMapFunc(r.poolsOfSpoke)).
+		WatchesMetadata(newSecretMetadata(), handler.EnqueueRequestsFromMapFunc(r.secretChanged)).
+		Watches(&hub.Pool{}, r.onEdit(itself)).
+		Watches(&hub.Cluster{}, r.onEdit(r.poolsOfSpoke)).
+		WithOptions(controller.Options{
+			NewQueue:                r.newQueue,
+			MaxConcurrentReconciles: options.Workers,
+			LogConstructor: func(request *ctrl.Request) logr.Logger {
+				if request == nil {
+					return mgr.GetLogger()
+				}
+				return mgr.GetLogger().WithValues("pool", request.String())
+			},
+			RateLimiter: workqueue.NewTypedItemExponentialFailureRateLimiter[ctrl.Request](100*time.Millisecond, time.Minute),
+		}).
+		Complete(r)
+}
+
+// Reconcile runs one pass.
+func (r *reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
+	key := request.NamespacedName
+	if !r.workers.acquire(key) {
+		return ctrl.Result{}, nil
+	}
+	defer r.workers.release(key)
+	defer r.passes.Begin()()
+
+	var stored hub.Pool
+	if err := r.cache.Get(ctx, key, &stored); err != nil {
+		r.forget(key)
+		return ctrl.Result{}, client.IgnoreNotFound(err)
+	}
+	pool := &stored.MachinePool
+	cluster, mine, err := r.clusterOf(ctx, pool)
+	if err != nil || !mine {
+		r.forget(key)
+		return ctrl.Result{}, err
+	}
+
+	memory := r.memoryOf(key)
+	again, err := r.runner.Run(ctx, memory, pool, cluster)
+	r.machines.set(key, memory.Machines())
+	switch {
+	case ctx.Err() != nil:
+		return ctrl.Result{}, nil // The term has ended.
+	case err != nil:
+		return ctrl.Result{}, fmt.Errorf("a request to the hub failed: %w", err)
+	case again.IsZero():
+		return ctrl.Result{}, nil
+	default:
+		return ctrl.Result{RequeueAfter: max(time.Until(again), time.Nanosecond), Priority: r.priorityOf(key)}, nil
+	}
+}
+
+// clusterOf returns the pool's ClusterDeployment, or nil, and whether the pool is this shard's.
+// Every shard sees every cluster, so that another shard's is never taken for a missing one.
+// A pool without a cluster is every shard's; they all say the same of it. While Hive runs, it is Hive's.
+func (r *reconciler) clusterOf(ctx context.Context, pool *hivev1.MachinePool) (cluster *hivev1.ClusterDeployment, mine bool, err error) {
+	var stored hub.Cluster
+	if err := r.cache.Get(ctx, pool.ClusterKey(), &stored, client.UnsafeDisableDeepCopy); err != nil {
+		return nil, !r.takenOverOnly, client.IgnoreNotFound(err)
+	}
+	return &stored.ClusterDeployment, r.manages(&stored.ClusterDeployment), nil
+}
+
+func (r *reconciler) manages(cluster *hivev1.ClusterDeployment) bool {
+	return r.shard.Matches(labels.Set(cluster.Labels)) && (!r.takenOverOnly || predecessor.IsTakenOver(cluster))
+}
+
+func (r *reconciler) memoryOf(key types.NamespacedName) *reconcile.Memory {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.memories[key] == nil {
+		r.memories[key] = &reconcile.Memory{}
+	}
+	return r.memories[key]
+}
+
+func (r *reconciler) forget(key types.NamespacedName) {
+	r.runner.Spokes.Leave(key)
+	r.machines.set(key, nil)
+	r.edits.forget(key)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	delete(r.memories, key)
+}

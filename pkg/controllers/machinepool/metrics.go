@@ -1,0 +1,111 @@
+package machinepool
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
+	"poolkeeper.io/poolkeeper/pkg/hub"
+	"poolkeeper.io/poolkeeper/pkg/model"
+	"poolkeeper.io/poolkeeper/pkg/reconcile"
+)
+
+// machineCounts holds what the pools' last passes counted. It is safe for concurrent use.
+type machineCounts struct{ byPool sync.Map }
+
+// set forgets a pool whose counts are nil.
+func (m *machineCounts) set(key types.NamespacedName, counts *reconcile.MachineCounts) {
+	if counts == nil {
+		m.byPool.Delete(key)
+	} else {
+		m.byPool.Store(key, counts)
+	}
+}
+
+func (m *machineCounts) get(key types.NamespacedName) (*reconcile.MachineCounts, bool) {
+	stored, _ := m.byPool.Load(key)
+	counts, known := stored.(*reconcile.MachineCounts)
+	return counts, known
+}
+
+// poolCollector reads pools when it is scraped, so that no series outlives its pools.
+type poolCollector struct {
+	pools    func(context.Context) []hivev1.MachinePool
+	machines *machineCounts
+	perPool  bool
+
+	total, condition, wanted, ready, outdated *prometheus.Desc
+}
+
+func newPoolCollector(pools func(context.Context) []hivev1.MachinePool, machines *machineCounts, perPool bool) poolCollector {
+	ofPool, ofCondition := []string{"namespace", "pool", "cluster"}, []string{"condition", "status", "reason"}
+	return poolCollector{
+		pools: pools, machines: machines, perPool: perPool,
+		total:     prometheus.NewDesc("poolkeeper_pools", "Pools by condition.", ofCondition, nil),
+		condition: prometheus.NewDesc("poolkeeper_pool_condition", "1 for each condition that a pool has now.", slices.Concat(ofPool, ofCondition), nil),
+		wanted:    prometheus.NewDesc("poolkeeper_pool_machines_wanted", "Machines that a pool should have ready.", ofPool, nil),
+		ready:     prometheus.NewDesc("poolkeeper_pool_machines_ready", "Machines that a pool's Ready condition counts as ready.", ofPool, nil),
+		outdated:  prometheus.NewDesc("poolkeeper_pool_machines_outdated", "Machines that depart from their pool although their set does not.", ofPool, nil),
+	}
+}
+
+func (c poolCollector) Describe(descriptions chan<- *prometheus.Desc) {
+	for _, description := range []*prometheus.Desc{c.total, c.condition, c.wanted, c.ready, c.outdated} {
+		descriptions <- description
+	}
+}
+
+func (c poolCollector) Collect(metrics chan<- prometheus.Metric) {
+	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Second)
+	defer cancel()
+	gauge := func(description *prometheus.Desc, value int, labels ...string) {
+		metrics <- prometheus.MustNewConstMetric(description, prometheus.GaugeValue, float64(value), labels...)
+	}
+	ours, totals := append(model.ConditionTypes(), model.ScalingFromZero, model.RolloutTurn, model.FallbackInUse), map[[3]string]int{}
+	for _, p := range c.pools(ctx) {
+		name := []string{p.Namespace, p.Name, p.Spec.ClusterDeploymentRef.Name}
+		// Going by type, a condition that another writer has stored twice cannot fail the whole scrape.
+		for _, conditionType := range ours {
+			condition := hivev1.FindCondition(p.Status.Conditions, conditionType)
+			if condition.Status == "" {
+				continue
+			}
+			state := [3]string{conditionType, string(condition.Status), condition.Reason}
+			totals[state]++
+			if c.perPool {
+				gauge(c.condition, 1, slices.Concat(name, state[:])...)
+			}
+		}
+		if counts, known := c.machines.get(types.NamespacedName{Namespace: p.Namespace, Name: p.Name}); known && c.perPool {
+			gauge(c.wanted, counts.Wanted, name...)
+			gauge(c.ready, counts.Ready, name...)
+			if counts.Outdated != nil {
+				gauge(c.outdated, *counts.Outdated, name...)
+			}
+		}
+	}
+	for state, total := range totals {
+		gauge(c.total, total, state[:]...)
+	}
+}
+
+// ownPools returns this shard's pools, or none while the cache has not synced.
+func (r *reconciler) ownPools(ctx context.Context) []hivev1.MachinePool {
+	var pools hub.PoolList
+	if r.cache.List(ctx, &pools, client.UnsafeDisableDeepCopy) != nil {
+		return nil
+	}
+	own := make([]hivev1.MachinePool, 0, len(pools.Items))
+	for i := range pools.Items {
+		if _, mine, _ := r.clusterOf(ctx, &pools.Items[i].MachinePool); mine {
+			own = append(own, pools.Items[i].MachinePool)
+		}
+	}
+	return own
+}

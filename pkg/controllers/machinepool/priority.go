@@ -1,0 +1,110 @@
+package machinepool
+
+import (
+	"context"
+	"maps"
+	"strconv"
+	"sync"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/util/workqueue"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
+	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
+	"poolkeeper.io/poolkeeper/pkg/hub"
+	"poolkeeper.io/poolkeeper/pkg/model"
+)
+
+const (
+	// editedPriority is above the queue's default, which every other wake has.
+	editedPriority = 1
+	// editedFor covers the passes that one edit takes: to connect, to ask the cloud, and to write.
+	editedFor = 30 * time.Second
+)
+
+// recentEdits knows the pools that a person is waiting for. They go first, which counts most while a large fleet starts.
+// It is safe for concurrent use.
+type recentEdits struct {
+	mu    sync.Mutex
+	until map[types.NamespacedName]time.Time
+}
+
+func (e *recentEdits) note(key types.NamespacedName) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.until == nil {
+		e.until = map[types.NamespacedName]time.Time{}
+	}
+	e.until[key] = time.Now().Add(editedFor)
+}
+
+func (e *recentEdits) has(key types.NamespacedName) bool {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return time.Now().Before(e.until[key])
+}
+
+func (e *recentEdits) forget(key types.NamespacedName) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	delete(e.until, key)
+}
+
+func (r *reconciler) priorityOf(key types.NamespacedName) *int {
+	if r.edits.has(key) {
+		return new(editedPriority)
+	}
+	return new(0)
+}
+
+func (r *reconciler) wake(key types.NamespacedName) {
+	r.queue.AddWithOpts(priorityqueue.AddOpts{Priority: r.priorityOf(key)}, reconcile.Request{NamespacedName: key})
+}
+
+// newQueue is the controller's own kind of queue. Making it here lets passes wake pools in it.
+func (r *reconciler) newQueue(name string, limiter workqueue.TypedRateLimiter[reconcile.Request]) workqueue.TypedRateLimitingInterface[reconcile.Request] {
+	r.queue = priorityqueue.New(name, func(o *priorityqueue.Opts[reconcile.Request]) { o.RateLimiter = limiter })
+	return r.queue
+}
+
+// onEdit moves the pools that an edit to an object concerns to the front of the queue.
+func (r *reconciler) onEdit(poolsOf handler.MapFunc) handler.EventHandler {
+	type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
+	edited := func(ctx context.Context, object client.Object) {
+		for _, request := range poolsOf(ctx, object) {
+			r.edits.note(request.NamespacedName)
+			r.wake(request.NamespacedName)
+		}
+	}
+	return handler.Funcs{
+		CreateFunc: func(ctx context.Context, e event.CreateEvent, _ queue) {
+			if !e.IsInInitialList || isAheadOfItsStatus(e.Object) {
+				edited(ctx, e.Object)
+			}
+		},
+		UpdateFunc: func(ctx context.Context, e event.UpdateEvent, _ queue) {
+			if e.ObjectOld.GetGeneration() != e.ObjectNew.GetGeneration() || !maps.Equal(e.ObjectOld.GetAnnotations(), e.ObjectNew.GetAnnotations()) {
+				edited(ctx, e.ObjectNew)
+			}
+		},
+	}
+}
+
+func itself(_ context.Context, object client.Object) []reconcile.Request {
+	return []reconcile.Request{{NamespacedName: client.ObjectKeyFromObject(object)}}
+}
+
+// isAheadOfItsStatus tells a pool that was edited while no controller ran.
+func isAheadOfItsStatus(object client.Object) bool {
+	p, isPool := object.(*hub.Pool)
+	if !isPool {
+		return false
+	}
+	observed := hivev1.FindCondition(p.Status.Conditions, model.ObservedGeneration).Message
+	return observed != "" && observed != strconv.FormatInt(p.Generation, 10)
+}

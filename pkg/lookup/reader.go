@@ -1,0 +1,161 @@
+package lookup
+
+import (
+	"time"
+
+	"poolkeeper.io/poolkeeper/pkg/util/order"
+)
+
+// Advice that is in use is asked for again at these ages, and believed for twice as long, so that it never lapses between.
+const (
+	adviceAge = time.Hour
+	denialAge = 5 * time.Minute
+)
+
+// Freshness says which earlier answers will do for required questions, and whom to tell of new ones.
+type Freshness struct {
+	NotBefore time.Time
+	MaxAge    time.Duration
+	Wake      func()
+}
+
+// Reader is one plan's view of a source. It gives the same answer each time, and notes what was lacking, for Start.
+// Without a required answer the plan is in doubt; without an advisory one, only what asked for it waits.
+// It is not safe for concurrent use.
+type Reader[Q comparable, A any] struct {
+	cache  *Cache[Q, A]
+	source Source[Q, A]
+	fresh  Freshness
+	now    time.Time
+	// unusable is the result of every question when there is no cache.
+	unusable error
+
+	answers, advice map[Q]seen[A]
+
+	required, advisory Request[Q]
+	denied             []Q
+	failure            error
+	awaitsAdvice       bool
+}
+
+type seen[A any] struct {
+	Result[A]
+
+	known bool
+}
+
+// Reader returns a view of what the source has said so far.
+func (c *Cache[Q, A]) Reader(source Source[Q, A], fresh Freshness) *Reader[Q, A] {
+	return &Reader[Q, A]{cache: c, source: source, fresh: fresh, now: time.Now(), answers: map[Q]seen[A]{}, advice: map[Q]seen[A]{}}
+}
+
+// Unusable returns a Reader for a source that cannot be asked at all, which counts as denying every question.
+func Unusable[Q comparable, A any](why error) *Reader[Q, A] { return &Reader[Q, A]{unusable: why} }
+
+func (r *Reader[Q, A]) look(memo map[Q]seen[A], q Q, answeredSince, failedSince time.Time) seen[A] {
+	if r.cache == nil {
+		return seen[A]{Result: Result[A]{Err: r.unusable}, known: true}
+	}
+	found, done := memo[q]
+	if !done {
+		found.Result, found.known = r.cache.Known(r.source.Key, q, answeredSince, failedSince)
+		memo[q] = found
+	}
+	return found
+}
+
+// Require returns an answer that the plan cannot do without.
+func (r *Reader[Q, A]) Require(q Q) (answer A, answered bool) {
+	found := r.look(r.answers, q, r.fresh.NotBefore, r.fresh.NotBefore)
+	if found.known && found.Err == nil {
+		r.required.Checked = append(r.required.Checked, q)
+		return found.Answer, true
+	}
+	r.required.Needed = append(r.required.Needed, q)
+	if r.failure == nil {
+		r.failure = found.Err
+	}
+	return answer, false
+}
+
+// Recall returns the answer to something that the caller has on record, if a periodic check has brought one.
+func (r *Reader[Q, A]) Recall(q Q) (answer A, answered bool) {
+	r.required.Checked = append(r.required.Checked, q)
+	found := r.look(r.answers, q, r.fresh.NotBefore, r.fresh.NotBefore)
+	return found.Answer, found.known && found.Err == nil
+}
+
+// Incomplete tells whether a required answer is lacking.
+func (r *Reader[Q, A]) Incomplete() bool { return len(r.required.Needed) > 0 }
+
+// Failure is why a required answer is lacking. It is nil while the answers are merely on their way.
+func (r *Reader[Q, A]) Failure() error { return r.failure }
+
+// Outcome is what has become of an advisory question.
+type Outcome int
+
+// The outcomes. Failed is tried again with back-off, and Denied only seldom.
+const (
+	Pending Outcome = iota
+	Answered
+	Denied
+	Failed
+)
+
+// Peek returns what is known of an advisory question, and never leads to a call.
+func (r *Reader[Q, A]) Peek(q Q) (Result[A], Outcome) {
+	found := r.look(r.advice, q, r.now.Add(-2*adviceAge), order.Latest(r.fresh.NotBefore, r.now.Add(-2*denialAge)))
+	switch {
+	case !found.known:
+		return found.Result, Pending
+	case found.Err == nil:
+		return found.Result, Answered
+	case r.cache == nil, r.source.Denied != nil && r.source.Denied(found.Err):
+		return found.Result, Denied
+	}
+	return found.Result, Failed
+}
+
+// Advise is Peek, and also has the question asked.
+func (r *Reader[Q, A]) Advise(q Q) (Result[A], Outcome) {
+	result, outcome := r.Peek(q)
+	switch outcome {
+	case Answered:
+		r.advisory.Checked = append(r.advisory.Checked, q)
+	case Denied:
+		r.denied = append(r.denied, q)
+	default:
+		r.advisory.Needed = append(r.advisory.Needed, q)
+		r.awaitsAdvice = r.awaitsAdvice || outcome == Pending
+	}
+	return result, outcome
+}
+
+// Progress is how a plan's look-ups stand.
+type Progress struct {
+	// Next is when to plan again without being woken, or zero.
+	Next time.Time
+	// AwaitsAdvice is true while an advisory question has neither an answer nor a failure.
+	AwaitsAdvice bool
+}
+
+// And combines the progress of two sources.
+func (p Progress) And(other Progress) Progress {
+	return Progress{Next: order.Earliest(p.Next, other.Next), AwaitsAdvice: p.AwaitsAdvice || other.AwaitsAdvice}
+}
+
+// Start sends what is lacking or due. Advisory questions go in batches of their own, so that they can fail alone.
+func (r *Reader[Q, A]) Start() Progress {
+	if r.cache == nil {
+		return Progress{}
+	}
+	ask := func(request Request[Q], notBefore time.Time, maxAge time.Duration) time.Time {
+		request.NotBefore, request.MaxAge, request.Wake = notBefore, maxAge, r.fresh.Wake
+		return r.cache.Ask(r.source, request)
+	}
+	oldestAdvice := r.now.Add(-2 * adviceAge)
+	return Progress{AwaitsAdvice: r.awaitsAdvice, Next: order.Earliest(
+		ask(r.required, r.fresh.NotBefore, r.fresh.MaxAge),
+		ask(r.advisory, oldestAdvice, adviceAge),
+		ask(Request[Q]{Checked: r.denied}, oldestAdvice, denialAge))}
+}

@@ -1,0 +1,41 @@
+package model
+
+import (
+	"encoding/json"
+
+	"poolkeeper.io/poolkeeper/pkg/annotations"
+)
+
+// Stated is empty for nil, and for a record that makes no sense.
+func (s *MachineSet) Stated() annotations.StatedRecord {
+	var record annotations.StatedRecord
+	if s == nil || s.Annotations[annotations.Stated] == "" ||
+		json.Unmarshal([]byte(s.Annotations[annotations.Stated]), &record) != nil {
+		return annotations.StatedRecord{}
+	}
+	return record
+}
+
+// Applied is a providerSpec that has what its pool states.
+type Applied struct {
+	// Spec is the very same text as before if nothing had to change.
+	Spec ProviderSpec
+	// Stated names the optional fields that the pool states. Differing names those, stated or dropped, that were changed.
+	Stated, Differing []string
+}
+
+// Traits is what the spoke's other controllers go by in a providerSpec. What a platform cannot tell is empty.
+type Traits struct {
+	// Size changes whenever the CPUs, memory or GPUs do.
+	Size  string
+	Image string
+	// Architecture is spelled as in the label kubernetes.io/arch.
+	Architecture string
+}
+
+// Architectures.
+const (
+	AMD64 = "amd64"
+	ARM64 = "arm64"
+	S390X = "s390x"
+)

@@ -1,0 +1,154 @@
+package aws
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"golang.org/x/time/rate"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/util/json"
+
+	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
+	"poolkeeper.io/poolkeeper/pkg/lookup"
+	"poolkeeper.io/poolkeeper/pkg/problem"
+	"poolkeeper.io/poolkeeper/pkg/provider"
+	"poolkeeper.io/poolkeeper/pkg/providers/aws/subnet"
+)
+
+const (
+	clusterVersionPath = "/apis/config.openshift.io/v1/clusterversions/version"
+	bootImagesPath     = "/api/v1/namespaces/openshift-machine-config-operator/configmaps/coreos-bootimages"
+)
+
+// bootQuestion asks a spoke for its release's boot image.
+type bootQuestion struct{ region, architecture string }
+
+// bootAnswer has an image, or else a sentence on why there is none.
+type bootAnswer struct{ image, whyNone string }
+
+type bootReader = lookup.Reader[bootQuestion, bootAnswer]
+
+func (p Platform) bootReader(cluster *hivev1.ClusterDeployment, read provider.SpokeReader, fresh lookup.Freshness) *bootReader {
+	if p.bootImages == nil || read == nil {
+		return nil
+	}
+	key := cluster.Namespace + "/" + cluster.Name + "/" + cluster.Spec.ClusterMetadata.InfraID
+	return p.bootImages.Reader(lookup.Source[bootQuestion, bootAnswer]{
+		Key: key,
+		Fetch: func(ctx context.Context, _ *rate.Limiter, batch []bootQuestion) map[bootQuestion]lookup.Result[bootAnswer] {
+			results := map[bootQuestion]lookup.Result[bootAnswer]{}
+			for _, q := range batch {
+				answer, err := readBootImage(ctx, read, q)
+				results[q] = lookup.Result[bootAnswer]{Answer: answer, Err: err}
+			}
+			return results
+		},
+	}, fresh)
+}
+
+func (a *advisor) bootImage(architecture string) (image inherited, whyNone string) {
+	if a.boot == nil {
+		return inherited{}, "The cluster's release was not read."
+	}
+	put := a.boot.Require
+	if a.passive {
+		put = a.boot.Recall
+	}
+	answer, answered := put(bootQuestion{region: a.Cluster.Spec.Platform.AWS.Region, architecture: architecture})
+	switch err := a.boot.Failure(); {
+	case answered:
+	case err != nil:
+		a.failure = problem.New(problem.GenerationFailed, "The cluster cannot be asked for its %s boot image: %v", architecture, err).
+			Fix("It is asked again with back-off. To go on without it, set the pool's amiID.")
+	default:
+		a.pending = true
+	}
+	return inherited{answer.image, "the cluster's coreos-bootimages"}, answer.whyNone
+}
+
+type clusterVersion struct {
+	Status struct {
+		Desired struct {
+			Architecture string `json:"architecture"`
+		} `json:"desired"`
+		Conditions []releaseCondition `json:"conditions"`
+	} `json:"status"`
+}
+
+type releaseCondition struct {
+	Type    string `json:"type"`
+	Status  string `json:"status"`
+	Message string `json:"message"`
+}
+
+// isMulti also reads a condition's message, because before 4.21 nothing else tells.
+func (v clusterVersion) isMulti() bool {
+	return v.Status.Desired.Architecture == "Multi" || slices.ContainsFunc(v.Status.Conditions, func(c releaseCondition) bool {
+		return c.Type == "ReleaseAccepted" && c.Status == "True" && strings.Contains(c.Message, `architecture="Multi"`)
+	})
+}
+
+// stream is the part of CoreOS's stream metadata that names AMIs.
+type stream struct {
+	Architectures map[string]struct {
+		Images struct {
+			AWS struct {
+				Regions map[string]struct {
+					Image string `json:"image"`
+				} `json:"regions"`
+			} `json:"aws"`
+		} `json:"images"`
+	} `json:"architectures"`
+}
+
+var imageID = regexp.MustCompile(`^ami-[0-9a-z]{1,60}$`)
+
+// readBootImage looks at ClusterVersion first: every release lists every architecture, but only some let it join.
+func readBootImage(ctx context.Context, read provider.SpokeReader, q bootQuestion) (bootAnswer, error) {
+	version, whyNone, err := readObject[clusterVersion](ctx, read, clusterVersionPath, "ClusterVersion")
+	if version == nil {
+		return bootAnswer{whyNone: whyNone}, err
+	}
+	if !version.isMulti() {
+		return bootAnswer{whyNone: "ClusterVersion does not say that the release is multi-architecture."}, nil
+	}
+	configMap, whyNone, err := readObject[struct {
+		Data map[string]string `json:"data"`
+	}](ctx, read, bootImagesPath, "ConfigMap coreos-bootimages")
+	if configMap == nil {
+		return bootAnswer{whyNone: whyNone}, err
+	}
+
+	var images stream
+	_ = json.Unmarshal([]byte(configMap.Data["stream"]), &images) // A broken stream names no image.
+	architecture := q.architecture
+	if architecture == subnet.ARM {
+		architecture = "aarch64"
+	}
+	if id := images.Architectures[architecture].Images.AWS.Regions[q.region].Image; imageID.MatchString(id) {
+		return bootAnswer{image: id}, nil
+	}
+	return bootAnswer{whyNone: fmt.Sprintf("ConfigMap coreos-bootimages names none in %s.", q.region)}, nil
+}
+
+// readObject returns the object, or a sentence on why the spoke has none to give, or an error that may pass.
+func readObject[T any](ctx context.Context, read provider.SpokeReader, path, name string) (object *T, whyNone string, err error) {
+	switch raw, err := read(ctx, path); {
+	case apierrors.IsNotFound(err):
+		return nil, "The cluster has no " + name + ".", nil
+	case apierrors.IsForbidden(err):
+		return nil, "The cluster's kubeconfig may not get " + name + ".", nil
+	case err != nil:
+		if fault, ok := errors.AsType[*problem.Problem](err); ok {
+			err = errors.New(fault.Message)
+		}
+		return nil, "", err
+	case json.Unmarshal(raw, &object) != nil, object == nil:
+		return nil, "The cluster's " + name + " cannot be decoded.", nil //nolint:nilerr // Asking again would not mend it.
+	}
+	return object, "", nil
+}

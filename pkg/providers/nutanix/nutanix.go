@@ -1,0 +1,131 @@
+// Package nutanix makes and compares the providerSpecs of pools on Nutanix. It needs no Prism credentials:
+// the failure domains come from the spoke's Infrastructure object.
+package nutanix
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"slices"
+	"time"
+
+	configv1 "github.com/openshift/api/config/v1"
+	"golang.org/x/time/rate"
+
+	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
+	"poolkeeper.io/poolkeeper/pkg/lookup"
+	"poolkeeper.io/poolkeeper/pkg/model"
+	"poolkeeper.io/poolkeeper/pkg/problem"
+	"poolkeeper.io/poolkeeper/pkg/provider"
+	"poolkeeper.io/poolkeeper/pkg/provider/stated"
+	"poolkeeper.io/poolkeeper/pkg/provider/zonal"
+)
+
+const infrastructurePath = "/apis/config.openshift.io/v1/infrastructures/cluster"
+
+type (
+	answer = []configv1.NutanixFailureDomain
+	// Infrastructures remembers the failure domains of each spoke.
+	Infrastructures struct {
+		// ReadSpoke, if set, takes the place of the caller's.
+		ReadSpoke provider.SpokeReader
+
+		cache *lookup.Cache[string, answer]
+	}
+)
+
+// NewInfrastructures returns an empty cache. With the zero value, no set can be made in a failure domain.
+func NewInfrastructures() Infrastructures {
+	return Infrastructures{cache: lookup.New[string, answer](lookup.Options{})}
+}
+
+// Close ends the reads that are under way.
+func (i Infrastructures) Close() {
+	if i.cache != nil {
+		i.cache.Close()
+	}
+}
+
+func (i Infrastructures) reader(scene model.Scene, caller provider.Caller) *lookup.Reader[string, answer] {
+	read := caller.ReadSpoke
+	if i.ReadSpoke != nil {
+		read = i.ReadSpoke
+	}
+	if i.cache == nil || read == nil {
+		return lookup.Unusable[string, answer](errors.ErrUnsupported)
+	}
+	// A pool that lists other domains, or has lost a set, gets a new answer.
+	subject := slices.Clone(scene.Pool.Spec.Platform.Zones())
+	for _, set := range scene.Owned() {
+		subject = append(subject, set.Name)
+	}
+	fresh := lookup.Freshness{Wake: caller.Wake}
+	fresh.NotBefore, fresh.MaxAge = caller.Schedule.Freshness(subject, scene.Pool.CreationTimestamp.Time, time.Now())
+	return i.cache.Reader(lookup.Source[string, answer]{
+		Key: scene.Pool.ClusterKey().String() + "/" + scene.InfraID(),
+		Fetch: func(ctx context.Context, _ *rate.Limiter, _ []string) map[string]lookup.Result[answer] {
+			var infrastructure configv1.Infrastructure
+			data, err := read(ctx, infrastructurePath)
+			if err == nil {
+				err = json.Unmarshal(data, &infrastructure)
+			}
+			listed := cmp.Or(infrastructure.Spec.PlatformSpec.Nutanix, &configv1.NutanixPlatformSpec{}).FailureDomains
+			return map[string]lookup.Result[answer]{infrastructurePath: {Answer: listed, Err: err}}
+		},
+	}, fresh)
+}
+
+// Driver is Nutanix's entry in the list of platforms.
+type Driver struct {
+	provider.Offline
+
+	infrastructures Infrastructures
+}
+
+// Platform returns the entry.
+func Platform(infrastructures Infrastructures) Driver {
+	return Driver{Offline: describe(nil).Offline(), infrastructures: infrastructures}
+}
+
+func describe(known *domains) zonal.Platform[hivev1.NutanixFields] {
+	return zonal.Platform[hivev1.NutanixFields]{
+		Field: "nutanix", ZonesField: "failureDomains",
+		Raw: func(p hivev1.MachinePoolPlatform) (hivev1.RawFields, bool) {
+			return cmp.Or(p.Nutanix, &hivev1.NutanixPool{}).Raw, p.Nutanix != nil
+		},
+		Hive:      underHive,
+		InCluster: func(c hivev1.ClusterPlatform) bool { return c.Nutanix != nil },
+		Zones:     func(model.Scene) zonal.Zones { return zonal.Zones{UnnumberedWithoutZone: true, Match: known.match} },
+		Faults:    faults,
+		NewGenerator: func(scene zonal.Scene, fields *hivev1.NutanixFields) stated.Platform {
+			return generator{Scene: scene, fields: fields, sources: zonal.SourcesOf[spec](scene, kind), domains: known}
+		},
+	}
+}
+
+// Layout reads the Infrastructure only to make a set, or to place one that names no domain for the first time.
+func (d Driver) Layout(_ context.Context, scene model.Scene, caller provider.Caller) (model.Layout, func() lookup.Progress) {
+	reader := d.infrastructures.reader(scene, caller)
+	known := &domains{read: func() (answer, bool, error) {
+		listed, answered := reader.Require(infrastructurePath)
+		return listed, answered, reader.Failure()
+	}}
+	layout := describe(known).Layout(scene)
+	if known.unmatched { // No set's share is known.
+		layout = model.Layout{Doubt: true, Pending: reader.Failure() == nil}
+		if !layout.Pending {
+			layout.Problems = []*problem.Problem{unreadable(reader.Failure())}
+		}
+	}
+	return layout, reader.Start
+}
+
+// Recheck has the Infrastructure read more often while a set cannot be made, so that a domain that is added is noticed.
+func (Driver) Recheck(problems []*problem.Problem, schedule *lookup.Schedule, now time.Time) time.Time {
+	troubled := slices.ContainsFunc(problems, func(p *problem.Problem) bool { return p.Reason == problem.GenerationFailed })
+	if began := schedule.NoteTrouble(troubled, now); began {
+		return now
+	}
+	return time.Time{}
+}

@@ -1,0 +1,61 @@
+package openstack
+
+import (
+	"cmp"
+	"strings"
+
+	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
+	"poolkeeper.io/poolkeeper/pkg/provider/stated"
+	"poolkeeper.io/poolkeeper/pkg/util/order"
+)
+
+const volume = "rootVolume"
+
+func (g generator) Inheritance(string) []stated.Inheritance {
+	return []stated.Inheritance{{From: g.sources().Siblings, Values: []stated.Inherited{
+		{Path: "userDataSecret"},
+		{Path: "cloudsSecret"},
+		{Path: "cloudName"},
+		{Path: "securityGroups", Rule: stated.Shared},
+		{Path: "tags", Rule: stated.SharedToo},
+		{Path: volume + ".diskSize", OwnOnly: true},
+		{Path: volume + ".volumeType", OwnOnly: true},
+	}}}
+}
+
+type securityGroup struct {
+	UUID string `json:"uuid"`
+}
+
+func (g generator) State(e *stated.Editor) {
+	stated.Set(e, "flavor", g.fields.Flavor)
+	want := cmp.Or(g.fields.RootVolume, &hivev1.OpenStackRootVolume{})
+	e.Optional(volume, g.fields.RootVolume != nil, func() { stated.Set(e, volume+".diskSize", want.Size) }, func() {
+		if e.Get(volume).IsObject() {
+			stated.Set(e, "image", cmp.Or(e.Get(volume+".sourceUUID").Str, e.Get("image").Str))
+			e.Delete(volume)
+		}
+	})
+	stated.Value(e, volume+".type", volume+".volumeType", want.Type)
+
+	var groups []securityGroup
+	for _, id := range order.Distinct(g.fields.AdditionalSecurityGroupIDs) {
+		groups = append(groups, securityGroup{UUID: id})
+	}
+	stated.List[securityGroup]{
+		Name: "additionalSecurityGroupIDs", Path: "securityGroups", KeepsOne: true,
+		Key: func(group securityGroup) string { return group.UUID },
+	}.State(e, groups)
+}
+
+// Adjust moves the image to a volume that has just been added, which is where the spoke then looks for it.
+func (generator) Adjust(e *stated.Editor) {
+	if !e.Get(volume).IsObject() || !e.Changed(volume) || e.Get(volume+".sourceUUID").Str != "" {
+		return
+	}
+	stated.Set(e, volume+".sourceUUID", e.Get("image").Str)
+	e.Put("image", `""`)
+	if _, zone, named := strings.Cut(e.Zone, "/"); named {
+		stated.Set(e, volume+".availabilityZone", zone)
+	}
+}

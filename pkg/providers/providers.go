@@ -1,0 +1,59 @@
+// Package providers is the one list of the platforms, each of which has a directory here.
+package providers
+
+import (
+	"slices"
+
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
+	"poolkeeper.io/poolkeeper/pkg/problem"
+	"poolkeeper.io/poolkeeper/pkg/problem/invalid"
+	"poolkeeper.io/poolkeeper/pkg/provider"
+)
+
+// Of returns a pool's platform. It is false unless the pool names exactly one.
+func (c Clouds) Of(p *hivev1.MachinePool) (provider.Platform, bool) {
+	named := slices.DeleteFunc(c.Platforms(), func(each provider.Platform) bool { return !each.HasPool(p.Spec.Platform) })
+	if len(named) != 1 {
+		return nil, false
+	}
+	return named[0], true
+}
+
+// Secrets names the Secrets that a cluster's platform reads.
+func (c Clouds) Secrets(cluster *hivev1.ClusterDeployment) []types.NamespacedName {
+	var names []types.NamespacedName
+	for _, each := range c.Platforms() {
+		if each.HasCluster(cluster.Spec.Platform) {
+			names = append(names, each.Secrets(cluster)...)
+		}
+	}
+	return names
+}
+
+// CapabilitiesOf returns those of a pool's platform, or none if it has no one platform.
+func CapabilitiesOf(p *hivev1.MachinePool) provider.Capabilities {
+	if own, ok := (Clouds{}).Of(p); ok {
+		return own.Capabilities()
+	}
+	return provider.Capabilities{}
+}
+
+// Validate returns the reasons for which a pool's platform, or its lack of one, refuses it.
+func Validate(p *hivev1.MachinePool, cluster *hivev1.ClusterDeployment) []*problem.Problem {
+	path := field.NewPath("spec", "platform")
+	own, ok := Clouds{}.Of(p)
+	switch {
+	case !ok:
+		return invalid.Problems(field.ErrorList{field.Forbidden(path, "set exactly one platform")})
+	case !own.HasCluster(cluster.Spec.Platform):
+		return invalid.Problems(field.ErrorList{field.Forbidden(path, "the platform is not that of the ClusterDeployment")})
+	}
+	problems := own.Validate(p)
+	if bounds := p.Spec.Autoscaling; bounds != nil && bounds.MinReplicas == 0 && !own.Capabilities().ScalesFromZero {
+		problems = append(invalid.Problems(invalid.IfBelow(field.NewPath("spec", "autoscaling", "minReplicas"), bounds.MinReplicas, 1)), problems...)
+	}
+	return problems
+}
