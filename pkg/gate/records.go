@@ -2,7 +2,6 @@ package gate
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -47,13 +46,9 @@ func recordsOn(node *corev1.Node) []record {
 }
 
 func parseRecord(annotation, value string) record {
-	var stored struct {
-		Rule   string             `json:"rule"`
-		Key    string             `json:"key"`
-		Effect corev1.TaintEffect `json:"effect"`
-	}
+	stored := annotations.Decode[annotations.GateRecord](value)
 	// A kubelet may annotate its Node but not untaint it, so a record must not reach taints that are no gate's.
-	if json.Unmarshal([]byte(value), &stored) != nil || !strings.HasPrefix(stored.Key, readiness.TaintPrefix) {
+	if !strings.HasPrefix(stored.Key, readiness.TaintPrefix) {
 		return record{annotation: annotation}
 	}
 	return record{annotation: annotation, rule: stored.Rule, taint: TaintID{Key: stored.Key, Effect: stored.Effect}}
@@ -61,11 +56,11 @@ func parseRecord(annotation, value string) record {
 
 func (r *Rule) recordKey() string { return annotations.HeldByPrefix + string(r.UID) }
 
-// recordValue and completionValue can use %q for JSON because names and valid taints are plain ASCII.
 func (r *Rule) recordValue() string {
-	return fmt.Sprintf(`{"rule":%q,"key":%q,"effect":%q}`, r.Name, r.Spec.Taint.Key, r.Spec.Taint.Effect)
+	return annotations.Encode(annotations.GateRecord{Rule: r.Name, Key: r.Spec.Taint.Key, Effect: r.Spec.Taint.Effect})
 }
 
+// completionValue can use %q for JSON because names are plain ASCII.
 func (r *Rule) completionValue() string { return fmt.Sprintf(`{"rule-name":%q}`, r.Name) }
 
 func (r *Rule) completionKey() string { return annotations.CompletedPrefix + string(r.UID) }

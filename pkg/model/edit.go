@@ -124,5 +124,6 @@ func (*ClusterAutoscaler) fields() fields { return nil }
 func (e Edit) isRecord() bool {
 	return slices.ContainsFunc([]string{
 		annotations.Rebalance, annotations.Rollout, annotations.Fallback, annotations.ScaleDownWas, annotations.Stated,
+		annotations.Retried, annotations.Stray,
 	}, func(key string) bool { return e.Field == "annotations["+key+"]" })
 }

@@ -1,19 +1,15 @@
 package model
 
 import (
-	"encoding/json"
-
 	"poolkeeper.io/poolkeeper/pkg/annotations"
 )
 
-// Stated is empty for nil, and for a record that makes no sense.
+// Stated is empty for nil.
 func (s *MachineSet) Stated() annotations.StatedRecord {
-	var record annotations.StatedRecord
-	if s == nil || s.Annotations[annotations.Stated] == "" ||
-		json.Unmarshal([]byte(s.Annotations[annotations.Stated]), &record) != nil {
+	if s == nil {
 		return annotations.StatedRecord{}
 	}
-	return record
+	return annotations.Decode[annotations.StatedRecord](s.Annotations[annotations.Stated])
 }
 
 // Applied is a providerSpec that has what its pool states.

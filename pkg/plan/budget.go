@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"poolkeeper.io/poolkeeper/pkg/annotations"
 	"poolkeeper.io/poolkeeper/pkg/capacity"
 	"poolkeeper.io/poolkeeper/pkg/model"
 	"poolkeeper.io/poolkeeper/pkg/util/phrase"
@@ -40,7 +41,7 @@ type budgeted struct {
 	zones []budgetedZone
 	left  []budgetedLeftover
 	// record is for the sets to carry, and zero unless Machines are moving between them.
-	record rebalance
+	record annotations.RebalanceRecord
 	need   int32
 	// ready counts the pool's ready Machines that are sure to stay.
 	ready int32
@@ -99,7 +100,7 @@ func (p planner) budget(zones []rollingZone, left []leftover) budgeted {
 		}
 	}
 	if p.isMoving(b, t) {
-		b.record = rebalance{Total: t.need, Shares: t.shares}
+		b.record = annotations.RebalanceRecord{Total: t.need, Shares: t.shares}
 	}
 	b.ready = t.need + budget.Spare()
 	return b

@@ -69,7 +69,7 @@ func (z pairedZone) setName() string {
 }
 
 // keepInStep returns the set of a wanted zone as it is to become.
-func (p planner) keepInStep(z budgetedZone, record rebalance) (Set, model.Change) {
+func (p planner) keepInStep(z budgetedZone, record annotations.RebalanceRecord) (Set, model.Change) {
 	change := model.Change{Verb: model.Create, Stage: model.StageSets, Serves: z.setName()}
 	base, location := z.set, p.layout.locations[z.setName()]
 	switch z.action {
@@ -101,9 +101,9 @@ func (p planner) keepInStep(z budgetedZone, record rebalance) (Set, model.Change
 }
 
 // recordFor spares the sets that a fixed-size move leaves as they are. The pool's replicas say what size to keep.
-func (p planner) recordFor(z budgetedZone, record rebalance) rebalance {
+func (p planner) recordFor(z budgetedZone, record annotations.RebalanceRecord) annotations.RebalanceRecord {
 	if p.Pool.Spec.Replicas != nil && z.target == z.size() && z.surplus() == 0 && rebalanceOf(z.set).Total == 0 {
-		return rebalance{}
+		return annotations.RebalanceRecord{}
 	}
 	return record
 }
@@ -182,7 +182,7 @@ func (p planner) located(set *model.MachineSet, location model.Location) *model.
 }
 
 // resized returns a copy of the set that has taken the step.
-func resized(set *model.MachineSet, s step, record rebalance) *model.MachineSet {
+func resized(set *model.MachineSet, s step, record annotations.RebalanceRecord) *model.MachineSet {
 	want := editable(set)
 	want.Replicas = s.replicas
 	delete(want.Annotations, annotations.Surge)
@@ -192,7 +192,7 @@ func resized(set *model.MachineSet, s step, record rebalance) *model.MachineSet 
 	if record.Total > 0 {
 		record.Surplus = s.surplus()
 	}
-	annotate(want, annotations.Rebalance, encode(record))
+	annotate(want, annotations.Rebalance, annotations.Encode(record))
 	return want
 }
 
@@ -214,7 +214,7 @@ func editable(set *model.MachineSet) *model.MachineSet {
 }
 
 // leave is for an owned set that is not kept in step. It still records its subnet, which saves the next look-up.
-func (p planner) leave(set *model.MachineSet, record rebalance, disowned bool) []model.Change {
+func (p planner) leave(set *model.MachineSet, record annotations.RebalanceRecord, disowned bool) []model.Change {
 	if set.ClusterAPI || p.hasOtherOwner(set) {
 		return nil
 	}

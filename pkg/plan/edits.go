@@ -1,10 +1,10 @@
 package plan
 
 import (
-	"encoding/json"
 	"slices"
 	"time"
 
+	"poolkeeper.io/poolkeeper/pkg/annotations"
 	"poolkeeper.io/poolkeeper/pkg/model"
 	"poolkeeper.io/poolkeeper/pkg/util/order"
 )
@@ -84,23 +84,12 @@ func discard(m *model.Machine, set, why string) model.Change {
 	return model.Change{Verb: model.Delete, Before: m, Stage: model.StageFollow, Serves: set, Why: why, Machines: 1}
 }
 
-// recordIn is zero for a set that is nil or has no such annotation, and for one that makes no sense.
-func recordIn[T comparable](set *model.MachineSet, key string) T {
-	var record, zero T
-	if set == nil || set.Annotations[key] == "" || json.Unmarshal([]byte(set.Annotations[key]), &record) != nil {
-		return zero
+// recordIn is zero for a set that is nil.
+func recordIn[T any](set *model.MachineSet, key string) (record T) {
+	if set != nil {
+		record = annotations.Decode[T](set.Annotations[key])
 	}
 	return record
-}
-
-// encode returns a record as JSON, or nothing for the zero record.
-func encode[T comparable](record T) string {
-	var zero T
-	if record == zero {
-		return ""
-	}
-	text, _ := json.Marshal(record) // Records hold only numbers, strings and times.
-	return string(text)
 }
 
 // stamp is the present time as records hold it.

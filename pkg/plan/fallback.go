@@ -21,16 +21,6 @@ const (
 	templateLag = time.Minute
 )
 
-// fallbackRecord is on a set whose zone has lacked capacity. The clock is the set's, since a health check replaces waiting Machines.
-type fallbackRecord struct {
-	// Original is the type that the set had.
-	Original string `json:"original"`
-	// Since is when the type last changed, or a Machine last waited.
-	Since time.Time `json:"since"`
-	// Exhausted is true while the last type has failed too.
-	Exhausted bool `json:"exhausted,omitempty"`
-}
-
 func (p planner) typeOf(spec model.ProviderSpec) string {
 	var name string
 	if fields, err := model.Decode[map[string]json.RawMessage](spec); err == nil {
@@ -50,7 +40,7 @@ func (p planner) withType(spec model.ProviderSpec, name string) model.ProviderSp
 
 // ownSpec is a set's providerSpec as it would be without a fallback. That is what the pool is compared with.
 func (p planner) ownSpec(set *model.MachineSet) model.ProviderSpec {
-	if record := recordIn[fallbackRecord](set, annotations.Fallback); record.Original != "" {
+	if record := recordIn[annotations.FallbackRecord](set, annotations.Fallback); record.Original != "" {
 		return p.withType(set.ProviderSpec, record.Original)
 	}
 	if !p.options.Override && len(p.options.FallbackTypes) > 0 && slices.Contains(p.options.FallbackTypes, p.typeOf(set.ProviderSpec)) {
@@ -97,7 +87,7 @@ func (p planner) fallBackIn(shaped shapedZone) (typedZone, extras) {
 	if !z.reshaped {
 		z.spec = z.set.ProviderSpec
 	}
-	record := recordIn[fallbackRecord](z.set, annotations.Fallback)
+	record := recordIn[annotations.FallbackRecord](z.set, annotations.Fallback)
 	if record.Original == "" && len(p.options.FallbackTypes) == 0 {
 		return z, extras{}
 	}
@@ -120,7 +110,7 @@ func (p planner) fallBackIn(shaped shapedZone) (typedZone, extras) {
 	}
 
 	more := extras{again: step.again, edits: []setEdit{{
-		set: z.set, annotations: map[string]string{annotations.Fallback: encode(step.record)},
+		set: z.set, annotations: map[string]string{annotations.Fallback: annotations.Encode(step.record)},
 		why: cmp.Or(step.why, "the set records whether its zone lacks capacity"), urgent: step.why != "" && !z.reshaped,
 	}}}
 	for _, m := range step.stuck {
@@ -135,13 +125,13 @@ func (p planner) fallBackIn(shaped shapedZone) (typedZone, extras) {
 
 // fallbackStep is the type that a set is to launch, and why if that is a change.
 type fallbackStep struct {
-	record      fallbackRecord
+	record      annotations.FallbackRecord
 	launch, why string
 	stuck       []*model.Machine
 	again       time.Time
 }
 
-func (p planner) nextType(z typedZone, record fallbackRecord, present string) fallbackStep {
+func (p planner) nextType(z typedZone, record annotations.FallbackRecord, present string) fallbackStep {
 	original := cmp.Or(record.Original, present)
 	types := order.Distinct(slices.Concat([]string{original}, p.options.FallbackTypes))
 	position := slices.Index(types, present)
@@ -153,7 +143,7 @@ func (p planner) nextType(z typedZone, record fallbackRecord, present string) fa
 		return m.Node != "" || !m.LaunchFault.IsOfType() || m.ClusterAPI
 	})
 	ofPresent := func(m *model.Machine) bool { return p.typeOf(m.ProviderSpec) == present }
-	fresh := fallbackRecord{Original: original, Since: p.stamp()}
+	fresh := annotations.FallbackRecord{Original: original, Since: p.stamp()}
 	step := fallbackStep{record: record, launch: present}
 	switch blocked := slices.ContainsFunc(stuck, ofPresent); {
 	case blocked && position+1 < len(types):

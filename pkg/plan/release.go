@@ -165,7 +165,7 @@ func (p planner) releaseDeadline(z budgetedZone, released []*model.Machine) time
 }
 
 // judgeReplacements returns the record with any halt. That has to be stored, since the autoscaler soon removes the evidence.
-func (p planner) judgeReplacements(z budgetedZone, deadline time.Time) rolloutRecord {
+func (p planner) judgeReplacements(z budgetedZone, deadline time.Time) annotations.RolloutRecord {
 	describe := func(m *model.Machine) string {
 		return fmt.Sprintf("%s (%s)", m.Name, cmp.Or(health.Describe(p.Spoke, m), "its Node is cordoned, or does not meet a NodeReadinessRule"))
 	}
@@ -173,15 +173,15 @@ func (p planner) judgeReplacements(z budgetedZone, deadline time.Time) rolloutRe
 	awaited := slices.IndexFunc(machines, func(m *model.Machine) bool { return !p.Spoke.IsReady(m) || z.isUnproven(m) })
 	switch failed, recorded := p.failedIn(z.rollingZone), recordedReplicas(z.released); {
 	case failed != nil:
-		return z.record.halted(replacementFailed, describe(failed))
+		return z.record.Halted(annotations.ReplacementFailed, describe(failed))
 	case z.set.Replicas < recorded:
-		return z.record.halted(replacementRemoved, fmt.Sprintf("%s went from %d replicas to %d", z.set.Name, recorded, z.set.Replicas))
+		return z.record.Halted(annotations.ReplacementRemoved, fmt.Sprintf("%s went from %d replicas to %d", z.set.Name, recorded, z.set.Replicas))
 	case !p.isLate(deadline):
 		return z.record
 	case awaited >= 0:
-		return z.record.halted(replacementLate, describe(machines[awaited]))
+		return z.record.Halted(annotations.ReplacementLate, describe(machines[awaited]))
 	case len(machines) < int(z.set.Replicas):
-		return z.record.halted(replacementLate, z.set.Name+" has not made one")
+		return z.record.Halted(annotations.ReplacementLate, z.set.Name+" has not made one")
 	default: // The replacement is fine, and the pool lacks a ready Machine elsewhere.
 		return z.record
 	}

@@ -12,7 +12,7 @@ import (
 )
 
 // retire shrinks the set of a dropped zone, and deletes it with its last Machine. This file holds every deletion of a MachineSet.
-func (p planner) retire(l budgetedLeftover, record rebalance) []model.Change {
+func (p planner) retire(l budgetedLeftover, record annotations.RebalanceRecord) []model.Change {
 	why := "the pool no longer lists " + l.zone
 	changes := []model.Change{p.deleteSet(l.set, model.StageRetire, why)}
 	if l.replicas > 0 {

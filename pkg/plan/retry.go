@@ -1,23 +1,12 @@
 package plan
 
 import (
-	"fmt"
-	"hash/fnv"
 	"slices"
-	"time"
 
 	"poolkeeper.io/poolkeeper/pkg/annotations"
 	"poolkeeper.io/poolkeeper/pkg/model"
 	"poolkeeper.io/poolkeeper/pkg/util/order"
 )
-
-// retryRecord is on a set whose failed Machines were deleted for being of an earlier template, while it has this one.
-// A webhook can make every Machine differ from its template, and their successors must not be deleted in turn.
-type retryRecord struct {
-	Template string `json:"template"`
-	// Since is when the set's newest Machine had been created by then, by the spoke's clock.
-	Since time.Time `json:"since"`
-}
 
 // retryFailed deletes the Machines that failed without a Node before their set's template was corrected.
 func (p planner) retryFailed(z budgetedZone) extras {
@@ -28,20 +17,18 @@ func (p planner) retryFailed(z budgetedZone) extras {
 	failed := slices.DeleteFunc(slices.Clone(machines), func(m *model.Machine) bool {
 		return !p.failedOnEarlierTemplate(m, z) || !p.mayDiscardFrom(z)
 	})
-	stored := recordIn[retryRecord](z.set, annotations.Retried)
+	stored := recordIn[annotations.RetryRecord](z.set, annotations.Retried)
 	if len(failed) == 0 && stored.Template == "" {
 		return extras{}
 	}
 
-	digest := fnv.New64a()
-	digest.Write([]byte(z.set.ProviderSpec))
 	record := stored
-	switch template := fmt.Sprintf("%016x", digest.Sum64()); {
+	switch template := annotations.Digest(string(z.set.ProviderSpec)); {
 	case stored.Template == template:
 	case len(failed) == 0:
-		record = retryRecord{}
+		record = annotations.RetryRecord{}
 	default:
-		record = retryRecord{Template: template}
+		record = annotations.RetryRecord{Template: template}
 		for _, m := range machines {
 			record.Since = order.Latest(record.Since, m.Created.UTC())
 		}
@@ -50,7 +37,7 @@ func (p planner) retryFailed(z budgetedZone) extras {
 	var more extras
 	if record != stored {
 		more.edits = []setEdit{{
-			set: z.set, annotations: map[string]string{annotations.Retried: encode(record)},
+			set: z.set, annotations: map[string]string{annotations.Retried: annotations.Encode(record)},
 			why: "the set records which of its failed Machines get another try",
 		}}
 	}

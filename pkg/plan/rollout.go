@@ -2,52 +2,19 @@ package plan
 
 import (
 	"cmp"
-	"encoding/json"
-	"fmt"
-	"hash/fnv"
-	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"poolkeeper.io/poolkeeper/pkg/annotations"
 	"poolkeeper.io/poolkeeper/pkg/model"
 	"poolkeeper.io/poolkeeper/pkg/util/order"
-	"poolkeeper.io/poolkeeper/pkg/util/phrase"
 )
-
-// rolloutRecord is on a set that has had outdated Machines, from then until the pool is next edited.
-type rolloutRecord struct {
-	// Edit identifies the version of the pool that is being rolled out.
-	Edit string `json:"edit"`
-	// Since is when the newest Machine from before that version was created, by the spoke's clock.
-	Since time.Time `json:"since"`
-	// Outdated names the first replacement that came up outdated. It may be gone before the second comes.
-	Outdated string `json:"outdated,omitempty"`
-	// Halt is set once a replacement has gone wrong, and Detail then tells people how.
-	Halt   haltCause `json:"halt,omitempty"`
-	Detail string    `json:"detail,omitempty"`
-	// Raised is when the set's replicas were put back, to make room for its released Machines.
-	Raised time.Time `json:"raised,omitzero"`
-}
-
-// haltCause is why a rollout stays halted until its pool is edited.
-type haltCause string
-
-const (
-	replacementOutdated haltCause = "ReplacementOutdated"
-	replacementFailed   haltCause = "ReplacementFailed"
-	replacementLate     haltCause = "ReplacementLate"
-	replacementRemoved  haltCause = "ReplacementRemoved"
-)
-
-const maxDetailBytes = 400
 
 // rollingZone is a wanted zone with the state of its rollout. All of that is read from the spoke, so a restart loses nothing.
 type rollingZone struct {
 	typedZone
 
-	record rolloutRecord
+	record annotations.RolloutRecord
 	// released Machines are out of the set, and still serve.
 	released []*model.Machine
 	// unproven Machines are ready, but their Node is cordoned or has yet to meet a rule.
@@ -73,7 +40,7 @@ func (p planner) observeRollout(typed []typedZone) []rollingZone {
 		if z.set != nil && !p.hasOtherOwner(z.set) {
 			z.released = p.Spoke.ReleasedFrom(z.set)
 			z.outdated = order.Distinct(slices.Concat(z.outdated, p.lackingNoExecute(z)))
-			z.record = p.rolloutRecord(z)
+			z.record = p.recordOfRollout(z)
 			z.unproven = p.unproven(z)
 			z.unusable = p.unusable(z)
 		}
@@ -82,28 +49,14 @@ func (p planner) observeRollout(typed []typedZone) []rollingZone {
 	return p.haltOnOutdatedReplacements(zones)
 }
 
-// edit changes with the pool's spec, and with the annotations that either controller reads.
-func (p planner) edit() string {
-	values := maps.Clone(p.Pool.Annotations)
-	maps.DeleteFunc(values, func(key, _ string) bool {
-		return !strings.HasPrefix(key, annotations.Prefix) &&
-			!slices.Contains([]string{annotations.Override, annotations.Image, annotations.ExtraSecurityGroup}, key)
-	})
-	digest := fnv.New64a()
-	_ = json.NewEncoder(digest).Encode(p.Pool.Spec) // It was decoded from JSON.
-	fmt.Fprint(digest, values)
-	return fmt.Sprintf("%016x", digest.Sum64())
-}
-
-func (p planner) rolloutRecord(z rollingZone) rolloutRecord {
-	record := recordIn[rolloutRecord](z.set, annotations.Rollout)
+func (p planner) recordOfRollout(z rollingZone) annotations.RolloutRecord {
+	record := recordIn[annotations.RolloutRecord](z.set, annotations.Rollout)
 	rolling := len(z.released) > 0 || (p.options.RollsOut() && len(z.outdated) > 0)
 	if record.Edit == "" && !rolling {
-		return rolloutRecord{}
+		return annotations.RolloutRecord{}
 	}
-	edit := p.edit()
-	if record.Edit != edit {
-		record = rolloutRecord{}
+	if !annotations.IsEdit(record.Edit, p.Pool) {
+		record = annotations.RolloutRecord{}
 	}
 	if record.Edit != "" && (!z.reshaped || record.Halt != "") {
 		return record
@@ -111,9 +64,9 @@ func (p planner) rolloutRecord(z rollingZone) rolloutRecord {
 	// Machines that have yet to show may be from the template before.
 	machines := p.Spoke.MachinesOf(z.set.Name)
 	if !rolling || (len(z.released) == 0 && len(machines) < int(z.set.Size())) {
-		return rolloutRecord{}
+		return annotations.RolloutRecord{}
 	}
-	record = rolloutRecord{Edit: edit}
+	record = annotations.RolloutRecord{Edit: annotations.EditDigest(p.Pool)}
 	for _, m := range slices.Concat(machines, z.released) {
 		record.Since = order.Latest(record.Since, m.Created.UTC())
 	}
@@ -169,28 +122,21 @@ func (p planner) haltOnOutdatedReplacements(zones []rollingZone) []rollingZone {
 				first, zones[i].record.Outdated = m.Name, m.Name
 			default:
 				cured, _ := m.ProviderSpec.With(p.departureOf(m.ProviderSpec, z.Zone, z.set.Stated().Dropped).replace) // It has been read before.
-				zones[i].record = zones[i].record.halted(replacementOutdated, m.Name+" would need: "+cmp.Or(m.ProviderSpec.Diff(cured), "another subnet or taint"))
+				zones[i].record = zones[i].record.Halted(annotations.ReplacementOutdated, m.Name+" would need: "+cmp.Or(m.ProviderSpec.Diff(cured), "another subnet or taint"))
 			}
 		}
 	}
 	return zones
 }
 
-func (r rolloutRecord) halted(cause haltCause, detail string) rolloutRecord {
-	if r.Halt == "" {
-		r.Halt, r.Detail = cause, phrase.Clip(detail, maxDetailBytes)
-	}
-	return r
-}
-
 // haltOf returns the record that halts the pool's rollout, or the zero record.
-func haltOf(zones []rollingZone) rolloutRecord {
+func haltOf(zones []rollingZone) annotations.RolloutRecord {
 	for _, z := range zones {
 		if z.record.Halt != "" {
 			return z.record
 		}
 	}
-	return rolloutRecord{}
+	return annotations.RolloutRecord{}
 }
 
 // keepRecords stores each zone's record, and deletes the unusable Machines of sets that stand still.
@@ -200,7 +146,7 @@ func (p planner) keepRecords(zones []budgetedZone) extras {
 		if z.set == nil || p.managedElsewhere(z.set) != nil || (z.held() && len(z.released) == 0) {
 			continue
 		}
-		if text := encode(z.record); text != z.set.Annotations[annotations.Rollout] {
+		if text := annotations.Encode(z.record); text != z.set.Annotations[annotations.Rollout] {
 			more.edits = append(more.edits, setEdit{
 				set: z.set, annotations: map[string]string{annotations.Rollout: text}, why: "the set records the state of its rollout",
 			})

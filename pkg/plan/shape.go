@@ -86,7 +86,7 @@ func (p planner) shapeZone(sized sizedZone) (shapedZone, model.Preflight) {
 		}
 	}
 	record := p.statedRecord(z, applied)
-	z.annotations = map[string]string{annotations.Stated: record.String()}
+	z.annotations = map[string]string{annotations.Stated: annotations.Encode(record)}
 	maps.Copy(z.annotations, verdict.Annotations)
 	switch {
 	case z.set == nil:

@@ -83,7 +83,7 @@ func (p planner) trouble(zones []rollingZone) string {
 		return ""
 	}
 	if halt := haltOf(zones); halt.Halt != "" {
-		return halt.describe()
+		return describeHalt(halt)
 	}
 	for _, z := range zones {
 		if failed := p.failedIn(z); failed != nil {
@@ -129,20 +129,20 @@ func (p planner) replaceable(z rollingZone) []*model.Machine {
 	})
 }
 
-func (r rolloutRecord) describe() string {
+func describeHalt(r annotations.RolloutRecord) string {
 	what, remedy := "a replacement went wrong", "Remove the cause"
 	switch r.Halt {
-	case replacementOutdated:
+	case annotations.ReplacementOutdated:
 		what, remedy = "replacements come up outdated too", "Look for an admission webhook that edits new Machines"
-	case replacementFailed:
+	case annotations.ReplacementFailed:
 		what = "a replacement failed"
-	case replacementLate:
+	case annotations.ReplacementLate:
 		what = "a replacement was not ready in time"
-	case replacementRemoved:
+	case annotations.ReplacementRemoved:
 		what = "the autoscaler shrank the set during a step, as it does when a replacement fails"
 	}
 	return fmt.Sprintf("The rollout is halted until the pool is edited, because %s: %s. %s; to try again, set %s to 0 and back.",
-		what, phrase.Clip(r.Detail, maxDetailBytes), remedy, annotations.MaxSurge)
+		what, phrase.Clip(r.Detail, annotations.MaxDetailBytes), remedy, annotations.MaxSurge)
 }
 
 // progress counts a rollout, and names the ready Machines that it does not trust yet.

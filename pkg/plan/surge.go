@@ -3,13 +3,14 @@ package plan
 import (
 	"slices"
 
+	"poolkeeper.io/poolkeeper/pkg/annotations"
 	"poolkeeper.io/poolkeeper/pkg/capacity"
 	"poolkeeper.io/poolkeeper/pkg/model"
 	"poolkeeper.io/poolkeeper/pkg/util/order"
 )
 
 // keptSurge is the part of a set's surge that is still of use. The rest shrinks like any surplus.
-func (p planner) keptSurge(z rollingZone, target int32, halt rolloutRecord) int32 {
+func (p planner) keptSurge(z rollingZone, target int32, halt annotations.RolloutRecord) int32 {
 	switch {
 	case z.set == nil:
 		return 0

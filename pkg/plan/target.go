@@ -2,31 +2,18 @@ package plan
 
 import (
 	"fmt"
-	"hash/fnv"
 	"math"
 	"slices"
-	"strings"
 
 	"poolkeeper.io/poolkeeper/pkg/annotations"
 	"poolkeeper.io/poolkeeper/pkg/model"
 )
 
-// rebalance is the annotation that sets carry while Machines move between them. It is written together with
-// each set's replicas, so that no order of writes makes the grown pool look like the size to keep.
-type rebalance struct {
-	// Total is the number of ready Machines that the pool needs.
-	Total int32 `json:"total"`
-	// Surplus is how many of this set's replicas wait to be removed.
-	Surplus int32 `json:"surplus,omitempty"`
-	// Shares identifies the division of the pool for which the set has been given its extra Machines.
-	Shares string `json:"shares,omitempty"`
-}
-
 // rebalanceOf is zero for nil, and for an annotation that makes no sense.
-func rebalanceOf(set *model.MachineSet) rebalance {
-	r := recordIn[rebalance](set, annotations.Rebalance)
+func rebalanceOf(set *model.MachineSet) annotations.RebalanceRecord {
+	r := recordIn[annotations.RebalanceRecord](set, annotations.Rebalance)
 	if r.Total <= 0 || r.Total > annotations.MaxReplicas {
-		return rebalance{}
+		return annotations.RebalanceRecord{}
 	}
 	r.Surplus = min(max(0, r.Surplus), set.Size())
 	return r
@@ -53,7 +40,7 @@ func (p planner) targets(zones []rollingZone, left []leftover, members []*model.
 		}
 	}
 	var present, surplus int32
-	var records []rebalance
+	var records []annotations.RebalanceRecord
 	for _, set := range members {
 		record := rebalanceOf(set)
 		present, surplus = present+min(set.Size(), annotations.MaxReplicas), surplus+record.Surplus
@@ -88,7 +75,7 @@ func (p planner) targets(zones []rollingZone, left []leftover, members []*model.
 }
 
 // earlierReplicas errs on the low side. A set that has only just joined the pool is no sign that its size was lowered.
-func (p planner) earlierReplicas(members []*model.MachineSet, records []rebalance) int32 {
+func (p planner) earlierReplicas(members []*model.MachineSet, records []annotations.RebalanceRecord) int32 {
 	var earlier int32
 	for _, set := range members {
 		if p.InStatus(set) {
@@ -98,7 +85,7 @@ func (p planner) earlierReplicas(members []*model.MachineSet, records []rebalanc
 	return atMostRecorded(earlier, records)
 }
 
-func atMostRecorded(total int32, records []rebalance) int32 {
+func atMostRecorded(total int32, records []annotations.RebalanceRecord) int32 {
 	for _, record := range records {
 		total = min(total, record.Total)
 	}
@@ -106,7 +93,7 @@ func atMostRecorded(total int32, records []rebalance) int32 {
 }
 
 // earlierTotal is the pool's size before its sets began to grow for the ones that give.
-func earlierTotal(records []rebalance, shares string, withoutSurplus int32) int32 {
+func earlierTotal(records []annotations.RebalanceRecord, shares string, withoutSurplus int32) int32 {
 	var recorded, forTheseShares int32
 	for _, record := range records {
 		recorded = max(recorded, record.Total)
@@ -133,10 +120,7 @@ func sharesOf(zones []rollingZone, left []leftover) string {
 			parts = append(parts, l.zone)
 		}
 	}
-	slices.Sort(parts)
-	digest := fnv.New32a()
-	digest.Write([]byte(strings.Join(parts, ",")))
-	return fmt.Sprintf("%08x", digest.Sum32())
+	return annotations.SharesDigest(parts)
 }
 
 // room is the most that the zone may hold.

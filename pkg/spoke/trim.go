@@ -95,8 +95,8 @@ func looseSelector(selector metav1.LabelSelector) *metav1.LabelSelector {
 
 // releaseOf is nil for an annotation that makes no sense.
 func releaseOf(annotation string) *annotations.ReleaseRecord {
-	var record annotations.ReleaseRecord
-	if annotation == "" || len(annotation) > 1<<10 || json.Unmarshal([]byte(annotation), &record) != nil || record.Set == "" {
+	record := annotations.Decode[annotations.ReleaseRecord](annotation)
+	if len(annotation) > 1<<10 || record.Set == "" {
 		return nil
 	}
 	return &record

@@ -141,8 +141,7 @@ func expand(object model.Object) runtime.Object {
 		}
 		objectMeta.OwnerReferences = o.OtherOwners
 		if o.Released != nil {
-			record, _ := json.Marshal(o.Released) // It holds only strings, a number and a time.
-			objectMeta.Annotations[annotations.Released] = string(record)
+			objectMeta.Annotations[annotations.Released] = annotations.Encode(o.Released)
 		}
 		return &machinev1.Machine{ObjectMeta: objectMeta, Spec: machineSpec(o.LabelsAndTaints, o.ProviderSpec)}
 	case *model.Node:

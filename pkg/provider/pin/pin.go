@@ -2,8 +2,6 @@
 package pin
 
 import (
-	"encoding/json"
-
 	"poolkeeper.io/poolkeeper/pkg/annotations"
 	"poolkeeper.io/poolkeeper/pkg/model"
 	"poolkeeper.io/poolkeeper/pkg/problem"
@@ -16,18 +14,15 @@ const maxWrites = 2
 // Image is the image that a pool pins, or empty.
 type Image string
 
-type record struct {
-	Image  Image `json:"image"`
-	Writes int   `json:"writes"`
-}
-
 // Writes is zero unless the set's record is of this pin.
 func (i Image) Writes(set *model.MachineSet) int {
-	var stored record
-	if set == nil || json.Unmarshal([]byte(set.Annotations[annotations.PinnedImageWrites]), &stored) != nil || stored.Image != i {
+	if set == nil {
 		return 0
 	}
-	return max(stored.Writes, 0)
+	if stored := annotations.Decode[annotations.PinRecord](set.Annotations[annotations.PinnedImageWrites]); stored.Image == string(i) {
+		return max(stored.Writes, 0)
+	}
+	return 0
 }
 
 // Exhausted tells whether the image is no longer put back into the set.
@@ -35,8 +30,8 @@ func (i Image) Exhausted(set *model.MachineSet) bool { return i.Writes(set) >= m
 
 // Count returns the annotation that goes in the same patch as the image.
 func (i Image) Count(set *model.MachineSet) map[string]string {
-	text, _ := json.Marshal(record{Image: i, Writes: i.Writes(set) + 1}) // A string and a number always marshal.
-	return map[string]string{annotations.PinnedImageWrites: string(text)}
+	record := annotations.PinRecord{Image: string(i), Writes: i.Writes(set) + 1}
+	return map[string]string{annotations.PinnedImageWrites: annotations.Encode(record)}
 }
 
 // Replaced is the problem of an exhausted set. The fields are those by which a pool pins an image.

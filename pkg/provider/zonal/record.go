@@ -2,7 +2,6 @@ package zonal
 
 import (
 	"cmp"
-	"encoding/json"
 	"maps"
 	"slices"
 	"strings"
@@ -19,28 +18,28 @@ const maxRecorded = 100
 
 // recordSets has the layout's sets carry the annotation, or lose it once the pool lists its zones.
 func (s Scene) recordSets(layout *model.Layout) {
-	zones := map[string]string{}
+	zones := annotations.PoolSetsRecord{}
 	for _, placement := range layout.Placements {
 		if placement.Name != "" {
 			zones[placement.Name] = placement.Zone
 		}
 	}
-	var record []byte
+	var record string
 	if len(s.listed) == 0 {
-		record, _ = json.Marshal(zones) // Strings always can be.
+		record = annotations.Encode(zones)
 	}
 	inZone := func(at model.Placement) bool { return at.Zone != providerspec.NoZone }
 	if s.Zones.numbered() && len(zones) > 0 &&
 		(s.Pool.Annotations[annotations.Zones] != "" || slices.ContainsFunc(layout.Placements, inZone)) {
-		layout.Zones = string(record)
+		layout.Zones = record
 	}
 	for i := range layout.Placements {
-		layout.Placements[i].Annotations = map[string]string{annotations.PoolSets: string(record)}
+		layout.Placements[i].Annotations = map[string]string{annotations.PoolSets: record}
 	}
 	for name, location := range layout.Locations {
 		notes := map[string]string{annotations.PoolSets: ""}
 		if zones[name] != "" {
-			notes[annotations.PoolSets] = string(record)
+			notes[annotations.PoolSets] = record
 		}
 		maps.Copy(notes, location.Annotations)
 		location.Annotations = notes
@@ -52,18 +51,16 @@ func (s Scene) recordSets(layout *model.Layout) {
 func (s Scene) recorded() map[string]string {
 	zones := map[string]string{}
 	for _, set := range model.Select(s.Spoke.Sets, s.owns) {
-		var record map[string]string
-		err := json.Unmarshal([]byte(set.Annotations[annotations.PoolSets]), &record)
+		record := annotations.Decode[annotations.PoolSetsRecord](set.Annotations[annotations.PoolSets])
 		// A record that lacks the set itself was copied from another.
-		if err == nil && record[set.Name] != "" && len(record) <= maxRecorded {
+		if record[set.Name] != "" && len(record) <= maxRecorded {
 			maps.Copy(zones, record)
 		}
 	}
 	if len(zones) > 0 {
 		return zones
 	}
-	var onHub map[string]string
-	_ = json.Unmarshal([]byte(s.Pool.Annotations[annotations.Zones]), &onHub) // One that is garbled tells nothing.
+	onHub := annotations.Decode[annotations.PoolSetsRecord](s.Pool.Annotations[annotations.Zones])
 	for _, entry := range s.Pool.Status.MachineSets {
 		if s.Spoke.Sets[entry.Name] != nil {
 			continue

@@ -1,8 +1,6 @@
 package aws
 
 import (
-	"crypto/sha256"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -29,11 +27,8 @@ func referenceIn(config *machinev1.AWSMachineProviderConfig) reference {
 	return reference{zone: config.Placement.AvailabilityZone, AWSResourceReference: config.Subnet}
 }
 
-// digest ties a subnet ID to the reference that it was found for. Spokes store it, so its form must not change.
 func (r reference) digest(id string) string {
-	text, _ := json.Marshal(r.AWSResourceReference) // Strings always marshal.
-	sum := sha256.Sum256(fmt.Appendf(nil, "%s\n%s\n%s", r.zone, text, id))
-	return fmt.Sprintf("%x", sum[:16])
+	return annotations.SubnetDigest(r.zone, r.AWSResourceReference, id)
 }
 
 func (r reference) describeFilters() string {
