@@ -12,6 +12,7 @@ linters:
     - errorlint
     - gochecknoinits
     - gocritic
+    - lll
     - misspell
     - nilerr
     - nolintlint
@@ -23,9 +24,9 @@ linters:
       rules:
         pure:
           files:
-            - "**/pkg/{gate,health,plan,pool,status}/*.go"
-            - "**/pkg/{cli/internal/view,internal/capacity,platform/existing,platform/vsphere}/*.go"
-            - "**/pkg/platform/{azure,gcp,ibmcloud,nutanix,openstack,internal/*}/*.go"
+            - "**/pkg/{annotations,capacity,gate,handback,health,model,plan,problem,rollout,stages,status}/*.go"
+            - "**/pkg/{cli/view,provider/*}/*.go"
+            - "**/pkg/providers/{azure,gcp,ibmcloud,nutanix,openstack,vsphere}/*.go"
             - "!$test"
           deny:
             - {pkg: github.com/aws, desc: &pure this package decides and does no I/O}
@@ -33,6 +34,9 @@ linters:
             - {pkg: net, desc: *pure}
             - {pkg: os, desc: *pure}
             - {pkg: sigs.k8s.io/controller-runtime, desc: *pure}
+    lll:
+      line-length: 120
+      tab-width: 4
     nolintlint:
       require-explanation: true
       require-specific: true
@@ -43,6 +47,9 @@ linters:
       # A comment that only repeats a name says nothing.
       - linters: [revive]
         text: "^exported: exported .* should have comment"
+      # A marker for controller-gen cannot be wrapped.
+      - linters: [lll]
+        source: '^\s*// \+'
 
 formatters:
   enable:

@@ -31,7 +31,8 @@ func platformOf(binary string, allowDynamic bool) (v1.Platform, error) {
 	defer file.Close()
 	dynamic := slices.ContainsFunc(file.Progs, func(p *elf.Prog) bool { return p.Type == elf.PT_INTERP })
 	if dynamic && !allowDynamic {
-		return v1.Platform{}, errors.New("it is linked dynamically, and the image has no libraries: build it with CGO_ENABLED=0")
+		return v1.Platform{}, errors.New(
+			"it is linked dynamically, and the image has no libraries: build it with CGO_ENABLED=0")
 	}
 	architecture := map[elf.Machine]string{elf.EM_X86_64: "amd64", elf.EM_AARCH64: "arm64"}[file.Machine]
 	if architecture == "" {

@@ -17,7 +17,9 @@ import (
 
 // executable writes the headers of a binary with one segment.
 func executable(t *testing.T, machine elf.Machine, segment elf.ProgType) string {
-	header := elf.Header64{Type: uint16(elf.ET_EXEC), Machine: uint16(machine), Version: 1, Phoff: 64, Phentsize: 56, Phnum: 1}
+	header := elf.Header64{
+		Type: uint16(elf.ET_EXEC), Machine: uint16(machine), Version: 1, Phoff: 64, Phentsize: 56, Phnum: 1,
+	}
 	copy(header.Ident[:], elf.ELFMAG+"\x02\x01\x01") // 64 bits, little-endian, version 1.
 	var content bytes.Buffer
 	require.NoError(t, binary.Write(&content, binary.LittleEndian, header))
@@ -28,7 +30,8 @@ func executable(t *testing.T, machine elf.Machine, segment elf.ProgType) string 
 }
 
 func optionsFor(t *testing.T, binaries ...string) options {
-	return options{version: "v1.2.3", license: "../../LICENSE", output: filepath.Join(t.TempDir(), "dist", "image.tar"), binaries: binaries}
+	return options{version: "v1.2.3", license: "../../LICENSE", output: filepath.Join(t.TempDir(), "dist",
+		"image.tar"), binaries: binaries}
 }
 
 func TestOneValidImageHoldsEachArchitectureAndIsReproducible(t *testing.T) {

@@ -76,7 +76,8 @@ func CheckCluster(annotations map[string]string) []*problem.Problem {
 const correctAnnotation = "Correct or remove the annotation; until then the pool only grows."
 
 func badValue(key, value, want string) *problem.Problem {
-	return problem.New(problem.InvalidPool, "Annotation %s is %.80q, but must be %s.", key, value, want).Fix(correctAnnotation)
+	return problem.New(problem.InvalidPool, "Annotation %s is %.80q, but must be %s.", key, value, want).
+		Fix(correctAnnotation)
 }
 
 var (
@@ -138,7 +139,8 @@ func (o *Options) read(key, value string) {
 		window, err := parseWindow(value)
 		o.window = window
 		if err != nil {
-			invalid(`a cron expression of five fields, such as "CRON_TZ=Europe/Berlin * 1-4 * * MON-THU": ` + err.Error())
+			invalid(
+				`a cron expression of five fields, such as "CRON_TZ=Europe/Berlin * 1-4 * * MON-THU": ` + err.Error())
 		}
 	case RolloutOrder:
 		order, err := strconv.ParseInt(value, 10, 32)

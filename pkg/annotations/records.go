@@ -65,7 +65,8 @@ const (
 	ReplacementRemoved  HaltCause = "ReplacementRemoved"
 )
 
-// FallbackRecord is on a set whose zone has lacked capacity. The clock is the set's, since a health check replaces waiting Machines.
+// FallbackRecord is on a set whose zone has lacked capacity.
+// The clock is the set's, since a health check replaces waiting Machines.
 type FallbackRecord struct {
 	// Original is the type that the set had.
 	Original string `json:"original"`

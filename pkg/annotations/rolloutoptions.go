@@ -53,7 +53,8 @@ func parseWindow(value string) (cron.Schedule, error) {
 	if len(fields) < 5 { // The parser panics on a time zone with nothing after it.
 		return nil, fmt.Errorf("it has %d fields", len(fields))
 	}
-	window, err := cron.NewParser(cron.Minute | cron.Hour | cron.Dom | cron.Month | cron.Dow).Parse(strings.Join(fields, " "))
+	window, err := cron.NewParser(cron.Minute | cron.Hour | cron.Dom | cron.Month | cron.Dow).
+		Parse(strings.Join(fields, " "))
 	if err != nil {
 		return nil, err
 	}

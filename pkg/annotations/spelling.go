@@ -25,10 +25,12 @@ func unknownKey(key string, known []string) *problem.Problem {
 	case slices.Contains(poolAnnotations(), key):
 		return problem.New(problem.InvalidPool, "Annotation %s belongs on a MachinePool.", key).Fix("Move it there.")
 	case slices.Contains(clusterAnnotations(), key):
-		return problem.New(problem.InvalidPool, "Annotation %s belongs on the ClusterDeployment.", key).Fix("Move it there.")
+		return problem.New(problem.InvalidPool, "Annotation %s belongs on the ClusterDeployment.", key).
+			Fix("Move it there.")
 	}
 	distance := func(other string) int { return levenshtein.ComputeDistance(strings.ToLower(key), other) }
 	nearest := slices.MinFunc(known, func(a, b string) int { return cmp.Compare(distance(a), distance(b)) })
-	return problem.New(problem.InvalidPool, "Annotation %s is not one that poolkeeper knows; the nearest is %s.", key, nearest).
+	return problem.New(problem.InvalidPool, "Annotation %s is not one that poolkeeper knows; the nearest is %s.",
+		key, nearest).
 		Fix(correctAnnotation)
 }

@@ -80,7 +80,8 @@ func (b *Budget) Shrink(names []string, targets map[string]int32) {
 
 // lower takes one replica from a set, if the pool can afford the Machine that goes with it.
 func (b *Budget) lower(q *queue) bool {
-	// A Machine that does not show yet may exist all the same, and cannot be marked. Under Oldest another would go for it.
+	// A Machine that does not show yet may exist all the same, and cannot be marked.
+	// Under Oldest another would go for it.
 	if int(q.replicas) <= len(q.staying) || (q.OldestFirst && len(q.staying) > 0) {
 		return b.Remove(q.Name, func(*model.Machine) bool { return true }) != nil
 	}

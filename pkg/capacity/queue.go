@@ -39,7 +39,9 @@ type queue struct {
 func newQueue(spoke model.Snapshot, set Set) *queue {
 	machines := spoke.MachinesOf(set.Name)
 	excess := max(0, len(machines)-int(set.Replicas))
-	q := &queue{Set: set, spoke: spoke, outdated: map[*model.Machine]bool{}, shrinking: excess > 0, replicas: set.Replicas}
+	q := &queue{
+		Set: set, spoke: spoke, outdated: map[*model.Machine]bool{}, shrinking: excess > 0, replicas: set.Replicas,
+	}
 	for _, m := range set.Outdated {
 		q.outdated[m] = true
 	}
@@ -50,7 +52,8 @@ func newQueue(spoke model.Snapshot, set Set) *queue {
 	})
 	q.staying = machines[excess:]
 	q.mayBeSpared = slices.ContainsFunc(machines[:excess], func(m *model.Machine) bool {
-		return m.Node != "" && len(q.staying) > 0 && (q.choiceOf(m) != preferred || q.choiceOf(q.staying[0]) == preferred)
+		return m.Node != "" && len(q.staying) > 0 &&
+			(q.choiceOf(m) != preferred || q.choiceOf(q.staying[0]) == preferred)
 	})
 	slices.SortStableFunc(q.staying, func(a, b *model.Machine) int {
 		if q.choiceOf(a) != markable || q.choiceOf(b) != markable {

@@ -26,7 +26,8 @@ func hasWorker(spoke model.Snapshot) bool {
 	return false
 }
 
-// hasWorkerWithoutMachine looks for a Node that no pool can take. Any might be that of a Machine which cannot be decoded.
+// hasWorkerWithoutMachine looks for a Node that no pool can take.
+// Any might be that of a Machine which cannot be decoded.
 func hasWorkerWithoutMachine(spoke model.Snapshot) bool {
 	if slices.ContainsFunc(spoke.Undecodable, func(u model.Undecodable) bool { return u.Kind == model.KindMachine }) {
 		return false

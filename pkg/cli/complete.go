@@ -22,11 +22,12 @@ func (f *hubFlags) attachCompletion(cmd *cobra.Command) {
 		}
 		return offer(f.fromPools(cmd, (*hivev1.MachinePool).GetName), typed)
 	}
-	completeFlag(cmd, "namespace", func(cmd *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
-		everywhere := *f
-		everywhere.allNamespaces = true
-		return offer(everywhere.fromPools(cmd, (*hivev1.MachinePool).GetNamespace), typed)
-	})
+	completeFlag(cmd,
+		"namespace", func(cmd *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
+			everywhere := *f
+			everywhere.allNamespaces = true
+			return offer(everywhere.fromPools(cmd, (*hivev1.MachinePool).GetNamespace), typed)
+		})
 }
 
 func completeFlag(cmd *cobra.Command, name string, complete cobra.CompletionFunc) {
@@ -50,7 +51,8 @@ func (f *hubFlags) fromPools(cmd *cobra.Command, word func(*hivev1.MachinePool) 
 }
 
 func offer(words []string, typed string) ([]string, cobra.ShellCompDirective) {
-	words = slices.DeleteFunc(words, func(word string) bool { return !strings.HasPrefix(word, typed) || terminal.Safe(word) != word })
+	words = slices.DeleteFunc(words,
+		func(word string) bool { return !strings.HasPrefix(word, typed) || terminal.Safe(word) != word })
 	slices.Sort(words)
 	return slices.Compact(words), cobra.ShellCompDirectiveNoFileComp
 }

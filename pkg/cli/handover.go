@@ -39,7 +39,8 @@ error. A cluster that is hibernating, paused or not installed is listed, and is 
 	o.attachHub(cmd)
 	attachOutputFlag(cmd, &o.format)
 	controllers := []string{string(view.Poolkeeper), string(view.Hive)}
-	cmd.Flags().Var(settings.OneOf(&o.to, controllers[0], controllers...), "to", "the `controller` that is to get the pools: poolkeeper or hive")
+	cmd.Flags().Var(settings.OneOf(&o.to, controllers[0], controllers...), "to",
+		"the `controller` that is to get the pools: poolkeeper or hive")
 	completeFlag(cmd, "to", cobra.FixedCompletions(controllers, cobra.ShellCompDirectiveNoFileComp))
 	return cmd
 }
@@ -49,7 +50,8 @@ func (o *handoverOptions) run(cmd *cobra.Command, _ []string) error {
 	if err != nil {
 		return err
 	}
-	handover, err := hub.Handover(cmd.Context(), hub.scope, view.Controller(o.to), terminal.Progress(cmd.ErrOrStderr(), "Checking clusters"))
+	handover, err := hub.Handover(cmd.Context(), hub.scope, view.Controller(o.to),
+		terminal.Progress(cmd.ErrOrStderr(), "Checking clusters"))
 	if err != nil {
 		return err
 	}

@@ -29,7 +29,8 @@ func (f *hubFlags) attachHub(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringVar(&f.source.Kubeconfig, "kubeconfig", "", kubeclient.Usage)
 	flags.StringVar(&f.source.Context, "context", "", "`name` of the kubeconfig context to use")
-	flags.VarP(settings.Parsed(&f.clusters, labels.Everything(), "selector", func(text string) (labels.Selector, error) { return labels.Parse(text) }),
+	flags.VarP(settings.Parsed(&f.clusters, labels.Everything(), "selector",
+		func(text string) (labels.Selector, error) { return labels.Parse(text) }),
 		"selector", "l", "take only the pools whose ClusterDeployment has these labels")
 	flags.BoolVar(&f.allowHubIdentity, "allow-hub-identity", false,
 		"let ClusterDeployments without access keys of their own use this process's AWS identity")

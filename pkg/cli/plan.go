@@ -50,10 +50,13 @@ nothing to change, 1 if there is, and 2 for a problem or an error.`,
 	o.attach(cmd)
 	attachOutputFlag(cmd, &o.format)
 	cmd.Flags().StringArrayVarP(&o.files, "filename", "f", nil,
-		"`path` of a file or folder, or - for standard input, with pools to plan as if they were applied; may be repeated")
+		"`path` of a file or folder, or - for standard input, "+
+			"with pools to plan as if they were applied; may be repeated")
 	cmd.Flags().BoolVarP(&o.recursive, "recursive", "R", false, "also read the folders within those given by -f")
-	cmd.Flags().BoolVar(&o.prune, "prune", false, "with -f, also plan the deletion of the pools in scope (-n, -A, -l) that the files lack")
-	cmd.Flags().BoolVar(&o.skipInactive, "skip-inactive", false, "pass over clusters that are hibernating, paused, not installed or not there")
+	cmd.Flags().BoolVar(&o.prune, "prune", false,
+		"with -f, also plan the deletion of the pools in scope (-n, -A, -l) that the files lack")
+	cmd.Flags().BoolVar(&o.skipInactive, "skip-inactive", false,
+		"pass over clusters that are hibernating, paused, not installed or not there")
 	cobra.CheckErr(cmd.MarkFlagFilename("filename", "yaml", "yml", "json"))
 	return cmd
 }

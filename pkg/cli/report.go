@@ -54,11 +54,15 @@ NODE_NAME for --node-name, and so on. It exits 1 if it cannot start.`,
 	flags.StringVar((*string)(&o.ConditionType), "condition-type", "", "`type` of the condition to keep (required)")
 	flags.StringVar(&o.endpoint, "check-endpoint", "", "`URL` to GET; a 2xx answer is healthy (required)")
 	flags.Var(settings.PositiveDuration(&o.Interval, 30*time.Second), "check-interval", "time between checks")
-	flags.Var(settings.PositiveDuration(&o.Heartbeat, 5*time.Minute), "heartbeat-period", "time between writes of a condition that has not changed")
-	flags.Var(settings.IntBetween(&o.SuccessThreshold, 1, 1, 1000), "success-threshold", "healthy checks in a row that make the condition True")
-	flags.Var(settings.IntBetween(&o.FailureThreshold, 1, 1, 1000), "failure-threshold", "failed checks in a row that turn it from True to False")
+	flags.Var(settings.PositiveDuration(&o.Heartbeat, 5*time.Minute), "heartbeat-period",
+		"time between writes of a condition that has not changed")
+	flags.Var(settings.IntBetween(&o.SuccessThreshold, 1, 1, 1000), "success-threshold",
+		"healthy checks in a row that make the condition True")
+	flags.Var(settings.IntBetween(&o.FailureThreshold, 1, 1, 1000), "failure-threshold",
+		"failed checks in a row that turn it from True to False")
 	flags.BoolVar(&o.impersonate, "impersonate-node", false, "act as user system:node:NAME")
-	flags.StringVar(&o.metricsAddress, "metrics-bind-address", ":9479", "`address` of /metrics, /healthz and /readyz; 0 is off")
+	flags.StringVar(&o.metricsAddress, "metrics-bind-address", ":9479",
+		"`address` of /metrics, /healthz and /readyz; 0 is off")
 	flags.StringVar(&o.probeAddress, "health-probe-bind-address", "0", "a second `address` for the same; 0 is off")
 	flags.StringVar(&o.kubeconfig, "kubeconfig", "", kubeclient.Usage)
 	return cmd

@@ -95,6 +95,7 @@ func NewCommand() *cobra.Command {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(newRunCommand(), newPlanCommand(), newStatusCommand(), newHandoverCommand(), newGateCommand(), newReportCommand(), newVersionCommand())
+	root.AddCommand(newRunCommand(), newPlanCommand(), newStatusCommand(), newHandoverCommand(), newGateCommand(),
+		newReportCommand(), newVersionCommand())
 	return root
 }

@@ -52,7 +52,8 @@ func TestManyErrorsAreCounted(t *testing.T) {
 
 func TestAPluginSpeaksOfItsHost(t *testing.T) {
 	for program, name := range map[string]string{
-		"bin/poolkeeper": "poolkeeper", "bin/kubectl-poolkeeper": "kubectl poolkeeper", "oc-poolkeeper.exe": "oc poolkeeper",
+		"bin/poolkeeper": "poolkeeper", "bin/kubectl-poolkeeper": "kubectl poolkeeper",
+		"oc-poolkeeper.exe": "oc poolkeeper",
 	} {
 		code, stdout, _ := invoke(t, "", program, "plan", "--help")
 		assert.Zero(t, code)
@@ -63,7 +64,8 @@ func TestAPluginSpeaksOfItsHost(t *testing.T) {
 
 func TestCompletionWithoutAHub(t *testing.T) {
 	kubeconfig := filepath.Join(t.TempDir(), "config")
-	require.NoError(t, os.WriteFile(kubeconfig, []byte("contexts: [{name: hub-b, context: {}}, {name: hub-a, context: {}}, {name: other, context: {}}]"), 0o600))
+	require.NoError(t, os.WriteFile(kubeconfig, []byte(
+		"contexts: [{name: hub-b, context: {}}, {name: hub-a, context: {}}, {name: other, context: {}}]"), 0o600))
 	for want, args := range map[string][]string{
 		"hub-a\nhub-b\n:4\n":     {"poolkeeper", "__complete", "plan", "--kubeconfig", kubeconfig, "--context", "hub"},
 		"text\njson\nyaml\n:4\n": {"kubectl_complete-poolkeeper", "status", "-o", ""},

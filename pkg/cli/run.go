@@ -37,7 +37,8 @@ while another process holds a Lease for these clusters, also without --leader-el
 		"how long a Machine may take to become a ready Node")
 	flags.Var(settings.NonNegativeDuration(&options.UnreachableGrace, 2*time.Minute), "unreachable-grace",
 		"how long a pool's Ready condition stands while its cluster cannot be reached")
-	flags.Var(settings.Parsed(&options.Shard, labels.Everything(), "selector", func(text string) (labels.Selector, error) { return labels.Parse(text) }),
+	flags.Var(settings.Parsed(&options.Shard, labels.Everything(), "selector",
+		func(text string) (labels.Selector, error) { return labels.Parse(text) }),
 		"shard-selector", "look after only the ClusterDeployments with these labels, under a lease for that selector")
 	flags.Var(settings.IntBetween(&options.Workers, 128, 1, 4096), "workers", "how many pools are worked on at once")
 	flags.Var(settings.IntBetween(&options.MaxConcurrentRollouts, 0, 0, 100_000), "max-concurrent-rollouts",
@@ -49,10 +50,12 @@ while another process holds a Lease for these clusters, also without --leader-el
 	flags.Var(settings.Bytes(&options.MaxSpokeMemory, spoke.DefaultMaxMemory, 1<<20), "max-spoke-memory",
 		"how much may be kept of one cluster's objects before it is ClusterTooLarge")
 	flags.BoolVar(&options.AlongsideHive, "alongside-hive", false,
-		"while Hive's controller runs, manage the ClusterDeployments with hive.openshift.io/syncset-pause and poolkeeper.io/take-over")
+		"while Hive's controller runs, "+
+			"manage the ClusterDeployments with hive.openshift.io/syncset-pause and poolkeeper.io/take-over")
 	flags.BoolVar(&options.AllowHubIdentity, "allow-hub-identity", false,
 		"let ClusterDeployments without access keys of their own use the operator's AWS identity")
-	flags.BoolVar(&options.PoolMetrics, "pool-metrics", false, "add series for each pool: its conditions, and its wanted, ready and outdated Machines")
+	flags.BoolVar(&options.PoolMetrics, "pool-metrics", false,
+		"add series for each pool: its conditions, and its wanted, ready and outdated Machines")
 
 	machinepool.Operator(&options).Attach(cmd)
 	return cmd

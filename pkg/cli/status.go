@@ -44,8 +44,10 @@ It writes nothing. It exits 0 whatever the pools' health, and 2 for an error.`,
 	o.attach(cmd)
 	attachOutputFlag(cmd, &o.format)
 	cmd.Flags().BoolVarP(&o.watch, "watch", "w", false, "show the status again whenever it changes")
-	cmd.Flags().StringVar(&o.controller.LeaseNamespace, "leader-election-namespace", "", "`namespace` of the controller's Leases; else any")
-	cmd.Flags().Var(settings.PositiveDuration(&o.controller.RegistrationGrace, defaultRegistrationGrace), "registration-grace",
+	cmd.Flags().StringVar(&o.controller.LeaseNamespace, "leader-election-namespace", "",
+		"`namespace` of the controller's Leases; else any")
+	cmd.Flags().Var(settings.PositiveDuration(&o.controller.RegistrationGrace, defaultRegistrationGrace),
+		"registration-grace",
 		"the controller's setting, by which to tell whether a named pool's status is stale")
 	return cmd
 }

@@ -70,7 +70,8 @@ func (c *Change) KeptBy(stored *corev1.Node) bool {
 		}
 	}
 	return !slices.ContainsFunc(c.Steps, func(step Step) bool {
-		return step.Action == AddTaint && !step.Taint.isOn(stored) || step.Action == RemoveTaint && step.Taint.isOn(stored)
+		return step.Action == AddTaint && !step.Taint.isOn(stored) ||
+			step.Action == RemoveTaint && step.Taint.isOn(stored)
 	})
 }
 

@@ -54,7 +54,9 @@ func (r *Rule) results(node *corev1.Node) []readiness.ConditionResult {
 	results := make([]readiness.ConditionResult, len(r.Spec.Conditions))
 	for i, required := range r.Spec.Conditions {
 		required.DefaultStatus = defaultStatus(required)
-		results[i] = readiness.ConditionResult{Requirement: required, CurrentStatus: statusOf(conditionOf(node, required.Type))}
+		results[i] = readiness.ConditionResult{
+			Requirement: required, CurrentStatus: statusOf(conditionOf(node, required.Type)),
+		}
 	}
 	return results
 }

@@ -41,7 +41,8 @@ type claims struct {
 	holders []*Rule
 	// awaited says that a Pending rule wants it.
 	awaited bool
-	// heldByInvalid says that a rule recorded it and then became invalid, so nobody can tell whether it is still wanted.
+	// heldByInvalid says that a rule recorded it and then became invalid,
+	// so nobody can tell whether it is still wanted.
 	heldByInvalid bool
 	// satisfiedBy names a rule that the Node satisfies.
 	satisfiedBy string

@@ -45,8 +45,10 @@ func TestContinuous(t *testing.T) {
 		decision{"met, registered with the taint", net, newNode("net=True", tainted), "RemoveTaint net", "", false},
 		decision{"taint removed by hand", net, newNode("", recorded("net")), "AddTaint net", "held:net", true},
 		decision{"not selected", net, newNode("net=True", elsewhere, tainted), "", "", true},
-		decision{"another effect is another taint", net, newNode("net=True", taintedWith(gateKey, "NoExecute")), "", "", true},
-		decision{"a completion plays no part", net, newNode("", annotated(completed+"net", "true")), "AddTaint net", "held:net done:net", true},
+		decision{"another effect is another taint", net, newNode("net=True",
+			taintedWith(gateKey, "NoExecute")), "", "", true},
+		decision{"a completion plays no part", net, newNode("",
+			annotated(completed+"net", "true")), "AddTaint net", "held:net done:net", true},
 	)
 }
 
@@ -54,10 +56,14 @@ func TestBootstrapOnly(t *testing.T) {
 	net := []rule{newRule("net", bootstrap)}
 	checkDecisions(t,
 		decision{"unmet", net, newNode(""), "AddTaint net", "held:net", true},
-		decision{"done by UID", net, newNode("net=False", annotated(completed+"uid-net", "")), "", "done:uid-net", false},
+		decision{
+			"done by UID", net, newNode("net=False", annotated(completed+"uid-net", "")), "", "done:uid-net", false,
+		},
 		decision{"done by name", net, newNode("net=False", annotated(completed+"net", "false")), "", "done:net", false},
-		decision{"the name form is not rewritten", net, newNode("net=True", annotated(completed+"net", "true")), "", "done:net", false},
-		decision{"done for an earlier rule", net, newNode("", annotated(completed+"uid-old", "")), "AddTaint net", "held:net done:uid-old", true},
+		decision{"the name form is not rewritten", net, newNode("net=True",
+			annotated(completed+"net", "true")), "", "done:net", false},
+		decision{"done for an earlier rule", net, newNode("",
+			annotated(completed+"uid-old", "")), "AddTaint net", "held:net done:uid-old", true},
 	)
 }
 
@@ -84,9 +90,14 @@ func TestASharedTaintStaysWhileAnyRuleWantsIt(t *testing.T) {
 	both := []rule{newRule("net"), newRule("disk")}
 	checkDecisions(t,
 		decision{"both unmet", both, newNode(""), "AddTaint disk", "held:disk held:net", true},
-		decision{"one met", both, newNode("disk=True", tainted, recorded("disk"), recorded("net")), "", "held:net", true},
-		decision{"both met", both, newNode("disk=True net=True", tainted, recorded("net")), "RemoveTaint net", "", false},
-		decision{"one deleted", []rule{newRule("net"), newRule("disk", deleting)}, newNode("", tainted, recorded("disk")), "", "held:net", true},
+		decision{
+			"one met", both, newNode("disk=True", tainted, recorded("disk"), recorded("net")), "", "held:net", true,
+		},
+		decision{
+			"both met", both, newNode("disk=True net=True", tainted, recorded("net")), "RemoveTaint net", "", false,
+		},
+		decision{"one deleted", []rule{newRule("net"), newRule("disk", deleting)}, newNode("", tainted,
+			recorded("disk")), "", "held:net", true},
 	)
 }
 
@@ -94,9 +105,13 @@ func TestPendingRuleAddsNothingAndLetsNothingGo(t *testing.T) {
 	pending := newRule("disk", noFinalizer)
 	checkDecisions(t,
 		decision{"no taint", []rule{pending}, newNode(""), "", "", false},
-		decision{"no completion", []rule{newRule("disk", noFinalizer, bootstrap)}, newNode("disk=True", tainted), "", "", true},
-		decision{"shared taint", []rule{pending, newRule("net")}, newNode("net=True", tainted, recorded("net")), "", "held:net", true},
-		decision{"restored from a backup", []rule{pending}, newNode("", tainted, recorded("old")), "", "held:old", true},
+		decision{"no completion", []rule{newRule("disk", noFinalizer, bootstrap)}, newNode("disk=True",
+			tainted), "", "", true},
+		decision{"shared taint", []rule{pending, newRule("net")}, newNode("net=True", tainted,
+			recorded("net")), "", "held:net", true},
+		decision{
+			"restored from a backup", []rule{pending}, newNode("", tainted, recorded("old")), "", "held:old", true,
+		},
 	)
 }
 
@@ -104,10 +119,15 @@ func TestDryRunLeavesNodesAlone(t *testing.T) {
 	dry := newRule("net", dryRun)
 	checkDecisions(t,
 		decision{"unmet", []rule{dry}, newNode(""), "", "", false},
-		decision{"met after switching on", []rule{dry}, newNode("net=True", tainted, recorded("net")), "", "held:net", true},
-		decision{"relabelled after switching on", []rule{dry}, newNode("", elsewhere, tainted, recorded("net")), "", "held:net", true},
-		decision{"its twin is deleted", []rule{dry, newRule("disk", deleting)}, newNode("", tainted, recorded("net"), recorded("disk")), "", "held:net", true},
-		decision{"its twin is met", []rule{dry, newRule("disk")}, newNode("disk=True", tainted, recorded("net")), "RemoveTaint disk", "", false},
+		decision{
+			"met after switching on", []rule{dry}, newNode("net=True", tainted, recorded("net")), "", "held:net", true,
+		},
+		decision{"relabelled after switching on", []rule{dry}, newNode("", elsewhere, tainted,
+			recorded("net")), "", "held:net", true},
+		decision{"its twin is deleted", []rule{dry, newRule("disk", deleting)}, newNode("", tainted, recorded("net"),
+			recorded("disk")), "", "held:net", true},
+		decision{"its twin is met", []rule{dry, newRule("disk")}, newNode("disk=True", tainted,
+			recorded("net")), "RemoveTaint disk", "", false},
 	)
 }
 

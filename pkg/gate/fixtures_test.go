@@ -35,7 +35,9 @@ type (
 // of pool a until their condition NAME is True.
 func newRule(name string, options ...ruleOption) rule {
 	r := rule{
-		ObjectMeta: metav1.ObjectMeta{Name: name, UID: types.UID("uid-" + name), Generation: 1, Finalizers: []string{readiness.Finalizer}},
+		ObjectMeta: metav1.ObjectMeta{
+			Name: name, UID: types.UID("uid-" + name), Generation: 1, Finalizers: []string{readiness.Finalizer},
+		},
 		Spec: readiness.RuleSpec{
 			Conditions:      []readiness.Requirement{{Type: corev1.NodeConditionType(name), RequiredStatus: "True"}},
 			EnforcementMode: readiness.Continuous,
@@ -61,7 +63,9 @@ func compile(rules ...rule) gate.Rules { return gate.Compile(rules) }
 
 // newNode makes a Node of pool a, with conditions written as "net=True disk=False".
 func newNode(conditions string, options ...nodeOption) *corev1.Node {
-	node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "node", ResourceVersion: "7", Labels: map[string]string{"pool": "a"}}}
+	node := &corev1.Node{
+		ObjectMeta: metav1.ObjectMeta{Name: "node", ResourceVersion: "7", Labels: map[string]string{"pool": "a"}},
+	}
 	reporting(conditions)(node)
 	for _, option := range options {
 		option(node)

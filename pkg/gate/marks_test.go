@@ -14,13 +14,17 @@ import (
 func TestRecords(t *testing.T) {
 	checkDecisions(t,
 		decision{"the rule vanished", nil, newNode("", tainted, recorded("net")), "RemoveTaint net", "", false},
-		decision{"another finalizer keeps the rule", []rule{newRule("net", deleting, noFinalizer)}, newNode("", tainted), "", "", true},
-		decision{"a successor takes over", []rule{newRule("disk")}, newNode("", tainted, recorded("net")), "", "held:disk", true},
-		decision{"the rule changed its taint", []rule{newRule("net", keyed(gateKey+"2"))}, newNode("", tainted, recorded("net")), "AddTaint net, RemoveTaint net", "held:net", false},
+		decision{"another finalizer keeps the rule", []rule{newRule("net", deleting, noFinalizer)}, newNode("",
+			tainted), "", "", true},
+		decision{"a successor takes over", []rule{newRule("disk")}, newNode("", tainted,
+			recorded("net")), "", "held:disk", true},
+		decision{"the rule changed its taint", []rule{newRule("net", keyed(gateKey+"2"))}, newNode("", tainted,
+			recorded("net")), "AddTaint net, RemoveTaint net", "held:net", false},
 		decision{"unreadable", nil, newNode("", tainted, annotated(heldBy+"x", "{")), "", "", true},
 	)
 
-	foreign := newNode("", taintedWith("dedicated", "NoSchedule"), annotated(heldBy+"x", `{"key":"dedicated","effect":"NoSchedule"}`))
+	foreign := newNode("", taintedWith("dedicated", "NoSchedule"),
+		annotated(heldBy+"x", `{"key":"dedicated","effect":"NoSchedule"}`))
 	after, _ := decideAndPatch(t, nil, foreign)
 	assert.Equal(t, []string{"dedicated"}, taintKeys(after), "a record reaches only gate taints")
 }
@@ -58,8 +62,10 @@ func TestAnnotationsAreValidForTheLongestRuleName(t *testing.T) {
 }
 
 func TestCompletionsGoWithTheirRule(t *testing.T) {
-	node := newNode("", elsewhere, annotated(completed+"net", "true"), annotated(completed+"uid-net", ""), annotated(completed+"disk", ""))
-	checkDecisions(t, decision{"both forms go", []rule{newRule("net", bootstrap, deleting)}, node, "", "done:disk", false})
+	node := newNode("", elsewhere, annotated(completed+"net", "true"), annotated(completed+"uid-net", ""),
+		annotated(completed+"disk", ""))
+	checkDecisions(t,
+		decision{"both forms go", []rule{newRule("net", bootstrap, deleting)}, node, "", "done:disk", false})
 }
 
 func TestARelabelledNodeLosesTheTaint(t *testing.T) {
@@ -72,7 +78,8 @@ func TestARelabelledNodeLosesTheTaint(t *testing.T) {
 
 func TestATaintIsAdoptedOnce(t *testing.T) {
 	checkDecisions(t,
-		decision{"foreign", []rule{newRule("net"), newRule("disk")}, newNode("", tainted), "AdoptTaint disk", "held:disk held:net", true},
+		decision{"foreign", []rule{newRule("net"), newRule("disk")}, newNode("",
+			tainted), "AdoptTaint disk", "held:disk held:net", true},
 		decision{"its own", []rule{newRule("net")}, newNode("", tainted, recorded("net")), "", "held:net", true},
 	)
 }
@@ -86,5 +93,6 @@ func TestLeavesTrace(t *testing.T) {
 	assert.False(t, rules.LeavesTrace(net, newNode("disk=True", elsewhere, tainted)))
 	assert.True(t, rules.LeavesTrace(net, newNode("disk=True", tainted)))
 	assert.True(t, rules.LeavesTrace(net, newNode("", annotated(completed+"net", ""))))
-	assert.True(t, rules.LeavesTrace(net, newNode("", tainted, recorded("net"))), "its record waits for the pending rule")
+	assert.True(t, rules.LeavesTrace(net, newNode("", tainted, recorded("net"))),
+		"its record waits for the pending rule")
 }

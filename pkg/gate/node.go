@@ -31,7 +31,9 @@ func Trim(node *corev1.Node) *corev1.Node {
 	}
 	trimmed.Status.Conditions = make([]corev1.NodeCondition, len(node.Status.Conditions))
 	for i, c := range node.Status.Conditions {
-		trimmed.Status.Conditions[i] = corev1.NodeCondition{Type: c.Type, Status: c.Status, LastTransitionTime: c.LastTransitionTime}
+		trimmed.Status.Conditions[i] = corev1.NodeCondition{
+			Type: c.Type, Status: c.Status, LastTransitionTime: c.LastTransitionTime,
+		}
 	}
 	return trimmed
 }

@@ -16,15 +16,18 @@ func TestNodesAreAlikeUnlessARuleCouldTellThemApart(t *testing.T) {
 		change nodeOption
 		alike  bool
 	}{
-		"an empty label is swapped for another": {func(n *corev1.Node) { n.Labels = map[string]string{"pool": "a", "other": ""} }, false},
-		"a label goes":                          {func(n *corev1.Node) { delete(n.Labels, "role") }, false},
-		"a taint comes":                         {tainted, false},
-		"a condition turns":                     {reporting("net=False"), false},
-		"a completion comes":                    {annotated(completed+"net", ""), false},
-		"the Node is registered anew":           {func(n *corev1.Node) { n.UID = "new" }, false},
-		"someone else's annotation":             {annotated("note", ""), true},
+		"an empty label is swapped for another": {
+			func(n *corev1.Node) { n.Labels = map[string]string{"pool": "a", "other": ""} }, false,
+		},
+		"a label goes":                {func(n *corev1.Node) { delete(n.Labels, "role") }, false},
+		"a taint comes":               {tainted, false},
+		"a condition turns":           {reporting("net=False"), false},
+		"a completion comes":          {annotated(completed+"net", ""), false},
+		"the Node is registered anew": {func(n *corev1.Node) { n.UID = "new" }, false},
+		"someone else's annotation":   {annotated("note", ""), true},
 		"a heartbeat": {func(n *corev1.Node) {
-			n.ResourceVersion, n.Status.Conditions[0].LastHeartbeatTime.Time, n.Status.Conditions[0].Message = "8", time.Unix(1, 0), "fine"
+			n.ResourceVersion, n.Status.Conditions[0].LastHeartbeatTime.Time, n.Status.Conditions[0].Message = "8",
+				time.Unix(1, 0), "fine"
 		}, true},
 	} {
 		after := before.DeepCopy()

@@ -71,7 +71,8 @@ func TestAnyHistoryKeepsTheGatesPromises(t *testing.T) {
 			}
 		}
 
-		node, _ = decideAndPatch(t, compile(newRule("net", deleting), newRule("disk", deleting, dryRun), newRule("gpu", deleting, badValue)), node)
+		node, _ = decideAndPatch(t, compile(newRule("net", deleting), newRule("disk", deleting, dryRun),
+			newRule("gpu", deleting, badValue)), node)
 		assert.Equal(t, []corev1.Taint{foreign}, node.Spec.Taints)
 		assert.Equal(t, map[string]string{"note": "kept"}, node.Annotations)
 	})
@@ -80,8 +81,9 @@ func TestAnyHistoryKeepsTheGatesPromises(t *testing.T) {
 func selectorPair(t *rapid.T) []rule {
 	requirement := rapid.Custom(func(t *rapid.T) metav1.LabelSelectorRequirement {
 		r := metav1.LabelSelectorRequirement{
-			Key:      rapid.SampledFrom([]string{"x", "y"}).Draw(t, "key"),
-			Operator: rapid.SampledFrom([]metav1.LabelSelectorOperator{"In", "NotIn", "Exists", "DoesNotExist"}).Draw(t, "operator"),
+			Key: rapid.SampledFrom([]string{"x", "y"}).Draw(t, "key"),
+			Operator: rapid.SampledFrom([]metav1.LabelSelectorOperator{"In", "NotIn", "Exists", "DoesNotExist"}).
+				Draw(t, "operator"),
 		}
 		if r.Operator == "In" || r.Operator == "NotIn" {
 			r.Values = rapid.SliceOfN(rapid.SampledFrom([]string{"", "1", "2"}), 1, 3).Draw(t, "values")

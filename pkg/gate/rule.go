@@ -85,8 +85,8 @@ func (rules Rules) find(matches func(*Rule) bool) *Rule {
 	return nil
 }
 
-// Invalidate marks the rule as Invalid for a fault that its spec does not show, such as a field that could not be decoded.
-// A rule that is being deleted still takes back what it recorded.
+// Invalidate marks the rule as Invalid for a fault that its spec does not show, such as a field that could not be
+// decoded. A rule that is being deleted still takes back what it recorded.
 func (r *Rule) Invalidate(fault error) {
 	r.Fault = fault
 	if r.Phase != Deleting {
@@ -107,13 +107,17 @@ func (r *Rule) Taint() TaintID {
 // validate repeats the checks of our CRD that older ones lack.
 func validate(spec *readiness.RuleSpec) (labels.Selector, error) {
 	taint := spec.Taint
-	effects := []corev1.TaintEffect{corev1.TaintEffectNoSchedule, corev1.TaintEffectPreferNoSchedule, corev1.TaintEffectNoExecute}
+	effects := []corev1.TaintEffect{
+		corev1.TaintEffectNoSchedule, corev1.TaintEffectPreferNoSchedule, corev1.TaintEffectNoExecute,
+	}
 	switch {
 	case !strings.HasPrefix(taint.Key, readiness.TaintPrefix) || len(content.IsLabelKey(taint.Key)) > 0:
-		return nil, fmt.Errorf("spec.taint.key %.100q must be %[2]sNAME with no second slash, such as %[2]snetwork-unavailable",
+		return nil, fmt.Errorf(
+			"spec.taint.key %.100q must be %[2]sNAME with no second slash, such as %[2]snetwork-unavailable",
 			taint.Key, readiness.TaintPrefix)
 	case len(content.IsLabelValue(taint.Value)) > 0:
-		return nil, fmt.Errorf("spec.taint.value %.100q must be a label value: up to 63 letters, digits, '-', '_' or '.'", taint.Value)
+		return nil, fmt.Errorf(
+			"spec.taint.value %.100q must be a label value: up to 63 letters, digits, '-', '_' or '.'", taint.Value)
 	case !slices.Contains(effects, taint.Effect):
 		return nil, fmt.Errorf("spec.taint.effect %.100q must be one of %v", taint.Effect, effects)
 	case taint.TimeAdded != nil && (taint.TimeAdded.UTC().Year() < 0 || taint.TimeAdded.UTC().Year() > 9999):

@@ -66,12 +66,14 @@ func (r *Rule) evaluations(nodes []*corev1.Node, now metav1.Time) []readiness.No
 	}
 	return fill(nodes, evaluationsBytes, func(node *corev1.Node) readiness.NodeEvaluation {
 		entry := readiness.NodeEvaluation{
-			NodeName: node.Name, ConditionResults: r.results(node), TaintStatus: readiness.TaintAbsent, LastEvaluationTime: now,
+			NodeName: node.Name, ConditionResults: r.results(node), TaintStatus: readiness.TaintAbsent,
+			LastEvaluationTime: now,
 		}
 		if r.Taint().isOn(node) {
 			entry.TaintStatus = readiness.TaintPresent
 		}
-		if old := stored[node.Name]; old.TaintStatus == entry.TaintStatus && slices.EqualFunc(old.ConditionResults, entry.ConditionResults, sameResult) {
+		if old := stored[node.Name]; old.TaintStatus == entry.TaintStatus &&
+			slices.EqualFunc(old.ConditionResults, entry.ConditionResults, sameResult) {
 			return old
 		}
 		return entry

@@ -34,8 +34,10 @@ func TestStatus(t *testing.T) {
 		ObservedGeneration: 1,
 		AppliedNodes:       []string{"b", "a"},
 		NodeEvaluations: []readiness.NodeEvaluation{
-			{NodeName: "b", ConditionResults: result("Unknown"), TaintStatus: "Present", LastEvaluationTime: metav1.NewTime(minute(1))},
-			{NodeName: "a", ConditionResults: result("True"), TaintStatus: "Absent", LastEvaluationTime: metav1.NewTime(minute(1))},
+			{NodeName: "b", ConditionResults: result("Unknown"), TaintStatus: "Present",
+				LastEvaluationTime: metav1.NewTime(minute(1))},
+			{NodeName: "a", ConditionResults: result("True"), TaintStatus: "Absent",
+				LastEvaluationTime: metav1.NewTime(minute(1))},
 		},
 	}, net.Report(nodes, nil, minute(1)))
 	assert.Equal(t, gate.Census{Held: 1, Released: 1}, net.Count(nodes))
@@ -67,10 +69,12 @@ func TestDryRunCounts(t *testing.T) {
 }
 
 func TestAFailedNodeHasAClippedMessageAndNoEvaluation(t *testing.T) {
-	status := compile(newRule("net"))[0].Report([]corev1.Node{*newNode("")}, map[string]string{"node": strings.Repeat("x", 20000)}, minute(1))
+	status := compile(newRule("net"))[0].Report([]corev1.Node{*newNode("")},
+		map[string]string{"node": strings.Repeat("x", 20000)}, minute(1))
 
 	assert.Equal(t, readiness.RuleStatus{ObservedGeneration: 1, FailedNodes: []readiness.NodeFailure{{
-		NodeName: "node", Reason: "EvaluationError", Message: strings.Repeat("x", 1024), LastEvaluationTime: metav1.NewTime(minute(1)),
+		NodeName: "node", Reason: "EvaluationError", Message: strings.Repeat("x", 1024),
+		LastEvaluationTime: metav1.NewTime(minute(1)),
 	}}}, status)
 }
 

@@ -36,7 +36,9 @@ type prediction struct {
 // Predict is for a pool that is not being deleted. Ours is poolkeeper's own plan for the scene.
 func Predict(scene model.Scene, layout provider.HiveLayout, ours plan.Plan) plan.Plan {
 	p := prediction{Scene: scene, layout: layout, ours: ours}
-	predicted := plan.Plan{Problems: slices.Concat(layout.Problems, p.obstacles()), Warnings: slices.Concat(layout.Warnings, p.ignored())}
+	predicted := plan.Plan{
+		Problems: slices.Concat(layout.Problems, p.obstacles()), Warnings: slices.Concat(layout.Warnings, p.ignored()),
+	}
 	if len(predicted.Problems) == 0 {
 		predicted.Changes, predicted.Problems = p.sync()
 	}
@@ -52,14 +54,16 @@ func PredictRemoval(scene model.Scene) plan.Plan {
 	}
 	predicted := plan.Plan{Problems: unfinished(scene)}
 	for _, set := range scene.Owned() {
-		predicted.Problems = append(predicted.Problems, deletion(scene, set, why).Fix("Let poolkeeper finish the deletion."))
+		predicted.Problems = append(predicted.Problems,
+			deletion(scene, set, why).Fix("Let poolkeeper finish the deletion."))
 	}
 	return predicted
 }
 
 func deletion(scene model.Scene, set *model.MachineSet, why string) *problem.Problem {
 	machines := max(len(scene.Spoke.MachinesOf(set.Name)), int(set.Replicas))
-	return problem.New(HiveWouldDelete, "Hive would delete MachineSet %s and its %s: %s.", set.Name, phrase.Count(machines, "Machine"), why)
+	return problem.New(HiveWouldDelete, "Hive would delete MachineSet %s and its %s: %s.",
+		set.Name, phrase.Count(machines, "Machine"), why)
 }
 
 func refusal(format string, args ...any) *problem.Problem {
@@ -70,22 +74,28 @@ func refusal(format string, args ...any) *problem.Problem {
 func (p prediction) obstacles() []*problem.Problem {
 	var problems []*problem.Problem
 	if len(model.Select(p.Spoke.Machines, (*model.Machine).IsControlPlane)) == 0 {
-		problems = append(problems, refusal("the cluster has no Machine labelled %s=%s", model.LabelType, model.RoleMaster).
+		problems = append(problems, refusal("the cluster has no Machine labelled %s=%s",
+			model.LabelType, model.RoleMaster).
 			Fix("Stay on poolkeeper, or restore the control plane's Machines."))
 	}
-	if bounds := p.Pool.Spec.Autoscaling; bounds != nil && !providers.CapabilitiesOf(p.Pool).ScalesFromZero && int(bounds.MinReplicas) < len(p.layout.Wanted) {
-		problems = append(problems, refusal("minReplicas is below its %s", phrase.Count(len(p.layout.Wanted), "set")).Fix("Raise minReplicas."))
+	if bounds := p.Pool.Spec.Autoscaling; bounds != nil && !providers.CapabilitiesOf(p.Pool).
+		ScalesFromZero && int(bounds.MinReplicas) < len(p.layout.Wanted) {
+		problems = append(problems,
+			refusal("minReplicas is below its %s", phrase.Count(len(p.layout.Wanted), "set")).Fix("Raise minReplicas."))
 	}
 	if why, unreadable := p.Spoke.Unreadable[model.KindAutoscaler]; unreadable {
-		problems = append(problems, refusal("MachineAutoscalers cannot be listed (%s)", why).Fix("Let the cluster's kubeconfig list them."))
+		problems = append(problems,
+			refusal("MachineAutoscalers cannot be listed (%s)", why).Fix("Let the cluster's kubeconfig list them."))
 	}
 	for _, object := range p.Spoke.Undecodable {
 		if object.Kind == model.KindMachineSet || object.Pool == p.Pool.Spec.Name {
-			problems = append(problems, refusal("%s %s cannot be decoded (%s)", object.Kind, object.Name, object.Why).Fix("Correct that field on the cluster."))
+			problems = append(problems, refusal("%s %s cannot be decoded (%s)", object.Kind, object.Name, object.Why).
+				Fix("Correct that field on the cluster."))
 		}
 	}
 	for _, owner := range p.OtherOwners {
-		problems = append(problems, problem.New(problem.ManagedElsewhere, "Hive would let this pool and MachinePool %s both write to the same sets.", owner).
+		problems = append(problems, problem.New(problem.ManagedElsewhere,
+			"Hive would let this pool and MachinePool %s both write to the same sets.", owner).
 			Fix("Delete this pool while poolkeeper runs, which leaves the other's sets alone."))
 	}
 	return problems
@@ -93,20 +103,25 @@ func (p prediction) obstacles() []*problem.Problem {
 
 // unfinished returns what poolkeeper has begun and Hive would never end.
 func unfinished(scene model.Scene) []*problem.Problem {
-	const endRollout = "Let the rollout finish, or remove the pool's annotation " + annotations.MaxSurge + " and wait for Progressing=False."
+	const endRollout = "Let the rollout finish, or remove the pool's annotation " +
+		annotations.MaxSurge + " and wait for Progressing=False."
 	var problems []*problem.Problem
-	for _, m := range model.Select(scene.Spoke.Machines, func(m *model.Machine) bool { return m.ReleasedBy(scene.Pool.Spec.Name) && !m.Deleting }) {
+	for _, m := range model.Select(scene.Spoke.Machines,
+		func(m *model.Machine) bool { return m.ReleasedBy(scene.Pool.Spec.Name) && !m.Deleting }) {
 		problems = append(problems, problem.New(WorkUnfinished,
-			"A rollout has released Machine %s from MachineSet %s. Hive would leave it running, in no set.", m.Name, m.Released.Set).
+			"A rollout has released Machine %s from MachineSet %s. Hive would leave it running, in no set.",
+			m.Name, m.Released.Set).
 			Fix(endRollout))
 	}
 	for _, set := range scene.Owned() {
 		if _, held := set.Annotations[annotations.ScaleDownWas]; held {
-			problems = append(problems, problem.New(WorkUnfinished, "A rollout holds off the scale-down of MachineSet %s, which Hive would never undo.", set.Name).
+			problems = append(problems, problem.New(WorkUnfinished,
+				"A rollout holds off the scale-down of MachineSet %s, which Hive would never undo.", set.Name).
 				Fix(endRollout))
 		}
 		if set.Annotations[annotations.Fallback] != "" {
-			problems = append(problems, problem.New(WorkUnfinished, "MachineSet %s is on a fallback type, from which Hive would never return.", set.Name).
+			problems = append(problems, problem.New(WorkUnfinished,
+				"MachineSet %s is on a fallback type, from which Hive would never return.", set.Name).
 				Fix("Wait for it to return, or remove the pool's annotation "+annotations.FallbackTypes+"."))
 		}
 	}
@@ -115,7 +130,8 @@ func unfinished(scene model.Scene) []*problem.Problem {
 
 // ignored names the pool's and the cluster's annotations that would lose their effect.
 func (p prediction) ignored() []*problem.Problem {
-	keys := slices.DeleteFunc(slices.Sorted(maps.Keys(p.Pool.Annotations)), func(key string) bool { return !strings.HasPrefix(key, annotations.Prefix) })
+	keys := slices.DeleteFunc(slices.Sorted(maps.Keys(p.Pool.Annotations)),
+		func(key string) bool { return !strings.HasPrefix(key, annotations.Prefix) })
 	if p.Cluster.Annotations[annotations.AvoidZones] != "" && !slices.Contains(keys, annotations.AvoidZones) {
 		keys = append(keys, annotations.AvoidZones)
 	}

@@ -35,7 +35,8 @@ func newWorld(t *testing.T, platform, fields, cluster string, sets ...string) *w
 	return w
 }
 
-// assertPrediction wants one finding for each text, in order: changes, problems and then warnings. No cloud can be asked.
+// assertPrediction wants one finding for each text, in order: changes, problems and then warnings.
+// No cloud can be asked.
 func assertPrediction(t *testing.T, w *world, want ...string) {
 	t.Helper()
 	predicted := reconcile.NewPlanner(nil, account.Policy{}, nil).AsHive().Plan(t.Context(), w.Scene)
@@ -65,17 +66,35 @@ func TestWhatHiveWouldDoOnEveryPlatform(t *testing.T) {
 		edit func(*world)
 		want []string
 	}{
-		"nothing":                  {func(*world) {}, nil},
-		"a remainder in front":     {func(w *world) { w.Scale(3); set(w, "a").Replicas = 2 }, nil},
-		"a remainder behind":       {func(w *world) { w.Scale(3); set(w, "b").Replicas = 2 }, []string{`-a \(replicas 1 -> 2`, `-b \(replicas 2 -> 1`}},
-		"no size":                  {func(w *world) { w.Pool.Spec.Replicas = nil }, []string{`1 -> 0.*neither`, `1 -> 0`}},
-		"load within the bounds":   {func(w *world) { autoscale(w, 3, 2); set(w, "a").Replicas = 3 }, nil},
-		"bounds behind":            {func(w *world) { autoscale(w, 2, 3); set(w, "b").Replicas = 3 }, []string{`maxReplicas 2 -> 3`, `\(replicas 3 -> 2`, `maxReplicas 3 -> 2`}},
-		"an autoscaler is left":    {func(w *world) { autoscale(w, 1, 1); w.Scale(2) }, []string{`HiveWouldDelete.*Autoscaler`, `HiveWouldDelete.*Autoscaler`}},
-		"a label is yet to arrive": {func(w *world) { w.Pool.Spec.Labels = map[string]string{"x": "y"} }, []string{`nodeLabels\[x\]`, `nodeLabels\[x\]`}},
-		"override":                 {func(w *world) { w.Pool.Annotations[annotations.Override] = "true" }, []string{`overwrites`, `overwrites`}},
+		"nothing":              {func(*world) {}, nil},
+		"a remainder in front": {func(w *world) { w.Scale(3); set(w, "a").Replicas = 2 }, nil},
+		"a remainder behind": {func(w *world) {
+			w.Scale(3)
+			set(w, "b").Replicas = 2
+		}, []string{`-a \(replicas 1 -> 2`, `-b \(replicas 2 -> 1`}},
+		"no size": {
+			func(w *world) { w.Pool.Spec.Replicas = nil }, []string{`1 -> 0.*neither`, `1 -> 0`},
+		},
+		"load within the bounds": {func(w *world) { autoscale(w, 3, 2); set(w, "a").Replicas = 3 }, nil},
+		"bounds behind": {func(w *world) {
+			autoscale(w, 2, 3)
+			set(w, "b").Replicas = 3
+		}, []string{`maxReplicas 2 -> 3`, `\(replicas 3 -> 2`, `maxReplicas 3 -> 2`}},
+		"an autoscaler is left": {func(w *world) {
+			autoscale(w, 1, 1)
+			w.Scale(2)
+		}, []string{`HiveWouldDelete.*Autoscaler`, `HiveWouldDelete.*Autoscaler`}},
+		"a label is yet to arrive": {func(w *world) {
+			w.Pool.Spec.Labels = map[string]string{"x": "y"}
+		}, []string{`nodeLabels\[x\]`, `nodeLabels\[x\]`}},
+		"override": {
+			func(w *world) { w.Pool.Annotations[annotations.Override] = "true" }, []string{`overwrites`, `overwrites`},
+		},
 		"a surge": {
-			func(w *world) { set(w, "a").Replicas, set(w, "a").Annotations[annotations.Surge] = 2, "1" }, []string{`2 -> 1.*rollout`},
+			func(w *world) {
+				set(w, "a").Replicas = 2
+				set(w, "a").Annotations[annotations.Surge] = "1"
+			}, []string{`2 -> 1.*rollout`},
 		},
 		"an avoided zone": {func(w *world) {
 			w.Cluster.Annotations = map[string]string{annotations.AvoidZones: "a"}
@@ -83,37 +102,61 @@ func TestWhatHiveWouldDoOnEveryPlatform(t *testing.T) {
 			set(w, "a").Replicas = 0
 		}, []string{`0 -> 1.*avoid-zones`, `1 -> 0`, `HiveIgnores.*avoid-zones`}},
 		"a clone": {
-			func(w *world) { w.AddOwned(pooltest.Prefix+"b2", 2, set(w, "b").ProviderSpec) }, []string{`HiveWouldDelete.*-b2 and its 2 Machines.*remove its label`},
+			func(w *world) { w.AddOwned(pooltest.Prefix+"b2", 2, set(w, "b").ProviderSpec) },
+			[]string{`HiveWouldDelete.*-b2 and its 2 Machines.*remove its label`},
 		},
 		"a clone that sorts first": {
-			func(w *world) { w.AddOwned(pooltest.Infra+"-gpu", 1, set(w, "b").ProviderSpec) }, []string{`HiveWouldDelete.*-b and.*Remove the label .* from demo-x1-gpu`},
+			func(w *world) { w.AddOwned(pooltest.Infra+"-gpu", 1, set(w, "b").ProviderSpec) },
+			[]string{`HiveWouldDelete.*-b and.*Remove the label .* from demo-x1-gpu`},
 		},
-		"a dropped zone":  {func(w *world) { w.Pool.Spec.Platform.AWS.Zones = []string{"a"}; w.Scale(1) }, []string{`HiveWouldDelete.*-b and`}},
-		"an added zone":   {func(w *world) { w.Pool.Spec.Platform.AWS.Zones = []string{"a", "b", "c"} }, []string{`Create MachineSet .*-c`}},
-		"a zone twice":    {func(w *world) { w.Pool.Spec.Platform.AWS.Zones = []string{"a", "b", "a"} }, []string{`HiveWouldRefuse.*each zone once`}},
-		"a missing label": {func(w *world) { delete(set(w, "b").Labels, model.LabelPool) }, []string{`HiveWouldRefuse.*without the pool's label`}},
+		"a dropped zone": {func(w *world) {
+			w.Pool.Spec.Platform.AWS.Zones = []string{"a"}
+			w.Scale(1)
+		}, []string{`HiveWouldDelete.*-b and`}},
+		"an added zone": {func(w *world) {
+			w.Pool.Spec.Platform.AWS.Zones = []string{"a", "b", "c"}
+		}, []string{`Create MachineSet .*-c`}},
+		"a zone twice": {func(w *world) {
+			w.Pool.Spec.Platform.AWS.Zones = []string{"a", "b", "a"}
+		}, []string{`HiveWouldRefuse.*each zone once`}},
+		"a missing label": {func(w *world) {
+			delete(set(w, "b").Labels, model.LabelPool)
+		}, []string{`HiveWouldRefuse.*without the pool's label`}},
 		"no master": {func(w *world) {
 			w.Remove(model.Select(w.Spoke.Machines, (*model.Machine).IsControlPlane)[0])
 		}, []string{`HiveWouldRefuse.*master`}},
-		"a second owner": {func(w *world) { w.OtherOwners = []string{"other/pool"} }, []string{`ManagedElsewhere.*other/pool`}},
+		"a second owner": {
+			func(w *world) { w.OtherOwners = []string{"other/pool"} }, []string{`ManagedElsewhere.*other/pool`},
+		},
 		"a released Machine": {func(w *world) {
 			m := w.Launch(set(w, "a"))
 			m.Set, m.Released = "", &annotations.ReleaseRecord{Pool: "worker", Set: pooltest.Prefix + "a"}
 		}, []string{`WorkUnfinished.*released Machine`}},
-		"scale-down held off": {func(w *world) { set(w, "a").Annotations[annotations.ScaleDownWas] = "5m" }, []string{`WorkUnfinished.*scale-down`}},
-		"a fallback type":     {func(w *world) { set(w, "a").Annotations[annotations.Fallback] = "{}" }, []string{`WorkUnfinished.*fallback`}},
-		"Orphan":              {func(w *world) { w.Pool.Annotations[annotations.DeletionPolicy] = "Orphan" }, []string{`HiveIgnores.*always deletes`}},
+		"scale-down held off": {func(w *world) {
+			set(w, "a").Annotations[annotations.ScaleDownWas] = "5m"
+		}, []string{`WorkUnfinished.*scale-down`}},
+		"a fallback type": {func(w *world) {
+			set(w, "a").Annotations[annotations.Fallback] = "{}"
+		}, []string{`WorkUnfinished.*fallback`}},
+		"Orphan": {func(w *world) {
+			w.Pool.Annotations[annotations.DeletionPolicy] = "Orphan"
+		}, []string{`HiveIgnores.*always deletes`}},
 		"Orphan under way": {func(w *world) {
 			w.Pool.Annotations[annotations.DeletionPolicy], w.Pool.DeletionTimestamp = "Orphan", new(metav1.Now())
 		}, []string{`HiveWouldDelete.*Orphan`, `HiveWouldDelete.*Orphan`}},
 		"subnets without zones": {func(w *world) {
 			w.Pool.Spec.Platform.AWS.Zones, w.Pool.Spec.Platform.AWS.Subnets = nil, []string{"subnet-1"}
 		}, []string{`HiveWouldRefuse.*WrongNumberOfSubnets.*override-machinepool-platform`}},
-		"an extra group without subnets": {func(w *world) { w.Pool.Annotations[annotations.ExtraSecurityGroup] = "x" }, []string{`HiveWouldRefuse.*needs subnets`}},
-		"no zones and no EC2":            {func(w *world) { w.Pool.Spec.Platform.AWS.Zones = nil }, []string{`CloudLookupFailed`}},
+		"an extra group without subnets": {func(w *world) {
+			w.Pool.Annotations[annotations.ExtraSecurityGroup] = "x"
+		}, []string{`HiveWouldRefuse.*needs subnets`}},
+		"no zones and no EC2": {
+			func(w *world) { w.Pool.Spec.Platform.AWS.Zones = nil }, []string{`CloudLookupFailed`},
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			w := newWorld(t, "aws", `"zones":["a","b"],"type":"m6i.large","rootVolume":{"type":"gp3"}`, `"region":"r"`, "a", awsIn("a"), "b", awsIn("b"))
+			w := newWorld(t, "aws", `"zones":["a","b"],"type":"m6i.large","rootVolume":{"type":"gp3"}`, `"region":"r"`,
+				"a", awsIn("a"), "b", awsIn("b"))
 			c.edit(w)
 			assertPrediction(t, w, c.want...)
 		})
@@ -127,11 +170,13 @@ func TestHowHiveMatchesSetsOnEachPlatform(t *testing.T) {
 		vsphere = `"cpus":1,"coresPerSocket":1,"memoryMB":4096,"osDisk":{"diskSizeGB":20}`
 	)
 	domain := func(name string) string {
-		return `{"name":"` + name + `","server":"s","topology":{"datacenter":"dc","computeCluster":"/dc/host/` + name + `","datastore":"/dc/datastore/` + name + `"}}`
+		return `{"name":"` + name + `","server":"s","topology":{"datacenter":"dc","computeCluster":"/dc/host/` +
+			name + `","datastore":"/dc/datastore/` + name + `"}}`
 	}
 	domains := `"infrastructure":{"failureDomains":[` + domain("x") + "," + domain("y") + `]}`
 	workspace := func(name, resourcePool string) string {
-		return `"workspace":{"server":"s","datacenter":"dc","datastore":"/dc/datastore/` + name + `","resourcePool":"` + resourcePool + `"}`
+		return `"workspace":{"server":"s","datacenter":"dc","datastore":"/dc/datastore/` +
+			name + `","resourcePool":"` + resourcePool + `"}`
 	}
 	azureSets := []string{"east1", `"zone":"1","subnet":"own"`, "east2", `"zone":"2","subnet":"own"`}
 	nutanixSets := []string{"0", `"failureDomain":{"name":"y"}`, "1", `"failureDomain":{"name":"x"}`}
@@ -141,18 +186,31 @@ func TestHowHiveMatchesSetsOnEachPlatform(t *testing.T) {
 		replicas                  int64
 		want                      []string
 	}{
-		"Azure sorts zones":     {"azure", azure + `,"computeSubnet":"own"`, `"region":"east"`, azureSets, 3, []string{`east1 \(replicas 1 -> 2`}},
-		"Azure omits a subnet":  {"azure", azure, `"region":"east"`, azureSets, 2, []string{`HiveWouldRefuse.*east1.*computeSubnet`, `HiveWouldRefuse.*east2`}},
-		"GCP without zones":     {"gcp", `"type":"n2"`, ``, []string{"b", `"zone":"east-b"`}, 1, []string{`ZonesAssumed`}},
-		"GCP, an unlisted zone": {"gcp", `"type":"n2","zones":["east-c"]`, ``, []string{"b", `"zone":"east-b"`}, 1, []string{`Create.*worker-c`, `HiveWouldDelete.*worker-b`}},
-		"IBM Cloud":             {"ibmcloud", `"zones":["south-1"]`, ``, []string{"1", `"zone":"south-1"`}, 1, nil},
-		"OpenStack":             {"openstack", `"flavor":"m1"`, ``, []string{"0", ``}, 1, nil},
-		"OpenStack in zones":    {"openstack", `"flavor":"m1"`, ``, []string{"0", `"availabilityZone":"x"`}, 1, []string{`HiveWouldRefuse.*in no zone`}},
+		"Azure sorts zones": {"azure", azure + `,"computeSubnet":"own"`, `"region":"east"`, azureSets, 3, []string{
+			`east1 \(replicas 1 -> 2`,
+		}},
+		"Azure omits a subnet": {"azure", azure, `"region":"east"`, azureSets, 2, []string{
+			`HiveWouldRefuse.*east1.*computeSubnet`, `HiveWouldRefuse.*east2`,
+		}},
+		"GCP without zones": {
+			"gcp", `"type":"n2"`, ``, []string{"b", `"zone":"east-b"`}, 1, []string{`ZonesAssumed`},
+		},
+		"GCP, an unlisted zone": {"gcp", `"type":"n2","zones":["east-c"]`, ``, []string{
+			"b", `"zone":"east-b"`,
+		}, 1, []string{`Create.*worker-c`, `HiveWouldDelete.*worker-b`}},
+		"IBM Cloud": {"ibmcloud", `"zones":["south-1"]`, ``, []string{"1", `"zone":"south-1"`}, 1, nil},
+		"OpenStack": {"openstack", `"flavor":"m1"`, ``, []string{"0", ``}, 1, nil},
+		"OpenStack in zones": {"openstack", `"flavor":"m1"`, ``, []string{
+			"0", `"availabilityZone":"x"`,
+		}, 1, []string{`HiveWouldRefuse.*in no zone`}},
 		"Nutanix":               {"nutanix", nutanix, ``, nutanixSets, 2, nil},
 		"Nutanix, a share of 0": {"nutanix", nutanix, ``, nutanixSets, 1, []string{`HiveWouldDelete.*worker-0`}},
-		"vSphere":               {"vsphere", vsphere, domains, []string{"0", workspace("x", "/dc/host/x/Resources"), "1", workspace("y", "/dc/host/y/Resources")}, 2, nil},
+		"vSphere": {"vsphere", vsphere, domains, []string{
+			"0", workspace("x", "/dc/host/x/Resources"), "1", workspace("y", "/dc/host/y/Resources"),
+		}, 2, nil},
 		"vSphere, its own resource pool": {
-			"vsphere", vsphere + `,"resourcePool":"/own"`, domains, []string{"0", workspace("x", "/own"), "1", workspace("y", "/own")}, 2,
+			"vsphere", vsphere + `,"resourcePool":"/own"`, domains,
+			[]string{"0", workspace("x", "/own"), "1", workspace("y", "/own")}, 2,
 			[]string{`HiveWouldRefuse.*resourcePool`, `HiveWouldDelete.*worker-1.*resourcePool`},
 		},
 	} {

@@ -39,8 +39,11 @@ func (p prediction) spread() []wanted {
 	owned := p.Owned()
 	var all []wanted
 	for i, generated := range p.layout.Wanted {
-		w := wanted{name: generated.Name, domain: generated.Domain, bounds: plan.Bounds{Min: share(least, i), Max: max(share(least, i), share(most, i))}}
-		if at := slices.IndexFunc(owned, func(set *model.MachineSet) bool { return p.layout.Domain(set.ProviderSpec) == w.domain }); at >= 0 {
+		w := wanted{name: generated.Name, domain: generated.Domain, bounds: plan.Bounds{
+			Min: share(least, i), Max: max(share(least, i), share(most, i)),
+		}}
+		if at := slices.IndexFunc(owned,
+			func(set *model.MachineSet) bool { return p.layout.Domain(set.ProviderSpec) == w.domain }); at >= 0 {
 			w.name, w.set = owned[at].Name, owned[at]
 		}
 		if w.bounds.Max > 0 || !p.layout.SkipsEmpty {
@@ -64,7 +67,8 @@ func (p prediction) sync() (changes []model.Change, problems []*problem.Problem)
 
 	for i, w := range all {
 		if w.name != "" && slices.ContainsFunc(all[:i], func(earlier wanted) bool { return earlier.name == w.name }) {
-			problems = append(problems, problem.New(provider.HiveWouldRefuse, "Hive would take MachineSet %s for more than one of the pool's zones.", w.name).
+			problems = append(problems, problem.New(provider.HiveWouldRefuse,
+				"Hive would take MachineSet %s for more than one of the pool's zones.", w.name).
 				Fix(cmp.Or(p.layout.Remedy, "List each zone once."+provider.EditHint)))
 			continue
 		}
@@ -75,15 +79,18 @@ func (p prediction) sync() (changes []model.Change, problems []*problem.Problem)
 			problems = append(problems, p.unmatched(set, all))
 		}
 	}
-	for _, a := range model.Select(p.Spoke.Autoscalers, func(a *model.Autoscaler) bool { return a.Pool() == p.Pool.Spec.Name && !a.Deleting }) {
+	for _, a := range model.Select(p.Spoke.Autoscalers,
+		func(a *model.Autoscaler) bool { return a.Pool() == p.Pool.Spec.Name && !a.Deleting }) {
 		if !slices.ContainsFunc(all, func(w wanted) bool { return w.name == a.Name && p.autoscales(w) }) {
-			problems = append(problems, problem.New(HiveWouldDelete, "Hive would delete MachineAutoscaler %s: it wants none of that name.", a.Name).
+			problems = append(problems, problem.New(HiveWouldDelete,
+				"Hive would delete MachineAutoscaler %s: it wants none of that name.", a.Name).
 				Fix("To keep it, remove its label "+model.LabelPool+"; or raise maxReplicas, if its set's share is 0."))
 		}
 	}
 	if p.Pool.Spec.Autoscaling != nil && p.Spoke.LacksClusterAutoscaler {
 		changes = append(changes, model.Change{
-			Verb: model.Create, After: &model.ClusterAutoscaler{Meta: model.Meta{Name: model.ClusterAutoscalerName}}, Why: "the pool autoscales",
+			Verb: model.Create, After: &model.ClusterAutoscaler{Meta: model.Meta{Name: model.ClusterAutoscalerName}},
+			Why: "the pool autoscales",
 		})
 	}
 	return changes, problems
@@ -92,7 +99,8 @@ func (p prediction) sync() (changes []model.Change, problems []*problem.Problem)
 func (p prediction) nameTaken(w wanted, holder *model.MachineSet) *problem.Problem {
 	if holder.Pool() != p.Pool.Spec.Name {
 		return refusal("it would fail to create MachineSet %s, which exists without the pool's label", w.name).
-			Fix("If that set is the pool's, give it the label " + model.LabelPool + "=" + p.Pool.Spec.Name + "; if not, remove it.")
+			Fix("If that set is the pool's, give it the label " +
+				model.LabelPool + "=" + p.Pool.Spec.Name + "; if not, remove it.")
 	}
 	return refusal("it would fail to create MachineSet %s in %s, since that name is taken by the pool's set in %s",
 		w.name, place(w.domain), place(p.layout.Domain(holder.ProviderSpec))).
@@ -105,7 +113,8 @@ func (p prediction) unmatched(set *model.MachineSet, all []wanted) *problem.Prob
 	if i := slices.IndexFunc(all, func(w wanted) bool { return w.domain == domain }); i >= 0 {
 		why = "it takes " + all[i].name + " for the set in " + place(domain)
 		if p.roleOf(all[i].name) == plan.Stray {
-			return deletion(p.Scene, set, why).Fix("Remove the label " + model.LabelPool + " from " + all[i].name + ", which poolkeeper leaves alone.")
+			return deletion(p.Scene, set, why).
+				Fix("Remove the label " + model.LabelPool + " from " + all[i].name + ", which poolkeeper leaves alone.")
 		}
 	}
 	switch p.roleOf(set.Name) {
@@ -131,13 +140,16 @@ func (p prediction) syncSet(w wanted) []model.Change {
 		if len(p.Pool.Spec.Platform.Zones()) == 0 && len(p.layout.Wanted) > 1 {
 			why += ", usable or not, since the pool lists no zones"
 		}
-		created := &model.MachineSet{Meta: model.Meta{Name: cmp.Or(w.name, p.NamePrefix()+"-N")}, Replicas: w.bounds.Min}
+		created := &model.MachineSet{
+			Meta: model.Meta{Name: cmp.Or(w.name, p.NamePrefix()+"-N")}, Replicas: w.bounds.Min,
+		}
 		return []model.Change{{Verb: model.Create, After: created, Why: why}}
 	}
 
 	var changes []model.Change
 	resized, marked := *w.set, *w.set
-	resized.Replicas, marked.LabelsAndTaints = min(max(w.set.Replicas, w.bounds.Min), w.bounds.Max), plan.Marked(p.Scene, w.set)
+	resized.Replicas = min(max(w.set.Replicas, w.bounds.Min), w.bounds.Max)
+	marked.LabelsAndTaints = plan.Marked(p.Scene, w.set)
 	for _, change := range []model.Change{
 		{Verb: model.Update, Before: w.set, After: &resized, Why: p.whyResized(w)},
 		{Verb: model.Update, Before: w.set, After: &marked, Why: "it follows the pool's labels and taints"},
@@ -149,7 +161,8 @@ func (p prediction) syncSet(w wanted) []model.Change {
 	if annotations.IsTrue(p.Pool.Annotations[annotations.Override]) {
 		changes = append(changes, model.Change{
 			Verb: model.Update, Before: w.set, After: w.set,
-			Why: "Hive overwrites its whole providerSpec, unless you remove the pool's annotation " + annotations.Override,
+			Why: "Hive overwrites its whole providerSpec, unless you remove the pool's annotation " +
+				annotations.Override,
 		})
 	}
 	return changes

@@ -45,7 +45,8 @@ const (
 const (
 	// longestToleration is how long a Node may be not ready, as in a reboot, unless grace is shorter.
 	longestToleration = 5 * time.Minute
-	// watchLag covers the moment in which one watch shows a Machine gone and another has yet to show its successor ready.
+	// watchLag covers the moment in which one watch shows a Machine gone and another has yet to show its successor
+	// ready.
 	watchLag = 3 * time.Second
 )
 
@@ -116,7 +117,8 @@ func Judge(in Input, before Memory) (Verdict, Memory) {
 		}
 	}
 	j.trackPool()
-	verdict := Verdict{Ready: j.readiness(), Progressing: j.progress(), ReadyMachines: j.ready, ScalingFromZero: j.memory.rising && j.short()}
+	verdict := Verdict{Ready: j.readiness(), Progressing: j.progress(), ReadyMachines: j.ready,
+		ScalingFromZero: j.memory.rising && j.short()}
 	verdict.Expires, j.memory.lastReason = j.expires, verdict.Ready.Reason
 	return verdict, j.memory
 }
@@ -153,7 +155,9 @@ func (j *judge) count() string { return fmt.Sprintf("%d of %d Machines are ready
 // readiness gives the first verdict that fits.
 func (j *judge) readiness() hivev1.Condition {
 	verdict := func(status corev1.ConditionStatus, reason string, sentences ...string) hivev1.Condition {
-		return hivev1.Condition{Type: model.Ready, Status: status, Reason: reason, Message: strings.TrimSpace(strings.Join(sentences, " "))}
+		return hivev1.Condition{
+			Type: model.Ready, Status: status, Reason: reason, Message: strings.TrimSpace(strings.Join(sentences, " ")),
+		}
 	}
 	if j.Wanted == 0 {
 		return verdict(corev1.ConditionTrue, ScaledToZero, "The pool wants no machines.")
@@ -167,14 +171,18 @@ func (j *judge) readiness() hivev1.Condition {
 	waiting := name("Not ready yet", j.waiting)
 	switch m := j.memory; {
 	case j.short() && j.due(order.Latest(m.shortSince, m.lastJoin).Add(j.Grace)):
-		return verdict(corev1.ConditionFalse, NoProgress, j.count(), fmt.Sprintf("None has become ready for %s.", j.Grace), waiting,
-			"Check the pool's other conditions, and whether a MachineHealthCheck replaces Machines before they can join.")
+		return verdict(corev1.ConditionFalse, NoProgress, j.count(),
+			fmt.Sprintf("None has become ready for %s.", j.Grace), waiting,
+			"Check the pool's other conditions, "+
+				"and whether a MachineHealthCheck replaces Machines before they can join.")
 	case j.ready == 0 && !m.rising && j.due(m.noneReadySince.Add(watchLag)):
-		return verdict(corev1.ConditionFalse, NoReadyNodes, j.count(), waiting, "If the pool is not new, check its Nodes.")
+		return verdict(corev1.ConditionFalse, NoReadyNodes, j.count(), waiting,
+			"If the pool is not new, check its Nodes.")
 	case j.short():
 		return verdict(corev1.ConditionTrue, NodesJoining, j.count(), waiting)
 	default:
-		return verdict(corev1.ConditionTrue, NodesReady, "The pool has the "+phrase.Count(j.Wanted, "ready Machine")+" that it wants.")
+		return verdict(corev1.ConditionTrue, NodesReady,
+			"The pool has the "+phrase.Count(j.Wanted, "ready Machine")+" that it wants.")
 	}
 }
 
@@ -183,7 +191,8 @@ func (j *judge) explain(reason string) (lead, remedy string) {
 	case MachineFailed:
 		return "Failed", "Remove the cause and delete each failed Machine; its set does not replace it."
 	case MachineStuck:
-		return fmt.Sprintf("Still without a Node after %s", j.Grace), "Check the instance's console output, its route to the API server, and pending CSRs."
+		return fmt.Sprintf("Still without a Node after %s",
+			j.Grace), "Check the instance's console output, its route to the API server, and pending CSRs."
 	case NodeNotReady:
 		return "Without a ready Node", "Repair the Node, or delete its Machine to have it replaced."
 	default:

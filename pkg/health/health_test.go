@@ -34,7 +34,9 @@ type world struct {
 
 // newWorld returns a pool that has been in order for an hour.
 func newWorld(t require.TestingT, replicas int32) world {
-	w := world{t: t, World: pooltest.New(hivev1.MachinePoolPlatform{GCP: &hivev1.ZonalPool{}}, hivev1.ClusterPlatform{})}
+	w := world{
+		t: t, World: pooltest.New(hivev1.MachinePoolPlatform{GCP: &hivev1.ZonalPool{}}, hivev1.ClusterPlatform{}),
+	}
 	w.AddOwned("set", replicas, `{}`)
 	w.Scale(int64(replicas))
 	w.Populate()
@@ -78,32 +80,62 @@ func TestVerdictsThatNeedNoTime(t *testing.T) {
 		happen             func(w world)
 		ready, progressing string
 	}{
-		"all are ready":            {func(world) {}, ready, "False/Steady"},
-		"just scaled up":           {func(w world) { w.Scale(4) }, joining, "True/MachinesJoining"},
-		"just scaled down":         {func(w world) { w.Scale(1) }, ready, "False/Steady"},
-		"zero beats a failure":     {func(w world) { w.Scale(0); w.first().Phase, w.first().ErrorReason = "Failed", "Bad" }, "True/ScaledToZero", "False/Steady"},
-		"autoscaled to zero":       {func(w world) { w.Autoscale(0, 9); w.Spoke.Sets["set"].Replicas = 0 }, "True/ScaledToZero", "False/Steady"},
-		"autoscaled up":            {func(w world) { w.Autoscale(0, 9); w.Spoke.Sets["set"].Replicas = 5 }, joining, "True/MachinesJoining"},
-		"a gate that bars nothing": {func(w world) { w.node().Taints = gate(corev1.TaintEffectPreferNoSchedule) }, ready, "False/Steady"},
-		"another taint": {
-			func(w world) { w.node().Taints = []corev1.Taint{{Key: "cordon", Effect: corev1.TaintEffectNoSchedule}} }, ready, "False/Steady",
+		"all are ready":    {func(world) {}, ready, "False/Steady"},
+		"just scaled up":   {func(w world) { w.Scale(4) }, joining, "True/MachinesJoining"},
+		"just scaled down": {func(w world) { w.Scale(1) }, ready, "False/Steady"},
+		"zero beats a failure": {func(w world) {
+			w.Scale(0)
+			w.first().Phase = "Failed"
+			w.first().ErrorReason = "Bad"
+		}, "True/ScaledToZero", "False/Steady"},
+		"autoscaled to zero": {
+			func(w world) { w.Autoscale(0, 9); w.Spoke.Sets["set"].Replicas = 0 }, "True/ScaledToZero", "False/Steady",
 		},
-		"a Machine that is being deleted": {func(w world) { w.first().Deleting = true }, joining, "True/MachinesJoining"},
+		"autoscaled up": {
+			func(w world) { w.Autoscale(0, 9); w.Spoke.Sets["set"].Replicas = 5 }, joining, "True/MachinesJoining",
+		},
+		"a gate that bars nothing": {
+			func(w world) { w.node().Taints = gate(corev1.TaintEffectPreferNoSchedule) }, ready, "False/Steady",
+		},
+		"another taint": {
+			func(w world) { w.node().Taints = []corev1.Taint{{Key: "cordon", Effect: corev1.TaintEffectNoSchedule}} },
+			ready, "False/Steady",
+		},
+		"a Machine that is being deleted": {
+			func(w world) { w.first().Deleting = true }, joining, "True/MachinesJoining",
+		},
 		"a failure that is being deleted": {
-			func(w world) { m := w.launch(); m.Phase, m.ErrorReason, m.Deleting = "Failed", "Bad", true }, ready, "False/Steady",
+			func(w world) {
+				m := w.launch()
+				m.Phase = "Failed"
+				m.ErrorReason = "Bad"
+				m.Deleting = true
+			}, ready, "False/Steady",
 		},
 		"another set's failure": {
-			func(w world) { m := w.Launch(w.AddSet("other", 1, "")); m.Phase, m.ErrorReason = "Failed", "Bad" }, ready, "False/Steady",
+			func(w world) {
+				m := w.Launch(w.AddSet("other", 1, ""))
+				m.Phase = "Failed"
+				m.ErrorReason = "Bad"
+			}, ready, "False/Steady",
 		},
 		"a server in error": {
 			func(w world) { w.launch().InstanceFault = "ERROR" }, "False/MachineFailed", "False/Steady",
 		},
-		"a server in error whose Node is fine": {func(w world) { w.first().InstanceFault = "ERROR" }, ready, "False/Steady"},
+		"a server in error whose Node is fine": {
+			func(w world) { w.first().InstanceFault = "ERROR" }, ready, "False/Steady",
+		},
 		"a server in error whose Node is not": {
-			func(w world) { w.first().InstanceFault, w.node().Ready = "ERROR", false }, "False/MachineFailed", "True/MachinesJoining",
+			func(w world) {
+				w.first().InstanceFault = "ERROR"
+				w.node().Ready = false
+			}, "False/MachineFailed", "True/MachinesJoining",
 		},
 		"a failure with a reason": {
-			func(w world) { w.first().Phase, w.first().ErrorReason = "Failed", "Bad" }, "False/MachineFailed", "True/MachinesJoining",
+			func(w world) {
+				w.first().Phase = "Failed"
+				w.first().ErrorReason = "Bad"
+			}, "False/MachineFailed", "True/MachinesJoining",
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -122,20 +154,32 @@ func TestEachDeadlineIsAnnouncedAndExact(t *testing.T) {
 		reason, mention string
 	}{
 		"an instance vanishes": {
-			func(w world) { w.first().Phase, w.first().ErrorMessage = "Failed", "instance not found" }, toleration, health.MachineFailed, "instance not found",
+			func(w world) {
+				w.first().Phase = "Failed"
+				w.first().ErrorMessage = "instance not found"
+			}, toleration, health.MachineFailed, "instance not found",
 		},
 		"an instance vanished a minute ago": {
-			func(w world) { w.first().Phase, w.first().FailedAt = "Failed", w.Now.Add(-time.Minute) }, toleration - time.Minute, health.MachineFailed, "set-m0001",
+			func(w world) { w.first().Phase, w.first().FailedAt = "Failed", w.Now.Add(-time.Minute) },
+			toleration - time.Minute, health.MachineFailed, "set-m0001",
 		},
 		"a Machine never joins": {
-			func(w world) { w.replace(w.first()).LaunchError = "no capacity" }, grace, health.MachineStuck, "set-m0004 (Provisioning: no capacity)",
+			func(w world) { w.replace(w.first()).LaunchError = "no capacity" }, grace, health.MachineStuck,
+			"set-m0004 (Provisioning: no capacity)",
 		},
-		"a Node is not Ready": {func(w world) { w.node().Ready, w.node().ReadyChanged = false, w.Now }, toleration, health.NodeNotReady, "is not Ready"},
+		"a Node is not Ready": {func(w world) {
+			w.node().Ready, w.node().ReadyChanged = false, w.Now
+		}, toleration, health.NodeNotReady, "is not Ready"},
 		"a Node's clock is ahead": {
-			func(w world) { w.node().Ready, w.node().ReadyChanged = false, w.Now.Add(time.Hour) }, toleration, health.NodeNotReady, "is not Ready",
+			func(w world) { w.node().Ready, w.node().ReadyChanged = false, w.Now.Add(time.Hour) }, toleration,
+			health.NodeNotReady, "is not Ready",
 		},
-		"a Node is gone":  {func(w world) { delete(w.Spoke.Nodes, w.first().Node) }, toleration, health.NodeNotReady, "is gone"},
-		"a Node is gated": {func(w world) { w.node().Taints = gate(corev1.TaintEffectNoSchedule) }, toleration, health.NodeGated, "readiness.k8s.io/network"},
+		"a Node is gone": {
+			func(w world) { delete(w.Spoke.Nodes, w.first().Node) }, toleration, health.NodeNotReady, "is gone",
+		},
+		"a Node is gated": {func(w world) {
+			w.node().Taints = gate(corev1.TaintEffectNoSchedule)
+		}, toleration, health.NodeGated, "readiness.k8s.io/network"},
 		"a Node was gated a minute ago": {
 			func(w world) {
 				w.node().Taints = gate(corev1.TaintEffectNoExecute)
@@ -143,7 +187,8 @@ func TestEachDeadlineIsAnnouncedAndExact(t *testing.T) {
 			}, toleration - time.Minute, health.NodeGated, "set-m0001",
 		},
 		"a new Node stays gated: the toleration runs alongside grace": {
-			func(w world) { w.Join(w.replace(w.first())).Taints = gate(corev1.TaintEffectNoSchedule) }, grace, health.NodeGated, "set-m0004",
+			func(w world) { w.Join(w.replace(w.first())).Taints = gate(corev1.TaintEffectNoSchedule) }, grace,
+			health.NodeGated, "set-m0004",
 		},
 		"no Machine is made": {func(w world) { w.Scale(4) }, grace, health.NoProgress, "3 of 4"},
 		"every Node goes down": {
@@ -189,7 +234,8 @@ func TestEachDeadlineIsAnnouncedAndExact(t *testing.T) {
 func TestFirstRowThatFitsWins(t *testing.T) {
 	w := newWorld(t, 5)
 	m := w.Spoke.MachinesOf("set")
-	m[3].Phase, m[2].Node, w.Spoke.Nodes[m[1].Node].Ready, w.Spoke.Nodes[m[0].Node].Taints = "Failed", "", false, gate(corev1.TaintEffectNoSchedule)
+	m[3].Phase, m[2].Node, w.Spoke.Nodes[m[1].Node].Ready, w.Spoke.Nodes[m[0].Node].Taints = "Failed", "", false,
+		gate(corev1.TaintEffectNoSchedule)
 	w.pass()
 	w.after(grace)
 	for i, reason := range []string{health.MachineFailed, health.MachineStuck, health.NodeNotReady, health.NodeGated} {
@@ -214,7 +260,8 @@ func TestNewPoolIsNotReadyUntilItsFirstNodeIs(t *testing.T) {
 func TestTolerationIsNoLongerThanGrace(t *testing.T) {
 	w := newWorld(t, 2)
 	w.node().Ready, w.node().ReadyChanged = false, w.Now
-	verdict, _ := health.Judge(health.Input{Now: w.Now, Grace: time.Minute, Spoke: w.Spoke, Sets: w.Owned(), Wanted: 1}, health.Memory{})
+	verdict, _ := health.Judge(health.Input{Now: w.Now, Grace: time.Minute, Spoke: w.Spoke, Sets: w.Owned(), Wanted: 1},
+		health.Memory{})
 	assert.Equal(t, w.Now.Add(time.Minute), verdict.Expires)
 }
 
@@ -224,5 +271,6 @@ func TestMessageNamesAFewMachinesAndCountsTheRest(t *testing.T) {
 		m.Phase, m.ErrorReason, m.ErrorMessage = "Failed", "InvalidConfiguration", strings.Repeat("long\n", 1000)
 	}
 	w.pass()
-	assert.Regexp(t, `^Failed: set-m0001 \(InvalidConfiguration: long .*and 47 more\. Remove the cause.*\.$`, w.Message(model.Ready))
+	assert.Regexp(t, `^Failed: set-m0001 \(InvalidConfiguration: long .*and 47 more\. Remove the cause.*\.$`,
+		w.Message(model.Ready))
 }

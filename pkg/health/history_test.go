@@ -21,7 +21,8 @@ func TestADayOfHealthyChurnNeverDropsReady(t *testing.T) {
 	due, short := map[int][]func(){}, 0
 	for minute := range day {
 		later := func(minutes int, event func()) { due[minute+minutes] = append(due[minute+minutes], event) }
-		settled := model.Select(w.Spoke.Machines, func(m *model.Machine) bool { return !m.Deleting && w.Spoke.IsReady(m) })
+		settled := model.Select(w.Spoke.Machines,
+			func(m *model.Machine) bool { return !m.Deleting && w.Spoke.IsReady(m) })
 		for _, event := range due[minute] {
 			event()
 		}
@@ -76,7 +77,8 @@ func TestRestartAtAnyPointFlipsNothing(t *testing.T) {
 	pooltest.Check(t, func(t *rapid.T) {
 		w := newWorld(t, rapid.Int32Range(0, 3).Draw(t, "replicas"))
 		for range 20 {
-			w.Now = w.Now.Add(rapid.SampledFrom([]time.Duration{time.Second, time.Minute, 4 * time.Minute, 13 * time.Minute}).Draw(t, "wait"))
+			w.Now = w.Now.Add(rapid.SampledFrom(
+				[]time.Duration{time.Second, time.Minute, 4 * time.Minute, 13 * time.Minute}).Draw(t, "wait"))
 			w.drawEvent(t)
 			verdict := w.judge()
 			if rapid.Bool().Draw(t, "restart") {
@@ -95,7 +97,8 @@ func TestRestartAtAnyPointFlipsNothing(t *testing.T) {
 
 func (w world) drawEvent(t *rapid.T) {
 	machines := w.Spoke.MachinesOf("set")
-	switch event := rapid.SampledFrom([]string{"launch", "join", "flip", "gate", "lose", "fail", "remove", "scale"}).Draw(t, "event"); {
+	switch event := rapid.SampledFrom([]string{"launch", "join", "flip", "gate", "lose", "fail", "remove", "scale"}).
+		Draw(t, "event"); {
 	case event == "scale":
 		w.Scale(rapid.Int64Range(0, 4).Draw(t, "replicas"))
 	case event == "launch" || len(machines) == 0:

@@ -18,8 +18,9 @@ func (j *judge) progress() hivev1.Condition {
 	}
 	switch blocked := j.blockedDrains(); {
 	case len(blocked) > 0:
-		return verdict(corev1.ConditionTrue, DrainBlocked, name(fmt.Sprintf("Still being deleted after %s", j.Grace), blocked)+
-			" Look for a PodDisruptionBudget that allows no eviction, or ask the hook's owner to remove it.")
+		return verdict(corev1.ConditionTrue, DrainBlocked,
+			name(fmt.Sprintf("Still being deleted after %s", j.Grace), blocked)+
+				" Look for a PodDisruptionBudget that allows no eviction, or ask the hook's owner to remove it.")
 	case j.Rebalancing != "":
 		return verdict(corev1.ConditionTrue, Rebalancing, j.Rebalancing)
 	case j.Rollout.Stall == RolloutHalted:
@@ -27,7 +28,8 @@ func (j *judge) progress() hivev1.Condition {
 	case j.short():
 		return verdict(corev1.ConditionTrue, MachinesJoining, j.count())
 	case j.RollingOut:
-		return verdict(corev1.ConditionTrue, RollingOut, strings.TrimSpace("Outdated Machines are being replaced. "+j.Rollout.Progress))
+		return verdict(corev1.ConditionTrue, RollingOut,
+			strings.TrimSpace("Outdated Machines are being replaced. "+j.Rollout.Progress))
 	case j.Rollout.Stall != "":
 		return verdict(corev1.ConditionFalse, j.Rollout.Stall, j.Rollout.Progress+" "+j.Rollout.Stalled)
 	default:

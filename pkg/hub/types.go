@@ -57,7 +57,8 @@ func PoolProblem(p *hivev1.MachinePool) *problem.Problem {
 	if p.Undecodable == "" {
 		return nil
 	}
-	return problem.New(problem.InvalidPool, "The pool cannot be decoded at %s.", p.Undecodable).Fix("Correct the MachinePool. " + decodingHint)
+	return problem.New(problem.InvalidPool, "The pool cannot be decoded at %s.", p.Undecodable).
+		Fix("Correct the MachinePool. " + decodingHint)
 }
 
 // ClusterProblem is nil unless a part of the ClusterDeployment could not be decoded.

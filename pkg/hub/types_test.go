@@ -17,8 +17,10 @@ import (
 )
 
 const (
-	hugePool = `{"metadata":{"name":"a"},"spec":{"name":"worker","autoscaling":{"minReplicas":1,"maxReplicas":9999999999}}}`
-	oddPool  = `{"metadata":{"name":"b"},"status":{"conditions":[{"type":"Ready","lastProbeTime":"2026-01-01t00:00:00z"}],"ownedLabels":["tier"]}}`
+	hugePool = `{"metadata":{"name":"a"},"spec":{"name":"worker","autoscaling":{"minReplicas":1,` +
+		`"maxReplicas":9999999999}}}`
+	oddPool = `{"metadata":{"name":"b"},"status":{"conditions":[{"type":"Ready",` +
+		`"lastProbeTime":"2026-01-01t00:00:00z"}],"ownedLabels":["tier"]}}`
 )
 
 func TestAListOutlivesItsUndecodablePools(t *testing.T) {
@@ -45,7 +47,8 @@ func TestAClusterKeepsAnnotationsThatMayBeMisspelt(t *testing.T) {
 
 // FuzzDecode checks that every JSON object is read, and never half read without a note.
 func FuzzDecode(f *testing.F) {
-	for _, seed := range []string{hugePool, oddPool, `{"spec":[],"status":1}`, `{"spec":{"installed":"yes","platform":{"aws":{"userTags":{"a":1}}}}}`} {
+	for _, seed := range []string{hugePool, oddPool, `{"spec":[],"status":1}`,
+		`{"spec":{"installed":"yes","platform":{"aws":{"userTags":{"a":1}}}}}`} {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {

@@ -89,7 +89,8 @@ func New[Q comparable, A any](options Options) *Cache[Q, A] {
 		options.Count = func(bool, int) {}
 	}
 	life, end := context.WithCancel(context.Background())
-	return &Cache[Q, A]{options: options, life: life, end: end, entries: lru.New(maxAnswers), budgets: lru.New(maxBudgets), queues: lru.New(maxBudgets)}
+	return &Cache[Q, A]{options: options, life: life, end: end, entries: lru.New(maxAnswers),
+		budgets: lru.New(maxBudgets), queues: lru.New(maxBudgets)}
 }
 
 // Close ends the look-ups that are under way, and fails any later ones.
@@ -172,7 +173,8 @@ func (c *Cache[Q, A]) Ask(source Source[Q, A], request Request[Q]) (next time.Ti
 	}
 	for _, q := range request.Checked {
 		e := c.entry(source.Key, q)
-		consider(q, e, order.Latest(e.retryAt, order.Latest(request.NotBefore, e.answeredAt, e.failedAt).Add(request.MaxAge)))
+		consider(q, e,
+			order.Latest(e.retryAt, order.Latest(request.NotBefore, e.answeredAt, e.failedAt).Add(request.MaxAge)))
 	}
 	if len(batch) > 0 {
 		c.options.Count(false, len(batch))

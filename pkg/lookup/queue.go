@@ -29,7 +29,8 @@ type queue[Q comparable] struct {
 
 // send starts a flight, or merges it into one that waits. It is called with the cache locked.
 func (c *Cache[Q, A]) send(source Source[Q, A], batch []Q, own *flight) {
-	budget := held(c.budgets, source.Budget, func() *rate.Limiter { return rate.NewLimiter(c.options.PerSecond, c.options.Burst) })
+	budget := held(c.budgets, source.Budget,
+		func() *rate.Limiter { return rate.NewLimiter(c.options.PerSecond, c.options.Burst) })
 	if source.Combines == nil || slices.ContainsFunc(batch, func(q Q) bool { return !source.Combines(q) }) {
 		go c.fetch(source, budget, batch, own)
 		return
@@ -41,7 +42,8 @@ func (c *Cache[Q, A]) send(source Source[Q, A], batch []Q, own *flight) {
 		for _, q := range batch {
 			c.entry(source.Key, q).flight = waiting.next
 		}
-		waiting.batch, waiting.next.waiters = append(waiting.batch, batch...), append(waiting.next.waiters, own.waiters...)
+		waiting.batch = append(waiting.batch, batch...)
+		waiting.next.waiters = append(waiting.next.waiters, own.waiters...)
 		waiting.joinedAt = time.Now()
 		return
 	}

@@ -6,7 +6,8 @@ import (
 	"poolkeeper.io/poolkeeper/pkg/util/order"
 )
 
-// Advice that is in use is asked for again at these ages, and believed for twice as long, so that it never lapses between.
+// Advice that is in use is asked for again at these ages, and believed for twice as long,
+// so that it never lapses between.
 const (
 	adviceAge = time.Hour
 	denialAge = 5 * time.Minute
@@ -46,7 +47,9 @@ type seen[A any] struct {
 
 // Reader returns a view of what the source has said so far.
 func (c *Cache[Q, A]) Reader(source Source[Q, A], fresh Freshness) *Reader[Q, A] {
-	return &Reader[Q, A]{cache: c, source: source, fresh: fresh, now: time.Now(), answers: map[Q]seen[A]{}, advice: map[Q]seen[A]{}}
+	return &Reader[Q, A]{
+		cache: c, source: source, fresh: fresh, now: time.Now(), answers: map[Q]seen[A]{}, advice: map[Q]seen[A]{},
+	}
 }
 
 // Unusable returns a Reader for a source that cannot be asked at all, which counts as denying every question.

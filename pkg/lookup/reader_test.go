@@ -44,7 +44,9 @@ func (o *oracle) fetch(ctx context.Context, _ *rate.Limiter, batch []string) map
 		if q == "hang" {
 			<-ctx.Done()
 		}
-		results[q] = lookup.Result[int]{Answer: len(q), Err: map[string]error{"denied": errDenied, "down": errDown, "hang": ctx.Err()}[q]}
+		results[q] = lookup.Result[int]{
+			Answer: len(q), Err: map[string]error{"denied": errDenied, "down": errDown, "hang": ctx.Err()}[q],
+		}
 	}
 	delete(results, "overlooked")
 	return results
@@ -57,7 +59,9 @@ func (o *oracle) sent() [][]string {
 }
 
 func (o *oracle) reader() *lookup.Reader[string, int] {
-	source := lookup.Source[string, int]{Fetch: o.fetch, Denied: func(err error) bool { return errors.Is(err, errDenied) }}
+	source := lookup.Source[string, int]{
+		Fetch: o.fetch, Denied: func(err error) bool { return errors.Is(err, errDenied) },
+	}
 	return o.Reader(source, lookup.Freshness{NotBefore: o.started, MaxAge: time.Hour, Wake: func() {}})
 }
 
@@ -91,7 +95,9 @@ func TestAdviceThatHangsHoldsUpNoRequiredAnswer(t *testing.T) {
 }
 
 func TestOnlyARequiredQuestionMakesAPlanIncomplete(t *testing.T) {
-	for q, want := range map[string]lookup.Outcome{"denied": lookup.Denied, "down": lookup.Failed, "overlooked": lookup.Failed} {
+	for q, want := range map[string]lookup.Outcome{
+		"denied": lookup.Denied, "down": lookup.Failed, "overlooked": lookup.Failed,
+	} {
 		withOracle(t, func(t *testing.T, o *oracle) {
 			o.advise(q)
 			r := o.reader()

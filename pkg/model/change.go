@@ -79,7 +79,8 @@ func Repels(taint corev1.Taint) bool { return taint.Effect != corev1.TaintEffect
 
 func (m LabelsAndTaints) repelsMoreThan(other LabelsAndTaints) bool {
 	return slices.ContainsFunc(m.Taints, func(taint corev1.Taint) bool {
-		return Repels(taint) && !slices.ContainsFunc(other.Taints, func(had corev1.Taint) bool { return had.MatchTaint(&taint) })
+		return Repels(taint) &&
+			!slices.ContainsFunc(other.Taints, func(had corev1.Taint) bool { return had.MatchTaint(&taint) })
 	})
 }
 

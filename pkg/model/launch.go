@@ -37,7 +37,8 @@ func ClassifyLaunch(text string) LaunchFault {
 		"configuration is currently not supported"):
 		return TypeUnsupported
 	case says("VcpuLimitExceeded", "InstanceLimitExceeded", "than your current vCPU limit",
-		"current instance limit", "quota allows for", "MaxSpotInstanceCountExceeded", "Max spot instance count exceeded"):
+		"current instance limit", "quota allows for", "MaxSpotInstanceCountExceeded",
+		"Max spot instance count exceeded"):
 		return QuotaExceeded
 	case says("SpotMaxPriceTooLow", "lower than the minimum required Spot"):
 		return SpotPriceTooLow

@@ -75,7 +75,8 @@ func (s Scene) Owned() []*MachineSet { return s.Spoke.SetsOf(s.Pool.Spec.Name) }
 
 // InStatus tells whether an earlier pass paired the set with the pool.
 func (s Scene) InStatus(set *MachineSet) bool {
-	return slices.ContainsFunc(s.Pool.Status.MachineSets, func(m hivev1.MachineSetStatus) bool { return m.Name == set.Name })
+	return slices.ContainsFunc(s.Pool.Status.MachineSets,
+		func(m hivev1.MachineSetStatus) bool { return m.Name == set.Name })
 }
 
 // Original picks the set to use among clones: the one in status, else one with a usual name, else the oldest.

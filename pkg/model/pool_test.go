@@ -13,9 +13,12 @@ import (
 )
 
 func TestReadOptions(t *testing.T) {
-	assert.Equal(t, annotations.Options{Override: true, Orphan: true, SyncMachines: true, MaxSurge: 3, Grace: 90 * time.Second}, annotations.ReadOptions(map[string]string{
-		"hive.openshift.io/override-machinepool-platform": "1", "poolkeeper.io/deletion-policy": "Orphan", "poolkeeper.io/sync-machines": "true",
-		"poolkeeper.io/max-surge": "3", "poolkeeper.io/registration-grace": "1m30s", "example.com/other": "x",
+	assert.Equal(t, annotations.Options{
+		Override: true, Orphan: true, SyncMachines: true, MaxSurge: 3, Grace: 90 * time.Second,
+	}, annotations.ReadOptions(map[string]string{
+		"hive.openshift.io/override-machinepool-platform": "1", "poolkeeper.io/deletion-policy": "Orphan",
+		"poolkeeper.io/sync-machines": "true",
+		"poolkeeper.io/max-surge":     "3", "poolkeeper.io/registration-grace": "1m30s", "example.com/other": "x",
 	}))
 	assert.Zero(t, annotations.ReadOptions(map[string]string{annotations.Override: "yes"}), "to Hive, that is false")
 }
@@ -51,13 +54,19 @@ func TestChangeListsItsEdits(t *testing.T) {
 	}
 	after := &model.MachineSet{
 		Meta: model.Meta{Name: "set"}, Replicas: 2, Labels: map[string]string{"new": "", "same": "y"},
-		LabelsAndTaints: model.LabelsAndTaints{Taints: []corev1.Taint{{Key: "k", Value: "v", Effect: corev1.TaintEffectNoSchedule}}},
-		ProviderSpec:    `{"same": true, "spotMarketOptions": {}, "disks": [{"size": 2}], "type": "large"}`,
+		LabelsAndTaints: model.LabelsAndTaints{
+			Taints: []corev1.Taint{{Key: "k", Value: "v", Effect: corev1.TaintEffectNoSchedule}},
+		},
+		ProviderSpec: `{"same": true, "spotMarketOptions": {}, "disks": [{"size": 2}], "type": "large"}`,
 	}
-	assert.Equal(t, `Update MachineSet set (labels[new] none -> "", labels[old] x -> none, replicas 1 -> 2, taints[k:NoSchedule] none -> v, `+
-		`providerSpec.disks[0].size 1 -> 2, providerSpec.spotMarketOptions none -> {}, providerSpec.type small -> large): because.`,
+	assert.Equal(t,
+		`Update MachineSet set (labels[new] none -> "", labels[old] x -> none, replicas 1 -> 2, `+
+			`taints[k:NoSchedule] none -> v, `+
+			`providerSpec.disks[0].size 1 -> 2, providerSpec.spotMarketOptions none -> {}, `+
+			`providerSpec.type small -> large): because.`,
 		model.Change{Verb: model.Update, Before: before, After: after, Why: "because"}.String())
-	assert.Equal(t, "Create MachineSet set: because.", model.Change{Verb: model.Create, After: after, Why: "because"}.String())
+	assert.Equal(t, "Create MachineSet set: because.",
+		model.Change{Verb: model.Create, After: after, Why: "because"}.String())
 }
 
 func TestAfterLeavesTheSnapshotAlone(t *testing.T) {
@@ -76,7 +85,9 @@ func TestNoPoolOwnsTheUnlabelledSets(t *testing.T) {
 }
 
 func TestWithMetadataCopies(t *testing.T) {
-	for _, object := range []model.Object{&model.MachineSet{}, &model.Machine{}, &model.Node{}, &model.Autoscaler{}, &model.ClusterAutoscaler{}} {
+	for _, object := range []model.Object{
+		&model.MachineSet{}, &model.Machine{}, &model.Node{}, &model.Autoscaler{}, &model.ClusterAutoscaler{},
+	} {
 		written := object.WithMetadata(model.Meta{ResourceVersion: "2"})
 		assert.IsType(t, object, written)
 		assert.Equal(t, "2", written.Metadata().ResourceVersion)

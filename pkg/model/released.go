@@ -11,7 +11,8 @@ func (m *Machine) ReleasedBy(pool string) bool {
 
 // ReleasedFrom returns the Machines that are out of a set, in name order, without those being deleted.
 func (s Snapshot) ReleasedFrom(set *MachineSet) []*Machine {
-	return Select(s.Machines, func(m *Machine) bool { return m.ReleasedBy(set.Pool()) && m.Released.Set == set.Name && !m.Deleting })
+	return Select(s.Machines,
+		func(m *Machine) bool { return m.ReleasedBy(set.Pool()) && m.Released.Set == set.Name && !m.Deleting })
 }
 
 // IsInterrupted tells whether the cloud is taking back the Machine's spot instance.

@@ -12,14 +12,16 @@ import (
 
 func TestRolloutAnnotationsThatMakeNoSense(t *testing.T) {
 	for key, values := range map[string][]string{
-		annotations.MaxSurge:      {"", "%", "-1", "1.5", "25 %", "10001"},
-		annotations.RolloutOrder:  {"", "first"},
-		annotations.RolloutWindow: {"", "@daily", "* * * *", "0 * * * * *", "CRON_TZ=UTC", "CRON_TZ=Mars/Olympus * * * * *", "* * 30 2 *", "* 24 * * *"},
+		annotations.MaxSurge:     {"", "%", "-1", "1.5", "25 %", "10001"},
+		annotations.RolloutOrder: {"", "first"},
+		annotations.RolloutWindow: {"", "@daily", "* * * *", "0 * * * * *", "CRON_TZ=UTC",
+			"CRON_TZ=Mars/Olympus * * * * *", "* * 30 2 *", "* 24 * * *"},
 		annotations.FallbackTypes: {"m5.large m6a.large", "[m5.large]"},
 		annotations.AvoidZones:    {"a;b", "*"},
 	} {
 		for _, value := range values {
-			if invalid := annotations.ReadOptions(map[string]string{key: value}).Invalid; assert.Len(t, invalid, 1, "%s=%s", key, value) {
+			if invalid := annotations.ReadOptions(map[string]string{key: value}).
+				Invalid; assert.Len(t, invalid, 1, "%s=%s", key, value) {
 				assert.Contains(t, invalid[0].Message, key)
 			}
 		}
@@ -46,10 +48,14 @@ func TestWindow(t *testing.T) {
 func TestClassifyLaunch(t *testing.T) {
 	for text, want := range map[string]model.LaunchFault{
 		"": model.NoLaunchFault,
-		"error creating EC2 instance: InsufficientInstanceCapacity: try later":                                 model.NoCapacity,
-		"error launching instance: Your type (m7i.large) is not supported in your requested Availability Zone": model.TypeUnsupported,
-		"error launching instance: You have requested more vCPU capacity than your current vCPU limit of 32":   model.QuotaExceeded,
-		"error launching instance: There are not enough free addresses in subnet":                              model.OtherLaunchFault,
+		"error creating EC2 instance: " +
+			"InsufficientInstanceCapacity: try later": model.NoCapacity,
+		"error launching instance: " +
+			"Your type (m7i.large) is not supported in your requested Availability Zone": model.TypeUnsupported,
+		"error launching instance: " +
+			"You have requested more vCPU capacity than your current vCPU limit of 32": model.QuotaExceeded,
+		"error launching instance: " +
+			"There are not enough free addresses in subnet": model.OtherLaunchFault,
 	} {
 		assert.Equal(t, want, model.ClassifyLaunch(text), text)
 	}

@@ -42,7 +42,8 @@ func (s Snapshot) MeetsRules(node *Node) bool {
 	}
 	var rules []readiness.NodeReadinessRule
 	for _, rule := range s.Rules {
-		rules = append(rules, readiness.NodeReadinessRule{ObjectMeta: metav1.ObjectMeta{Name: rule.Name, UID: rule.UID}, Spec: rule.Spec})
+		rules = append(rules,
+			readiness.NodeReadinessRule{ObjectMeta: metav1.ObjectMeta{Name: rule.Name, UID: rule.UID}, Spec: rule.Spec})
 	}
 	seen := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Labels: node.NodeLabels}}
 	for _, key := range node.Completions {

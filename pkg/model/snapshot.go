@@ -17,7 +17,8 @@ type Snapshot struct {
 	LacksClusterAutoscaler bool
 	// AwaitsClusterAutoscaler is true until the spoke has answered whether it has one.
 	AwaitsClusterAutoscaler bool
-	// Rules leaves out those in dry run or being deleted. AwaitsRules is true until the spoke has been asked and has answered.
+	// Rules leaves out those in dry run or being deleted.
+	// AwaitsRules is true until the spoke has been asked and has answered.
 	Rules       map[string]*Rule
 	AwaitsRules bool
 	// ClusterAPISets holds the MachineSets of Cluster API in name order, without the twins of those in Sets.

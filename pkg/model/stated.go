@@ -16,7 +16,8 @@ func (s *MachineSet) Stated() annotations.StatedRecord {
 type Applied struct {
 	// Spec is the very same text as before if nothing had to change.
 	Spec ProviderSpec
-	// Stated names the optional fields that the pool states. Differing names those, stated or dropped, that were changed.
+	// Stated names the optional fields that the pool states.
+	// Differing names those, stated or dropped, that were changed.
 	Stated, Differing []string
 }
 

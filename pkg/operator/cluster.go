@@ -52,12 +52,16 @@ func newCluster(userAgent, kubeconfig string) (*cluster, error) {
 }
 
 // awaited lists what keeps the manager from starting. It fails closed: what cannot be checked is awaited.
-func (c *cluster) awaited(ctx context.Context, resources []schema.GroupVersionResource, preconditions []Precondition) []settings.Awaited {
+func (c *cluster) awaited(
+	ctx context.Context, resources []schema.GroupVersionResource, preconditions []Precondition,
+) []settings.Awaited {
 	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
 	defer cancel()
 
 	if err := c.client.Discovery().RESTClient().Get().AbsPath("/api").Do(ctx).Error(); err != nil {
-		return []settings.Awaited{{What: awaitedAPIServer, Detail: fmt.Sprintf("the API server at %s: %v", c.config.Host, err)}}
+		return []settings.Awaited{
+			{What: awaitedAPIServer, Detail: fmt.Sprintf("the API server at %s: %v", c.config.Host, err)},
+		}
 	}
 	var awaited []settings.Awaited
 	for _, resource := range resources {
@@ -85,11 +89,13 @@ func crdAwaited(resource schema.GroupVersionResource, err error) settings.Awaite
 // object has gone, so a process that starts then still removes their finalizers.
 func (c *cluster) serves(ctx context.Context, resource schema.GroupVersionResource) error {
 	var served metav1.APIResourceList
-	err := c.client.Discovery().RESTClient().Get().AbsPath(path.Join("/apis", resource.Group, resource.Version)).Do(ctx).Into(&served)
+	err := c.client.Discovery().RESTClient().Get().AbsPath(path.Join("/apis", resource.Group, resource.Version)).
+		Do(ctx).Into(&served)
 	if err != nil && !apierrors.IsNotFound(err) {
 		return err
 	}
-	if !slices.ContainsFunc(served.APIResources, func(r metav1.APIResource) bool { return r.Name == resource.Resource }) {
+	if !slices.ContainsFunc(served.APIResources,
+		func(r metav1.APIResource) bool { return r.Name == resource.Resource }) {
 		return fmt.Errorf("version %s is %w", resource.Version, errNotInstalled)
 	}
 	return nil

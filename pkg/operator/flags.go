@@ -39,20 +39,25 @@ func addFlags(flags *pflag.FlagSet) *commonFlags {
 	flags.StringVar(&f.kubeconfig, "kubeconfig", "", kubeclient.Usage)
 	flags.StringVar(&f.probeAddress, probeAddressFlag, ":8081", "`address` of /healthz and /readyz; 0 is off")
 	flags.StringVar(&f.metricsAddress, metricsAddressFlag, ":8080", "`address` of /metrics; 0 is off")
-	flags.BoolVar(&f.metricsSecure, "metrics-secure", false, "serve /metrics over TLS, and only to Kubernetes identities that may get it")
+	flags.BoolVar(&f.metricsSecure, "metrics-secure", false,
+		"serve /metrics over TLS, and only to Kubernetes identities that may get it")
 	flags.StringVar(&f.metricsCertDir, "metrics-cert-dir", "",
-		"`folder` with tls.crt and tls.key for --metrics-secure, which may be rotated; else the certificate is self-signed")
+		"`folder` with tls.crt and tls.key for --metrics-secure, which may be rotated; "+
+			"else the certificate is self-signed")
 	flags.StringVar(&f.pprofAddress, pprofAddressFlag, "", "`address` of /debug/pprof/; off unless set")
 	flags.Var(settings.PositiveDuration(&f.pollInterval, 5*time.Second), "config-poll-interval",
 		"how often to look for what start-up awaits")
-	settings.CommandLineOnly(flags, "kubeconfig", probeAddressFlag, metricsAddressFlag, pprofAddressFlag, "config-poll-interval",
+	settings.CommandLineOnly(flags, "kubeconfig", probeAddressFlag, metricsAddressFlag,
+		pprofAddressFlag, "config-poll-interval",
 		"metrics-secure", "metrics-cert-dir")
 
-	flags.Var(settings.OneOf(&f.log.level, "info", "debug", "info", "warn", "error"), "log-level", "debug, info, warn or error")
+	flags.Var(settings.OneOf(&f.log.level, "info", "debug", "info", "warn", "error"), "log-level",
+		"debug, info, warn or error")
 	flags.Var(settings.OneOf(&f.log.format, "text", "text", "json"), "log-format", "text or json")
 
 	e := &f.election
-	flags.BoolVar(&e.enabled, "leader-elect", false, "work only while holding a Lease, so that several replicas can run")
+	flags.BoolVar(&e.enabled, "leader-elect", false,
+		"work only while holding a Lease, so that several replicas can run")
 	flags.Var(settings.Parsed(&e.namespace, "", "string", parseNamespace), "leader-election-namespace",
 		"`namespace` of the Lease; else that of the pod or the kubeconfig's context. "+
 			"Without it, a process outside a pod looks for another's Lease in all namespaces")

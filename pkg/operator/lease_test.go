@@ -42,7 +42,8 @@ func TestStandbyIsReadyAndTakesOverAReleasedLease(t *testing.T) {
 	passing.stopsCleanly()
 	standby.isReady()
 	standby.reports("poolkeeper_leader 0")
-	candidate(t, &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Name: lease.Name + "-other-shard"}}).isWorking(true)
+	candidate(t, &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Name: lease.Name + "-other-shard"}}).
+		isWorking(true)
 	assert.Zero(t, standby.starts.Load())
 
 	leader.stopsCleanly()

@@ -14,7 +14,9 @@ type logFlags struct {
 
 // into returns ctx with a logger, which both logr.FromContext and logger find.
 func (f logFlags) into(ctx context.Context, out io.Writer) context.Context {
-	levels := map[string]slog.Level{"debug": slog.LevelDebug, "info": slog.LevelInfo, "warn": slog.LevelWarn, "error": slog.LevelError}
+	levels := map[string]slog.Level{
+		"debug": slog.LevelDebug, "info": slog.LevelInfo, "warn": slog.LevelWarn, "error": slog.LevelError,
+	}
 	options := &slog.HandlerOptions{Level: levels[f.level], ReplaceAttr: nameDebugLevels}
 	if f.format == "json" {
 		return logr.NewContextWithSlogLogger(ctx, slog.New(slog.NewJSONHandler(out, options)))

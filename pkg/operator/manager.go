@@ -87,7 +87,8 @@ func (p *process) newManager(ctx context.Context) (manager.Manager, error) {
 	})
 }
 
-// abandonableCache lets a manager stop before its cache has synced. It would otherwise spin for ever, waiting for the sync.
+// abandonableCache lets a manager stop before its cache has synced.
+// It would otherwise spin for ever, waiting for the sync.
 type abandonableCache struct{ cache.Cache }
 
 func (c abandonableCache) WaitForCacheSync(ctx context.Context) bool {

@@ -35,7 +35,8 @@ func (l *slowLock) Update(context.Context, resourcelock.LeaderElectionRecord) er
 func TestWritesLeaveOnlyWithinTheDeadlineOfASentRenewal(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		stored, lost := &slowLock{holder: "another"}, false
-		lock := &trackedLock{Interface: stored, deadline: 10 * time.Second, log: slog.New(slog.DiscardHandler), onLost: func() { lost = true }}
+		lock := &trackedLock{Interface: stored, deadline: 10 * time.Second, log: slog.New(slog.DiscardHandler),
+			onLost: func() { lost = true }}
 		renew := func() error { return lock.Update(t.Context(), resourcelock.LeaderElectionRecord{}) }
 		read := func() {
 			_, _, err := lock.Get(t.Context())

@@ -89,7 +89,8 @@ func (r *replica) setup(ctx context.Context, mgr manager.Manager, metrics promet
 	r.starts.Add(1)
 	metrics.MustRegister(prometheus.NewCounter(prometheus.CounterOpts{Name: "sample_total"}))
 	// An index makes the manager wait for the cache before it starts anything else.
-	if err := mgr.GetFieldIndexer().IndexField(ctx, &corev1.Namespace{}, "none", func(client.Object) []string { return nil }); err != nil {
+	if err := mgr.GetFieldIndexer().IndexField(ctx, &corev1.Namespace{}, "none",
+		func(client.Object) []string { return nil }); err != nil {
 		return err
 	}
 	var first sync.Once
@@ -150,7 +151,8 @@ func (r *replica) reports(sample string) string {
 
 func (r *replica) isWorking(want bool) {
 	r.t.Helper()
-	require.Eventually(r.t, func() bool { return r.working.Load() == want }, waitLimit, tick, "working should be %t", want)
+	require.Eventually(r.t, func() bool { return r.working.Load() == want }, waitLimit, tick,
+		"working should be %t", want)
 }
 
 func (r *replica) exit() error {

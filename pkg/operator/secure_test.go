@@ -24,7 +24,8 @@ func (r *replica) scrape(config *tls.Config, token string) (code int, body strin
 	request, err := http.NewRequestWithContext(r.t.Context(), http.MethodGet, "https://"+address[1]+"/metrics", nil)
 	require.NoError(r.t, err)
 	request.Header.Set("Authorization", "Bearer "+token)
-	response, err := (&http.Client{Transport: &http.Transport{TLSClientConfig: config, DisableKeepAlives: true}}).Do(request)
+	response, err := (&http.Client{Transport: &http.Transport{TLSClientConfig: config, DisableKeepAlives: true}}).Do(
+		request)
 	if err != nil {
 		return 0, err.Error()
 	}

@@ -23,7 +23,8 @@ func TestStartsInAnyOrder(t *testing.T) {
 	require.NoError(t, hub.Stop())
 	config := filepath.Join(t.TempDir(), "config.yaml")
 	pools := schema.GroupVersionResource{Group: "hive.openshift.io", Version: "v1", Resource: "machinepools"}
-	r := start(t, operator.Operator{Resources: []schema.GroupVersionResource{pools}}, "--config", config, "--config-require=log-format")
+	r := start(t, operator.Operator{Resources: []schema.GroupVersionResource{pools}}, "--config", config,
+		"--config-require=log-format")
 
 	r.answers("health-probe", "/healthz", 200, "ok")
 	missing := r.waitsFor(config)
@@ -100,7 +101,9 @@ func TestWhatIsWrongEndsTheCommand(t *testing.T) {
 	shared.Use(t)
 	dir := t.TempDir()
 	// Each of these must fail without waiting for the cluster.
-	never := operator.Operator{Resources: []schema.GroupVersionResource{{Group: "absent.example", Version: "v1", Resource: "things"}}}
+	never := operator.Operator{
+		Resources: []schema.GroupVersionResource{{Group: "absent.example", Version: "v1", Resource: "things"}},
+	}
 	for want, args := range map[string][]string{
 		`"log-level" = "loud"`:          {"--config", save(t, filepath.Join(dir, "level"), "log-level: loud")},
 		"command line as --kubeconfig":  {"--config", save(t, filepath.Join(dir, "early"), "kubeconfig: other")},

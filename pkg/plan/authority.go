@@ -11,16 +11,21 @@ import (
 // managedElsewhere says who else is in charge of a set, or returns nil.
 func (p planner) managedElsewhere(set *model.MachineSet) *problem.Problem {
 	if p.hasOtherOwner(set) {
-		return problem.New(problem.ManagedElsewhere, "MachineSet %s belongs to MachinePool %s, whose ClusterDeployment is for this same cluster.",
+		return problem.New(problem.ManagedElsewhere,
+			"MachineSet %s belongs to MachinePool %s, whose ClusterDeployment is for this same cluster.",
 			set.Name, set.Annotations[annotations.Owner]).
-			Fix("Keep one pool: delete this one, which leaves the other's sets alone, or delete the other with the deletion policy Orphan.")
+			Fix("Keep one pool: delete this one, which leaves the other's sets alone, " +
+				"or delete the other with the deletion policy Orphan.")
 	}
 	if set.ClusterAPI {
 		return underClusterAPI(set)
 	}
-	if why, unreadable := p.Spoke.Unreadable[model.KindAutoscaler]; unreadable && set.Annotations[annotations.MachineAutoscaler] != "" {
-		return problem.New(problem.AutoscalerSyncFailed, "MachineSet %s has a MachineAutoscaler, but those cannot be listed: %s.", set.Name, why).
-			Fix("Let the kubeconfig list them; if the autoscaler is gone, remove the set's annotation " + annotations.MachineAutoscaler + ".")
+	if why, unreadable := p.Spoke.Unreadable[model.KindAutoscaler]; unreadable &&
+		set.Annotations[annotations.MachineAutoscaler] != "" {
+		return problem.New(problem.AutoscalerSyncFailed,
+			"MachineSet %s has a MachineAutoscaler, but those cannot be listed: %s.", set.Name, why).
+			Fix("Let the kubeconfig list them; if the autoscaler is gone, remove the set's annotation " +
+				annotations.MachineAutoscaler + ".")
 	}
 	foreign := model.Select(p.Spoke.Autoscalers, func(a *model.Autoscaler) bool {
 		return a.Target == set.Name && a.Pool() != p.Pool.Spec.Name && !a.Deleting
@@ -28,13 +33,15 @@ func (p planner) managedElsewhere(set *model.MachineSet) *problem.Problem {
 	if len(foreign) == 0 {
 		return nil
 	}
-	return problem.New(problem.ManagedElsewhere, "MachineAutoscaler %s, which is not the pool's, is in charge of MachineSet %s.",
+	return problem.New(problem.ManagedElsewhere,
+		"MachineAutoscaler %s, which is not the pool's, is in charge of MachineSet %s.",
 		foreign[0].Name, set.Name).
 		Fix("Delete that autoscaler, or give it the label " + model.LabelPool + "=" + p.Pool.Spec.Name + ".")
 }
 
 func underClusterAPI(object model.Object) *problem.Problem {
-	return problem.New(problem.ManagedElsewhere, "Cluster API is in charge of %s %s.", object.Kind(), object.Metadata().Name).
+	return problem.New(problem.ManagedElsewhere, "Cluster API is in charge of %s %s.",
+		object.Kind(), object.Metadata().Name).
 		Fix("Set its spec.authoritativeAPI to MachineAPI, or manage it through Cluster API alone.")
 }
 
@@ -61,7 +68,8 @@ func (p planner) undecodable() []*problem.Problem {
 }
 
 func cannotDecode(object model.Undecodable) *problem.Problem {
-	return problem.New(model.SyncFailure(object.Kind), "%s %s cannot be decoded: %s.", object.Kind, object.Name, object.Why).
+	return problem.New(model.SyncFailure(object.Kind), "%s %s cannot be decoded: %s.",
+		object.Kind, object.Name, object.Why).
 		Fix("Correct that field on the cluster; until then no set is created or deleted.")
 }
 
@@ -80,5 +88,6 @@ func (p planner) setOf(object model.Undecodable) string {
 // hidesMachines tells whether a set may have a Machine or Node of which it is not known whether it is ready.
 func (p planner) hidesMachines(set *model.MachineSet) bool {
 	return slices.Contains(p.Launching, set.Name) ||
-		slices.ContainsFunc(p.Spoke.Undecodable, func(object model.Undecodable) bool { return p.setOf(object) == set.Name })
+		slices.ContainsFunc(p.Spoke.Undecodable,
+			func(object model.Undecodable) bool { return p.setOf(object) == set.Name })
 }

@@ -15,7 +15,8 @@ import (
 func TestSetOfAnotherPoolOnThisHubIsOutOfReach(t *testing.T) {
 	w := newRunning(t, 1, 1)
 	w.AddAutoscaler(prefix+"b", prefix+"b", "worker", 1, 2)
-	w.set("a").Annotations[annotations.Owner], w.set("b").Annotations[annotations.Owner] = "twin/demo-worker", "twin/demo-worker"
+	w.set("a").Annotations[annotations.Owner], w.set("b").
+		Annotations[annotations.Owner] = "twin/demo-worker", "twin/demo-worker"
 	w.OtherOwners, w.spec.Zones = []string{"twin/demo-worker"}, []string{"a"}
 
 	assert.Empty(t, w.pass().Changes)
@@ -25,7 +26,8 @@ func TestSetOfAnotherPoolOnThisHubIsOutOfReach(t *testing.T) {
 
 	w.OtherOwners = nil
 	w.pass()
-	assert.Equal(t, "tenant/demo-worker", w.set("a").Annotations[annotations.Owner], "an owner that is not on this hub is replaced")
+	assert.Equal(t, "tenant/demo-worker", w.set("a").Annotations[annotations.Owner],
+		"an owner that is not on this hub is replaced")
 }
 
 func TestSetOfClusterAPIHoldsThePoolsDeletionUnlessOrphaned(t *testing.T) {
@@ -43,7 +45,8 @@ func TestMachineOfClusterAPIIsNotWrittenTo(t *testing.T) {
 	w := newRunning(t, 2)
 	w.Spoke.Machines[prefix+"a-m0001"].ClusterAPI = true
 	w.Pool.Annotations[annotations.SyncMachines], w.Pool.Spec.Labels = "true", labels{"tier": "batch"}
-	assert.Equal(t, []string{"Update Machine a-m0002", "Update MachineSet a", "Update Node a-m0002"}, pooltest.Changes(w.pass()))
+	assert.Equal(t, []string{"Update Machine a-m0002", "Update MachineSet a", "Update Node a-m0002"},
+		pooltest.Changes(w.pass()))
 	assert.Equal(t, "False/ManagedElsewhere", w.Condition(model.Synced))
 }
 
@@ -82,8 +85,12 @@ func TestPreflightStopsOneChangeAndNoScaling(t *testing.T) {
 	} {
 		t.Run(synced, func(t *testing.T) {
 			w := newWorld(t, 1)
-			w.preflight = func(model.Placement, model.ProviderSpec, model.ProviderSpec) model.Preflight { return verdict }
-			w.Pool.Annotations[annotations.Override], w.spec.InstanceType, w.spec.Zones = "true", "large", []string{"a", "b"}
+			w.preflight = func(model.Placement, model.ProviderSpec, model.ProviderSpec) model.Preflight {
+				return verdict
+			}
+			w.Pool.Annotations[annotations.Override] = "true"
+			w.spec.InstanceType = "large"
+			w.spec.Zones = []string{"a", "b"}
 			w.Scale(4)
 			w.pass()
 			assert.Equal(t, sizes{"a": 2}, w.Sizes())

@@ -31,9 +31,11 @@ func (p planner) keepAutoscalers(zones []budgetedZone) (changes []model.Change, 
 	}
 	for _, a := range p.ownAutoscalers() {
 		target := p.Spoke.Sets[a.Target]
-		inUse := target != nil && !target.Deleting && target.Pool() == p.Pool.Spec.Name && !p.layout.locations[a.Target].Unused
+		inUse := target != nil && !target.Deleting &&
+			target.Pool() == p.Pool.Spec.Name && !p.layout.locations[a.Target].Unused
 		if !inUse && !wanted[a.Target] && !p.layout.inDoubt() {
-			changes = append(changes, model.Change{Verb: model.Delete, Before: a, Stage: model.StagePrepare, Serves: a.Name, Why: "it scales no set of the pool's"})
+			changes = append(changes, model.Change{Verb: model.Delete, Before: a, Stage: model.StagePrepare,
+				Serves: a.Name, Why: "it scales no set of the pool's"})
 		}
 	}
 	switch fault := p.unreadable(model.KindClusterAutoscaler); {
@@ -69,13 +71,15 @@ func (p planner) keepAutoscaler(set string, bounds *Bounds) (changes []model.Cha
 	case len(surplus) > 0:
 		want := *surplus[0]
 		want.Min, want.Max = bounds.Min, bounds.Max
-		changes = []model.Change{{Verb: model.Update, Before: surplus[0], After: &want, Stage: model.StagePrepare, Serves: set, Why: whyBounds}}
+		changes = []model.Change{{Verb: model.Update, Before: surplus[0], After: &want, Stage: model.StagePrepare,
+			Serves: set, Why: whyBounds}}
 		surplus, why = surplus[1:], "the set has another autoscaler"
 	default:
 		return p.createAutoscaler(set, *bounds)
 	}
 	for _, a := range surplus {
-		changes = append(changes, model.Change{Verb: model.Delete, Before: a, Stage: model.StagePrepare, Serves: set, Why: why})
+		changes = append(changes,
+			model.Change{Verb: model.Delete, Before: a, Stage: model.StagePrepare, Serves: set, Why: why})
 	}
 	return changes, nil
 }
@@ -83,32 +87,39 @@ func (p planner) keepAutoscaler(set string, bounds *Bounds) (changes []model.Cha
 const whyBounds = "this is the set's share of the pool's autoscaling range"
 
 func (p planner) createAutoscaler(set string, bounds Bounds) ([]model.Change, *problem.Problem) {
-	hidden := slices.IndexFunc(p.Spoke.Undecodable, func(u model.Undecodable) bool { return u.Kind == model.KindAutoscaler && u.Name == set })
+	hidden := slices.IndexFunc(p.Spoke.Undecodable,
+		func(u model.Undecodable) bool { return u.Kind == model.KindAutoscaler && u.Name == set })
 	switch holder := p.Spoke.Autoscalers[set]; {
 	case hidden >= 0:
 		return nil, cannotDecode(p.Spoke.Undecodable[hidden])
 	case holder == nil:
-		return []model.Change{{Verb: model.Create, Stage: model.StageFollow, Serves: set, Why: whyBounds, After: &model.Autoscaler{
-			Meta:   model.Meta{Name: set},
-			Labels: map[string]string{model.LabelPool: p.Pool.Spec.Name},
-			Target: set, Min: bounds.Min, Max: bounds.Max,
-		}}}, nil
+		return []model.Change{
+			{Verb: model.Create, Stage: model.StageFollow, Serves: set, Why: whyBounds, After: &model.Autoscaler{
+				Meta:   model.Meta{Name: set},
+				Labels: map[string]string{model.LabelPool: p.Pool.Spec.Name},
+				Target: set, Min: bounds.Min, Max: bounds.Max,
+			}},
+		}, nil
 	case holder.Deleting:
-		return nil, problem.New(problem.AutoscalerSyncFailed, "An earlier MachineAutoscaler %s is still being deleted.", set).
+		return nil, problem.New(problem.AutoscalerSyncFailed,
+			"An earlier MachineAutoscaler %s is still being deleted.", set).
 			Fix("If this lasts, check the cluster-autoscaler-operator.")
 	default:
-		return nil, problem.New(problem.AutoscalerSyncFailed, "MachineAutoscaler %s scales %s, not the set that it is named after.",
+		return nil, problem.New(problem.AutoscalerSyncFailed,
+			"MachineAutoscaler %s scales %s, not the set that it is named after.",
 			set, holder.Target).Fix("Delete it, or correct its scaleTargetRef.")
 	}
 }
 
 func (p planner) ownAutoscalers() []*model.Autoscaler {
-	return model.Select(p.Spoke.Autoscalers, func(a *model.Autoscaler) bool { return a.Pool() == p.Pool.Spec.Name && !a.Deleting })
+	return model.Select(p.Spoke.Autoscalers,
+		func(a *model.Autoscaler) bool { return a.Pool() == p.Pool.Spec.Name && !a.Deleting })
 }
 
 // autoscalersOf returns the pool's autoscalers on a set, the one named after it first.
 func (p planner) autoscalersOf(set string) []*model.Autoscaler {
 	own := slices.DeleteFunc(p.ownAutoscalers(), func(a *model.Autoscaler) bool { return a.Target != set })
-	slices.SortStableFunc(own, func(a, b *model.Autoscaler) int { return order.TrueFirst(a.Name == set, b.Name == set) })
+	slices.SortStableFunc(own,
+		func(a, b *model.Autoscaler) int { return order.TrueFirst(a.Name == set, b.Name == set) })
 	return own
 }

@@ -19,7 +19,8 @@ func TestSwitchingToAndFromAutoscaling(t *testing.T) {
 
 	assert.Equal(t, []string{
 		"Update MachineSet a", "Update MachineSet b", "Update MachineSet c",
-		"Create MachineAutoscaler a", "Create MachineAutoscaler b", "Create MachineAutoscaler c", "Create ClusterAutoscaler default",
+		"Create MachineAutoscaler a", "Create MachineAutoscaler b", "Create MachineAutoscaler c",
+		"Create ClusterAutoscaler default",
 	}, pooltest.Changes(w.pass()))
 	assert.Equal(t, bounds{"a": {Min: 2, Max: 4}, "b": {Min: 1, Max: 4}, "c": {Min: 1, Max: 3}}, w.bounds())
 	assert.Equal(t, sizes{"a": 4, "b": 4, "c": 3}, w.Sizes(), "what c gives up goes to the others")
@@ -31,7 +32,8 @@ func TestSwitchingToAndFromAutoscaling(t *testing.T) {
 	assert.Equal(t, sizes{"a": 1, "b": 1, "c": 0}, w.Sizes())
 
 	w.Scale(3)
-	assert.Equal(t, []string{"Delete MachineAutoscaler a", "Delete MachineAutoscaler b", "Update MachineSet c"}, pooltest.Changes(w.pass()))
+	assert.Equal(t, []string{"Delete MachineAutoscaler a", "Delete MachineAutoscaler b", "Update MachineSet c"},
+		pooltest.Changes(w.pass()))
 }
 
 func TestAutoscalers(t *testing.T) {
@@ -46,7 +48,8 @@ func TestAutoscalers(t *testing.T) {
 	}{
 		"as Hive left it": {arrange: func(w *world) { w.AddAutoscaler(prefix+"a", prefix+"a", "worker", 1, 3) }},
 		"drift is repaired": {
-			arrange: func(w *world) { w.AddAutoscaler("renamed", prefix+"a", "worker", 0, 9) }, changes: []string{"Update MachineAutoscaler renamed"},
+			arrange: func(w *world) { w.AddAutoscaler("renamed", prefix+"a", "worker", 0, 9) },
+			changes: []string{"Update MachineAutoscaler renamed"},
 		},
 		"a second one goes": {
 			arrange: func(w *world) {
@@ -70,18 +73,26 @@ func TestAutoscalers(t *testing.T) {
 			changes: []string{"Delete MachineAutoscaler ours", create},
 		},
 		"its name is taken": {
-			arrange: func(w *world) { w.AddAutoscaler(prefix+"a", "other", "", 1, 3) }, problem: []problem.Reason{problem.AutoscalerSyncFailed},
+			arrange: func(w *world) { w.AddAutoscaler(prefix+"a", "other", "", 1, 3) },
+			problem: []problem.Reason{problem.AutoscalerSyncFailed},
 		},
 		"its predecessor is being deleted": {
 			arrange: func(w *world) { w.AddAutoscaler(prefix+"a", prefix+"a", "worker", 1, 3).Deleting = true },
 			problem: []problem.Reason{problem.AutoscalerSyncFailed},
 		},
-		"they cannot be listed": {arrange: unreadable(model.KindAutoscaler), problem: []problem.Reason{problem.AutoscalerSyncFailed}},
+		"they cannot be listed": {
+			arrange: unreadable(model.KindAutoscaler), problem: []problem.Reason{problem.AutoscalerSyncFailed},
+		},
 		"the cluster's cannot be listed": {
-			arrange: unreadable(model.KindClusterAutoscaler), changes: []string{create}, problem: []problem.Reason{problem.ClusterAutoscalerSyncFailed},
+			arrange: unreadable(model.KindClusterAutoscaler), changes: []string{create},
+			problem: []problem.Reason{problem.ClusterAutoscalerSyncFailed},
 		},
 		"a fixed pool needs neither": {
-			arrange: func(w *world) { unreadable(model.KindAutoscaler)(w); w.Spoke.LacksClusterAutoscaler = true; w.Scale(3) },
+			arrange: func(w *world) {
+				unreadable(model.KindAutoscaler)(w)
+				w.Spoke.LacksClusterAutoscaler = true
+				w.Scale(3)
+			},
 			changes: []string{"Update MachineSet a"},
 		},
 	} {
@@ -105,10 +116,12 @@ func TestReplacedZoneGoesLastWithItsAutoscaler(t *testing.T) {
 	planned := w.pass()
 
 	require.Equal(t, []string{
-		"Update MachineSet a", "Create MachineSet c", "Create MachineAutoscaler c", "Delete MachineSet b", "Delete MachineAutoscaler b",
+		"Update MachineSet a", "Create MachineSet c", "Create MachineAutoscaler c", "Delete MachineSet b",
+		"Delete MachineAutoscaler b",
 	}, pooltest.Changes(planned))
 	assert.Equal(t, model.StageRetire, planned.Changes[3].Stage)
-	assert.Equal(t, "Delete MachineSet demo-x1-worker-b (2 Machines): the pool no longer lists b.", planned.Changes[3].String())
+	assert.Equal(t, "Delete MachineSet demo-x1-worker-b (2 Machines): the pool no longer lists b.",
+		planned.Changes[3].String())
 	assert.Equal(t, plan.Bounds{Min: 2, Max: 3}, w.bounds()["c"])
 	assert.EqualValues(t, 2, w.set("c").Replicas)
 }

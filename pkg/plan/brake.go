@@ -13,7 +13,8 @@ import (
 // An annotation that is not understood may be a misspelt brake, such as a pause or a deletion policy. So the pool is
 // braked: it grows and ends the steps that are under way, but it keeps its templates and its ready Machines.
 
-// CheckAnnotations returns a problem for each poolkeeper.io/ annotation of a pool or its cluster that is not understood.
+// CheckAnnotations returns a problem for each poolkeeper.io/ annotation of a pool or its cluster that is not
+// understood.
 func CheckAnnotations(p *hivev1.MachinePool, cluster *hivev1.ClusterDeployment) []*problem.Problem {
 	options := annotations.ReadOptions(p.Annotations)
 	problems := options.Invalid
@@ -47,7 +48,8 @@ func (p planner) applyBrake() planner {
 	return p
 }
 
-// onlyGrow takes nothing from any zone. So that no Machines are moved either, a fixed size adds only what the pool lacks.
+// onlyGrow takes nothing from any zone.
+// So that no Machines are moved either, a fixed size adds only what the pool lacks.
 func (p planner) onlyGrow(sized []sizedZone, others []*model.MachineSet) []sizedZone {
 	zones := slices.Clone(sized)
 	for i, z := range sized {

@@ -61,7 +61,9 @@ func (p planner) budget(zones []rollingZone, left []leftover) budgeted {
 
 	b := budgeted{need: t.need, drift: p.drift(zones)}
 	for i, z := range zones {
-		b.zones = append(b.zones, budgetedZone{rollingZone: z, step: step{target: t.sizes[i], surge: p.keptSurge(z, t.sizes[i], haltOf(zones))}})
+		b.zones = append(b.zones, budgetedZone{
+			rollingZone: z, step: step{target: t.sizes[i], surge: p.keptSurge(z, t.sizes[i], haltOf(zones))},
+		})
 	}
 	for _, l := range left {
 		b.left = append(b.left, budgetedLeftover{leftover: l, step: p.stepOfLeftover(l)})
@@ -81,7 +83,8 @@ func (p planner) budget(zones []rollingZone, left []leftover) budgeted {
 	b = p.rollOut(b, budget)
 	b.extras = b.and(p.endStrayReleases(
 		func(set string) bool {
-			return slices.ContainsFunc(zones, func(z rollingZone) bool { return z.set != nil && z.set.Name == set && z.set.Pool() != "" })
+			return slices.ContainsFunc(zones,
+				func(z rollingZone) bool { return z.set != nil && z.set.Name == set && z.set.Pool() != "" })
 		},
 		// No set's count includes these, so they can go once the sets have what the pool needs.
 		func(*model.Machine) bool { return !p.sparesWorkers && !p.layout.inDoubt() && budget.Spare() >= 0 },
@@ -111,7 +114,9 @@ func (p planner) isMoving(b budgeted, t targets) bool {
 	var waits, blocked, grows, recorded bool
 	for _, z := range b.zones {
 		if !z.held() {
-			waits, grows, recorded = waits || z.surplus() > 0, grows || z.target > z.size(), recorded || rebalanceOf(z.set).Total > 0
+			waits = waits || z.surplus() > 0
+			grows = grows || z.target > z.size()
+			recorded = recorded || rebalanceOf(z.set).Total > 0
 		}
 	}
 	for _, l := range b.left {
@@ -125,7 +130,8 @@ func (p planner) members(zones []rollingZone, left []leftover) []capacity.Set {
 	var members []capacity.Set
 	for _, z := range zones {
 		if z.set != nil && (!z.held() || p.owns(z.set)) { // A set that cannot be adopted is not the pool's to count on.
-			members = append(members, capacity.Set{MachineSet: z.set, Avoided: z.avoided, Outdated: z.outdated, Unproven: z.unproven})
+			members = append(members,
+				capacity.Set{MachineSet: z.set, Avoided: z.avoided, Outdated: z.outdated, Unproven: z.unproven})
 		}
 	}
 	for _, l := range left {
@@ -179,7 +185,8 @@ func (p planner) rebalancing(b budgeted) string {
 		}
 		wanted, ready := max(z.share, z.target), p.countReady(z.set)
 		if z.held() && z.set != nil && !p.owns(z.set) {
-			lacking = append(lacking, z.Zone+" (left alone)") // The set is not the pool's, so no event would keep a count true.
+			// The set is not the pool's, so no event would keep a count true.
+			lacking = append(lacking, z.Zone+" (left alone)")
 			continue
 		}
 		if ready < wanted && !z.avoided {
@@ -200,7 +207,8 @@ func (p planner) rebalancing(b budgeted) string {
 			phrase.List(giving), phrase.Count(int(b.need), "ready Machine"), b.ready))
 	}
 	if len(blocked) > 0 {
-		sentences = append(sentences, "Waiting to remove "+phrase.List(blocked)+" until the problems in the pool's other conditions are solved.")
+		sentences = append(sentences,
+			"Waiting to remove "+phrase.List(blocked)+" until the problems in the pool's other conditions are solved.")
 	}
 	if len(sentences) == 0 {
 		return ""
@@ -209,9 +217,11 @@ func (p planner) rebalancing(b budgeted) string {
 		sentences = append(sentences, "Not yet ready: "+phrase.List(lacking)+".")
 	} else if len(giving) > 0 && p.Pool.Spec.Autoscaling != nil {
 		// They were added once, and the autoscaler has taken them away again.
-		sentences = append(sentences, "No more Machines are on their way: raise minReplicas to that need, or lower maxReplicas, until the move is over.")
+		sentences = append(sentences, "No more Machines are on their way: raise minReplicas to that need, "+
+			"or lower maxReplicas, until the move is over.")
 	}
-	return strings.Join(append(sentences, "If a quota keeps new Machines from starting, lower the pool's size, then raise it again."), " ")
+	return strings.Join(append(sentences,
+		"If a quota keeps new Machines from starting, lower the pool's size, then raise it again."), " ")
 }
 
 // countReady is 0 for nil.

@@ -53,9 +53,15 @@ func TestEditsMakeBeforeTheyBreak(t *testing.T) {
 		first, last sizes
 		machines    plan.Machines
 	}{
-		"a zone is replaced": {zones("a", "c"), sizes{"a": 3, "b": 3, "c": 3}, sizes{"a": 3, "c": 3}, plan.Machines{Before: 6, After: 6, Replaced: 3}},
-		"a zone is added":    {zones("a", "b", "c"), sizes{"a": 3, "b": 3, "c": 2}, sizes{"a": 2, "b": 2, "c": 2}, plan.Machines{Before: 6, After: 6, Replaced: 2}},
-		"a zone is dropped":  {zones("a"), sizes{"a": 6, "b": 3}, sizes{"a": 6}, plan.Machines{Before: 6, After: 6, Replaced: 3}},
+		"a zone is replaced": {zones("a", "c"), sizes{"a": 3, "b": 3, "c": 3}, sizes{"a": 3, "c": 3}, plan.Machines{
+			Before: 6, After: 6, Replaced: 3,
+		}},
+		"a zone is added": {zones("a", "b", "c"), sizes{"a": 3, "b": 3, "c": 2}, sizes{
+			"a": 2, "b": 2, "c": 2,
+		}, plan.Machines{Before: 6, After: 6, Replaced: 2}},
+		"a zone is dropped": {
+			zones("a"), sizes{"a": 6, "b": 3}, sizes{"a": 6}, plan.Machines{Before: 6, After: 6, Replaced: 3},
+		},
 		"a zone is mistyped": {
 			func(w *world) { w.spec.Zones, w.faulty = []string{"a", "b", "v"}, []string{"v"} },
 			sizes{"a": 3, "b": 3}, sizes{"a": 3, "b": 3}, plan.Machines{Before: 6, After: 6},
@@ -73,7 +79,9 @@ func TestEditsMakeBeforeTheyBreak(t *testing.T) {
 			sizes{"a": 6, "b": 3}, sizes{"a": 6, "b": 0}, plan.Machines{Before: 6, After: 6, Replaced: 3},
 		},
 	} {
-		for mode, size := range map[string]func(*world){"fixed": func(*world) {}, "autoscaled": func(w *world) { w.Autoscale(2, 6) }} {
+		for mode, size := range map[string]func(*world){
+			"fixed": func(*world) {}, "autoscaled": func(w *world) { w.Autoscale(2, 6) },
+		} {
 			t.Run(name+", "+mode, func(t *testing.T) {
 				w := newRunning(t, 3, 3)
 				size(w)
@@ -105,9 +113,13 @@ func TestWhichMachinesThatAreNotReadyMayGo(t *testing.T) {
 		edit func(*world)
 		want sizes
 	}{
-		"none, for a new zone":           {func(w *world) { w.spec.Zones = []string{"a", "b", "c"} }, sizes{"a": 3, "b": 3, "c": 2}},
-		"none, for a dropped zone":       {func(w *world) { w.spec.Zones = []string{"b"} }, sizes{"a": 3, "b": 6}},
-		"all, in an avoided zone":        {func(w *world) { w.Pool.Annotations[annotations.AvoidZones] = "a" }, sizes{"a": 0, "b": 6}},
+		"none, for a new zone": {
+			func(w *world) { w.spec.Zones = []string{"a", "b", "c"} }, sizes{"a": 3, "b": 3, "c": 2},
+		},
+		"none, for a dropped zone": {func(w *world) { w.spec.Zones = []string{"b"} }, sizes{"a": 3, "b": 6}},
+		"all, in an avoided zone": {
+			func(w *world) { w.Pool.Annotations[annotations.AvoidZones] = "a" }, sizes{"a": 0, "b": 6},
+		},
 		"as many as a smaller size asks": {func(w *world) { w.Scale(4) }, sizes{"a": 2, "b": 3}},
 		"any, once there are enough":     {func(w *world) { w.Scale(2) }, sizes{"a": 1, "b": 2}},
 	} {
@@ -128,10 +140,16 @@ func TestVictimsAreMarkedOnlyWhereTheChoiceMatters(t *testing.T) {
 		arrange func(w *world, last *model.Machine)
 		want    []string
 	}{
-		"all are ready":    {func(*world, *model.Machine) {}, []string{"Update MachineSet a"}},
-		"one is not ready": {func(w *world, m *model.Machine) { w.Spoke.Nodes[m.Node].Ready = false }, []string{"Update Machine a-m0003", "Update MachineSet a"}},
-		"a user's mark would take a ready one that is needed": {func(w *world, m *model.Machine) { w.reboot("a", 1); m.MarkedByOther = true }, nil},
-		"the one that is not ready cannot be marked":          {func(w *world, m *model.Machine) { w.Spoke.Nodes[m.Node].Ready, m.ClusterAPI = false, true }, nil},
+		"all are ready": {func(*world, *model.Machine) {}, []string{"Update MachineSet a"}},
+		"one is not ready": {func(w *world, m *model.Machine) {
+			w.Spoke.Nodes[m.Node].Ready = false
+		}, []string{"Update Machine a-m0003", "Update MachineSet a"}},
+		"a user's mark would take a ready one that is needed": {
+			func(w *world, m *model.Machine) { w.reboot("a", 1); m.MarkedByOther = true }, nil,
+		},
+		"the one that is not ready cannot be marked": {
+			func(w *world, m *model.Machine) { w.Spoke.Nodes[m.Node].Ready, m.ClusterAPI = false, true }, nil,
+		},
 		"one cannot be decoded": {func(w *world, m *model.Machine) {
 			delete(w.Spoke.Machines, m.Name)
 			w.Spoke.Undecodable = []model.Undecodable{{Kind: model.KindMachine, Name: m.Name, Set: m.Set}}
@@ -171,7 +189,9 @@ func TestAutoscaledSetsAreGivenALeavingZonesMachinesOnce(t *testing.T) {
 			w.Autoscale(0, 30)
 			w.pass()
 			w.spec.Zones = []string{"a", "b"}
-			w.Spoke = w.Spoke.After(slices.DeleteFunc(w.plan().Changes, func(c model.Change) bool { return !slices.Contains(written, c.Serves[len(prefix):]) }))
+			w.Spoke = w.Spoke.After(slices.DeleteFunc(w.plan().Changes, func(c model.Change) bool {
+				return !slices.Contains(written, c.Serves[len(prefix):])
+			}))
 			w.pass()
 			require.Equal(t, sizes{"a": 3, "b": 3, "c": 2}, w.Sizes())
 
@@ -190,14 +210,17 @@ func TestAvoidZonesThatCannotBeFollowed(t *testing.T) {
 		onPool, onCluster string
 		problem, warning  []problem.Reason
 	}{
-		"every zone":                 {onPool: "a", onCluster: "b", warning: []problem.Reason{problem.AvoidZonesIgnored}},
+		"every zone": {
+			onPool: "a", onCluster: "b", warning: []problem.Reason{problem.AvoidZonesIgnored},
+		},
 		"a typo":                     {onPool: "aa", warning: []problem.Reason{problem.AvoidZonesIgnored}},
 		"another pool's zone":        {onCluster: "z"},
 		"a bad value on the cluster": {onCluster: "a c", problem: []problem.Reason{problem.InvalidPool}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newRunning(t, 2, 2)
-			w.Pool.Annotations[annotations.AvoidZones], w.Cluster.Annotations = tc.onPool, labels{annotations.AvoidZones: tc.onCluster}
+			w.Pool.Annotations[annotations.AvoidZones] = tc.onPool
+			w.Cluster.Annotations = labels{annotations.AvoidZones: tc.onCluster}
 			planned := w.pass()
 			assert.Empty(t, planned.Changes)
 			assert.Equal(t, tc.problem, pooltest.Reasons(planned.Problems))
@@ -247,13 +270,16 @@ func TestLastWorkers(t *testing.T) {
 		"another is ready":        {other(func(*model.MachineSet, *model.Node) {}), false},
 		"another is about to go":  {other(func(s *model.MachineSet, _ *model.Node) { s.Replicas = 0 }), true},
 		"another is cordoned":     {other(func(_ *model.MachineSet, n *model.Node) { n.Cordoned = true }), true},
-		"another runs Windows":    {other(func(s *model.MachineSet, _ *model.Node) { s.MachineLabels[model.LabelOS] = "Windows" }), true},
-		"another is interrupted":  {other(func(_ *model.MachineSet, n *model.Node) { n.Terminating = true }), true},
-		"a Node has no Machine":   {func(w *world) { w.addBareNode() }, false},
-		"that Node is not ready":  {func(w *world) { w.addBareNode().Ready = false }, true},
+		"another runs Windows": {
+			other(func(s *model.MachineSet, _ *model.Node) { s.MachineLabels[model.LabelOS] = "Windows" }), true,
+		},
+		"another is interrupted": {other(func(_ *model.MachineSet, n *model.Node) { n.Terminating = true }), true},
+		"a Node has no Machine":  {func(w *world) { w.addBareNode() }, false},
+		"that Node is not ready": {func(w *world) { w.addBareNode().Ready = false }, true},
 		"the cluster is compact": {func(w *world) {
 			w.AddMaster("")
-			w.Join(w.machines((*model.Machine).IsControlPlane)[0]).NodeLabels = labels{"node-role.kubernetes.io/master": ""}
+			w.Join(w.machines((*model.Machine).IsControlPlane)[0]).
+				NodeLabels = labels{"node-role.kubernetes.io/master": ""}
 		}, false},
 		"another is tainted": {other(func(_ *model.MachineSet, n *model.Node) {
 			n.Taints = []corev1.Taint{{Key: "infra", Effect: corev1.TaintEffectNoSchedule}}
@@ -282,12 +308,14 @@ func TestNoEditButASmallerSizeCostsAReadyMachine(t *testing.T) {
 		w := newRunning(t, rapid.SliceOfN(rapid.Int32Range(1, 3), 1, 3).Draw(t, "sizes")...)
 		total := w.ready()
 		if rapid.Bool().Draw(t, "autoscales") {
-			w.Autoscale(rapid.Int32Range(0, int32(total)).Draw(t, "min"), int32(total)+rapid.Int32Range(0, 4).Draw(t, "room"))
+			w.Autoscale(rapid.Int32Range(0, int32(total)).Draw(t, "min"),
+				int32(total)+rapid.Int32Range(0, 4).Draw(t, "room"))
 		}
 		someZones := rapid.SliceOfNDistinct(rapid.SampledFrom([]string{"a", "b", "c", "d"}), 1, 3, rapid.ID)
 		for range 60 {
 			w.Now = w.Now.Add(time.Second)
-			switch rapid.SampledFrom([]string{"pass", "follow", "join", "crash", "zones", "avoid", "fault"}).Draw(t, "event") {
+			switch rapid.SampledFrom([]string{"pass", "follow", "join", "crash", "zones", "avoid", "fault"}).
+				Draw(t, "event") {
 			case "pass":
 				w.Apply(w.plan())
 			case "follow":
@@ -298,11 +326,13 @@ func TestNoEditButASmallerSizeCostsAReadyMachine(t *testing.T) {
 				}
 			case "crash":
 				changes := w.plan().Changes
-				w.Spoke, w.Memory = w.Spoke.After(changes[:rapid.IntRange(0, len(changes)).Draw(t, "written")]), health.Memory{}
+				w.Spoke, w.Memory = w.Spoke.After(changes[:rapid.IntRange(0, len(changes)).Draw(t, "written")]),
+					health.Memory{}
 			case "zones":
 				w.spec.Zones = someZones.Draw(t, "zones")
 			case "avoid":
-				w.Pool.Annotations[annotations.AvoidZones] = rapid.SampledFrom([]string{"", "a", "b,c"}).Draw(t, "avoided")
+				w.Pool.Annotations[annotations.AvoidZones] = rapid.SampledFrom([]string{"", "a", "b,c"}).
+					Draw(t, "avoided")
 			case "fault":
 				w.faulty = someZones.Draw(t, "faulty")[1:]
 			}

@@ -14,7 +14,8 @@ import (
 func (p planner) changes(b budgeted, fallbacks extras) Plan {
 	more := fallbacks.and(b.extras)
 	planned := Plan{
-		Drift: b.drift, Rebalancing: p.rebalancing(b), Machines: p.machines(b), Problems: more.problems, Warnings: more.warnings, Again: more.again,
+		Drift: b.drift, Rebalancing: p.rebalancing(b), Machines: p.machines(b), Problems: more.problems,
+		Warnings: more.warnings, Again: more.again,
 	}
 	var changes []model.Change
 	for _, z := range b.zones {
@@ -30,13 +31,15 @@ func (p planner) changes(b budgeted, fallbacks extras) Plan {
 		case z.set != nil && z.set.Pool() == p.Pool.Spec.Name:
 			// In doubt, and among clones, only the status remembers which set is the zone's.
 			inStatus := p.InStatus(z.set) && (p.layout.inDoubt() || z.cloned)
-			planned.Sets = append(planned.Sets, Set{Name: z.set.Name, Site: p.layout.locations[z.set.Name].Site, Role: Held, InStatus: inStatus, Fallback: z.fallback})
+			planned.Sets = append(planned.Sets, Set{Name: z.set.Name, Site: p.layout.locations[z.set.Name].Site,
+				Role: Held, InStatus: inStatus, Fallback: z.fallback})
 			changes = append(changes, p.leave(z.set, b.record, false)...)
 		}
 	}
 	for _, l := range b.left {
 		planned.Sets = append(planned.Sets, Set{
-			Name: l.set.Name, Site: p.layout.locations[l.set.Name].Site, Role: l.role, InStatus: l.inStatus, Surplus: l.surplus(),
+			Name: l.set.Name, Site: p.layout.locations[l.set.Name].Site, Role: l.role,
+			InStatus: l.inStatus, Surplus: l.surplus(),
 		})
 		if l.mayGo {
 			changes = append(changes, p.retire(l, b.record)...)
@@ -45,7 +48,8 @@ func (p planner) changes(b budgeted, fallbacks extras) Plan {
 		}
 	}
 	toAutoscalers, problems := p.keepAutoscalers(b.zones)
-	planned.Changes, planned.Problems = inOrder(more.addTo(slices.Concat(changes, toAutoscalers))), append(planned.Problems, problems...)
+	planned.Changes = inOrder(more.addTo(slices.Concat(changes, toAutoscalers)))
+	planned.Problems = append(planned.Problems, problems...)
 	return planned
 }
 
@@ -97,7 +101,8 @@ func (p planner) keepInStep(z budgetedZone, record annotations.RebalanceRecord) 
 	if z.note != "" {
 		change.Why += "; " + z.note
 	}
-	return Set{Name: want.Name, Site: location.Site, Role: Paired, InStatus: true, Bounds: z.bounds, Surplus: z.surplus(), Fallback: z.fallback}, change
+	return Set{Name: want.Name, Site: location.Site, Role: Paired, InStatus: true, Bounds: z.bounds,
+		Surplus: z.surplus(), Fallback: z.fallback}, change
 }
 
 // recordFor spares the sets that a fixed-size move leaves as they are. The pool's replicas say what size to keep.
@@ -228,5 +233,7 @@ func (p planner) leave(set *model.MachineSet, record annotations.RebalanceRecord
 	if disowned {
 		want.Annotations[annotations.Stray], why = "true", "it is not the pool's own, and is to outlive it"
 	}
-	return []model.Change{{Verb: model.Update, Before: set, After: want, Stage: model.StageSets, Serves: set.Name, Why: why}}
+	return []model.Change{
+		{Verb: model.Update, Before: set, After: want, Stage: model.StageSets, Serves: set.Name, Why: why},
+	}
 }

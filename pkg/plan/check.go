@@ -25,7 +25,8 @@ func Check(p *hivev1.MachinePool, cluster *hivev1.ClusterDeployment) []*problem.
 	spec := field.NewPath("spec")
 	problems := slices.Concat(
 		CheckIdentity(p),
-		invalid.Problems(slices.Concat(checkSize(p.Spec, spec), checkEmptySize(p, spec), checkLabelsAndTaints(p.Spec, spec))),
+		invalid.Problems(slices.Concat(checkSize(p.Spec, spec), checkEmptySize(p, spec),
+			checkLabelsAndTaints(p.Spec, spec))),
 		providers.Validate(p, cluster),
 		checkLimits(p.Spec))
 	if len(problems) == 0 {
@@ -91,12 +92,15 @@ func checkEmptySize(p *hivev1.MachinePool, path *field.Path) field.ErrorList {
 	return errs
 }
 
-// checkLabelsAndTaints goes further than Hive: the spoke stores a bad Machine label or taint, and then gets no new Node.
+// checkLabelsAndTaints goes further than Hive:
+// the spoke stores a bad Machine label or taint, and then gets no new Node.
 func checkLabelsAndTaints(spec hivev1.MachinePoolSpec, path *field.Path) field.ErrorList {
 	errs := slices.Concat(
 		metavalidation.ValidateLabels(spec.Labels, path.Child("labels")),
 		metavalidation.ValidateLabels(spec.MachineLabels, path.Child("machineLabels")))
-	effects := []corev1.TaintEffect{corev1.TaintEffectNoSchedule, corev1.TaintEffectPreferNoSchedule, corev1.TaintEffectNoExecute}
+	effects := []corev1.TaintEffect{
+		corev1.TaintEffectNoSchedule, corev1.TaintEffectPreferNoSchedule, corev1.TaintEffectNoExecute,
+	}
 	for i, taint := range spec.Taints {
 		at := path.Child("taints").Index(i)
 		errs = append(errs, metavalidation.ValidateLabels(map[string]string{taint.Key: taint.Value}, at)...)
@@ -117,7 +121,8 @@ func checkLimits(spec hivev1.MachinePoolSpec) []*problem.Problem {
 	}
 	if most > annotations.MaxReplicas {
 		problems = append(problems, problem.New(problem.TooManyReplicas,
-			"The pool asks for up to %d replicas; the limit is %d.", most, annotations.MaxReplicas).Fix("Ask for fewer."))
+			"The pool asks for up to %d replicas; the limit is %d.", most, annotations.MaxReplicas).
+			Fix("Ask for fewer."))
 	}
 	listed := max(len(order.Distinct(spec.Platform.Zones())), len(order.Distinct(spec.Platform.Subnets())))
 	if listed > maxPlacements {

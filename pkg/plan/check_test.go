@@ -33,20 +33,24 @@ func (w *world) applySize(spec string) {
 
 func (w *world) moveToVSphere() *hivev1.VSpherePool {
 	spec := &hivev1.VSpherePool{CPUs: 1, CoresPerSocket: 1, MemoryMB: 1, OSDisk: hivev1.VSphereOSDisk{DiskSizeGB: 1}}
-	w.Pool.Spec.Platform, w.Cluster.Spec.Platform = hivev1.MachinePoolPlatform{VSphere: spec}, hivev1.ClusterPlatform{VSphere: &hivev1.VSphereCluster{}}
+	w.Pool.Spec.Platform = hivev1.MachinePoolPlatform{VSphere: spec}
+	w.Cluster.Spec.Platform = hivev1.ClusterPlatform{VSphere: &hivev1.VSphereCluster{}}
 	return spec
 }
 
 func TestCheckAcceptsPoolsAtTheLimits(t *testing.T) {
 	for name, edit := range map[string]func(w *world){
-		"10,000 replicas":       func(w *world) { w.Scale(10_000) },
-		"the widest range":      func(w *world) { w.Autoscale(0, 10_000) },
-		"no size":               func(w *world) { w.Pool.Spec.Replicas = nil },
-		"100 zones and subnets": func(w *world) { w.spec.Zones, w.spec.Subnets = append(numbered(100), "7"), numbered(100) },
-		"no size in the file":   func(w *world) { w.applySize(`{"name":"worker"}`) },
-		"a size and a null":     func(w *world) { w.applySize(`{"replicas":null}`); w.Autoscale(1, 2) },
-		"marks":                 (*world).mark,
-		"the smallest VM":       func(w *world) { w.moveToVSphere() },
+		"10,000 replicas":  func(w *world) { w.Scale(10_000) },
+		"the widest range": func(w *world) { w.Autoscale(0, 10_000) },
+		"no size":          func(w *world) { w.Pool.Spec.Replicas = nil },
+		"100 zones and subnets": func(w *world) {
+			w.spec.Zones = append(numbered(100), "7")
+			w.spec.Subnets = numbered(100)
+		},
+		"no size in the file": func(w *world) { w.applySize(`{"name":"worker"}`) },
+		"a size and a null":   func(w *world) { w.applySize(`{"replicas":null}`); w.Autoscale(1, 2) },
+		"marks":               (*world).mark,
+		"the smallest VM":     func(w *world) { w.moveToVSphere() },
 	} {
 		w := newWorld(t, 1)
 		edit(w)
@@ -66,28 +70,39 @@ func TestCheckRefuses(t *testing.T) {
 		{problem.TooManyPlacements, "101", func(w *world) { w.spec.Zones = numbered(101) }},
 		{problem.TooManyPlacements, "101", func(w *world) { w.spec.Subnets = numbered(101) }},
 		{problem.SecurityGroupOptionConflict, "additionalSecurityGroupIDs", func(w *world) {
-			w.Pool.Annotations[annotations.ExtraSecurityGroup], w.spec.AdditionalSecurityGroupIDs = "db", []string{"sg-1"}
+			w.Pool.Annotations[annotations.ExtraSecurityGroup] = "db"
+			w.spec.AdditionalSecurityGroupIDs = []string{"sg-1"}
 		}},
 		{problem.InvalidPool, "must be demo-worker", func(w *world) { w.Pool.Name = "second-pool" }},
 		{problem.InvalidPool, "spec.name", func(w *world) { w.rename("") }},
 		{problem.InvalidPool, "reserved", func(w *world) { w.rename("master") }},
 		{problem.InvalidPool, "reserved", func(w *world) { w.rename("w") }},
 		{problem.InvalidPool, "spec.replicas", func(w *world) { w.Scale(-1) }},
-		{problem.InvalidPool, "not both", func(w *world) { w.Pool.Spec.Autoscaling = &hivev1.Autoscaling{MaxReplicas: 1} }},
+		{problem.InvalidPool, "not both", func(w *world) {
+			w.Pool.Spec.Autoscaling = &hivev1.Autoscaling{MaxReplicas: 1}
+		}},
 		{problem.InvalidPool, "minReplicas", func(w *world) { w.Autoscale(3, 2) }},
 		{problem.InvalidPool, "minReplicas", func(w *world) { w.Autoscale(-1, 2) }},
 		{problem.InvalidPool, "minReplicas", func(w *world) {
-			w.Pool.Spec.Platform, w.Cluster.Spec.Platform.AWS = hivev1.MachinePoolPlatform{Nutanix: &hivev1.NutanixPool{}}, nil
+			w.Pool.Spec.Platform = hivev1.MachinePoolPlatform{Nutanix: &hivev1.NutanixPool{}}
+			w.Cluster.Spec.Platform.AWS = nil
 			w.Autoscale(0, 2)
 		}},
 		{problem.InvalidPool, "spec.labels", func(w *world) { w.Pool.Spec.Labels = labels{"no spaces": "x"} }},
-		{problem.InvalidPool, "spec.machineLabels", func(w *world) { w.Pool.Spec.MachineLabels = labels{"x": "\x1b[2J"} }},
-		{problem.InvalidPool, "spec.taints[0].effect", func(w *world) { w.Pool.Spec.Taints = []corev1.Taint{{Key: "x"}} }},
+		{problem.InvalidPool, "spec.machineLabels", func(w *world) {
+			w.Pool.Spec.MachineLabels = labels{"x": "\x1b[2J"}
+		}},
+		{problem.InvalidPool, "spec.taints[0].effect", func(w *world) {
+			w.Pool.Spec.Taints = []corev1.Taint{{Key: "x"}}
+		}},
 		{problem.InvalidPool, "spec.taints[0]", func(w *world) { w.Pool.Spec.Taints = []corev1.Taint{taint("", "")} }},
 		{problem.InvalidPool, "exactly one", func(w *world) { w.Pool.Spec.Platform.AWS = nil }},
 		{problem.InvalidPool, "exactly one", func(w *world) { w.Pool.Spec.Platform.GCP = &hivev1.ZonalPool{} }},
 		{problem.InvalidPool, "ClusterDeployment", func(w *world) { w.Cluster.Spec.Platform.AWS = nil }},
-		{problem.InvalidPool, "ClusterDeployment", func(w *world) { w.moveToVSphere(); w.Cluster.Spec.Platform.VSphere = nil }},
+		{problem.InvalidPool, "ClusterDeployment", func(w *world) {
+			w.moveToVSphere()
+			w.Cluster.Spec.Platform.VSphere = nil
+		}},
 		{problem.InvalidPool, "aws.type", func(w *world) { w.spec.InstanceType = "" }},
 		{problem.InvalidPool, "rootVolume.type", func(w *world) { w.spec.RootVolume.Type = "" }},
 		{problem.InvalidPool, "rootVolume.size", func(w *world) { w.spec.RootVolume.Size = -1 }},
@@ -99,7 +114,10 @@ func TestCheckRefuses(t *testing.T) {
 		{problem.InvalidPool, "diskSizeGB", func(w *world) { w.moveToVSphere().OSDisk.DiskSizeGB = 0 }},
 		{problem.InvalidPool, "spec.replicas: Required", func(w *world) { w.applySize(`{"replicas":null}`) }},
 		{problem.InvalidPool, "spec.autoscaling: Required", func(w *world) { w.applySize(`{"autoscaling": null}`) }},
-		{problem.InvalidPool, "max-surge", func(w *world) { w.Scale(-1); w.Pool.Annotations[annotations.MaxSurge] = "a quarter" }},
+		{problem.InvalidPool, "max-surge", func(w *world) {
+			w.Scale(-1)
+			w.Pool.Annotations[annotations.MaxSurge] = "a quarter"
+		}},
 	} {
 		t.Run(tc.mention, func(t *testing.T) {
 			w := newWorld(t, 1)

@@ -33,8 +33,10 @@ type extras struct {
 
 func (e extras) and(other extras) extras {
 	return extras{
-		findings: findings{problems: slices.Concat(e.problems, other.problems), warnings: slices.Concat(e.warnings, other.warnings)},
-		edits:    slices.Concat(e.edits, other.edits), machines: slices.Concat(e.machines, other.machines),
+		findings: findings{
+			problems: slices.Concat(e.problems, other.problems), warnings: slices.Concat(e.warnings, other.warnings),
+		},
+		edits: slices.Concat(e.edits, other.edits), machines: slices.Concat(e.machines, other.machines),
 		again: order.Earliest(e.again, other.again),
 	}
 }
@@ -54,7 +56,9 @@ func (e extras) addTo(changes []model.Change) []model.Change {
 	for _, edit := range e.edits {
 		i := slices.IndexFunc(changes, func(c model.Change) bool { return c.Before == model.Object(edit.set) })
 		if i < 0 {
-			i, changes = len(changes), append(changes, model.Change{Verb: model.Update, Before: edit.set, After: edit.set, Stage: model.StageSets, Serves: edit.set.Name})
+			i, changes = len(changes), append(changes, model.Change{
+				Verb: model.Update, Before: edit.set, After: edit.set, Stage: model.StageSets, Serves: edit.set.Name,
+			})
 		}
 		if changes[i].Verb != model.Delete {
 			changes[i] = edit.appliedTo(changes[i])

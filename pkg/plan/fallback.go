@@ -14,7 +14,8 @@ import (
 )
 
 const (
-	// fallbackRetry is the wait after the last type, and fallbackReturn the quiet time after which a set has its own type again.
+	// fallbackRetry is the wait after the last type,
+	// and fallbackReturn the quiet time after which a set has its own type again.
 	fallbackRetry  = 5 * time.Minute
 	fallbackReturn = 30 * time.Minute
 	// templateLag is how long after a change of type the spoke may still make a Machine of the type before.
@@ -43,7 +44,8 @@ func (p planner) ownSpec(set *model.MachineSet) model.ProviderSpec {
 	if record := recordIn[annotations.FallbackRecord](set, annotations.Fallback); record.Original != "" {
 		return p.withType(set.ProviderSpec, record.Original)
 	}
-	if !p.options.Override && len(p.options.FallbackTypes) > 0 && slices.Contains(p.options.FallbackTypes, p.typeOf(set.ProviderSpec)) {
+	if !p.options.Override && len(p.options.FallbackTypes) > 0 &&
+		slices.Contains(p.options.FallbackTypes, p.typeOf(set.ProviderSpec)) {
 		return p.withType(set.ProviderSpec, p.layout.instanceType.Wanted)
 	}
 	return set.ProviderSpec
@@ -114,11 +116,14 @@ func (p planner) fallBackIn(shaped shapedZone) (typedZone, extras) {
 		why: cmp.Or(step.why, "the set records whether its zone lacks capacity"), urgent: step.why != "" && !z.reshaped,
 	}}}
 	for _, m := range step.stuck {
-		more.machines = append(more.machines, discard(m, z.set.Name, "it cannot launch, and its set tries "+step.launch))
+		more.machines = append(more.machines,
+			discard(m, z.set.Name, "it cannot launch, and its set tries "+step.launch))
 	}
 	if step.record.Exhausted {
-		more.warn(problem.New(problem.FallbackExhausted, "No fallback type launches in %s, so MachineSet %s starts over every %s.",
-			z.Zone, z.set.Name, fallbackRetry).Fix("List more types, or avoid the zone with " + annotations.AvoidZones + "."))
+		more.warn(problem.New(problem.FallbackExhausted,
+			"No fallback type launches in %s, so MachineSet %s starts over every %s.",
+			z.Zone, z.set.Name, fallbackRetry).
+			Fix("List more types, or avoid the zone with " + annotations.AvoidZones + "."))
 	}
 	return z, more
 }
@@ -147,9 +152,11 @@ func (p planner) nextType(z typedZone, record annotations.FallbackRecord, presen
 	step := fallbackStep{record: record, launch: present}
 	switch blocked := slices.ContainsFunc(stuck, ofPresent); {
 	case blocked && position+1 < len(types):
-		return fallbackStep{record: fresh, launch: types[position+1], stuck: stuck, why: fmt.Sprintf("%s cannot launch %s, so the set falls back", z.Zone, present)}
+		return fallbackStep{record: fresh, launch: types[position+1], stuck: stuck,
+			why: fmt.Sprintf("%s cannot launch %s, so the set falls back", z.Zone, present)}
 	case blocked && record.Exhausted && !p.Now.Before(record.Since.Add(fallbackRetry)):
-		return fallbackStep{record: fresh, launch: original, stuck: stuck, why: "no type could launch in " + z.Zone + ", so the set starts over"}
+		return fallbackStep{record: fresh, launch: original, stuck: stuck, why: "no type could launch in " +
+			z.Zone + ", so the set starts over"}
 	case blocked && !record.Exhausted:
 		step.record, step.record.Exhausted = fresh, true
 	case !blocked && (record.Exhausted || (len(stuck) > 0 && record.Original == "")):
@@ -158,7 +165,8 @@ func (p planner) nextType(z typedZone, record annotations.FallbackRecord, presen
 		if present == original && len(stuck) > 0 {
 			return step // Without the record they would be deleted again.
 		}
-		return fallbackStep{launch: original, why: fmt.Sprintf("no Machine has waited for capacity in %s for %s", z.Zone, fallbackReturn)}
+		return fallbackStep{launch: original, why: fmt.Sprintf("no Machine has waited for capacity in %s for %s",
+			z.Zone, fallbackReturn)}
 	}
 
 	// A later Machine of another type was made so by a webhook, and its successor would be too.

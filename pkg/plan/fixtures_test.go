@@ -39,7 +39,8 @@ type world struct {
 // newWorld has a set of each size, in zones a, b and so on, and asks for just those machines.
 func newWorld(t require.TestingT, replicas ...int32) *world {
 	spec := &hivev1.AWSPool{InstanceType: "small", RootVolume: hivev1.AWSRootVolume{Type: "gp3"}}
-	w := &world{t: t, spec: spec, World: pooltest.New(hivev1.MachinePoolPlatform{AWS: spec}, hivev1.ClusterPlatform{AWS: &hivev1.AWSCluster{}})}
+	w := &world{t: t, spec: spec, World: pooltest.New(hivev1.MachinePoolPlatform{AWS: spec},
+		hivev1.ClusterPlatform{AWS: &hivev1.AWSCluster{}})}
 	var total int64
 	for i, size := range replicas {
 		zone := string(rune('a' + i))
@@ -85,8 +86,11 @@ func (w *world) decode(spec model.ProviderSpec) *machine {
 }
 
 func (w *world) plan() plan.Plan {
-	layout := model.Layout{Locations: map[string]model.Location{}, Generator: generator{w}, Exclusive: true, Doubt: w.doubt, Preflight: w.preflight}
-	layout.InPlace, layout.InstanceType = []string{"Tag"}, model.InstanceType{Field: "Type", Wanted: w.spec.InstanceType}
+	layout := model.Layout{Locations: map[string]model.Location{}, Generator: generator{
+		w,
+	}, Exclusive: true, Doubt: w.doubt, Preflight: w.preflight}
+	layout.InPlace = []string{"Tag"}
+	layout.InstanceType = model.InstanceType{Field: "Type", Wanted: w.spec.InstanceType}
 	for name, set := range w.Spoke.Sets {
 		zone := w.decode(set.ProviderSpec).Zone
 		layout.Locations[name] = model.Location{Site: model.Site{Zone: zone}, UsualName: name == prefix+zone}

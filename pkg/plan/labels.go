@@ -18,9 +18,10 @@ const whyLabelsAndTaints = "it follows the pool's labels and taints"
 func (p planner) marked(marks model.LabelsAndTaints) model.LabelsAndTaints {
 	spec, status := p.Pool.Spec, p.Pool.Status
 	return model.LabelsAndTaints{
-		MachineLabels: mergeLabels(marks.MachineLabels, machineLabelsOf(spec), slices.DeleteFunc(slices.Clone(status.OwnedMachineLabels), isGenerated)),
-		NodeLabels:    mergeLabels(marks.NodeLabels, spec.Labels, status.OwnedLabels),
-		Taints:        mergeTaints(marks.Taints, spec.Taints, status.OwnedTaints),
+		MachineLabels: mergeLabels(marks.MachineLabels, machineLabelsOf(spec),
+			slices.DeleteFunc(slices.Clone(status.OwnedMachineLabels), isGenerated)),
+		NodeLabels: mergeLabels(marks.NodeLabels, spec.Labels, status.OwnedLabels),
+		Taints:     mergeTaints(marks.Taints, spec.Taints, status.OwnedTaints),
 	}
 }
 
@@ -45,7 +46,8 @@ func (p planner) synced(marks model.LabelsAndTaints, node *model.Node) model.Lab
 		if !harmful || hasTaint(marks.Taints, taint) || (node != nil && hasTaint(node.Taints, taint)) {
 			continue
 		}
-		want.Taints = slices.DeleteFunc(want.Taints, func(t corev1.Taint) bool { return identify(t) == identify(taint) })
+		want.Taints = slices.DeleteFunc(want.Taints,
+			func(t corev1.Taint) bool { return identify(t) == identify(taint) })
 		for i, had := range marks.Taints {
 			if had.Key == taint.Key && indexOfTaint(want.Taints, identify(had)) < 0 {
 				want.Taints = slices.Insert(want.Taints, min(i, len(want.Taints)), had)
@@ -129,12 +131,15 @@ func mergeTaints(have, want []corev1.Taint, owned []hivev1.TaintIdentifier) []co
 
 func sameLabelsAndTaints(a, b model.LabelsAndTaints) bool {
 	return maps.Equal(a.MachineLabels, b.MachineLabels) && maps.Equal(a.NodeLabels, b.NodeLabels) &&
-		slices.EqualFunc(a.Taints, b.Taints, func(x, y corev1.Taint) bool { return identify(x) == identify(y) && x.Value == y.Value })
+		slices.EqualFunc(a.Taints, b.Taints,
+			func(x, y corev1.Taint) bool { return identify(x) == identify(y) && x.Value == y.Value })
 }
 
 // keepMachines marks the victims of a shrink and, on request, carries the pool's marks to running Machines and Nodes.
 // A Node comes after its Machine, whose taints the spoke would otherwise copy straight back. The set may be nil.
-func (p planner) keepMachines(set *model.MachineSet, victims []*model.Machine, patched map[*model.Machine]model.ProviderSpec) (changes []model.Change, problems []*problem.Problem) {
+func (p planner) keepMachines(
+	set *model.MachineSet, victims []*model.Machine, patched map[*model.Machine]model.ProviderSpec,
+) (changes []model.Change, problems []*problem.Problem) {
 	if set == nil {
 		return nil, nil
 	}
@@ -168,8 +173,10 @@ func (p planner) keepMachines(set *model.MachineSet, victims []*model.Machine, p
 		if want.Marked != machine.Marked {
 			stage, serves = model.StagePrepare, set.Name
 		}
-		if p.syncsMachines() || want.Marked != machine.Marked || want.ProviderSpec != machine.ProviderSpec || machine.Released != nil {
-			changes = append(changes, model.Change{Verb: model.Update, Before: machine, After: &want, Stage: stage, Serves: serves, Why: why})
+		if p.syncsMachines() || want.Marked != machine.Marked ||
+			want.ProviderSpec != machine.ProviderSpec || machine.Released != nil {
+			changes = append(changes,
+				model.Change{Verb: model.Update, Before: machine, After: &want, Stage: stage, Serves: serves, Why: why})
 		}
 		changes = append(changes, p.keepNode(machine, serves)...)
 	}
@@ -184,5 +191,6 @@ func (p planner) keepNode(machine *model.Machine, serves string) []model.Change 
 	want := *node
 	want.LabelsAndTaints = p.synced(node.LabelsAndTaints, node)
 	want.MachineLabels = nil
-	return []model.Change{{Verb: model.Update, Before: node, After: &want, Stage: model.StageFollow, Serves: serves, Why: whyLabelsAndTaints}}
+	return []model.Change{{Verb: model.Update, Before: node, After: &want, Stage: model.StageFollow, Serves: serves,
+		Why: whyLabelsAndTaints}}
 }

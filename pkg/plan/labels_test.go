@@ -33,7 +33,8 @@ func (w *world) unmark() {
 func TestMarksComeAndGoAndOthersStay(t *testing.T) {
 	w := newWorld(t, 1)
 	evict := corev1.Taint{Key: "dedicated", Effect: corev1.TaintEffectNoExecute}
-	w.set("a").NodeLabels, w.set("a").Taints = labels{"theirs": "1", "tier": "drifted"}, []corev1.Taint{taint("dedicated", "drifted"), evict}
+	w.set("a").NodeLabels, w.set("a").
+		Taints = labels{"theirs": "1", "tier": "drifted"}, []corev1.Taint{taint("dedicated", "drifted"), evict}
 	generated := w.set("a").MachineLabels
 	w.Populate()
 	w.mark()
@@ -56,21 +57,28 @@ func TestMarksComeAndGoAndOthersStay(t *testing.T) {
 	w.Pool.Status.OwnedMachineLabels = append(w.Pool.Status.OwnedMachineLabels, model.LabelRole)
 	w.pass()
 
-	assert.Equal(t, model.LabelsAndTaints{NodeLabels: labels{"theirs": "1"}, MachineLabels: generated, Taints: []corev1.Taint{evict}}, w.set("a").LabelsAndTaints)
+	assert.Equal(t, model.LabelsAndTaints{
+		NodeLabels: labels{"theirs": "1"}, MachineLabels: generated, Taints: []corev1.Taint{evict},
+	}, w.set("a").LabelsAndTaints)
 	assert.Zero(t, plan.OwnershipIn(w.Pool.Status))
 }
 
 func TestOrderOfTaintsIsNoChange(t *testing.T) {
 	w := newWorld(t, 1)
-	w.set("a").Taints, w.Pool.Spec.Taints = []corev1.Taint{taint("x", ""), taint("y", "")}, []corev1.Taint{taint("y", ""), taint("x", "")}
+	w.set("a").Taints = []corev1.Taint{taint("x", ""), taint("y", "")}
+	w.Pool.Spec.Taints = []corev1.Taint{taint("y", ""), taint("x", "")}
 	assert.Empty(t, w.pass().Changes)
 }
 
 func TestOwnershipOutlastsWhatHoldsUpARemoval(t *testing.T) {
 	for name, holdUp := range map[string]func(w *world){
-		"a faulty zone":  func(w *world) { w.faulty = []string{"b"}; w.pass(); w.faulty = nil },
-		"a failed write": func(w *world) { planned := w.plan(); planned.Changes = planned.Changes[:1]; w.Apply(planned) },
-		"a refusal":      func(w *world) { w.Apply(plan.Refuse(w.Scene, nil)) },
+		"a faulty zone": func(w *world) { w.faulty = []string{"b"}; w.pass(); w.faulty = nil },
+		"a failed write": func(w *world) {
+			planned := w.plan()
+			planned.Changes = planned.Changes[:1]
+			w.Apply(planned)
+		},
+		"a refusal": func(w *world) { w.Apply(plan.Refuse(w.Scene, nil)) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t, 1, 1)
@@ -93,7 +101,9 @@ func TestSyncMachines(t *testing.T) {
 	w := newWorld(t, 1)
 	w.Populate()
 	name := w.Spoke.MachinesOf(prefix + "a")[0].Name
-	w.Spoke.Nodes[name].LabelsAndTaints = model.LabelsAndTaints{NodeLabels: labels{"kubelet": "1"}, Taints: []corev1.Taint{taint("cordon", "")}}
+	w.Spoke.Nodes[name].LabelsAndTaints = model.LabelsAndTaints{
+		NodeLabels: labels{"kubelet": "1"}, Taints: []corev1.Taint{taint("cordon", "")},
+	}
 	w.Join(w.Launch(w.AddSet("foreign", 1, w.set("a").ProviderSpec)))
 	w.Pool.Annotations[annotations.SyncMachines] = "true"
 	w.mark()
@@ -102,7 +112,8 @@ func TestSyncMachines(t *testing.T) {
 	require.Equal(t, inOrder, pooltest.Changes(w.pass()))
 	assert.Equal(t, w.set("a").LabelsAndTaints, w.Spoke.Machines[name].LabelsAndTaints)
 	assert.Equal(t, model.LabelsAndTaints{
-		NodeLabels: labels{"kubelet": "1", "tier": "web", "empty": ""}, Taints: []corev1.Taint{taint("cordon", ""), taint("dedicated", "web")},
+		NodeLabels: labels{"kubelet": "1", "tier": "web", "empty": ""},
+		Taints:     []corev1.Taint{taint("cordon", ""), taint("dedicated", "web")},
 	}, w.Spoke.Nodes[name].LabelsAndTaints)
 
 	w.unmark()
@@ -111,7 +122,9 @@ func TestSyncMachines(t *testing.T) {
 	planned.Changes = planned.Changes[:2]
 	w.Apply(planned)
 	require.Equal(t, inOrder[2:], pooltest.Changes(w.pass()), "a Node that was missed is not forgotten")
-	assert.Equal(t, model.LabelsAndTaints{NodeLabels: labels{"kubelet": "1"}, Taints: []corev1.Taint{taint("cordon", "")}}, w.Spoke.Nodes[name].LabelsAndTaints)
+	assert.Equal(t, model.LabelsAndTaints{
+		NodeLabels: labels{"kubelet": "1"}, Taints: []corev1.Taint{taint("cordon", "")},
+	}, w.Spoke.Nodes[name].LabelsAndTaints)
 }
 
 func TestWarningsHoldNothingUp(t *testing.T) {

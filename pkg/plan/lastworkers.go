@@ -19,14 +19,16 @@ func (p planner) protectLastWorkers(zones []rollingZone, makePlan func(planner) 
 	last := problem.New(problem.LastWorkers,
 		"This takes the cluster's last worker: no other ready Linux Node takes ordinary pods.")
 	if !p.ProtectLastWorkers || p.options.AllowNoWorkers {
-		planned.Warnings = append(planned.Warnings, last.Fix("Bring up another pool first, unless that is what you want."))
+		planned.Warnings = append(planned.Warnings,
+			last.Fix("Bring up another pool first, unless that is what you want."))
 		return planned
 	}
 	p.sparesWorkers = true
 	held := makePlan(p)
 	held.Rebalancing = ""
-	held.Problems = append(held.Problems, last.Fix("It goes on once another worker is ready, or if you annotate the pool "+
-		annotations.AllowNoWorkers+"=true."))
+	held.Problems = append(held.Problems,
+		last.Fix("It goes on once another worker is ready, or if you annotate the pool "+
+			annotations.AllowNoWorkers+"=true."))
 	return held
 }
 

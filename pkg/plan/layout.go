@@ -44,7 +44,8 @@ func (p planner) checkLayout(given model.Layout) layout {
 	l := layout{
 		findings:  findings{problems: slices.Clone(given.Problems), warnings: given.Warnings},
 		locations: given.Locations, machineSubnets: given.MachineSubnets, noScaleFromZero: given.NoScaleFromZero,
-		generator: given.Generator, preflight: given.Preflight, inPlace: given.InPlace, instanceType: given.InstanceType,
+		generator: given.Generator, preflight: given.Preflight, inPlace: given.InPlace,
+		instanceType: given.InstanceType,
 	}
 	if l.preflight == nil {
 		l.preflight = func(model.Placement, model.ProviderSpec, model.ProviderSpec) model.Preflight {
@@ -54,9 +55,11 @@ func (p planner) checkLayout(given model.Layout) layout {
 
 	faults := p.undecodable()
 	for _, placement := range given.Placements {
-		if placement.Zone == "" || slices.ContainsFunc(l.placements, func(other model.Placement) bool { return other.Zone == placement.Zone }) {
-			faults = append(faults, problem.New(problem.GenerationFailed, "The zone %q is nameless, or was found twice.", placement.Zone).
-				Fix("List the pool's zones, each once."))
+		if placement.Zone == "" || slices.ContainsFunc(l.placements,
+			func(other model.Placement) bool { return other.Zone == placement.Zone }) {
+			faults = append(faults,
+				problem.New(problem.GenerationFailed, "The zone %q is nameless, or was found twice.", placement.Zone).
+					Fix("List the pool's zones, each once."))
 			continue
 		}
 		l.placements = append(l.placements, placement)

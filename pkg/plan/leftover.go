@@ -31,7 +31,8 @@ type leftovers struct {
 // sortLeftovers is the only place that lets a set of a living pool go.
 func (p planner) sortLeftovers(others []*model.MachineSet, zones []shapedZone, avoided []string) leftovers {
 	// A set that is yet to be created counts, because StageRetire waits for every earlier change.
-	everyZoneHasItsSet := len(zones) > 0 && !slices.ContainsFunc(zones, func(z shapedZone) bool { return z.held() || z.misplaced })
+	everyZoneHasItsSet := len(zones) > 0 &&
+		!slices.ContainsFunc(zones, func(z shapedZone) bool { return z.held() || z.misplaced })
 	certain := everyZoneHasItsSet && len(p.layout.problems) == 0 && !p.braked()
 
 	var left leftovers

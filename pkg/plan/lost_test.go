@@ -22,7 +22,10 @@ func TestInterruptedMachineOutsideItsSetIsDeletedAtOnce(t *testing.T) {
 		"in doubt":          func(w *world) plan.Plan { w.doubt = true; return w.plan() },
 		"under a brake":     func(w *world) plan.Plan { w.Pool.Annotations[misspelt] = ""; return w.plan() },
 		"in a dropped zone": func(w *world) plan.Plan { w.spec.Zones = []string{"b"}; return w.plan() },
-		"in a refused pool": func(w *world) plan.Plan { w.Scale(-1); return plan.Refuse(w.Scene, plan.Check(w.Pool, w.Cluster)) },
+		"in a refused pool": func(w *world) plan.Plan {
+			w.Scale(-1)
+			return plan.Refuse(w.Scene, plan.Check(w.Pool, w.Cluster))
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newReleased(t)

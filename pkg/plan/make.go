@@ -98,7 +98,8 @@ func machinesIn(spoke model.Snapshot, set *model.MachineSet) int {
 
 // inOrder drops the updates that alter nothing, and sorts the rest by stage.
 func inOrder(changes []model.Change) []model.Change {
-	changes = slices.DeleteFunc(changes, func(c model.Change) bool { return c.Before != nil && c.After != nil && len(c.Edits()) == 0 })
+	changes = slices.DeleteFunc(changes,
+		func(c model.Change) bool { return c.Before != nil && c.After != nil && len(c.Edits()) == 0 })
 	if len(changes) == 0 {
 		return nil
 	}

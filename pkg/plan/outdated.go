@@ -31,7 +31,9 @@ func (p planner) departureOf(spec model.ProviderSpec, zone string, dropped []str
 
 // compareMachines returns the zone's Machines that have to be replaced, released ones included,
 // and the providerSpecs that running ones can be given.
-func (p planner) compareMachines(z shapedZone, dropped []string) (outdated []*model.Machine, patched map[*model.Machine]model.ProviderSpec) {
+func (p planner) compareMachines(
+	z shapedZone, dropped []string,
+) (outdated []*model.Machine, patched map[*model.Machine]model.ProviderSpec) {
 	departures := map[model.ProviderSpec]departure{}
 	patched = map[*model.Machine]model.ProviderSpec{}
 	for _, m := range slices.Concat(p.Spoke.MachinesOf(z.set.Name), p.Spoke.ReleasedFrom(z.set)) {

@@ -69,7 +69,8 @@ func (p Plan) Ownership(after model.Scene) Ownership {
 			return nowhere(func(m model.LabelsAndTaints) bool { _, has := m.NodeLabels[key]; return has })
 		}),
 		MachineLabels: slices.DeleteFunc(slices.Clone(recorded.MachineLabels), func(key string) bool {
-			return isGenerated(key) || nowhere(func(m model.LabelsAndTaints) bool { _, has := m.MachineLabels[key]; return has })
+			return isGenerated(key) ||
+				nowhere(func(m model.LabelsAndTaints) bool { _, has := m.MachineLabels[key]; return has })
 		}),
 		Taints: slices.DeleteFunc(slices.Clone(recorded.Taints), func(id hivev1.TaintIdentifier) bool {
 			return nowhere(func(m model.LabelsAndTaints) bool { return indexOfTaint(m.Taints, id) >= 0 })

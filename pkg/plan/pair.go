@@ -101,10 +101,13 @@ func (p planner) pairInDoubt(candidates []*model.MachineSet) (*model.MachineSet,
 	return set, hold
 }
 
-func (p planner) pairOwned(at model.Placement, candidates []*model.MachineSet) (*model.MachineSet, action, *problem.Problem) {
+func (p planner) pairOwned(
+	at model.Placement, candidates []*model.MachineSet,
+) (*model.MachineSet, action, *problem.Problem) {
 	original := p.Original(candidates, p.layout.locations)
 	location := p.layout.locations[original.Name]
-	inSubnet := slices.DeleteFunc(slices.Clone(candidates), func(set *model.MachineSet) bool { return !p.layout.isAt(set, at) })
+	inSubnet := slices.DeleteFunc(slices.Clone(candidates),
+		func(set *model.MachineSet) bool { return !p.layout.isAt(set, at) })
 	switch {
 	case at.Problem != nil || location.Problem != nil:
 		return original, hold, cmp.Or(at.Problem, location.Problem)
@@ -113,7 +116,8 @@ func (p planner) pairOwned(at model.Placement, candidates []*model.MachineSet) (
 	case p.options.Override:
 		return original, move, nil
 	default:
-		return original, hold, problem.New(problem.SubnetMismatch, "MachineSet %s is in %s, but the pool wants %s in %s.",
+		return original, hold, problem.New(problem.SubnetMismatch,
+			"MachineSet %s is in %s, but the pool wants %s in %s.",
 			original.Name, location.Subnet, at.Subnet, at.Zone).
 			Fix("To move the set, annotate the pool " + annotations.Override + "=true. " +
 				"To keep it where it is, list its subnet in the same edit that adds the annotation.")
@@ -128,12 +132,14 @@ func (p planner) adoptOrCreate(at model.Placement) (*model.MachineSet, action, *
 	case len(adoptable) > 0:
 		return p.Original(adoptable, p.layout.locations), adopt, nil
 	case holder != nil:
-		return nil, hold, problem.New(problem.NameConflict, "The set for %s would be named %s, but a MachineSet of that name %s.",
+		return nil, hold, problem.New(problem.NameConflict,
+			"The set for %s would be named %s, but a MachineSet of that name %s.",
 			at.Zone, at.Name, p.describeHolder(holder)).
 			Fix("If that set is the pool's, give it the label " + model.LabelPool + "=" + p.Pool.Spec.Name +
 				"; if not, remove it, or remove its zone from the pool.")
 	case p.layout.generator == nil:
-		return nil, hold, problem.New(problem.UnsupportedPlatform, "The pool has no MachineSet in %s, and none can be made on this platform.", at.Zone).
+		return nil, hold, problem.New(problem.UnsupportedPlatform,
+			"The pool has no MachineSet in %s, and none can be made on this platform.", at.Zone).
 			Fix("Create the set on the cluster with the label " + model.LabelPool + "=" + p.Pool.Spec.Name + ".")
 	default:
 		return nil, create, nil
@@ -160,17 +166,22 @@ func (p planner) checkZones(zones []pairedZone) []*problem.Problem {
 	for _, z := range zones {
 		switch {
 		case z.set != nil:
-		case len(z.Name) > validation.LabelValueMaxLength: // Also in doubt, or the pool would be resized just before it is refused.
-			problems = append(problems, problem.New(problem.NameTooLong, "The MachineSet name %s has %d characters; the limit is %d.",
-				z.Name, len(z.Name), validation.LabelValueMaxLength).Fix("Make a pool with a shorter spec.name."))
+			// Also in doubt, or the pool would be resized just before it is refused.
+		case len(z.Name) > validation.LabelValueMaxLength:
+			problems = append(problems,
+				problem.New(problem.NameTooLong, "The MachineSet name %s has %d characters; the limit is %d.",
+					z.Name, len(z.Name), validation.LabelValueMaxLength).Fix("Make a pool with a shorter spec.name."))
 		case z.action == create && len(validation.IsDNS1123Subdomain(z.Name)) > 0:
-			problems = append(problems, problem.New(problem.InvalidPool, "%q is not a valid name for a MachineSet.", z.Name).
-				Fix("Make a new pool with only lower-case letters, digits and hyphens in spec.name and the zones."))
+			problems = append(problems,
+				problem.New(problem.InvalidPool, "%q is not a valid name for a MachineSet.", z.Name).
+					Fix("Make a new pool with only lower-case letters, digits and hyphens in spec.name and the zones."))
 		}
 	}
-	if bounds := p.Pool.Spec.Autoscaling; bounds != nil && p.layout.noScaleFromZero && int(bounds.MinReplicas) < len(zones) {
+	if bounds := p.Pool.Spec.Autoscaling; bounds != nil &&
+		p.layout.noScaleFromZero && int(bounds.MinReplicas) < len(zones) {
 		problems = append(problems, problem.New(problem.MinReplicasTooSmall,
-			"minReplicas is %d, but this platform cannot autoscale a set from zero and the pool has %d.", bounds.MinReplicas, len(zones)).
+			"minReplicas is %d, but this platform cannot autoscale a set from zero and the pool has %d.",
+			bounds.MinReplicas, len(zones)).
 			Fix("Raise minReplicas to the number of sets."))
 	}
 	return problems

@@ -140,7 +140,8 @@ func (p Plan) Health(after model.Scene) health.Input {
 		Rebalancing: p.Rebalancing,
 	}
 	if c := p.Drift; c != nil {
-		in.RollingOut, in.Rollout = c.RollingOut, health.Rollout{Progress: c.Progress, Stall: c.Stall.Reason(), Stalled: c.Stalled}
+		in.RollingOut = c.RollingOut
+		in.Rollout = health.Rollout{Progress: c.Progress, Stall: c.Stall.Reason(), Stalled: c.Stalled}
 	}
 	return in
 }

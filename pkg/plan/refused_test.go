@@ -18,7 +18,9 @@ func TestASetThatRefusesToShrinkDoesNotMakeTheOthersGrowAgain(t *testing.T) {
 	w.pass()
 	for range 4 {
 		w.Populate()
-		w.Spoke = w.Spoke.After(slices.DeleteFunc(w.plan().Changes, func(c model.Change) bool { return c.Serves == prefix+"a" }))
+		w.Spoke = w.Spoke.After(slices.DeleteFunc(w.plan().Changes, func(c model.Change) bool {
+			return c.Serves == prefix+"a"
+		}))
 		delete(w.set("a").Annotations, annotations.Rebalance) // It never took a write.
 	}
 	assert.Equal(t, sizes{"a": 1, "b": 2}, w.Sizes())

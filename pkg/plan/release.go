@@ -18,7 +18,8 @@ import (
 )
 
 // An autoscaler would take a surge for spare capacity. So an autoscaled set is rolled without a write to its replicas:
-// an outdated Machine is released from it, the set makes a replacement, and the released one is deleted once that is ready.
+// an outdated Machine is released from it, the set makes a replacement,
+// and the released one is deleted once that is ready.
 
 const (
 	// nodelessLimit is just short of the time after which a Machine without a Node, in a set at its minimum,
@@ -31,7 +32,8 @@ const (
 // release begins up to room steps in a set that stands still.
 func (p planner) release(z budgetedZone, room int32) []model.Change {
 	machines := p.Spoke.MachinesOf(z.set.Name)
-	if !p.hasItsTemplate(z) || z.record.Edit == "" || z.surge > 0 || slices.ContainsFunc(machines, func(m *model.Machine) bool {
+	if !p.hasItsTemplate(z) || z.record.Edit == "" ||
+		z.surge > 0 || slices.ContainsFunc(machines, func(m *model.Machine) bool {
 		return !p.Spoke.IsReady(m) || (z.isUnproven(m) && !z.isOutdated(m))
 	}) {
 		return nil
@@ -44,7 +46,9 @@ func (p planner) release(z budgetedZone, room int32) []model.Change {
 	for _, m := range outdated[:max(0, min(int(room), len(outdated)))] {
 		want := *m
 		want.Set, want.MachineLabels, want.Marked = "", labelsOutsideSet(m), false
-		want.Released = &annotations.ReleaseRecord{Pool: p.Pool.Spec.Name, Set: z.set.Name, At: p.stamp(), Replicas: z.replicas}
+		want.Released = &annotations.ReleaseRecord{
+			Pool: p.Pool.Spec.Name, Set: z.set.Name, At: p.stamp(), Replicas: z.replicas,
+		}
 		changes = append(changes, model.Change{
 			Verb: model.Update, Before: m, After: &want, Stage: model.StageFollow, Serves: z.set.Name,
 			Why: "it is outdated, and serves outside its set until the replacement is ready",
@@ -65,14 +69,16 @@ func (p planner) wouldBeAdopted(m *model.Machine) bool {
 		if set.LooseSelector == nil {
 			continue
 		}
-		if selector, err := metav1.LabelSelectorAsSelector(set.LooseSelector); err != nil || selector.Matches(labels.Set(labelsOutsideSet(m))) {
+		if selector, err := metav1.LabelSelectorAsSelector(set.LooseSelector); err != nil ||
+			selector.Matches(labels.Set(labelsOutsideSet(m))) {
 			return true
 		}
 	}
 	return false
 }
 
-// endRelease deletes a set's released Machines once it has their replacements, and gives them back if it cannot or need not.
+// endRelease deletes a set's released Machines once it has their replacements,
+// and gives them back if it cannot or need not.
 func (p planner) endRelease(z budgetedZone, budget *capacity.Budget, isHalted bool) (budgetedZone, extras) {
 	var more extras
 	goal := max(z.set.Replicas, recordedReplicas(z.released))
@@ -83,7 +89,8 @@ func (p planner) endRelease(z budgetedZone, budget *capacity.Budget, isHalted bo
 		case m.ClusterAPI:
 			more.report(underClusterAPI(m))
 		case p.isLost(m): // endStrayReleases deletes it.
-		case z.isOutdated(m) && !isHalted && !p.sparesWorkers && !p.layout.inDoubt() && p.standIns(z, m, machines) >= max(goal, z.replicas) && budget.Discard(m):
+		case z.isOutdated(m) && !isHalted && !p.sparesWorkers &&
+			!p.layout.inDoubt() && p.standIns(z, m, machines) >= max(goal, z.replicas) && budget.Discard(m):
 			more.machines = append(more.machines, discard(m, m.Name, "its replacement is ready"))
 		default:
 			serving = append(serving, m)
@@ -93,7 +100,8 @@ func (p planner) endRelease(z budgetedZone, budget *capacity.Budget, isHalted bo
 		return z, more
 	}
 
-	wanted := p.options.RollsOut() && p.Pool.Spec.Autoscaling != nil && !isHalted && !z.held() && z.target >= z.set.Size() &&
+	wanted := p.options.RollsOut() && p.Pool.Spec.Autoscaling != nil &&
+		!isHalted && !z.held() && z.target >= z.set.Size() &&
 		!slices.ContainsFunc(serving, func(m *model.Machine) bool { return !z.isOutdated(m) })
 	if wanted {
 		deadline := p.releaseDeadline(z, serving)
@@ -115,7 +123,8 @@ func (p planner) endRelease(z budgetedZone, budget *capacity.Budget, isHalted bo
 	for _, m := range serving {
 		asked = order.Latest(asked, m.Released.At)
 	}
-	if wait := asked.Add(launchLag); len(machines) < int(goal) && p.Now.Before(wait) && p.managedElsewhere(z.set) == nil {
+	if wait := asked.Add(launchLag); len(machines) < int(goal) &&
+		p.Now.Before(wait) && p.managedElsewhere(z.set) == nil {
 		more.again, more.edits = wait, p.makeRoom(z.set, serving)
 		return z, more
 	}
@@ -126,7 +135,8 @@ func (p planner) endRelease(z budgetedZone, budget *capacity.Budget, isHalted bo
 	return z, more.and(back)
 }
 
-// affordsMarks tells whether the pool can do without the ready Machines that the changes mark to go, and counts them as gone.
+// affordsMarks tells whether the pool can do without the ready Machines that the changes mark to go,
+// and counts them as gone.
 func (p planner) affordsMarks(changes []model.Change, budget *capacity.Budget) bool {
 	if p.sparesWorkers && capacity.TakesLastWorker(p.Spoke, changes) {
 		return false
@@ -164,10 +174,12 @@ func (p planner) releaseDeadline(z budgetedZone, released []*model.Machine) time
 	return deadline
 }
 
-// judgeReplacements returns the record with any halt. That has to be stored, since the autoscaler soon removes the evidence.
+// judgeReplacements returns the record with any halt.
+// That has to be stored, since the autoscaler soon removes the evidence.
 func (p planner) judgeReplacements(z budgetedZone, deadline time.Time) annotations.RolloutRecord {
 	describe := func(m *model.Machine) string {
-		return fmt.Sprintf("%s (%s)", m.Name, cmp.Or(health.Describe(p.Spoke, m), "its Node is cordoned, or does not meet a NodeReadinessRule"))
+		return fmt.Sprintf("%s (%s)",
+			m.Name, cmp.Or(health.Describe(p.Spoke, m), "its Node is cordoned, or does not meet a NodeReadinessRule"))
 	}
 	machines := p.Spoke.MachinesOf(z.set.Name)
 	awaited := slices.IndexFunc(machines, func(m *model.Machine) bool { return !p.Spoke.IsReady(m) || z.isUnproven(m) })
@@ -175,7 +187,8 @@ func (p planner) judgeReplacements(z budgetedZone, deadline time.Time) annotatio
 	case failed != nil:
 		return z.record.Halted(annotations.ReplacementFailed, describe(failed))
 	case z.set.Replicas < recorded:
-		return z.record.Halted(annotations.ReplacementRemoved, fmt.Sprintf("%s went from %d replicas to %d", z.set.Name, recorded, z.set.Replicas))
+		return z.record.Halted(annotations.ReplacementRemoved,
+			fmt.Sprintf("%s went from %d replicas to %d", z.set.Name, recorded, z.set.Replicas))
 	case !p.isLate(deadline):
 		return z.record
 	case awaited >= 0:
@@ -187,12 +200,15 @@ func (p planner) judgeReplacements(z budgetedZone, deadline time.Time) annotatio
 	}
 }
 
-// makeRoom puts back replicas that the autoscaler has taken. Else the set would delete a healthy Machine for each that returns.
+// makeRoom puts back replicas that the autoscaler has taken.
+// Else the set would delete a healthy Machine for each that returns.
 func (p planner) makeRoom(set *model.MachineSet, released []*model.Machine) []setEdit {
 	if set.Replicas >= recordedReplicas(released) || set.ClusterAPI {
 		return nil
 	}
-	return []setEdit{{set: set, minReplicas: recordedReplicas(released), urgent: true, why: "its released Machines return to it"}}
+	return []setEdit{
+		{set: set, minReplicas: recordedReplicas(released), urgent: true, why: "its released Machines return to it"},
+	}
 }
 
 // giveBack returns released Machines to their set, which then deletes the replacements that are marked.
@@ -202,25 +218,29 @@ func (p planner) giveBack(set *model.MachineSet, released []*model.Machine) extr
 	excess := max(0, len(machines)+len(released)-int(max(set.Replicas, recordedReplicas(released))))
 	goesAnyway := func(m *model.Machine) bool { return m.MarkedByOther || m.ErrorReason != "" || m.ErrorMessage != "" }
 	slices.SortStableFunc(machines, func(a, b *model.Machine) int {
-		return cmp.Or(order.TrueFirst(goesAnyway(a), goesAnyway(b)), order.TrueFirst(a.Node == "", b.Node == ""), b.Created.Compare(a.Created))
+		return cmp.Or(order.TrueFirst(goesAnyway(a), goesAnyway(b)), order.TrueFirst(a.Node == "", b.Node == ""),
+			b.Created.Compare(a.Created))
 	})
 	for i, m := range machines {
 		want := *m
 		want.Marked = i < excess && !m.MarkedByOther
 		if !m.ClusterAPI && (want.Marked || m.Marked) {
 			more.machines = append(more.machines, model.Change{
-				Verb: model.Update, Before: m, After: &want, Stage: model.StagePrepare, Serves: set.Name, Why: "a released Machine returns, and its replacement is to go",
+				Verb: model.Update, Before: m, After: &want, Stage: model.StagePrepare, Serves: set.Name,
+				Why: "a released Machine returns, and its replacement is to go",
 			})
 		}
 	}
 	for _, m := range released {
 		want := *m
-		want.Set, want.Released, want.MachineLabels = set.Name, nil, map[string]string{model.LabelMachineSet: cmp.Or(set.MachineLabels[model.LabelMachineSet], set.Name)}
+		want.Set, want.Released, want.MachineLabels = set.Name, nil,
+			map[string]string{model.LabelMachineSet: cmp.Or(set.MachineLabels[model.LabelMachineSet], set.Name)}
 		maps.Copy(want.MachineLabels, labelsOutsideSet(m))
 		// This shrink is ours. Someone else's mark would let the set choose this Machine over its replacement.
 		want.MarkedByOther = m.MarkedByOther && (excess == 0 || !p.Spoke.IsReady(m))
 		more.machines = append(more.machines, model.Change{
-			Verb: model.Update, Before: m, After: &want, Stage: model.StageFollow, Serves: set.Name, Why: "its step of the rollout is given up",
+			Verb: model.Update, Before: m, After: &want, Stage: model.StageFollow, Serves: set.Name,
+			Why: "its step of the rollout is given up",
 		})
 	}
 	return more
@@ -228,7 +248,10 @@ func (p planner) giveBack(set *model.MachineSet, released []*model.Machine) extr
 
 // endStrayReleases deals with the released Machines whose set serves no wanted zone. They return to it if mayReturn
 // allows the writes that this takes, or go if it is gone and mayGo says so. A lost one goes, whatever its set.
-func (p planner) endStrayReleases(serves func(set string) bool, mayGo func(*model.Machine) bool, mayReturn func(*model.MachineSet, []model.Change) bool) extras {
+func (p planner) endStrayReleases(
+	serves func(set string) bool, mayGo func(*model.Machine) bool,
+	mayReturn func(*model.MachineSet, []model.Change) bool,
+) extras {
 	var more extras
 	bySet := map[string][]*model.Machine{}
 	for _, m := range p.released() {
@@ -281,5 +304,6 @@ func (p planner) endOverdueReleases() extras {
 }
 
 func (p planner) released() []*model.Machine {
-	return model.Select(p.Spoke.Machines, func(m *model.Machine) bool { return m.ReleasedBy(p.Pool.Spec.Name) && !m.Deleting })
+	return model.Select(p.Spoke.Machines,
+		func(m *model.Machine) bool { return m.ReleasedBy(p.Pool.Spec.Name) && !m.Deleting })
 }

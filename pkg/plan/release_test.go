@@ -38,13 +38,16 @@ func newReleased(t require.TestingT) *world {
 
 func TestReleasedMachineReturnsToItsSet(t *testing.T) {
 	for name, happen := range map[string]func(w *world){
-		"the replacement fails":      func(w *world) { fail(w.machines(isJoining)[0]) },
-		"the replacement is late":    func(w *world) { w.Now = w.plan().Again },
-		"the pool is reverted":       func(w *world) { w.spec.InstanceType = "small" },
-		"max-surge is removed":       func(w *world) { delete(w.Pool.Annotations, annotations.MaxSurge) },
-		"its zone is left alone":     func(w *world) { w.faulty = []string{"a"} },
-		"its zone is dropped":        func(w *world) { w.spec.Zones = []string{"b"} },
-		"its set loses the label":    func(w *world) { w.spec.Zones = []string{"b"}; delete(w.set("a").Labels, model.LabelPool) },
+		"the replacement fails":   func(w *world) { fail(w.machines(isJoining)[0]) },
+		"the replacement is late": func(w *world) { w.Now = w.plan().Again },
+		"the pool is reverted":    func(w *world) { w.spec.InstanceType = "small" },
+		"max-surge is removed":    func(w *world) { delete(w.Pool.Annotations, annotations.MaxSurge) },
+		"its zone is left alone":  func(w *world) { w.faulty = []string{"a"} },
+		"its zone is dropped":     func(w *world) { w.spec.Zones = []string{"b"} },
+		"its set loses the label": func(w *world) {
+			w.spec.Zones = []string{"b"}
+			delete(w.set("a").Labels, model.LabelPool)
+		},
 		"the pool gets a fixed size": func(w *world) { w.Scale(3) },
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -92,14 +95,17 @@ func removalOf(w *world, policy string) plan.Plan {
 func TestMachineThatAnotherSetWouldAdoptIsNotReleased(t *testing.T) {
 	w := newRollout(t, 1, 1)
 	w.Autoscale(1, 2)
-	w.AddSet("greedy", 0, w.set("a").ProviderSpec).LooseSelector = &metav1.LabelSelector{MatchLabels: labels{model.LabelRole: model.RoleWorker}}
+	w.AddSet("greedy", 0, w.set("a").ProviderSpec).
+		LooseSelector = &metav1.LabelSelector{MatchLabels: labels{model.LabelRole: model.RoleWorker}}
 	w.pass()
 	assert.Equal(t, "False/RolloutHalted", w.Condition(model.Progressing))
 	assert.Contains(t, w.Message(model.Progressing), "selector")
 }
 
 func TestCordonedReplacementTakesNoOldMachinesPlace(t *testing.T) {
-	for mode, size := range map[string]func(*world){"fixed": func(*world) {}, "autoscaled": func(w *world) { w.Autoscale(1, 2) }} {
+	for mode, size := range map[string]func(*world){
+		"fixed": func(*world) {}, "autoscaled": func(w *world) { w.Autoscale(1, 2) },
+	} {
 		t.Run(mode, func(t *testing.T) {
 			w := newRollout(t, 1, 2)
 			size(w)
@@ -171,7 +177,8 @@ func TestSurgeWhoseMachineIsNeverMadeCanBeEnded(t *testing.T) {
 
 func TestTagsReplaceNoMachine(t *testing.T) {
 	for annotation, upToDate := range map[string]string{
-		annotations.MaxSurge + "=1": "True/UpToDate", annotations.SyncMachines + "=true": "True/UpToDate", "other=": "False/MachinesOutdated",
+		annotations.MaxSurge + "=1": "True/UpToDate", annotations.SyncMachines + "=true": "True/UpToDate",
+		"other=": "False/MachinesOutdated",
 	} {
 		t.Run(annotation, func(t *testing.T) {
 			w := newRunning(t, 2)
@@ -197,12 +204,14 @@ func TestAutoscaledRolloutLosesNoReadyMachineWhateverTheOrderOfEvents(t *testing
 		surge := rapid.IntRange(1, 3).Draw(t, "surge")
 		w := newRollout(t, surge, rapid.SampledFrom([][]int32{{1}, {3}, {2, 2}}).Draw(t, "sizes")...)
 		total := w.ready()
-		w.Autoscale(rapid.Int32Range(0, int32(total)).Draw(t, "min"), int32(total)+rapid.Int32Range(0, 2).Draw(t, "room"))
+		w.Autoscale(rapid.Int32Range(0, int32(total)).Draw(t, "min"),
+			int32(total)+rapid.Int32Range(0, 2).Draw(t, "room"))
 		check := func() { require.GreaterOrEqual(t, w.ready(), total) }
 		for range 60 {
 			w.Now = w.Now.Add(time.Second)
 			joining := w.machines(isJoining)
-			switch event := rapid.SampledFrom([]string{"pass", "pass", "follow", "join", "fail", "drain", "crash", "edit"}).Draw(t, "event"); {
+			switch event := rapid.SampledFrom(
+				[]string{"pass", "pass", "follow", "join", "fail", "drain", "crash", "edit"}).Draw(t, "event"); {
 			case event == "pass":
 				w.Apply(w.plan())
 			case event == "follow":
@@ -217,7 +226,8 @@ func TestAutoscaledRolloutLosesNoReadyMachineWhateverTheOrderOfEvents(t *testing
 				}
 			case event == "crash":
 				changes := w.plan().Changes
-				w.Spoke, w.Memory = w.Spoke.After(changes[:rapid.IntRange(0, len(changes)).Draw(t, "written")]), health.Memory{}
+				w.Spoke, w.Memory = w.Spoke.After(changes[:rapid.IntRange(0, len(changes)).Draw(t, "written")]),
+					health.Memory{}
 			case event == "edit":
 				w.spec.InstanceType = rapid.SampledFrom([]string{"small", "large"}).Draw(t, "type")
 			}

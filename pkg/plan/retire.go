@@ -11,7 +11,8 @@ import (
 	"poolkeeper.io/poolkeeper/pkg/providers"
 )
 
-// retire shrinks the set of a dropped zone, and deletes it with its last Machine. This file holds every deletion of a MachineSet.
+// retire shrinks the set of a dropped zone, and deletes it with its last Machine.
+// This file holds every deletion of a MachineSet.
 func (p planner) retire(l budgetedLeftover, record annotations.RebalanceRecord) []model.Change {
 	why := "the pool no longer lists " + l.zone
 	changes := []model.Change{p.deleteSet(l.set, model.StageRetire, why)}
@@ -24,13 +25,16 @@ func (p planner) retire(l budgetedLeftover, record annotations.RebalanceRecord) 
 		})
 	}
 	for _, a := range p.autoscalersOf(l.set.Name) {
-		changes = append(changes, model.Change{Verb: model.Delete, Before: a, Stage: model.StageRetire, Serves: l.set.Name, Why: why})
+		changes = append(changes,
+			model.Change{Verb: model.Delete, Before: a, Stage: model.StageRetire, Serves: l.set.Name, Why: why})
 	}
 	return changes
 }
 
 func (p planner) deleteSet(set *model.MachineSet, stage model.Stage, why string) model.Change {
-	return model.Change{Verb: model.Delete, Before: set, Stage: stage, Serves: set.Name, Why: why, Machines: machinesIn(p.Spoke, set)}
+	return model.Change{
+		Verb: model.Delete, Before: set, Stage: stage, Serves: set.Name, Why: why, Machines: machinesIn(p.Spoke, set),
+	}
 }
 
 // Removal plans a pool that is being deleted. It needs no layout, and so no cloud.
@@ -93,7 +97,8 @@ func (p planner) remove() Plan {
 			planned.Machines.After += machines
 			staying = append(staying, set.Name)
 			planned.Problems = append(planned.Problems, underClusterAPI(set).
-				Fix("Set its spec.authoritativeAPI to MachineAPI, or annotate the pool "+annotations.DeletionPolicy+"=Orphan."))
+				Fix("Set its spec.authoritativeAPI to MachineAPI, or annotate the pool "+
+					annotations.DeletionPolicy+"=Orphan."))
 		default:
 			changes = append(changes, p.deleteSet(set, deletionStage, why))
 		}
@@ -116,7 +121,9 @@ func (p planner) remove() Plan {
 	}
 	// Those of a set that goes are deleted, and the others return to theirs.
 	without := p
-	without.Spoke = p.Spoke.After(slices.DeleteFunc(slices.Clone(changes), func(c model.Change) bool { return c.Verb != model.Delete }))
+	without.Spoke = p.Spoke.After(slices.DeleteFunc(slices.Clone(changes), func(c model.Change) bool {
+		return c.Verb != model.Delete
+	}))
 	released := without.endStrayReleases(func(string) bool { return false }, func(*model.Machine) bool { return true },
 		func(*model.MachineSet, []model.Change) bool { return true })
 	planned.Changes, planned.Problems = inOrder(released.addTo(changes)), append(planned.Problems, released.problems...)
@@ -156,7 +163,9 @@ func (p planner) letGo(set *model.MachineSet, planned *Plan, why string) []model
 			Fix("Remove the label "+model.LabelPool+" from its twin in openshift-cluster-api."))
 		return nil
 	}
-	return []model.Change{{Verb: model.Orphan, Before: set, After: orphaned(set), Stage: model.StageSets, Serves: set.Name, Why: why}}
+	return []model.Change{
+		{Verb: model.Orphan, Before: set, After: orphaned(set), Stage: model.StageSets, Serves: set.Name, Why: why},
+	}
 }
 
 func orphaned(set *model.MachineSet) *model.MachineSet {

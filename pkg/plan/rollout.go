@@ -10,7 +10,8 @@ import (
 	"poolkeeper.io/poolkeeper/pkg/util/order"
 )
 
-// rollingZone is a wanted zone with the state of its rollout. All of that is read from the spoke, so a restart loses nothing.
+// rollingZone is a wanted zone with the state of its rollout.
+// All of that is read from the spoke, so a restart loses nothing.
 type rollingZone struct {
 	typedZone
 
@@ -100,12 +101,14 @@ func (p planner) unusable(z rollingZone) []*model.Machine {
 // isLate is never true for a caller that has no grace to go by.
 func (p planner) isLate(deadline time.Time) bool { return p.Grace() > 0 && !p.Now.Before(deadline) }
 
-// isReverted tells whether the set has gone back to the kind that it had before this Machine: an older one is up to date.
-// Other sets tell nothing, since an edit such as a new subnet can outdate one set alone.
+// isReverted tells whether the set has gone back to the kind that it had before this Machine: an older one is up to
+// date. Other sets tell nothing, since an edit such as a new subnet can outdate one set alone.
 func (p planner) isReverted(m *model.Machine, z rollingZone) bool {
-	return slices.ContainsFunc(slices.Concat(p.Spoke.MachinesOf(z.set.Name), z.released), func(older *model.Machine) bool {
-		return older.Created.Before(m.Created) && !z.isOutdated(older) && p.typeOf(older.ProviderSpec) == p.layout.instanceType.Wanted
-	})
+	return slices.ContainsFunc(
+		slices.Concat(p.Spoke.MachinesOf(z.set.Name), z.released), func(older *model.Machine) bool {
+			return older.Created.Before(m.Created) && !z.isOutdated(older) &&
+				p.typeOf(older.ProviderSpec) == p.layout.instanceType.Wanted
+		})
 }
 
 // haltOnOutdatedReplacements bears with one, which the spoke may have made from a template in its cache.
@@ -121,8 +124,10 @@ func (p planner) haltOnOutdatedReplacements(zones []rollingZone) []rollingZone {
 			case first == "":
 				first, zones[i].record.Outdated = m.Name, m.Name
 			default:
-				cured, _ := m.ProviderSpec.With(p.departureOf(m.ProviderSpec, z.Zone, z.set.Stated().Dropped).replace) // It has been read before.
-				zones[i].record = zones[i].record.Halted(annotations.ReplacementOutdated, m.Name+" would need: "+cmp.Or(m.ProviderSpec.Diff(cured), "another subnet or taint"))
+				// It has been read before.
+				cured, _ := m.ProviderSpec.With(p.departureOf(m.ProviderSpec, z.Zone, z.set.Stated().Dropped).replace)
+				zones[i].record = zones[i].record.Halted(annotations.ReplacementOutdated,
+					m.Name+" would need: "+cmp.Or(m.ProviderSpec.Diff(cured), "another subnet or taint"))
 			}
 		}
 	}
@@ -148,7 +153,8 @@ func (p planner) keepRecords(zones []budgetedZone) extras {
 		}
 		if text := annotations.Encode(z.record); text != z.set.Annotations[annotations.Rollout] {
 			more.edits = append(more.edits, setEdit{
-				set: z.set, annotations: map[string]string{annotations.Rollout: text}, why: "the set records the state of its rollout",
+				set: z.set, annotations: map[string]string{annotations.Rollout: text},
+				why: "the set records the state of its rollout",
 			})
 		}
 		for _, m := range z.outdated {
@@ -160,7 +166,8 @@ func (p planner) keepRecords(zones []budgetedZone) extras {
 			continue
 		}
 		for _, m := range z.unusable {
-			more.machines = append(more.machines, discard(m, z.set.Name, "it is outdated, and has failed or never became of use"))
+			more.machines = append(more.machines,
+				discard(m, z.set.Name, "it is outdated, and has failed or never became of use"))
 		}
 	}
 	return more

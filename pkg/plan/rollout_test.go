@@ -39,13 +39,16 @@ func (w *world) followReplicas() {
 			w.Launch(set)
 		}
 		slices.SortStableFunc(machines, func(a, b *model.Machine) int {
-			return cmp.Or(order.TrueFirst(goesFirst(a), goesFirst(b)), order.TrueFirst(w.Spoke.IsReady(a), w.Spoke.IsReady(b)), b.Created.Compare(a.Created))
+			return cmp.Or(order.TrueFirst(goesFirst(a), goesFirst(b)),
+				order.TrueFirst(w.Spoke.IsReady(a), w.Spoke.IsReady(b)), b.Created.Compare(a.Created))
 		})
 		for _, m := range machines[:max(0, len(machines)-int(set.Replicas))] {
 			w.delete(m)
 		}
 	}
-	for _, m := range w.machines(func(m *model.Machine) bool { return m.Set != "" && w.Spoke.Sets[m.Set] == nil && !m.Deleting }) {
+	for _, m := range w.machines(func(m *model.Machine) bool {
+		return m.Set != "" && w.Spoke.Sets[m.Set] == nil && !m.Deleting
+	}) {
 		w.delete(m)
 	}
 }
@@ -116,11 +119,15 @@ func TestOneStepOfARollout(t *testing.T) {
 
 func TestRolloutDoesNotStart(t *testing.T) {
 	for mention, arrange := range map[string]func(w *world){
-		"max-surge":                func(w *world) { delete(w.Pool.Annotations, annotations.MaxSurge) },
-		"paused":                   func(w *world) { w.Pool.Annotations[annotations.MaxSurge] = "0" },
-		"turn":                     func(w *world) { w.LimitsRollouts = true },
-		"2030-03-02T01:00:00Z":     func(w *world) { w.Pool.Annotations[annotations.RolloutWindow] = "CRON_TZ=Europe/Berlin * 2 * * *" },
-		"NodeReadinessRules":       func(w *world) { w.Spoke.Unreadable = map[model.Kind]string{model.KindRule: "Forbidden"} },
+		"max-surge": func(w *world) { delete(w.Pool.Annotations, annotations.MaxSurge) },
+		"paused":    func(w *world) { w.Pool.Annotations[annotations.MaxSurge] = "0" },
+		"turn":      func(w *world) { w.LimitsRollouts = true },
+		"2030-03-02T01:00:00Z": func(w *world) {
+			w.Pool.Annotations[annotations.RolloutWindow] = "CRON_TZ=Europe/Berlin * 2 * * *"
+		},
+		"NodeReadinessRules": func(w *world) {
+			w.Spoke.Unreadable = map[model.Kind]string{model.KindRule: "Forbidden"}
+		},
 		"override":                 func(w *world) { delete(w.Pool.Annotations, annotations.Override) },
 		"where the sets should be": func(w *world) { w.doubt = true },
 		"halted": func(w *world) {
@@ -214,7 +221,8 @@ func TestRolloutKeepsItsBoundsWhateverTheOrderOfEvents(t *testing.T) {
 				toOne(isDraining, w.Remove)
 			case "crash":
 				changes := w.plan().Changes
-				w.Spoke, w.Memory = w.Spoke.After(changes[:rapid.IntRange(0, len(changes)).Draw(t, "written")]), health.Memory{}
+				w.Spoke, w.Memory = w.Spoke.After(changes[:rapid.IntRange(0, len(changes)).Draw(t, "written")]),
+					health.Memory{}
 			case "edit":
 				if pooltest.OneIn(t, 4, "type") {
 					w.spec.InstanceType = rapid.SampledFrom([]string{"small", "large", "huge"}).Draw(t, "type")

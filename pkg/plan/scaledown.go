@@ -14,7 +14,8 @@ const (
 	noScaleDownValue = "none"
 )
 
-// holdOffScaleDown keeps the autoscaler from removing a replacement, which is idle until the released Machine has drained.
+// holdOffScaleDown keeps the autoscaler from removing a replacement,
+// which is idle until the released Machine has drained.
 func (p planner) holdOffScaleDown(zones []budgetedZone) extras {
 	var more extras
 	for _, z := range zones {
@@ -22,14 +23,19 @@ func (p planner) holdOffScaleDown(zones []budgetedZone) extras {
 			continue
 		}
 		holding := z.set.Annotations[annotations.ScaleDownWas] != ""
-		draining := holding && slices.ContainsFunc(p.Draining(), func(m *model.Machine) bool { return m.Released != nil && m.Released.Set == z.set.Name })
+		draining := holding && slices.ContainsFunc(p.Draining(),
+			func(m *model.Machine) bool { return m.Released != nil && m.Released.Set == z.set.Name })
 		switch needed := z.releasing || len(z.released) > 0 || draining; {
 		case needed && !holding:
-			more.edits = append(more.edits, setEdit{set: z.set, why: "the autoscaler is to leave a rollout's replacements alone", annotations: map[string]string{
-				annotations.ScaleDown: heldOff, annotations.ScaleDownWas: cmp.Or(z.set.Annotations[annotations.ScaleDown], noScaleDownValue),
-			}})
+			more.edits = append(more.edits, setEdit{set: z.set,
+				why: "the autoscaler is to leave a rollout's replacements alone", annotations: map[string]string{
+					annotations.ScaleDown:    heldOff,
+					annotations.ScaleDownWas: cmp.Or(z.set.Annotations[annotations.ScaleDown], noScaleDownValue),
+				}})
 		case !needed && holding:
-			more.edits = append(more.edits, setEdit{set: z.set, why: "the autoscaler may remove spare Nodes again", annotations: ownScaleDown(z.set)})
+			more.edits = append(more.edits, setEdit{
+				set: z.set, why: "the autoscaler may remove spare Nodes again", annotations: ownScaleDown(z.set),
+			})
 		}
 	}
 	return more

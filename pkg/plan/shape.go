@@ -22,7 +22,8 @@ type shapedZone struct {
 	annotations map[string]string
 	// misplaced is true when the set is to move to another subnet, but cannot yet.
 	misplaced bool
-	// difference is a sentence if the set departs from the pool and stays so. Otherwise, outdated holds the Machines that do.
+	// difference is a sentence if the set departs from the pool and stays so.
+	// Otherwise, outdated holds the Machines that do.
 	difference string
 	outdated   []*model.Machine
 	// patched holds the providerSpecs that would bring running Machines up to date in place.
@@ -98,7 +99,8 @@ func (p planner) shapeZone(sized sizedZone) (shapedZone, model.Preflight) {
 	return z, verdict
 }
 
-// propose returns the providerSpec that the pool describes for a zone. It is the very same text if the set has it already.
+// propose returns the providerSpec that the pool describes for a zone.
+// It is the very same text if the set has it already.
 func (p planner) propose(z shapedZone) (model.Applied, error) {
 	if z.action == create {
 		return p.layout.generator.New(z.Placement)

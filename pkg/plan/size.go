@@ -28,7 +28,8 @@ type sizing struct {
 
 // avoidedZones joins the pool's list with its cluster's.
 func (p planner) avoidedZones() []string {
-	zones, _ := annotations.ReadAvoidZones(p.Cluster.Annotations[annotations.AvoidZones]) // CheckAnnotations reports it.
+	// CheckAnnotations reports it.
+	zones, _ := annotations.ReadAvoidZones(p.Cluster.Annotations[annotations.AvoidZones])
 	zones = slices.Concat(p.options.AvoidZones, zones)
 	for _, at := range p.layout.placements {
 		if at.Within != "" && slices.Contains(zones, at.Within) {
@@ -41,9 +42,11 @@ func (p planner) avoidedZones() []string {
 // size gives each zone its share. A zone that is left alone keeps one, so that a fault moves no machines.
 func (p planner) size(paired []pairedZone, avoided []string) sizing {
 	sized := sizing{findings: findings{warnings: p.unknownAvoidedZones(paired)}, zones: make([]sizedZone, len(paired))}
-	if len(paired) > 0 && !slices.ContainsFunc(paired, func(z pairedZone) bool { return !slices.Contains(avoided, z.Zone) }) {
+	if len(paired) > 0 && !slices.ContainsFunc(paired,
+		func(z pairedZone) bool { return !slices.Contains(avoided, z.Zone) }) {
 		avoided = nil
-		sized.warn(problem.New(problem.AvoidZonesIgnored, "Annotation %s names every zone of the pool, which therefore stays where it is.",
+		sized.warn(problem.New(problem.AvoidZonesIgnored,
+			"Annotation %s names every zone of the pool, which therefore stays where it is.",
 			annotations.AvoidZones).Fix("Add another zone to the pool."))
 	}
 
@@ -91,11 +94,14 @@ func (p planner) unknownAvoidedZones(paired []pairedZone) []*problem.Problem {
 	if len(unknown) == 0 || p.layout.inDoubt() {
 		return nil
 	}
-	return []*problem.Problem{problem.New(problem.AvoidZonesIgnored, "Annotation %s names %s, but the pool has no such zone.",
-		annotations.AvoidZones, phrase.List(unknown)).Fix("Spell each zone as `poolkeeper plan` shows it.")}
+	return []*problem.Problem{
+		problem.New(problem.AvoidZonesIgnored, "Annotation %s names %s, but the pool has no such zone.",
+			annotations.AvoidZones, phrase.List(unknown)).Fix("Spell each zone as `poolkeeper plan` shows it."),
+	}
 }
 
-// spreadBounds splits an autoscaling range by the bounds that exist. Live replicas would make the bounds wander with the load.
+// spreadBounds splits an autoscaling range by the bounds that exist.
+// Live replicas would make the bounds wander with the load.
 func (p planner) spreadBounds(least, most int32, zones []*sizedZone) []Bounds {
 	existing := func(z *sizedZone) Bounds {
 		if z.set != nil {

@@ -21,15 +21,23 @@ func TestSpread(t *testing.T) {
 		replicas      *int64
 		want          sizes
 	}{
-		"new sets, in the order listed":  {nil, []string{"c", "a", "b"}, nil, new(int64(8)), sizes{"c": 3, "a": 3, "b": 2}},
-		"fewer replicas than zones":      {nil, abc, nil, new(int64(1)), sizes{"a": 1, "b": 0, "c": 0}},
-		"the remainder stays":            {[]int32{2, 2, 3}, abc, nil, new(int64(7)), sizes{"a": 2, "b": 2, "c": 3}},
-		"growing moves nothing":          {[]int32{2, 2, 3}, abc, nil, new(int64(8)), sizes{"a": 3, "b": 2, "c": 3}},
-		"shrinking starts nothing":       {[]int32{0, 1, 1}, abc, nil, new(int64(1)), sizes{"a": 0, "b": 1, "c": 0}},
-		"an uneven pool is levelled":     {[]int32{0, 0, 7}, abc, nil, new(int64(7)), sizes{"a": 2, "b": 2, "c": 3}},
-		"a new zone gets the least":      {[]int32{4, 3}, []string{"c", "a", "b"}, nil, new(int64(7)), sizes{"a": 3, "b": 2, "c": 2}},
-		"a faulty zone keeps its share":  {[]int32{2, 2, 2}, abc, []string{"b"}, new(int64(12)), sizes{"a": 4, "b": 2, "c": 4}},
-		"and its part of the remainder":  {[]int32{2, 2, 3}, abc, []string{"c"}, new(int64(7)), sizes{"a": 2, "b": 2, "c": 3}},
+		"new sets, in the order listed": {
+			nil, []string{"c", "a", "b"}, nil, new(int64(8)), sizes{"c": 3, "a": 3, "b": 2},
+		},
+		"fewer replicas than zones":  {nil, abc, nil, new(int64(1)), sizes{"a": 1, "b": 0, "c": 0}},
+		"the remainder stays":        {[]int32{2, 2, 3}, abc, nil, new(int64(7)), sizes{"a": 2, "b": 2, "c": 3}},
+		"growing moves nothing":      {[]int32{2, 2, 3}, abc, nil, new(int64(8)), sizes{"a": 3, "b": 2, "c": 3}},
+		"shrinking starts nothing":   {[]int32{0, 1, 1}, abc, nil, new(int64(1)), sizes{"a": 0, "b": 1, "c": 0}},
+		"an uneven pool is levelled": {[]int32{0, 0, 7}, abc, nil, new(int64(7)), sizes{"a": 2, "b": 2, "c": 3}},
+		"a new zone gets the least": {
+			[]int32{4, 3}, []string{"c", "a", "b"}, nil, new(int64(7)), sizes{"a": 3, "b": 2, "c": 2},
+		},
+		"a faulty zone keeps its share": {
+			[]int32{2, 2, 2}, abc, []string{"b"}, new(int64(12)), sizes{"a": 4, "b": 2, "c": 4},
+		},
+		"and its part of the remainder": {
+			[]int32{2, 2, 3}, abc, []string{"c"}, new(int64(7)), sizes{"a": 2, "b": 2, "c": 3},
+		},
 		"also when it has no set":        {nil, abc, []string{"a"}, new(int64(6)), sizes{"b": 2, "c": 2}},
 		"to zero":                        {[]int32{2, 1}, abc[:2], nil, new(int64(0)), sizes{"a": 0, "b": 0}},
 		"without a size, sets keep size": {[]int32{5, 1}, abc, nil, nil, sizes{"a": 5, "b": 1, "c": 0}},
@@ -61,7 +69,8 @@ func TestReplicasAddUpAndOnlyMoveOneWay(t *testing.T) {
 		w.pass()
 		for range 3 {
 			before, was := w.Sizes(), *w.Pool.Spec.Replicas
-			total := rapid.OneOf(rapid.Int64Range(0, 20), rapid.Int64Range(0, annotations.MaxReplicas)).Draw(t, "replicas")
+			total := rapid.OneOf(rapid.Int64Range(0, 20), rapid.Int64Range(0, annotations.MaxReplicas)).
+				Draw(t, "replicas")
 			w.Scale(total)
 			w.spec.Zones = rapid.Permutation(w.spec.Zones).Draw(t, "zones")
 
@@ -69,7 +78,8 @@ func TestReplicasAddUpAndOnlyMoveOneWay(t *testing.T) {
 
 			requireEvenShares(t, int32(total), slices.Collect(maps.Values(w.Sizes())))
 			for zone, size := range w.Sizes() {
-				require.False(t, (size < before[zone] && total >= was) || (size > before[zone] && total <= was), "%v became %v", before, w.Sizes())
+				require.False(t, (size < before[zone] && total >= was) || (size > before[zone] && total <= was),
+					"%v became %v", before, w.Sizes())
 			}
 		}
 	})

@@ -65,7 +65,8 @@ func (p planner) stall(zones []rollingZone) (Stall, string) {
 	case p.options.RolloutPaused:
 		return paused, "The rollout is paused; raise " + annotations.MaxSurge + " above 0 to go on."
 	case !open:
-		return outsideWindow, "The rollout waits for its window, which next opens at " + opens.UTC().Format(time.RFC3339) + "."
+		return outsideWindow, "The rollout waits for its window, which next opens at " +
+			opens.UTC().Format(time.RFC3339) + "."
 	case p.LimitsRollouts && p.stored(model.RolloutTurn).Status != corev1.ConditionTrue:
 		return awaitingTurn, "The rollout waits for a turn; `poolkeeper status -A` shows which pools hold one."
 	default:
@@ -79,7 +80,8 @@ func (p planner) stored(conditionType string) hivev1.Condition {
 
 // trouble says what halts the rollout. It is empty if nothing does.
 func (p planner) trouble(zones []rollingZone) string {
-	if !p.options.RollsOut() || !slices.ContainsFunc(zones, func(z rollingZone) bool { return len(z.outdated)+len(z.patched) > 0 }) {
+	if !p.options.RollsOut() ||
+		!slices.ContainsFunc(zones, func(z rollingZone) bool { return len(z.outdated)+len(z.patched) > 0 }) {
 		return ""
 	}
 	if halt := haltOf(zones); halt.Halt != "" {
@@ -87,7 +89,8 @@ func (p planner) trouble(zones []rollingZone) string {
 	}
 	for _, z := range zones {
 		if failed := p.failedIn(z); failed != nil {
-			return "The rollout is halted, because Machine " + failed.Name + " has failed; remove the cause and delete it, or revert the pool."
+			return "The rollout is halted, because Machine " +
+				failed.Name + " has failed; remove the cause and delete it, or revert the pool."
 		}
 	}
 	why, blind := p.Spoke.Unreadable[model.KindRule]
@@ -141,7 +144,8 @@ func describeHalt(r annotations.RolloutRecord) string {
 	case annotations.ReplacementRemoved:
 		what = "the autoscaler shrank the set during a step, as it does when a replacement fails"
 	}
-	return fmt.Sprintf("The rollout is halted until the pool is edited, because %s: %s. %s; to try again, set %s to 0 and back.",
+	return fmt.Sprintf(
+		"The rollout is halted until the pool is edited, because %s: %s. %s; to try again, set %s to 0 and back.",
 		what, phrase.Clip(r.Detail, annotations.MaxDetailBytes), remedy, annotations.MaxSurge)
 }
 

@@ -12,7 +12,9 @@ import (
 func (p planner) statedRecord(z shapedZone, applied model.Applied) annotations.StatedRecord {
 	was := z.set.Stated()
 	if applied.Spec != z.spec {
-		return annotations.StatedRecord{Fields: sorted(was.Fields, without(applied.Stated, applied.Differing)), Dropped: was.Dropped}
+		return annotations.StatedRecord{
+			Fields: sorted(was.Fields, without(applied.Stated, applied.Differing)), Dropped: was.Dropped,
+		}
 	}
 	return annotations.StatedRecord{
 		Fields:  sorted(applied.Stated),

@@ -45,7 +45,8 @@ func (p planner) rollOut(b budgeted, budget *capacity.Budget) budgeted {
 	}
 
 	if b.drift != nil && b.drift.Outdated > 0 {
-		underWay := slices.ContainsFunc(b.zones, func(z budgetedZone) bool { return !z.held() && (z.surge > 0 || len(z.released) > 0) })
+		underWay := slices.ContainsFunc(b.zones,
+			func(z budgetedZone) bool { return !z.held() && (z.surge > 0 || len(z.released) > 0) })
 		drift := *b.drift
 		drift.Stall, drift.Stalled, drift.Progress = stall, why, p.progress(b.zones, drift.Outdated)
 		drift.RollingOut = stall == notStalled || (underWay && stall != halted && stall != notAsked && !p.sparesWorkers)
@@ -81,7 +82,9 @@ func (p planner) stepZones(b budgeted, budget *capacity.Budget, stall Stall) bud
 			b.zones[i].surge, b.zones[i].replicas, room = z.surge+raise, z.replicas+raise, room-raise
 		} else {
 			releases := p.release(z, room)
-			b.zones[i].releasing, b.machines, room = len(releases) > 0, slices.Concat(b.machines, releases), room-int32(len(releases))
+			b.zones[i].releasing = len(releases) > 0
+			b.machines = slices.Concat(b.machines, releases)
+			room = room - int32(len(releases))
 		}
 	}
 	return b
@@ -128,11 +131,13 @@ func (p planner) lowerSurge(z budgetedZone, budget *capacity.Budget, isHalted bo
 }
 
 // standIns counts the other Machines that can be trusted with the work of one that is to go.
-// If that one is unproven itself, outdated ones like it will do: else a rule that no old Node meets would stop the cure.
+// If that one is unproven itself, outdated ones like it will do:
+// else a rule that no old Node meets would stop the cure.
 func (p planner) standIns(z budgetedZone, going *model.Machine, machines []*model.Machine) int32 {
 	var count int32
 	for _, m := range machines {
-		if m != going && p.Spoke.IsReady(m) && (!z.isUnproven(m) || (z.isUnproven(going) && z.isOutdated(m) && !z.isReplacement(m))) {
+		if m != going && p.Spoke.IsReady(m) &&
+			(!z.isUnproven(m) || (z.isUnproven(going) && z.isOutdated(m) && !z.isReplacement(m))) {
 			count++
 		}
 	}

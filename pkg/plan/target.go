@@ -21,7 +21,8 @@ func rebalanceOf(set *model.MachineSet) annotations.RebalanceRecord {
 
 // targets is where the pool's sets are headed.
 type targets struct {
-	// need is the number of ready Machines to keep on the way, and earlier the size for which the sets were last written.
+	// need is the number of ready Machines to keep on the way,
+	// and earlier the size for which the sets were last written.
 	need, earlier int32
 	// sizes has an entry for each zone.
 	sizes []int32
@@ -150,7 +151,8 @@ func (t targets) toppedUp(zones []rollingZone, left []leftover) []int32 {
 	for ; lacking > 0; lacking-- {
 		smallest := -1
 		for i, z := range zones {
-			if !z.held() && sizes[i] < z.room() && rebalanceOf(z.set).Shares != t.shares && (smallest < 0 || sizes[i] < sizes[smallest]) {
+			if !z.held() && sizes[i] < z.room() && rebalanceOf(z.set).Shares != t.shares &&
+				(smallest < 0 || sizes[i] < sizes[smallest]) {
 				smallest = i
 			}
 		}

@@ -140,7 +140,10 @@ func TestTraces(t *testing.T) {
 			}
 			tr.Pool.Annotations = labels{annotations.FallbackTypes: "other, third"}
 			tr.play("The pool grows while the zone has none of its types", func() { tr.Scale(3) })
-			tr.play("Five minutes pass, and the zone has the second type", func() { tr.Now, full = tr.plan().Again, "small" })
+			tr.play("Five minutes pass, and the zone has the second type", func() {
+				tr.Now = tr.plan().Again
+				full = "small"
+			})
 			assert.Equal(t, "True/UpToDate", tr.Condition(model.UpToDate))
 			assert.Equal(t, "True/ZoneLacksCapacity", tr.Condition(model.FallbackInUse))
 			tr.play("Half an hour passes", func() { tr.Now = tr.plan().Again })

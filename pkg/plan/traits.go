@@ -12,10 +12,11 @@ import (
 
 const (
 	capacityPrefix = "capacity.cluster-autoscaler.kubernetes.io/"
-	// annotationCapacityLabels lists a set's Node labels, with commas between them. The spoke picks the set's boot image
-	// by the architecture in it, and never corrects that.
+	// annotationCapacityLabels lists a set's Node labels, with commas between them. The spoke picks the set's boot
+	// image by the architecture in it, and never corrects that.
 	annotationCapacityLabels = capacityPrefix + "labels"
-	// labelOSStream tells the spoke which operating system a set boots. Without it, the set gets the default one's image.
+	// labelOSStream tells the spoke which operating system a set boots.
+	// Without it, the set gets the default one's image.
 	labelOSStream = "machineconfiguration.openshift.io/osstream"
 )
 
@@ -45,8 +46,10 @@ func (p planner) followTraits(want, set *model.MachineSet) {
 			delete(want.Annotations, key)
 		}
 	}
-	if is.Architecture != "" && is.Architecture != labelled && (is.Size != was.Size || p.isSurely(set, is.Architecture)) {
-		want.Annotations[annotationCapacityLabels] = withArchitecture(want.Annotations[annotationCapacityLabels], is.Architecture)
+	if is.Architecture != "" && is.Architecture != labelled &&
+		(is.Size != was.Size || p.isSurely(set, is.Architecture)) {
+		want.Annotations[annotationCapacityLabels] = withArchitecture(want.Annotations[annotationCapacityLabels],
+			is.Architecture)
 	}
 	if is.Image == was.Image && set != nil {
 		return
@@ -60,10 +63,11 @@ func (p planner) followTraits(want, set *model.MachineSet) {
 // isSurely is for correcting a label that has gone stale. A type whose name tells nothing passes for amd64,
 // so that needs a Node to confirm it.
 func (p planner) isSurely(set *model.MachineSet, architecture string) bool {
-	return set == nil || architecture != model.AMD64 || slices.ContainsFunc(p.Spoke.MachinesOf(set.Name), func(m *model.Machine) bool {
-		node := p.Spoke.Nodes[m.Node]
-		return node != nil && node.NodeLabels[corev1.LabelArchStable] == architecture
-	})
+	return set == nil || architecture != model.AMD64 ||
+		slices.ContainsFunc(p.Spoke.MachinesOf(set.Name), func(m *model.Machine) bool {
+			node := p.Spoke.Nodes[m.Node]
+			return node != nil && node.NodeLabels[corev1.LabelArchStable] == architecture
+		})
 }
 
 // lenderOf returns a set that boots the image, the pool's own or the workers' first. For a new set, failing that,
@@ -73,7 +77,8 @@ func (p planner) lenderOf(image string, isNew bool) *model.MachineSet {
 		return image != "" && p.layout.generator.Traits(set.ProviderSpec).Image == image
 	}
 	isWorkers := func(set *model.MachineSet) bool {
-		return set.Pool() == model.RoleWorker || (set.Pool() == "" && strings.HasPrefix(set.Name, p.InfraID()+"-"+model.RoleWorker))
+		return set.Pool() == model.RoleWorker ||
+			(set.Pool() == "" && strings.HasPrefix(set.Name, p.InfraID()+"-"+model.RoleWorker))
 	}
 	lenders := model.Select(p.Spoke.Sets, func(set *model.MachineSet) bool {
 		return boots(set) || (isNew && (p.owns(set) || isWorkers(set)))

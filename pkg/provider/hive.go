@@ -18,7 +18,8 @@ const (
 )
 
 // EditHint ends each remedy that edits a pool's platform, which admission otherwise refuses.
-const EditHint = " To edit spec.platform, annotate the pool " + annotations.Override + "=true, and remove that afterwards."
+const EditHint = " To edit spec.platform, annotate the pool " +
+	annotations.Override + "=true, and remove that afterwards."
 
 // HiveLayout is where Hive's controller would want a pool's sets, and where it would take the present ones to be.
 type HiveLayout struct {
@@ -39,7 +40,9 @@ type HiveSet struct{ Name, Domain string }
 
 // HiveRefuses returns the layout of a pool for which Hive generates nothing.
 func HiveRefuses(why, remedy string) HiveLayout {
-	return HiveLayout{Problems: []*problem.Problem{problem.New(HiveWouldRefuse, "Hive would stop managing the pool: %s.", why).Fix(remedy)}}
+	return HiveLayout{Problems: []*problem.Problem{
+		problem.New(HiveWouldRefuse, "Hive would stop managing the pool: %s.", why).Fix(remedy),
+	}}
 }
 
 // HiveField reads a part of a providerSpec for HiveLayout.Domain. A spec that cannot be decoded has only empty fields.
@@ -67,7 +70,8 @@ func HiveZones(scene model.Scene) (zones []string, warnings []*problem.Problem) 
 		return zones, nil
 	}
 	return SortedDomains(scene, zoneOf), []*problem.Problem{problem.New(ZonesAssumed,
-		"The pool lists no zones, so Hive spreads it over all that the cloud offers. Those were assumed to be the zones of its sets.").
+		"The pool lists no zones, so Hive spreads it over all that the cloud offers. "+
+			"Those were assumed to be the zones of its sets.").
 		Fix("List the zones." + EditHint)}
 }
 
@@ -76,7 +80,8 @@ func HiveByZone(scene model.Scene) HiveLayout {
 	zones, warnings := HiveZones(scene)
 	layout := HiveLayout{Domain: zoneOf, Warnings: warnings}
 	for _, zone := range zones {
-		layout.Wanted = append(layout.Wanted, HiveSet{Name: scene.NamePrefix() + "-" + zone[strings.LastIndex(zone, "-")+1:], Domain: zone})
+		layout.Wanted = append(layout.Wanted,
+			HiveSet{Name: scene.NamePrefix() + "-" + zone[strings.LastIndex(zone, "-")+1:], Domain: zone})
 	}
 	return layout
 }

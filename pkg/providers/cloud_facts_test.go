@@ -18,12 +18,15 @@ func facts(word string) map[string]string {
 	patches := map[string]string{
 		"azure": `{"vnet":"X","subnet":"X","networkResourceGroup":"X","resourceGroup":"X","managedIdentity":"X",
 			"publicLoadBalancer":null,"image":{"resourceID":"/resourceGroups/X"}}`,
-		"gcp": `{"networkInterfaces":[{"network":"X","subnetwork":"X","projectID":"X"}],"serviceAccounts":[{"email":"X",` + gcpScope + `}],
+		"gcp": `{"networkInterfaces":[{"network":"X","subnetwork":"X","projectID":"X"}],` +
+			`"serviceAccounts":[{"email":"X",` + gcpScope + `}],
 			"disks":[{"autoDelete":true,"boot":true,"image":"X","sizeGb":128,"type":"pd-ssd"}]}`,
-		"openstack": `{"availabilityZone":null,"serverGroupName":"demo-x1-worker","image":"X","primarySubnet":"X","trunk":true,"configDrive":true,
+		"openstack": `{"availabilityZone":null,"serverGroupName":"demo-x1-worker","image":"X","primarySubnet":"X",
+			"trunk":true,"configDrive":true,
 			"networks":[{"subnets":[{"filter":{"id":"X"}}]},{"uuid":"X","noAllowedAddressPairs":true}]}`,
-		"ibmcloud": `{"vpc":"X","resourceGroup":"X","networkResourceGroup":"X","image":"X","primaryNetworkInterface":{"subnet":"X"}}`,
-		"nutanix":  `{"image":{"type":"uuid","uuid":"X","name":null}}`,
+		"ibmcloud": `{"vpc":"X","resourceGroup":"X","networkResourceGroup":"X","image":"X",` +
+			`"primaryNetworkInterface":{"subnet":"X"}}`,
+		"nutanix": `{"image":{"type":"uuid","uuid":"X","name":null}}`,
 	}
 	for name, patch := range patches {
 		patches[name] = strings.ReplaceAll(patch, "X", word)
@@ -90,7 +93,8 @@ func TestAnOmittedAzureSubscriptionIsThatOfTheMachines(t *testing.T) {
 	c.Spoke.Machines[infra+"-master-1"].Subscription = "1234"
 	c.describe(`{"osDisk":{"diskEncryptionSet":{"resourceGroup":"g","name":"k"}}}`)
 	require.Empty(t, c.converge().Problems)
-	assert.Contains(t, c.Owned()[0].ProviderSpec, `"/subscriptions/1234/resourceGroups/g/providers/Microsoft.Compute/diskEncryptionSets/k"`)
+	assert.Contains(t, c.Owned()[0].ProviderSpec,
+		`"/subscriptions/1234/resourceGroups/g/providers/Microsoft.Compute/diskEncryptionSets/k"`)
 }
 
 func TestEachAzureZoneKeepsItsSubnet(t *testing.T) {
@@ -99,9 +103,15 @@ func TestEachAzureZoneKeepsItsSubnet(t *testing.T) {
 	for name, tc := range map[string]struct {
 		workers, own, want subnets
 	}{
-		"a NAT gateway in each zone":   {workers: subnets{"1": base, "2": base + "-2"}, want: subnets{"1": base, "2": base + "-2", "3": base + "-3"}},
-		"the user's, dealt to zones":   {workers: subnets{"1": "a", "2": "b"}, own: subnets{"1": "a"}, want: subnets{"2": "b", "3": "a"}},
-		"a subnet of the pool's own":   {workers: subnets{"1": "a", "2": "b"}, own: subnets{"1": "db"}, want: subnets{"2": "db", "3": "db"}},
+		"a NAT gateway in each zone": {
+			workers: subnets{"1": base, "2": base + "-2"}, want: subnets{"1": base, "2": base + "-2", "3": base + "-3"},
+		},
+		"the user's, dealt to zones": {
+			workers: subnets{"1": "a", "2": "b"}, own: subnets{"1": "a"}, want: subnets{"2": "b", "3": "a"},
+		},
+		"a subnet of the pool's own": {
+			workers: subnets{"1": "a", "2": "b"}, own: subnets{"1": "db"}, want: subnets{"2": "db", "3": "db"},
+		},
 		"one subnet for all the zones": {workers: subnets{"2": base}, want: subnets{"1": base, "3": base}},
 	} {
 		c := newCluster(t, day0.Azure(), "infra", "")
@@ -114,7 +124,8 @@ func TestEachAzureZoneKeepsItsSubnet(t *testing.T) {
 		c.override()
 		c.converge()
 		for zone, subnet := range tc.want {
-			assert.Contains(t, c.Spoke.Sets[c.setName(zone)].ProviderSpec, `"subnet":"`+subnet+`"`, "%s, zone %s", name, zone)
+			assert.Contains(t, c.Spoke.Sets[c.setName(zone)].ProviderSpec, `"subnet":"`+subnet+`"`, "%s, zone %s",
+				name, zone)
 		}
 	}
 }
@@ -129,7 +140,8 @@ func TestAnAzureRegionWithoutZonesGetsOneSet(t *testing.T) {
 
 func TestAListIsPatchedWithoutLosingAnythingInIt(t *testing.T) {
 	c := newCluster(t, day0.GCP(), "worker", "")
-	const disks = `{"disks":[{"image":"scratch","sizeGb":375},{"boot":true,"image":"newer","type":"pd-ssd","future":{"a":1},"sizeGb":SIZE}]}`
+	const disks = `{"disks":[{"image":"scratch","sizeGb":375},{"boot":true,"image":"newer","type":"pd-ssd",` +
+		`"future":{"a":1},"sizeGb":SIZE}]}`
 	set := c.addSets("worker", strings.Replace(disks, "SIZE", "128", 1), c.zones[0])[0]
 	c.override()
 	c.describe(`{"osDisk":{"diskSizeGB":256}}`)
@@ -140,7 +152,8 @@ func TestAListIsPatchedWithoutLosingAnythingInIt(t *testing.T) {
 func TestOpenStackSetsAreToldApartByVolumeZoneButNotByVolumeType(t *testing.T) {
 	c := newCluster(t, day0.OpenStack(), "worker", "")
 	in := func(volumeZone, volumeType string) model.ProviderSpec {
-		return c.like("az-a", `{"image":"","rootVolume":{"sourceUUID":"i","diskSize":30,"volumeType":"`+volumeType+`","availabilityZone":"`+volumeZone+`"}}`)
+		return c.like("az-a", `{"image":"","rootVolume":{"sourceUUID":"i","diskSize":30,"volumeType":"`+
+			volumeType+`","availabilityZone":"`+volumeZone+`"}}`)
 	}
 	c.AddOwned(infra+"-worker-0", 1, in("left", "slow"))
 	c.AddOwned(infra+"-worker-1", 1, in("right", "slow"))

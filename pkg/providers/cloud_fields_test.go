@@ -32,28 +32,54 @@ func fieldCases() []fieldCase {
 		{azure, `{"type":"Standard_B4ms"}`, `{"vmSize":"Standard_B4ms","acceleratedNetworking":null}`, false},
 		{azure, `{"type":"Standard_E8s_v5","vmNetworkingType":"Accelerated"}`, `{"vmSize":"Standard_E8s_v5"}`, false},
 		{azure, `{"vmNetworkingType":"Basic"}`, `{"acceleratedNetworking":null}`, true},
-		{azure, `{"osDisk":{"diskSizeGB":512,"diskType":"Standard_LRS","diskEncryptionSet":{"subscriptionId":"s","resourceGroup":"g","name":"k"}}}`,
+		{
+			azure,
+			`{"osDisk":{"diskSizeGB":512,"diskType":"Standard_LRS","diskEncryptionSet":{"subscriptionId":"s",` +
+				`"resourceGroup":"g","name":"k"}}}`,
 			`{"osDisk":{"diskSizeGB":512,"managedDisk":{"storageAccountType":"Standard_LRS",
-				"diskEncryptionSet":{"id":"/subscriptions/s/resourceGroups/g/providers/Microsoft.Compute/diskEncryptionSets/k"}}}}`, false},
-		{azure, `{"osImageID":"/subscriptions/s/resourceGroups/g/i","osImage":{"publisher":"p"}}`, `{"image":{"resourceID":"/resourceGroups/g/i"}}`, true},
+				"diskEncryptionSet":{
+				"id":"/subscriptions/s/resourceGroups/g/providers/Microsoft.Compute/diskEncryptionSets/k"}}}}`, false,
+		},
+		{azure, `{"osImageID":"/subscriptions/s/resourceGroups/g/i","osImage":{"publisher":"p"}}`,
+			`{"image":{"resourceID":"/resourceGroups/g/i"}}`, true},
 		{azure, `{"osImageID":"/resourceGroups/g/i"}`, `{"image":{"resourceID":"/resourceGroups/g/i"}}`, true},
 		{azure, `{"osImageID":"p:o:s:v"}`, noID + `"MarketplaceNoPlan"}}`, true},
-		{azure, `{"osImage":{"publisher":"p","offer":"o","sku":"s","version":"v"}}`, noID + `"MarketplaceWithPlan"}}`, true},
-		{azure, `{"osImage":{"publisher":"p","offer":"o","sku":"s","version":"v","plan":"NoPurchasePlan"}}`, noID + `"MarketplaceNoPlan"}}`, true},
-		{azure, `{"virtualNetwork":"v","networkResourceGroupName":"g","computeSubnet":"s","outboundType":"UserDefinedRouting"}`,
-			`{"vnet":"v","networkResourceGroup":"g","subnet":"s","publicLoadBalancer":null}`, true},
-		{azure, `{"networkResourceGroupName":"g","outboundType":"NATGatewayMultiZone","osImage":{"publisher":""}}`, `{}`, true},
+		{azure, `{"osImage":{"publisher":"p","offer":"o","sku":"s","version":"v"}}`, noID +
+			`"MarketplaceWithPlan"}}`, true},
+		{azure, `{"osImage":{"publisher":"p","offer":"o","sku":"s","version":"v","plan":"NoPurchasePlan"}}`, noID +
+			`"MarketplaceNoPlan"}}`, true},
+		{
+			azure,
+			`{"virtualNetwork":"v","networkResourceGroupName":"g","computeSubnet":"s",` +
+				`"outboundType":"UserDefinedRouting"}`,
+			`{"vnet":"v","networkResourceGroup":"g","subnet":"s","publicLoadBalancer":null}`, true,
+		},
+		{azure, `{"networkResourceGroupName":"g","outboundType":"NATGatewayMultiZone","osImage":{"publisher":""}}`,
+			`{}`, true},
 
-		{gcp, `{"osDisk":{"diskType":"pd-balanced","diskSizeGB":300,"encryptionKey":{"kmsKey":{"name":"k","keyRing":"r","location":"l"},"kmsKeyServiceAccount":"a"}}}`,
+		{
+			gcp,
+			`{"osDisk":{"diskType":"pd-balanced","diskSizeGB":300,"encryptionKey":{"kmsKey":{"name":"k",` +
+				`"keyRing":"r","location":"l"},"kmsKeyServiceAccount":"a"}}}`,
 			`{"disks":[{"autoDelete":true,"boot":true,` + gcpImage + `,"sizeGb":300,"type":"pd-balanced",
-				"encryptionKey":{"kmsKey":{"name":"k","keyRing":"r","location":"l"},"kmsKeyServiceAccount":"a"}}]}`, false},
+				"encryptionKey":{"kmsKey":{"name":"k","keyRing":"r","location":"l"},"kmsKeyServiceAccount":"a"}}]}`,
+			false,
+		},
 		{gcp, `{"type":"n4-standard-4"}`,
-			`{"machineType":"n4-standard-4","disks":[{"autoDelete":true,"boot":true,` + gcpImage + `,"sizeGb":128,"type":"hyperdisk-balanced"}]}`, false},
-		{gcp, `{"secureBoot":"Enabled","onHostMaintenance":"Terminate","tags":["db"],"userTags":[{"parentID":"1","key":"k","value":"v"}]}`,
-			`{"shieldedInstanceConfig":{"secureBoot":"Enabled"},"onHostMaintenance":"Terminate","tags":["demo-x1-worker","db"],
-				"resourceManagerTags":[{"parentID":"1","key":"k","value":"v"}]}`, false},
-		{gcp, `{"networkProjectID":"host","serviceAccount":"db@lab"}`, `{"serviceAccounts":[{"email":"db@lab",` + gcpScope + `}],
-			"networkInterfaces":[{"network":"demo-x1-network","subnetwork":"demo-x1-worker-subnet","projectID":"host"}]}`, true},
+			`{"machineType":"n4-standard-4","disks":[{"autoDelete":true,"boot":true,` +
+				gcpImage + `,"sizeGb":128,"type":"hyperdisk-balanced"}]}`, false},
+		{
+			gcp,
+			`{"secureBoot":"Enabled","onHostMaintenance":"Terminate","tags":["db"],"userTags":[{"parentID":"1",` +
+				`"key":"k","value":"v"}]}`,
+			`{"shieldedInstanceConfig":{"secureBoot":"Enabled"},"onHostMaintenance":"Terminate",
+				"tags":["demo-x1-worker","db"],
+				"resourceManagerTags":[{"parentID":"1","key":"k","value":"v"}]}`, false,
+		},
+		{gcp, `{"networkProjectID":"host","serviceAccount":"db@lab"}`,
+			`{"serviceAccounts":[{"email":"db@lab",` + gcpScope + `}],
+			"networkInterfaces":[{"network":"demo-x1-network","subnetwork":"demo-x1-worker-subnet",
+				"projectID":"host"}]}`, true},
 
 		{openstack, `{"flavor":"big","rootVolume":{"size":60,"type":"nvme"},"additionalSecurityGroupIDs":["g","g"]}`,
 			`{"flavor":"big","image":"","rootVolume":{"sourceUUID":"demo-x1-rhcos","diskSize":60,"volumeType":"nvme"},
@@ -63,14 +89,26 @@ func fieldCases() []fieldCase {
 			`{"profile":"mx2-8x64","bootVolume":{"encryptionKey":"crn"},"dedicatedHost":"h"}`, false},
 		{ibm, `{"type":null}`, `{}`, true},
 
-		{nutanix, `{"cpus":2,"coresPerSocket":4,"memoryMiB":32768,"bootType":"UEFI","project":{"type":"name","name":"p"}}`,
-			`{"vcpuSockets":2,"vcpusPerSocket":4,"memorySize":"32Gi","bootType":"UEFI","project":{"type":"name","name":"p"}}`, false},
+		{nutanix,
+			`{"cpus":2,"coresPerSocket":4,"memoryMiB":32768,"bootType":"UEFI","project":{"type":"name","name":"p"}}`,
+			`{"vcpuSockets":2,"vcpusPerSocket":4,"memorySize":"32Gi","bootType":"UEFI","project":{"type":"name",` +
+				`"name":"p"}}`, false},
 		{nutanix, `{"osDisk":{"diskSizeGiB":200}}`, `{"systemDiskSize":"200Gi"}`, false},
-		{nutanix, `{"categories":[{"key":"k","value":"v"}],"gpus":[{"type":"Name","name":"T4"},{"type":"DeviceID","deviceID":7}]}`,
-			`{"categories":[{"key":"k","value":"v"}],"gpus":[{"type":"Name","name":"T4"},{"type":"DeviceID","deviceID":7}]}`, false},
-		{nutanix, `{"dataDisks":[{"diskSize":"2048Mi"},{"diskSize":"5Gi","deviceProperties":{"adapterType":"SCSI"},"storageConfig":{},"dataSource":{"type":"uuid","uuid":"u"}}]}`,
-			`{"dataDisks":[{"diskSize":"2Gi"},{"diskSize":"5Gi","deviceProperties":{"deviceType":"Disk","adapterType":"SCSI"},
-				"storageConfig":{"diskMode":"Standard"},"dataSource":{"type":"uuid","uuid":"u"}}]}`, false},
+		{
+			nutanix,
+			`{"categories":[{"key":"k","value":"v"}],"gpus":[{"type":"Name","name":"T4"},{"type":"DeviceID",` +
+				`"deviceID":7}]}`,
+			`{"categories":[{"key":"k","value":"v"}],"gpus":[{"type":"Name","name":"T4"},{"type":"DeviceID",` +
+				`"deviceID":7}]}`, false,
+		},
+		{
+			nutanix,
+			`{"dataDisks":[{"diskSize":"2048Mi"},{"diskSize":"5Gi","deviceProperties":{"adapterType":"SCSI"},` +
+				`"storageConfig":{},"dataSource":{"type":"uuid","uuid":"u"}}]}`,
+			`{"dataDisks":[{"diskSize":"2Gi"},{"diskSize":"5Gi","deviceProperties":{"deviceType":"Disk",
+				"adapterType":"SCSI"},
+				"storageConfig":{"diskMode":"Standard"},"dataSource":{"type":"uuid","uuid":"u"}}]}`, false,
+		},
 	}
 }
 
@@ -114,23 +152,29 @@ func TestTheOverrideAppliesAPoolsFieldsAndClearsNoClusterFact(t *testing.T) {
 
 			c.list(zone)
 			c.converge()
-			c.hasSpec(set.Name, map[bool]model.ProviderSpec{true: c.like(zone, tc.spec), false: set.ProviderSpec}[tc.isFact])
+			c.hasSpec(set.Name,
+				map[bool]model.ProviderSpec{true: c.like(zone, tc.spec), false: set.ProviderSpec}[tc.isFact])
 		})
 	}
 }
 
 func TestOtherSpellingsAndFieldsThatNoPoolSetsAreNoDifference(t *testing.T) {
 	for _, tc := range []fieldCase{
-		{cloud: day0.Azure(), pool: `{"type":"standard_d4s_v5","virtualNetwork":"demo-x1-vnet","networkResourceGroupName":"DEMO-X1-RG"}`,
-			spec: `{"apiVersion":"azureproviderconfig.openshift.io/v1beta1","networkResourceGroup":null,"spotVMOptions":{},"tags":{"a":"b"}}`},
+		{cloud: day0.Azure(),
+			pool: `{"type":"standard_d4s_v5","virtualNetwork":"demo-x1-vnet","networkResourceGroupName":"DEMO-X1-RG"}`,
+			spec: `{"apiVersion":"azureproviderconfig.openshift.io/v1beta1","networkResourceGroup":null,` +
+				`"spotVMOptions":{},"tags":{"a":"b"}}`},
 		{cloud: day0.GCP(), pool: `{"onHostMaintenance":"Migrate","tags":["b","a"],"networkProjectID":"lab"}`,
-			spec: `{"tags":["demo-x1-worker","a","b"],"shieldedInstanceConfig":{"secureBoot":"Disabled","integrityMonitoring":"Disabled"}}`},
-		{cloud: day0.GCP(), pool: `{}`, spec: `{"gpus":[{"type":"nvidia-tesla-t4","count":1}],"onHostMaintenance":"Terminate"}`},
+			spec: `{"tags":["demo-x1-worker","a","b"],"shieldedInstanceConfig":{"secureBoot":"Disabled",` +
+				`"integrityMonitoring":"Disabled"}}`},
+		{cloud: day0.GCP(), pool: `{}`,
+			spec: `{"gpus":[{"type":"nvidia-tesla-t4","count":1}],"onHostMaintenance":"Terminate"}`},
 		{cloud: day0.OpenStack(), pool: `{"additionalSecurityGroupIDs":["a","b"]}`,
 			spec: `{"trunk":true,"securityGroups":[{"uuid":"cluster"},{"uuid":"b"},{"name":"audited"},{"uuid":"a"}]}`},
 		{cloud: day0.IBMCloud(), pool: `{"type":null,"dedicatedHosts":[{"profile":"p"}]}`,
 			spec: `{"profile":"cx2-8x16","dedicatedHost":"demo-x1-dhost-compute-eu-de-1"}`},
-		{cloud: day0.Nutanix(), pool: `{"bootType":"Legacy"}`, spec: `{"memorySize":"16384Mi","systemDiskSize":"300Gi","project":{"type":""}}`},
+		{cloud: day0.Nutanix(), pool: `{"bootType":"Legacy"}`,
+			spec: `{"memorySize":"16384Mi","systemDiskSize":"300Gi","project":{"type":""}}`},
 	} {
 		c := newCluster(t, tc.cloud, "worker", "")
 		set := c.addSets("worker", tc.spec, c.zones[0])[0]
@@ -197,7 +241,8 @@ func FuzzCloudProviderSpec(f *testing.F) {
 	for _, cloud := range day0.Clouds() {
 		f.Add(cloud.Worker(infra, cloud.Zones[1]))
 	}
-	for _, seed := range []string{``, `null`, `{"zone":"europe-west4-b","disks":[null],"networkInterfaces":[null]}`, `{"memorySize":"1e-999999999"}`} {
+	for _, seed := range []string{``, `null`, `{"zone":"europe-west4-b","disks":[null],"networkInterfaces":[null]}`,
+		`{"memorySize":"1e-999999999"}`} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
@@ -217,7 +262,8 @@ func FuzzCloudProviderSpec(f *testing.F) {
 
 func TestASetWithGPUsIsNotMadeToMigrate(t *testing.T) {
 	c := newCluster(t, day0.GCP(), "worker", "")
-	set := c.addSets("worker", `{"gpus":[{"type":"nvidia-tesla-t4","count":1}],"onHostMaintenance":"Terminate"}`, c.zones[0])[0]
+	set := c.addSets("worker", `{"gpus":[{"type":"nvidia-tesla-t4","count":1}],"onHostMaintenance":"Terminate"}`,
+		c.zones[0])[0]
 	c.override()
 	c.describe(`{"onHostMaintenance":"Migrate"}`)
 	c.reports(c.converge().Problems, problem.InvalidPool, "gcp.onHostMaintenance")

@@ -23,7 +23,8 @@ import (
 
 const infra = pooltest.Infra
 
-// cluster has masters in three zones of one of the platforms that need no credentials, and a pool of six like its workers.
+// cluster has masters in three zones of one of the platforms that need no credentials,
+// and a pool of six like its workers.
 type cluster struct {
 	*pooltest.World
 
@@ -38,7 +39,9 @@ type cluster struct {
 
 // newCluster merges the patch, which may be empty, into the masters' providerSpecs.
 func newCluster(t *testing.T, cloud day0.Cloud, poolName, masters string) *cluster {
-	c := &cluster{t: t, cloud: cloud, zones: cloud.Zones[:3], World: pooltest.New(cloud.Pool(day0.WorkerSize), cloud.Cluster)}
+	c := &cluster{
+		t: t, cloud: cloud, zones: cloud.Zones[:3], World: pooltest.New(cloud.Pool(day0.WorkerSize), cloud.Cluster),
+	}
 	c.Pool.Name, c.Pool.Spec.Name = "demo-"+poolName, poolName
 	c.Scale(6)
 	for _, zone := range c.zones {
@@ -108,7 +111,8 @@ func (c *cluster) describe(patch string) {
 	text, err := json.Marshal(c.Pool.Spec.Platform)
 	require.NoError(c.t, err)
 	c.Pool.Spec.Platform = hivev1.MachinePoolPlatform{}
-	require.NoError(c.t, json.Unmarshal([]byte(c.patched(string(text), `{"`+c.cloud.Name+`":`+patch+`}`)), &c.Pool.Spec.Platform))
+	require.NoError(c.t,
+		json.Unmarshal([]byte(c.patched(string(text), `{"`+c.cloud.Name+`":`+patch+`}`)), &c.Pool.Spec.Platform))
 }
 
 func (c *cluster) list(zones ...string) {
@@ -174,7 +178,8 @@ func withoutEmpty(value json.RawMessage) json.RawMessage {
 	case json.Unmarshal(value, &members) == nil:
 		for key, member := range members {
 			members[key] = withoutEmpty(member)
-			if text := string(members[key]); text == `""` || text == "false" || text == "null" || text == "{}" || text == "[]" {
+			if text := string(members[key]); text == `""` ||
+				text == "false" || text == "null" || text == "{}" || text == "[]" {
 				delete(members, key)
 			}
 		}

@@ -27,7 +27,9 @@ func (c *cluster) runRelease() {
 	}
 	for i, condition := range c.Pool.Status.Conditions {
 		if condition.Type == model.UpToDate {
-			c.Pool.Status.Conditions[i] = hivev1.Condition{Type: model.UpToDate, Status: corev1.ConditionUnknown, Reason: "UnsupportedPlatform"}
+			c.Pool.Status.Conditions[i] = hivev1.Condition{
+				Type: model.UpToDate, Status: corev1.ConditionUnknown, Reason: "UnsupportedPlatform",
+			}
 		}
 	}
 }
@@ -41,8 +43,11 @@ func TestAnUpgradeChangesNoSetsProviderSpecOrSize(t *testing.T) {
 				listed := rapid.SliceOfNDistinct(anyZone, 0, 4, rapid.ID).Draw(r, "listed")
 				c.Pool.Spec.Platform = cloud.Pool(rapid.SampledFrom([]int{4, 8}).Draw(r, "size"), listed...)
 				for i, zone := range rapid.SliceOfN(anyZone, 0, 5).Draw(r, "sets") {
-					name := rapid.SampledFrom([]string{c.setName(zone), c.setName(zone), fmt.Sprint("by-hand-", i)}).Draw(r, "name")
-					patch := rapid.SampledFrom([]string{"", "", `{"zone":null,"availabilityZone":null,"failureDomain":null}`, `{"zone":5}`}).Draw(r, "patch")
+					name := rapid.SampledFrom([]string{c.setName(zone), c.setName(zone), fmt.Sprint("by-hand-", i)}).
+						Draw(r, "name")
+					patch := rapid.SampledFrom([]string{
+						"", "", `{"zone":null,"availabilityZone":null,"failureDomain":null}`, `{"zone":5}`,
+					}).Draw(r, "patch")
 					set := c.AddSet(name, 0, c.like(zone, patch))
 					if rapid.IntRange(0, 3).Draw(r, "labelled") > 0 {
 						set.Labels[model.LabelPool] = "worker"
@@ -76,7 +81,8 @@ func TestAfterAnUpgradeAdoptionWaitsForSomeoneToDecide(t *testing.T) {
 			onEveryCloud(t, "worker", func(t *testing.T, c *cluster) {
 				set := c.AddSet(c.setName(c.zones[0]), 1, c.like(c.zones[0], ""))
 				c.runRelease()
-				c.reports(c.converge().Problems, problem.UnsupportedPlatform, set.Name, model.LabelPool+"=worker", annotations.Override)
+				c.reports(c.converge().Problems, problem.UnsupportedPlatform, set.Name,
+					model.LabelPool+"=worker", annotations.Override)
 
 				decide(c, set)
 

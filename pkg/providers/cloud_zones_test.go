@@ -159,7 +159,8 @@ func TestSetsWithUsualNamesAreAdopted(t *testing.T) {
 			c := newCluster(t, tc.cloud, "worker", "")
 			c.AddSet(infra+"-"+name, 1, c.like(c.zones[0], ""))
 			c.converge()
-			assert.Equal(t, slices.Contains(tc.usual, name), c.Spoke.Sets[infra+"-"+name].Pool() == "worker", "%s %s", tc.cloud.Name, name)
+			assert.Equal(t, slices.Contains(tc.usual, name), c.Spoke.Sets[infra+"-"+name].Pool() == "worker", "%s %s",
+				tc.cloud.Name, name)
 		}
 	}
 }

@@ -54,11 +54,15 @@ func awsFixture() *fixture {
 	for _, letter := range []string{"a", "b", "c"} {
 		zone := fakeaws.Region + letter
 		spec.Zones = append(spec.Zones, zone)
-		ec2.AddSubnet(fakeaws.Subnet{ID: "subnet-" + letter, VPC: "vpc-1", Zone: zone, Name: pooltest.Infra + "-private-" + zone})
+		ec2.AddSubnet(
+			fakeaws.Subnet{ID: "subnet-" + letter, VPC: "vpc-1", Zone: zone, Name: pooltest.Infra + "-private-" + zone})
 	}
-	w := pooltest.New(hivev1.MachinePoolPlatform{AWS: spec}, hivev1.ClusterPlatform{AWS: &hivev1.AWSCluster{Region: fakeaws.Region}})
+	w := pooltest.New(hivev1.MachinePoolPlatform{AWS: spec},
+		hivev1.ClusterPlatform{AWS: &hivev1.AWSCluster{Region: fakeaws.Region}})
 	w.AddMaster(`{"instanceType":"m6i.xlarge","ami":{"id":"ami-1"},"subnet":{"id":"subnet-a"}}`)
-	account := subnet.Account{Connect: func(context.Context) (subnet.EC2, error) { return ec2.EC2(fakeaws.Region, key), nil }}
+	account := subnet.Account{
+		Connect: func(context.Context) (subnet.EC2, error) { return ec2.EC2(fakeaws.Region, key), nil },
+	}
 	return &fixture{
 		World: w, zones: spec.Zones,
 		clouds: providers.Clouds{AWS: aws.Platform{
@@ -72,17 +76,21 @@ func awsFixture() *fixture {
 }
 
 func vsphereFixture() *fixture {
-	spec := &hivev1.VSpherePool{Zones: []string{"a", "b", "c"}, CPUs: 4, CoresPerSocket: 2, MemoryMB: 16384, OSDisk: hivev1.VSphereOSDisk{DiskSizeGB: 120}}
+	spec := &hivev1.VSpherePool{Zones: []string{
+		"a", "b", "c",
+	}, CPUs: 4, CoresPerSocket: 2, MemoryMB: 16384, OSDisk: hivev1.VSphereOSDisk{DiskSizeGB: 120}}
 	infrastructure := &hivev1.VSphereInfrastructure{VCenters: []hivev1.VSphereVCenter{{Server: "vcenter"}}}
 	for _, name := range spec.Zones {
 		infrastructure.FailureDomains = append(infrastructure.FailureDomains, hivev1.VSphereFailureDomain{
 			Name: name, Server: "vcenter", Topology: hivev1.VSphereTopology{
-				Datacenter: "dc", ComputeCluster: "/dc/host/" + name, Datastore: "/dc/datastore/" + name, Networks: []string{"vlan"}, Template: "rhcos",
+				Datacenter: "dc", ComputeCluster: "/dc/host/" + name, Datastore: "/dc/datastore/" + name,
+				Networks: []string{"vlan"}, Template: "rhcos",
 			},
 		})
 	}
 	return &fixture{
-		World:  pooltest.New(hivev1.MachinePoolPlatform{VSphere: spec}, hivev1.ClusterPlatform{VSphere: &hivev1.VSphereCluster{Infrastructure: infrastructure}}),
+		World: pooltest.New(hivev1.MachinePoolPlatform{VSphere: spec},
+			hivev1.ClusterPlatform{VSphere: &hivev1.VSphereCluster{Infrastructure: infrastructure}}),
 		zones:  spec.Zones,
 		list:   func(zones []string) { spec.Zones = zones },
 		resize: func() { spec.CPUs = 8 },

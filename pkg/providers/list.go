@@ -34,7 +34,8 @@ func (c Clouds) Close() {
 
 // Platforms is the list of platforms.
 func (c Clouds) Platforms() []provider.Platform {
-	return slices.Concat([]provider.Platform{aws.Driver{Platform: c.AWS, Credentials: c.Credentials}}, withoutLookups(), []provider.Platform{nutanix.Platform(c.Nutanix)})
+	return slices.Concat([]provider.Platform{aws.Driver{Platform: c.AWS, Credentials: c.Credentials}}, withoutLookups(),
+		[]provider.Platform{nutanix.Platform(c.Nutanix)})
 }
 
 // withoutLookups are built once, since every pass goes through the list several times.

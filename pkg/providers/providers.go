@@ -15,7 +15,8 @@ import (
 
 // Of returns a pool's platform. It is false unless the pool names exactly one.
 func (c Clouds) Of(p *hivev1.MachinePool) (provider.Platform, bool) {
-	named := slices.DeleteFunc(c.Platforms(), func(each provider.Platform) bool { return !each.HasPool(p.Spec.Platform) })
+	named := slices.DeleteFunc(c.Platforms(),
+		func(each provider.Platform) bool { return !each.HasPool(p.Spec.Platform) })
 	if len(named) != 1 {
 		return nil, false
 	}
@@ -49,11 +50,13 @@ func Validate(p *hivev1.MachinePool, cluster *hivev1.ClusterDeployment) []*probl
 	case !ok:
 		return invalid.Problems(field.ErrorList{field.Forbidden(path, "set exactly one platform")})
 	case !own.HasCluster(cluster.Spec.Platform):
-		return invalid.Problems(field.ErrorList{field.Forbidden(path, "the platform is not that of the ClusterDeployment")})
+		return invalid.Problems(
+			field.ErrorList{field.Forbidden(path, "the platform is not that of the ClusterDeployment")})
 	}
 	problems := own.Validate(p)
 	if bounds := p.Spec.Autoscaling; bounds != nil && bounds.MinReplicas == 0 && !own.Capabilities().ScalesFromZero {
-		problems = append(invalid.Problems(invalid.IfBelow(field.NewPath("spec", "autoscaling", "minReplicas"), bounds.MinReplicas, 1)), problems...)
+		problems = append(invalid.Problems(
+			invalid.IfBelow(field.NewPath("spec", "autoscaling", "minReplicas"), bounds.MinReplicas, 1)), problems...)
 	}
 	return problems
 }

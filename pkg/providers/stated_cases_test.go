@@ -26,7 +26,8 @@ type statement struct {
 
 func statementFor(platform string) statement {
 	const secrets = `{"userDataSecret":{"name":"hardened-user-data"},"credentialsSecret":{"name":"own-credentials"}}`
-	const awsKey = `{"blockDevices":[{"ebs":{"volumeType":"gp3","volumeSize":120,"encrypted":true,"kmsKey":{"arn":"KEY"}}}]}`
+	const awsKey = `{"blockDevices":[{"ebs":{"volumeType":"gp3","volumeSize":120,"encrypted":true,` +
+		`"kmsKey":{"arn":"KEY"}}}]}`
 	const gcpKey = `{"disks":[{"autoDelete":true,"boot":true,` + gcpImage + `,"sizeGb":128,"type":"pd-ssd",
 		"encryptionKey":{"kmsKey":{"name":"KEY","keyRing":"r","location":"l"}}}]}`
 	const azureKey = `{"osDisk":{"managedDisk":{"diskEncryptionSet":{"id":"/subscriptions/s/KEY"}}}}`
@@ -39,19 +40,26 @@ func statementFor(platform string) statement {
 					`{"rootVolume":{"kmsKeyARN":null}}`, []string{"blockDevices.0.ebs.kmsKey"}},
 				{[2]string{`{"rootVolume":{"iops":4000}}`, `{"rootVolume":{"iops":5000}}`},
 					`{"rootVolume":{"iops":null}}`, []string{"blockDevices.0.ebs.iops"}},
-				{[2]string{`{"metadataService":{"authentication":"Required"}}`, `{"metadataService":{"authentication":"Optional"}}`},
+				{[2]string{`{"metadataService":{"authentication":"Required"}}`,
+					`{"metadataService":{"authentication":"Optional"}}`},
 					`{"metadataService":null}`, []string{"metadataServiceOptions"}},
-				{[2]string{`{"userTags":{"app":"1"}}`, `{"userTags":{"app":"2"}}`}, `{"userTags":null}`, []string{`tags[{"name":"app"`}},
-				{[2]string{`{"additionalSecurityGroupIDs":["sg-p1"]}`, `{"additionalSecurityGroupIDs":["sg-p2","sg-p3"]}`},
+				{[2]string{`{"userTags":{"app":"1"}}`, `{"userTags":{"app":"2"}}`}, `{"userTags":null}`, []string{
+					`tags[{"name":"app"`,
+				}},
+				{[2]string{
+					`{"additionalSecurityGroupIDs":["sg-p1"]}`, `{"additionalSecurityGroupIDs":["sg-p2","sg-p3"]}`,
+				},
 					`{"additionalSecurityGroupIDs":null}`, []string{`securityGroups[{"id":"sg-p`}},
 			},
 			protections: []string{
-				secrets, awsKey, `{"metadataServiceOptions":{"authentication":"Required"}}`, `{"placement":{"tenancy":"dedicated"}}`,
+				secrets, awsKey, `{"metadataServiceOptions":{"authentication":"Required"}}`,
+				`{"placement":{"tenancy":"dedicated"}}`,
 				`{"securityGroups":[{"id":"sg-corp"},{"filters":[{"name":"tag:Name","values":["audit"]}]}]}`,
 				`{"tags":[{"name":"kubernetes.io/cluster/demo-x1","value":"owned"},{"name":"billing","value":"7"}]}`,
 			},
 			habits: []string{`{"spotMarketOptions":{"maxPrice":"1"}}`, `{"keyName":"k"}`, `{"placementGroupName":"g"}`},
-			key:    awsKey, keyField: "rootVolume.kmsKeyARN", listed: `{"userTags":{"team":"theirs"},"additionalSecurityGroupIDs":["sg-theirs"]}`,
+			key:    awsKey, keyField: "rootVolume.kmsKeyARN",
+			listed: `{"userTags":{"team":"theirs"},"additionalSecurityGroupIDs":["sg-theirs"]}`,
 		},
 		"azure": {
 			sizes: [2]string{`{"type":"Standard_D8s_v3"}`, `{"type":"Standard_D16s_v3"}`}, size: []string{"vmSize"},
@@ -87,17 +95,21 @@ func statementFor(platform string) statement {
 			protections: []string{
 				secrets, gcpKey, `{"shieldedInstanceConfig":{"secureBoot":"Enabled","integrityMonitoring":"Enabled"}}`,
 				`{"confidentialCompute":"Enabled","onHostMaintenance":"Terminate"}`, `{"labels":{"billing":"7"}}`,
-				`{"tags":["demo-x1-worker","audit"]}`, `{"resourceManagerTags":[{"parentID":"1","key":"k","value":"v"}]}`,
+				`{"tags":["demo-x1-worker","audit"]}`,
+				`{"resourceManagerTags":[{"parentID":"1","key":"k","value":"v"}]}`,
 			},
 			habits: []string{`{"targetPools":["t"]}`, `{"canIPForward":true}`},
 			key:    gcpKey, keyField: "osDisk.encryptionKey", listed: `{"tags":["theirs"]}`,
 		},
 		"ibmcloud": {
 			sizes: [2]string{`{"type":"bx2-8x32"}`, `{"type":"mx2-8x64"}`}, size: []string{"profile"},
-			optionals: []optional{{[2]string{`{"bootVolume":{"encryptionKey":"1"}}`, `{"bootVolume":{"encryptionKey":"2"}}`},
-				`{"bootVolume":null}`, []string{"bootVolume"}}},
+			optionals: []optional{
+				{[2]string{`{"bootVolume":{"encryptionKey":"1"}}`, `{"bootVolume":{"encryptionKey":"2"}}`},
+					`{"bootVolume":null}`, []string{"bootVolume"}},
+			},
 			protections: []string{
-				secrets, ibmKey, `{"tags":[{"name":"billing","value":"7"}]}`, `{"primaryNetworkInterface":{"securityGroups":["corp"]}}`,
+				secrets, ibmKey, `{"tags":[{"name":"billing","value":"7"}]}`,
+				`{"primaryNetworkInterface":{"securityGroups":["corp"]}}`,
 			},
 			habits: []string{`{"dedicatedHost":"h"}`},
 			key:    ibmKey, keyField: "bootVolume.encryptionKey",
@@ -112,22 +124,27 @@ func statementFor(platform string) statement {
 			},
 			protections: []string{
 				`{"userDataSecret":{"name":"hardened-user-data"},"cloudsSecret":{"name":"own-credentials"}}`,
-				`{"securityGroups":[{"name":"corp"},{"uuid":"audit"}]}`, `{"tags":["openshiftClusterID=demo-x1","billing"]}`,
+				`{"securityGroups":[{"name":"corp"},{"uuid":"audit"}]}`,
+				`{"tags":["openshiftClusterID=demo-x1","billing"]}`,
 			},
 			habits: []string{`{"keyName":"k"}`}, listed: `{"additionalSecurityGroupIDs":["theirs"]}`,
 		},
 		"nutanix": {
 			sizes: [2]string{`{"memoryMiB":32768}`, `{"memoryMiB":65536}`}, size: []string{"memorySize"},
 			optionals: []optional{
-				{[2]string{`{"bootType":"UEFI"}`, `{"bootType":"SecureBoot"}`}, `{"bootType":null}`, []string{"bootType"}},
+				{[2]string{`{"bootType":"UEFI"}`, `{"bootType":"SecureBoot"}`}, `{"bootType":null}`, []string{
+					"bootType",
+				}},
 				{[2]string{`{"project":{"type":"name","name":"1"}}`, `{"project":{"type":"name","name":"2"}}`},
 					`{"project":null}`, []string{"project"}},
 				{[2]string{`{"categories":[{"key":"app","value":"1"}]}`, `{"categories":[{"key":"app","value":"2"}]}`},
 					`{"categories":null}`, []string{`categories[{"key":"app"`}},
 			},
-			protections: []string{secrets, `{"categories":[{"key":"billing","value":"7"}]}`, `{"project":{"type":"name","name":"corp"}}`},
-			habits:      []string{`{"gpus":[{"type":"Name","name":"T4"}]}`},
-			listed:      `{"categories":[{"key":"team","value":"theirs"}]}`,
+			protections: []string{
+				secrets, `{"categories":[{"key":"billing","value":"7"}]}`, `{"project":{"type":"name","name":"corp"}}`,
+			},
+			habits: []string{`{"gpus":[{"type":"Name","name":"T4"}]}`},
+			listed: `{"categories":[{"key":"team","value":"theirs"}]}`,
 		},
 		"vsphere": {
 			sizes: [2]string{`{"cpus":8}`, `{"cpus":16}`}, size: []string{"numCPUs"},

@@ -85,7 +85,8 @@ func TestAFieldThatNeitherTheOldNorTheNewPoolStatesIsUnchanged(t *testing.T) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			onEveryPlatform(t, func(t *testing.T, s *subject) {
 				random, about := rand.New(rand.NewPCG(seed, 0)), statementFor(s.name)
-				stored := slices.Concat(about.protections, about.habits, []string{`{"future":{"list":[{"a":1}],"n":7}}`})
+				stored := slices.Concat(about.protections, about.habits,
+					[]string{`{"future":{"list":[{"a":1}],"n":7}}`})
 				s.harden(slices.DeleteFunc(stored, func(string) bool { return random.IntN(3) == 0 })...)
 				s.override()
 				require.Empty(t, s.pass().Changes, "what the pool omits is no difference")
@@ -223,7 +224,8 @@ func TestANewPoolTakesTheKeyThatTheWorkerPoolStatesButNotWhatItLists(t *testing.
 				if about.keyField != "" && gjson.Get(field.stated[0], about.keyField).Exists() {
 					s.state(field.stated[0])
 					s.pass()
-					key = slices.DeleteFunc(leaves(s.spec(0)), func(leaf string) bool { return !strings.HasPrefix(leaf, field.controls[0]) })
+					key = slices.DeleteFunc(leaves(s.spec(0)),
+						func(leaf string) bool { return !strings.HasPrefix(leaf, field.controls[0]) })
 					require.NotEmpty(t, key)
 				}
 			}
@@ -233,7 +235,8 @@ func TestANewPoolTakesTheKeyThatTheWorkerPoolStatesButNotWhatItLists(t *testing.
 				require.Contains(t, s.spec(0), "theirs")
 			}
 			for _, set := range s.Owned() {
-				maps.DeleteFunc(set.Annotations, func(key, _ string) bool { return key == annotations.Stated && !recorded })
+				maps.DeleteFunc(set.Annotations,
+					func(key, _ string) bool { return key == annotations.Stated && !recorded })
 			}
 
 			for _, spec := range s.addPool(plain) {

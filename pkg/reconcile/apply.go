@@ -78,7 +78,8 @@ func (p *pass) apply(ctx context.Context, writer spoke.Writer, changes []model.C
 	return done
 }
 
-// stoppedChanges holds what the changes that were not made serve, and whether one of them was more than a Machine's or a Node's.
+// stoppedChanges holds what the changes that were not made serve,
+// and whether one of them was more than a Machine's or a Node's.
 type stoppedChanges map[string]bool
 
 func (s stoppedChanges) add(change model.Change) {
@@ -106,7 +107,9 @@ func grows(change model.Change) bool {
 }
 
 // writeAll makes changes side by side, bar those that are backing off, and returns the result of each.
-func (p *pass) writeAll(ctx context.Context, writer spoke.Writer, background *backgroundBatch, batch []model.Change) []result {
+func (p *pass) writeAll(
+	ctx context.Context, writer spoke.Writer, background *backgroundBatch, batch []model.Change,
+) []result {
 	results := make([]result, len(batch))
 	var indexes []int
 	var writes errgroup.Group

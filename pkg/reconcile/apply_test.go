@@ -118,7 +118,9 @@ func TestNothingIsBuiltOnAWriteThatIsNotKept(t *testing.T) {
 }
 
 func TestAWriteThatKeepsBeingCutOffIsReported(t *testing.T) {
-	for cause, want := range map[error]string{spoke.ErrDisconnected: syncFailed, errors.Join(spoke.ErrDisconnected, fence.ErrNotLeader): synced} {
+	for cause, want := range map[error]string{
+		spoke.ErrDisconnected: syncFailed, errors.Join(spoke.ErrDisconnected, fence.ErrNotLeader): synced,
+	} {
 		inWorld(t, func(t *testing.T, w *world) {
 			w.pass()
 			w.spokeErrors[model.KindMachineSet] = cause
@@ -140,7 +142,9 @@ func TestAWriteThatKeepsBeingCutOffIsReported(t *testing.T) {
 }
 
 func TestSlowMachineWritesHoldUpNoScaling(t *testing.T) {
-	for name, answer := range map[string]error{"accepted": nil, "refused": problem.New(problem.MachineSetSyncFailed, "Refused.")} {
+	for name, answer := range map[string]error{
+		"accepted": nil, "refused": problem.New(problem.MachineSetSyncFailed, "Refused."),
+	} {
 		t.Run(name, func(t *testing.T) {
 			inWorld(t, func(t *testing.T, w *world) {
 				w.Scale(40)
@@ -158,11 +162,14 @@ func TestSlowMachineWritesHoldUpNoScaling(t *testing.T) {
 					w.pass()
 					require.LessOrEqual(t, time.Since(began), 500*time.Millisecond)
 				}
-				w.Pool.Annotations[annotations.SyncMachines], w.Pool.Spec.Labels = "true", map[string]string{"tier": "web"}
+				w.Pool.Annotations[annotations.SyncMachines] = "true"
+				w.Pool.Spec.Labels = map[string]string{"tier": "web"}
 				quickPass()
 				w.Scale(41)
 				quickPass()
-				a.count(func() { assert.Equal(t, map[model.Kind]int{model.KindMachine: 16, model.KindMachineSet: 2}, a.sent) })
+				a.count(func() {
+					assert.Equal(t, map[model.Kind]int{model.KindMachine: 16, model.KindMachineSet: 2}, a.sent)
+				})
 
 				for range 4 {
 					wakes := 0
@@ -172,13 +179,15 @@ func TestSlowMachineWritesHoldUpNoScaling(t *testing.T) {
 					quickPass()
 					synctest.Wait()
 					a.count(func() {
-						assert.True(t, a.wakes > wakes || len(w.Spoke.Nodes) == a.sent[model.KindNode], "the writes' end wakes the pool")
+						assert.True(t, a.wakes > wakes || len(w.Spoke.Nodes) == a.sent[model.KindNode],
+							"the writes' end wakes the pool")
 					})
 				}
 				assert.Equal(t, 2, a.reserved, "only a write to a set keeps other pools out")
 				assert.EqualValues(t, 41, w.Pool.Status.Replicas)
 				if answer == nil {
-					assert.Equal(t, map[model.Kind]int{model.KindMachine: 40, model.KindNode: 40, model.KindMachineSet: 2}, a.sent)
+					assert.Equal(t,
+						map[model.Kind]int{model.KindMachine: 40, model.KindNode: 40, model.KindMachineSet: 2}, a.sent)
 					assert.Equal(t, synced, w.Condition(model.Synced))
 				} else {
 					assert.Zero(t, a.sent[model.KindNode])

@@ -145,7 +145,8 @@ func (b *backgroundBatch) begin(ctx context.Context, change model.Change, ended 
 	return w
 }
 
-// awaitsBackgroundWrites tells whether to hold back the status for unfinished writes. A pool never goes while it has any.
+// awaitsBackgroundWrites tells whether to hold back the status for unfinished writes.
+// A pool never goes while it has any.
 func (p *pass) awaitsBackgroundWrites(unfinished bool) bool {
 	state, now := &p.memory.backgroundWrites, time.Now()
 	deleting := p.pool.DeletionTimestamp != nil

@@ -70,18 +70,22 @@ func (c *comparison) teardown(ctx context.Context, live HubReader, namespace str
 }
 
 // cluster also compares the labels, which choose the shard. The cached one may be nil.
-func (c *comparison) cluster(ctx context.Context, live HubReader, key types.NamespacedName, cached *hivev1.ClusterDeployment) {
+func (c *comparison) cluster(
+	ctx context.Context, live HubReader, key types.NamespacedName, cached *hivev1.ClusterDeployment,
+) {
 	stored, err := live.Cluster(ctx, key)
 	if stored == nil || cached == nil {
 		c.note(err, stored == cached)
 		return
 	}
-	c.note(err, sameIntent(stored.ObjectMeta, cached.ObjectMeta) && maps.Equal(stored.Labels, cached.Labels) && stored.Undecodable == cached.Undecodable)
+	c.note(err, sameIntent(stored.ObjectMeta, cached.ObjectMeta) &&
+		maps.Equal(stored.Labels, cached.Labels) && stored.Undecodable == cached.Undecodable)
 }
 
 func (c *comparison) pool(ctx context.Context, live HubReader, cached *hivev1.MachinePool) {
 	stored, err := live.Pool(ctx, client.ObjectKeyFromObject(cached))
-	same := stored != nil && sameIntent(stored.ObjectMeta, cached.ObjectMeta) && hasFinalizer(stored) == hasFinalizer(cached)
+	same := stored != nil && sameIntent(stored.ObjectMeta, cached.ObjectMeta) &&
+		hasFinalizer(stored) == hasFinalizer(cached)
 	c.note(err, same)
 	if !same && stored != nil && stored.UID == cached.UID {
 		c.newerPool = stored

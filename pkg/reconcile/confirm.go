@@ -94,9 +94,12 @@ func (w *confirmingWriter) confirm(ctx context.Context, changes ...model.Change)
 	return w.last.Load().refusal()
 }
 
-// applyConfirmed drops a plan that the hub has overtaken, with errOvertaken. It asks before the first write, so that none
-// of such a plan is made, and again before a delete that earlier writes have delayed. A failed read stops no scaling.
-func (p *pass) applyConfirmed(ctx context.Context, writer spoke.Writer, scene model.Scene, changes []model.Change) (outcome, error) {
+// applyConfirmed drops a plan that the hub has overtaken, with errOvertaken. It asks before the first write, so that
+// none of such a plan is made, and again before a delete that earlier writes have delayed.
+// A failed read stops no scaling.
+func (p *pass) applyConfirmed(
+	ctx context.Context, writer spoke.Writer, scene model.Scene, changes []model.Change,
+) (outcome, error) {
 	if p.Live == nil {
 		return p.apply(ctx, writer, changes), nil
 	}
@@ -120,7 +123,8 @@ func (p *pass) precheckConfirmed(ctx context.Context) (prechecked, error) {
 	guarded := p.Live != nil && hasFinalizer(p.pool)
 	reads, cancel := context.WithTimeout(ctx, liveTimeout)
 	defer cancel()
-	// A pool that is being deleted stays with a yes. Any other can outlive the CRD of its cluster, and see it come back.
+	// A pool that is being deleted stays with a yes.
+	// Any other can outlive the CRD of its cluster, and see it come back.
 	m, deleting := p.memory, p.pool.DeletionTimestamp != nil
 	if (guarded && deleting && !m.terminating) || (!deleting && m.terminating) {
 		if terminating, err := p.Live.Terminating(reads, p.pool.Namespace); err == nil {

@@ -53,10 +53,12 @@ func (w *world) deletePool() *liveHub {
 
 func TestNoSetIsDeletedOnAViewThatTheHubHasOvertaken(t *testing.T) {
 	for name, overtake := range map[string]func(*liveHub){
-		"pool gone":         func(h *liveHub) { h.pool = nil },
-		"pool made again":   func(h *liveHub) { h.pool.UID = "another" },
-		"pool edited":       func(h *liveHub) { h.pool.Generation++ },
-		"pool annotated":    func(h *liveHub) { h.pool.Annotations = map[string]string{"poolkeeper.io/deletion-policy": "Orphan"} },
+		"pool gone":       func(h *liveHub) { h.pool = nil },
+		"pool made again": func(h *liveHub) { h.pool.UID = "another" },
+		"pool edited":     func(h *liveHub) { h.pool.Generation++ },
+		"pool annotated": func(h *liveHub) {
+			h.pool.Annotations = map[string]string{"poolkeeper.io/deletion-policy": "Orphan"}
+		},
 		"finalizer removed": func(h *liveHub) { h.pool.Finalizers = nil },
 		"cluster gone":      func(h *liveHub) { h.cluster = nil },
 		"cluster deleted":   func(h *liveHub) { h.cluster.DeletionTimestamp = new(metav1.Now()) },

@@ -47,7 +47,9 @@ func inWorld(t *testing.T, test func(*testing.T, *world)) {
 		w.Scale(2)
 		w.Populate()
 		noSecret := func(context.Context, types.NamespacedName) (map[string][]byte, error) { return nil, nil }
-		w.runner = &reconcile.Runner{Planner: reconcile.Planner{Secrets: noSecret}, Hub: w, Spokes: w, RegistrationGrace: pooltest.Grace}
+		w.runner = &reconcile.Runner{
+			Planner: reconcile.Planner{Secrets: noSecret}, Hub: w, Spokes: w, RegistrationGrace: pooltest.Grace,
+		}
 		test(t, w)
 	})
 }

@@ -70,11 +70,13 @@ func (p *pass) updateFinalizer(ctx context.Context, action finalizerAction) erro
 }
 
 func writeProblem(part string, err error) *problem.Problem {
-	return problem.New(problem.HubWriteFailed, "The pool's %s cannot be changed: %s.", part, strings.TrimSuffix(phrase.Steady(err.Error()), ".")).
+	return problem.New(problem.HubWriteFailed, "The pool's %s cannot be changed: %s.",
+		part, strings.TrimSuffix(phrase.Steady(err.Error()), ".")).
 		Fix("The write is retried with back-off; check the hub's admission webhooks.")
 }
 
-// isOvertaken tells whether a write failed because the pool has changed or gone. The hub's watch is about to tell of that.
+// isOvertaken tells whether a write failed because the pool has changed or gone.
+// The hub's watch is about to tell of that.
 func isOvertaken(err error) bool { return apierrors.IsConflict(err) || apierrors.IsNotFound(err) }
 
 // annotate keeps the pool's record of its zones, and as Hive does its copy of the cluster's log fields.
@@ -124,7 +126,10 @@ func (p *pass) announceRefusedStatus(ctx context.Context, err error) {
 	p.Hub.Announce(p.pool, Event{Type: corev1.EventTypeWarning, Reason: string(problem.HubWriteFailed), Note: note})
 }
 
-func (p *pass) patch(ctx context.Context, send func(context.Context, *hivev1.MachinePool, *hivev1.MachinePool) error, after *hivev1.MachinePool) error {
+func (p *pass) patch(
+	ctx context.Context, send func(context.Context, *hivev1.MachinePool, *hivev1.MachinePool) error,
+	after *hivev1.MachinePool,
+) error {
 	ctx, cancel := context.WithTimeout(ctx, hubTimeout)
 	defer cancel()
 	if err := send(ctx, p.pool, after); err != nil {
@@ -142,7 +147,8 @@ func (p *pass) announceChanges(ctx context.Context, changes []model.Change) {
 		logr.FromContextOrDiscard(ctx).Info("Changed the spoke", "change", note)
 
 		reason := strings.TrimSuffix(string(change.Verb), "e") + "ed"
-		i := slices.IndexFunc(events, func(e Event) bool { return e.Reason == reason && len(e.Note)+len(note) < outbox.MaxNoteBytes })
+		i := slices.IndexFunc(events,
+			func(e Event) bool { return e.Reason == reason && len(e.Note)+len(note) < outbox.MaxNoteBytes })
 		if i < 0 {
 			events = append(events, Event{Type: corev1.EventTypeNormal, Reason: reason, Note: note})
 		} else {
@@ -160,7 +166,8 @@ func (p *pass) announceProblems(ctx context.Context, lists ...[]*problem.Problem
 	var reasons []problem.Reason
 	messages, remedies := map[problem.Reason][]string{}, map[problem.Reason]string{}
 	for _, fault := range slices.Concat(lists...) {
-		stored := slices.ContainsFunc(p.pool.Status.Conditions, func(c hivev1.Condition) bool { return strings.Contains(c.Message, fault.Message) })
+		stored := slices.ContainsFunc(p.pool.Status.Conditions,
+			func(c hivev1.Condition) bool { return strings.Contains(c.Message, fault.Message) })
 		if !stored && !p.memory.announced[*fault] && !current[*fault] {
 			reasons = append(reasons, fault.Reason)
 			messages[fault.Reason], remedies[fault.Reason] = append(messages[fault.Reason], fault.Message), fault.Remedy

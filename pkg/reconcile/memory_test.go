@@ -22,18 +22,21 @@ import (
 // moveToAWS leaves the pool without sets and listing one subnet, for which EC2 expects that many calls.
 func (w *world) moveToAWS(calls int) {
 	cloud := mock.NewMockEC2(gomock.NewController(w.t))
-	cloud.EXPECT().DescribeSubnets(gomock.Any(), gomock.Any(), gomock.Any()).Times(calls).Return(&ec2.DescribeSubnetsOutput{
-		Subnets: []ec2types.Subnet{{SubnetId: new("subnet-1"), AvailabilityZone: new("a"), VpcId: new("vpc-1")}},
-	}, nil)
+	cloud.EXPECT().DescribeSubnets(gomock.Any(), gomock.Any(), gomock.Any()).Times(calls).
+		Return(&ec2.DescribeSubnetsOutput{
+			Subnets: []ec2types.Subnet{{SubnetId: new("subnet-1"), AvailabilityZone: new("a"), VpcId: new("vpc-1")}},
+		}, nil)
 	clear(w.Spoke.Sets)
 	w.Cluster.Spec.Platform.AWS = &hivev1.AWSCluster{Region: "r"}
 	w.Pool.Spec.Platform = hivev1.MachinePoolPlatform{AWS: &hivev1.AWSPool{
-		InstanceType: "m6i.large", Subnets: []string{"subnet-1"}, RootVolume: hivev1.AWSRootVolume{Size: 120, Type: "gp3"},
+		InstanceType: "m6i.large", Subnets: []string{"subnet-1"},
+		RootVolume: hivev1.AWSRootVolume{Size: 120, Type: "gp3"},
 	}}
 	w.runner.Wake = func(types.NamespacedName) {}
-	w.runner.AWS = aws.Platform{Resolver: subnet.NewResolver(nil), Account: func(context.Context, *hivev1.ClusterDeployment) (subnet.Account, error) {
-		return subnet.Account{Connect: func(context.Context) (subnet.EC2, error) { return cloud, nil }}, nil
-	}}
+	w.runner.AWS = aws.Platform{Resolver: subnet.NewResolver(nil),
+		Account: func(context.Context, *hivev1.ClusterDeployment) (subnet.Account, error) {
+			return subnet.Account{Connect: func(context.Context) (subnet.EC2, error) { return cloud, nil }}, nil
+		}}
 }
 
 func TestAPoolThatWasWaitingUsesTheAnswersThatAnotherGot(t *testing.T) {

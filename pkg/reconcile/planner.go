@@ -41,7 +41,8 @@ type Planner struct {
 
 // NewPlanner returns a Planner that talks to the real AWS. The registerer may be nil.
 func NewPlanner(secrets model.Secrets, policy account.Policy, registerer prometheus.Registerer) Planner {
-	return Planner{Secrets: secrets, AWS: aws.NewPlatform(account.New(policy, secrets).Of, registerer), Clouds: providers.NewClouds()}
+	return Planner{Secrets: secrets, AWS: aws.NewPlatform(account.New(policy, secrets).
+		Of, registerer), Clouds: providers.NewClouds()}
 }
 
 // Close ends the look-ups that are under way.
@@ -69,7 +70,9 @@ func ReadSecrets(hub client.Reader) model.Secrets {
 				remedy: "Grant the permission to get secrets in namespace " + name.Namespace + ".",
 			}
 		default:
-			return nil, secretReadError{text: fmt.Sprintf("the hub does not hand out Secret %s", name), remedy: "Check the hub's API server."}
+			return nil, secretReadError{
+				text: fmt.Sprintf("the hub does not hand out Secret %s", name), remedy: "Check the hub's API server.",
+			}
 		}
 	}
 }
@@ -109,21 +112,26 @@ func (p Planner) recheck(of *hivev1.MachinePool, planned plan.Plan, schedule *lo
 }
 
 // Observe reads a cluster's spoke once, for one of its pools. The cluster is nil if there is none.
-func (p Planner) Observe(ctx context.Context, of *hivev1.MachinePool, cluster *hivev1.ClusterDeployment) (model.Snapshot, *problem.Problem) {
+func (p Planner) Observe(
+	ctx context.Context, of *hivev1.MachinePool, cluster *hivev1.ClusterDeployment,
+) (model.Snapshot, *problem.Problem) {
 	switch checked := precheck(of, cluster); {
 	case checked.obstacle != nil:
 		return model.Snapshot{}, checked.obstacle
 	case checked.fake:
-		return model.Snapshot{}, problem.New(problem.ClusterNotInstalled, "ClusterDeployment %s is a fake cluster.", cluster.Name)
+		return model.Snapshot{}, problem.New(problem.ClusterNotInstalled, "ClusterDeployment %s is a fake cluster.",
+			cluster.Name)
 	}
 	return spoke.Read(ctx, targetOf(ctx, p.Secrets, cluster))
 }
 
-// Plan waits for the cloud and plans a scene whose cluster is installed. If the context ends, the plan is still Pending.
+// Plan waits for the cloud and plans a scene whose cluster is installed.
+// If the context ends, the plan is still Pending.
 func (p Planner) Plan(ctx context.Context, scene model.Scene) plan.Plan {
 	// A command does not know the controller's settings, but a pool that waits for a turn says so.
 	scene.Now = cmp.Or(scene.Now, time.Now())
-	scene.LimitsRollouts = scene.LimitsRollouts || hivev1.FindCondition(scene.Pool.Status.Conditions, model.Progressing).Reason == health.AwaitingTurn
+	scene.LimitsRollouts = scene.LimitsRollouts ||
+		hivev1.FindCondition(scene.Pool.Status.Conditions, model.Progressing).Reason == health.AwaitingTurn
 	if p.asHive {
 		return p.planAsHive(ctx, scene)
 	}

@@ -59,7 +59,9 @@ func precheck(p *hivev1.MachinePool, cluster *hivev1.ClusterDeployment) precheck
 func precheckCluster(p *hivev1.MachinePool, cluster *hivev1.ClusterDeployment) prechecked {
 	name := p.Spec.ClusterDeploymentRef.Name
 	stop := func(action finalizerAction, reason problem.Reason, state, remedy string) prechecked {
-		return prechecked{finalizer: action, obstacle: problem.New(reason, "ClusterDeployment %s %s.", name, state).Fix(remedy)}
+		return prechecked{
+			finalizer: action, obstacle: problem.New(reason, "ClusterDeployment %s %s.", name, state).Fix(remedy),
+		}
 	}
 	if cluster == nil {
 		return stop(removeFinalizer, problem.ClusterNotFound, "does not exist", "Create it, or delete the pool.")
@@ -70,16 +72,20 @@ func precheckCluster(p *hivev1.MachinePool, cluster *hivev1.ClusterDeployment) p
 		return stop(leaveFinalizer, problem.ClusterPaused, "is paused", "Remove its annotation "+
 			annotations.ReconcilePause+" to go on.")
 	case annotations.IsTrue(cluster.Annotations[annotations.SyncSetPause]) && !predecessor.IsTakenOver(cluster):
-		return stop(leaveFinalizer, problem.ClusterPaused, "is paused", "Remove its annotation "+annotations.SyncSetPause+
-			" to go on, or add "+annotations.TakeOver+"=true to keep only Hive paused.")
+		return stop(leaveFinalizer, problem.ClusterPaused, "is paused",
+			"Remove its annotation "+annotations.SyncSetPause+
+				" to go on, or add "+annotations.TakeOver+"=true to keep only Hive paused.")
 	case relocating:
-		return stop(leaveFinalizer, problem.ClusterPaused, "is being relocated to another hub", "Wait for its annotation "+annotations.Relocate+" to go.")
+		return stop(leaveFinalizer, problem.ClusterPaused, "is being relocated to another hub",
+			"Wait for its annotation "+annotations.Relocate+" to go.")
 	case cluster.DeletionTimestamp != nil:
-		return stop(removeFinalizer, problem.ClusterNotFound, "is being deleted", "The pool can be deleted; its MachineSets go with the cluster.")
+		return stop(removeFinalizer, problem.ClusterNotFound, "is being deleted",
+			"The pool can be deleted; its MachineSets go with the cluster.")
 	case cluster.Undecodable != "":
 		return prechecked{finalizer: leaveFinalizer, obstacle: hub.ClusterProblem(cluster)}
 	case !cluster.Spec.Installed || cluster.Spec.ClusterMetadata == nil:
-		return stop(leaveFinalizer, problem.ClusterNotInstalled, "is not installed", "Wait for its spec.installed and spec.clusterMetadata.")
+		return stop(leaveFinalizer, problem.ClusterNotInstalled, "is not installed",
+			"Wait for its spec.installed and spec.clusterMetadata.")
 	case annotations.IsTrue(cluster.Annotations[annotations.FakeCluster]) && p.DeletionTimestamp != nil:
 		return prechecked{finalizer: removeFinalizer, fake: true}
 	case annotations.IsTrue(cluster.Annotations[annotations.FakeCluster]):
@@ -88,7 +94,8 @@ func precheckCluster(p *hivev1.MachinePool, cluster *hivev1.ClusterDeployment) p
 		return stop(addFinalizer, problem.ClusterHibernating, "is hibernating",
 			"Set its spec.powerState to Running, and remove its annotation "+annotations.PowerStatePause+", to go on.")
 	case isHibernating(cluster):
-		return stop(addFinalizer, problem.ClusterHibernating, "is hibernating", "Set its spec.powerState to Running to go on.")
+		return stop(addFinalizer, problem.ClusterHibernating, "is hibernating",
+			"Set its spec.powerState to Running to go on.")
 	}
 	return prechecked{finalizer: addFinalizer}
 }
@@ -97,11 +104,13 @@ func precheckCluster(p *hivev1.MachinePool, cluster *hivev1.ClusterDeployment) p
 func isHibernating(cluster *hivev1.ClusterDeployment) bool {
 	condition := hivev1.FindCondition(cluster.Status.Conditions, "Hibernating")
 	switch {
-	case cluster.Spec.PowerState != "Hibernating", condition.Status == corev1.ConditionFalse && condition.Reason == "Unsupported":
+	case cluster.Spec.PowerState != "Hibernating",
+		condition.Status == corev1.ConditionFalse && condition.Reason == "Unsupported":
 		return false
 	case annotations.IsTrue(cluster.Annotations[annotations.PowerStatePause]):
 		// Hive soon makes the power state Unknown. Only its probe of the cluster then tells one that sleeps.
-		return condition.Status == corev1.ConditionTrue || hivev1.FindCondition(cluster.Status.Conditions, "Unreachable").Status == corev1.ConditionTrue
+		return condition.Status == corev1.ConditionTrue ||
+			hivev1.FindCondition(cluster.Status.Conditions, "Unreachable").Status == corev1.ConditionTrue
 	default:
 		return true
 	}
@@ -120,7 +129,9 @@ func KubeconfigSecretOf(cluster *hivev1.ClusterDeployment) (types.NamespacedName
 func targetOf(ctx context.Context, secrets model.Secrets, cluster *hivev1.ClusterDeployment) spoke.Target {
 	name, _ := KubeconfigSecretOf(cluster)
 	overrides := cluster.Spec.ControlPlaneConfig
-	target := spoke.Target{InfraID: cluster.Spec.ClusterMetadata.InfraID, Secret: name.String(), IP: overrides.APIServerIPOverride}
+	target := spoke.Target{
+		InfraID: cluster.Spec.ClusterMetadata.InfraID, Secret: name.String(), IP: overrides.APIServerIPOverride,
+	}
 	if hivev1.FindCondition(cluster.Status.Conditions, "ActiveAPIURLOverride").Status == corev1.ConditionTrue {
 		target.URL = overrides.APIURLOverride
 	}

@@ -30,7 +30,8 @@ func (p Planner) Preview(ctx context.Context, cluster *hivev1.ClusterDeployment,
 	plans := make([]plan.Plan, len(pools))
 	for i, each := range pools {
 		plans[i] = p.previewPool(ctx, each, cluster, pools, read)
-		deletes := slices.ContainsFunc(plans[i].Changes, func(c model.Change) bool { return needsConfirmation(c, each) })
+		deletes := slices.ContainsFunc(plans[i].Changes,
+			func(c model.Change) bool { return needsConfirmation(c, each) })
 		if p.asHive || p.Reader == nil || (!deletes && each.DeletionTimestamp == nil) {
 			continue
 		}
@@ -70,7 +71,8 @@ func (p Planner) previewPool(ctx context.Context, of *hivev1.MachinePool, cluste
 	return p.Plan(ctx, scene)
 }
 
-// AsDeleted returns a pool as deleting it would leave it, for Preview. One without the finalizer is taken to get it first.
+// AsDeleted returns a pool as deleting it would leave it, for Preview.
+// One without the finalizer is taken to get it first.
 func AsDeleted(p *hivev1.MachinePool) *hivev1.MachinePool {
 	deleted := p.DeepCopy()
 	if deleted.DeletionTimestamp == nil {
@@ -97,7 +99,8 @@ func guardLastWorkers(pools []*hivev1.MachinePool, plans []plan.Plan, snapshot m
 		if takesLast(plans[i]) || takesLast(slices.Concat(plans[:i], plans[i+1:])...) {
 			continue
 		}
-		last := problem.New(problem.LastWorkers, "With the other pools of this plan, this takes the cluster's last worker.")
+		last := problem.New(problem.LastWorkers,
+			"With the other pools of this plan, this takes the cluster's last worker.")
 		if annotations.ReadOptions(pools[i].Annotations).AllowNoWorkers {
 			plans[i].Warnings = append(plans[i].Warnings, last.Fix("Keep one of them, unless that is what you want."))
 		} else {

@@ -31,10 +31,12 @@ func (p *pass) announceReady(ctx context.Context, before, after hivev1.MachinePo
 	if ready.Status == was {
 		return
 	}
-	logr.FromContextOrDiscard(ctx).Info("Ready changed", "from", was, "to", ready.Status, "reason", ready.Reason, "message", ready.Message)
+	logr.FromContextOrDiscard(ctx).Info("Ready changed", "from", was, "to", ready.Status, "reason", ready.Reason,
+		"message", ready.Message)
 	event := Event{
 		Type: corev1.EventTypeWarning, Reason: ready.Reason,
-		Note: phrase.Clip(fmt.Sprintf("Ready changed from %s to %s. %s", was, ready.Status, ready.Message), outbox.MaxNoteBytes),
+		Note: phrase.Clip(fmt.Sprintf("Ready changed from %s to %s. %s", was, ready.Status, ready.Message),
+			outbox.MaxNoteBytes),
 	}
 	if ready.Status == corev1.ConditionTrue {
 		event.Type = corev1.EventTypeNormal

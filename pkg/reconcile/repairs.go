@@ -91,6 +91,7 @@ func fight(change model.Change) *problem.Problem {
 		}
 		what = "changing " + phrase.List(fields) + " of"
 	}
-	return problem.New(model.SyncFailure(change.Object().Kind()), "Another writer keeps %s %s, so repairs back off.", what, change.Subject()).
+	return problem.New(model.SyncFailure(change.Object().Kind()), "Another writer keeps %s %s, so repairs back off.",
+		what, change.Subject()).
 		Fix("Stop that writer, or make the pool agree with it.")
 }

@@ -102,15 +102,18 @@ func (r *retry) fail(change model.Change, err error, now time.Time) time.Time {
 			return now.Add(conflictWait << r.conflicts)
 		}
 		strict = false
-		r.problem = problem.New(reason, "%s changes again before each write to it.", change.Subject()).Fix("Find what else keeps writing to it.")
+		r.problem = problem.New(reason, "%s changes again before each write to it.", change.Subject()).
+			Fix("Find what else keeps writing to it.")
 	default:
 		r.cutOffs++
 		if r.cutOffs <= maxCutOffs {
 			return now.Add(resendWait)
 		}
 		strict = true
-		r.problem = problem.New(reason, "The writes to %s keep being cut off before the cluster answers.", change.Subject()).
-			Fix("Check the cluster's admission webhooks, and the time-outs of proxies on the way to it; the write is retried with back-off.")
+		r.problem = problem.New(reason, "The writes to %s keep being cut off before the cluster answers.",
+			change.Subject()).
+			Fix("Check the cluster's admission webhooks, and the time-outs of proxies on the way to it; " +
+				"the write is retried with back-off.")
 	}
 	r.failures++
 	again := now.Add(backoff.Delay(r.failures, maxRetryWait))

@@ -74,8 +74,11 @@ type pass struct {
 }
 
 // Run brings one pool's spoke and status in step with it, and returns when the next pass is due, or the zero time.
-// The cluster is nil if there is none. The error is a failed request to the hub; every other fault is only in the status.
-func (r *Runner) Run(ctx context.Context, memory *Memory, p *hivev1.MachinePool, cluster *hivev1.ClusterDeployment) (time.Time, error) {
+// The cluster is nil if there is none.
+// The error is a failed request to the hub; every other fault is only in the status.
+func (r *Runner) Run(
+	ctx context.Context, memory *Memory, p *hivev1.MachinePool, cluster *hivev1.ClusterDeployment,
+) (time.Time, error) {
 	one := &pass{Runner: r, memory: memory, pool: memory.newest(p), cluster: cluster}
 	err := one.run(withLogFields(ctx, cluster))
 	if errors.Is(err, errOvertaken) {
@@ -126,7 +129,8 @@ func (p *pass) observe(ctx context.Context) error {
 	_, rollsOut := p.pool.Annotations[annotations.MaxSurge]
 	p.shrinksSeen = p.shrinks.ended(target.InfraID)
 	view := p.Spokes.Observe(spoke.Member{
-		Pool: key, Name: p.pool.Spec.Name, Cluster: p.cluster.Name, Autoscales: p.pool.Spec.Autoscaling != nil, ReadsRules: rollsOut,
+		Pool: key, Name: p.pool.Spec.Name, Cluster: p.cluster.Name,
+		Autoscales: p.pool.Spec.Autoscaling != nil, ReadsRules: rollsOut,
 		Urgent: p.Urgent != nil && p.Urgent(key),
 	}, target)
 	switch {
@@ -147,7 +151,8 @@ func (p *pass) sync(ctx context.Context, view spoke.View) error {
 	key := client.ObjectKeyFromObject(p.pool)
 	scene, obstacle := p.withOtherPools(ctx, model.Scene{
 		Pool: p.memory.withUnsaved(p.pool), Cluster: p.cluster, Spoke: view.Snapshot,
-		Now: time.Now(), RegistrationGrace: p.RegistrationGrace, ProtectLastWorkers: p.ProtectLastWorkers, LimitsRollouts: p.TurnOffered != nil,
+		Now: time.Now(), RegistrationGrace: p.RegistrationGrace, ProtectLastWorkers: p.ProtectLastWorkers,
+		LimitsRollouts: p.TurnOffered != nil,
 	})
 	if obstacle != nil {
 		return errors.Join(obstacle, p.reportObstacle(ctx, obstacle))
@@ -183,7 +188,9 @@ func (p *pass) sync(ctx context.Context, view spoke.View) error {
 }
 
 // report writes the status of a pass that reached its spoke, unless that can wait.
-func (p *pass) report(ctx context.Context, planned plan.Plan, done outcome, after model.Scene, ownership plan.Ownership) error {
+func (p *pass) report(
+	ctx context.Context, planned plan.Plan, done outcome, after model.Scene, ownership plan.Ownership,
+) error {
 	canWait := !p.mustRecord(done, ownership) && !madeUncheckedChange(planned, done)
 	if canWait && p.yieldsToFleet(planned, done) {
 		return nil
@@ -230,6 +237,7 @@ func (p *pass) reportCacheLag(ctx context.Context) error {
 	if p.awaitsHubCache() {
 		return nil
 	}
-	return p.reportObstacle(ctx, problem.New(hub.ReadFailed, "The controller's watch of the hub is behind the hub, so nothing is deleted.").
-		Fix("If this lasts, check the hub's API server, or restart the controller."))
+	return p.reportObstacle(ctx,
+		problem.New(hub.ReadFailed, "The controller's watch of the hub is behind the hub, so nothing is deleted.").
+			Fix("If this lasts, check the hub's API server, or restart the controller."))
 }

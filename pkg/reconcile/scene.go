@@ -15,7 +15,9 @@ import (
 )
 
 // withOtherPools fills in the scene's OtherOwners and WorkerPool. The previewed pools stand in for the hub's own.
-func (p Planner) withOtherPools(ctx context.Context, scene model.Scene, previewed ...*hivev1.MachinePool) (model.Scene, *problem.Problem) {
+func (p Planner) withOtherPools(
+	ctx context.Context, scene model.Scene, previewed ...*hivev1.MachinePool,
+) (model.Scene, *problem.Problem) {
 	if p.Reader == nil {
 		return scene, nil
 	}
@@ -70,6 +72,7 @@ func checkWorkerPool(workers *hivev1.MachinePool, cluster *hivev1.ClusterDeploym
 		fault = faults[0]
 	}
 	return problem.New(hub.ReadFailed,
-		"A new pool must not inherit what MachinePool %s states, and that cannot be told. %s", workers.Name, fault.Message).
+		"A new pool must not inherit what MachinePool %s states, and that cannot be told. %s",
+		workers.Name, fault.Message).
 		Fix("Correct MachinePool " + workers.Name + ". Until then this pool gets no MachineSet.")
 }

@@ -52,7 +52,9 @@ func TestANewPoolKnowsWhatTheWorkerPoolStatesOrWaits(t *testing.T) {
 		"of another cluster": {edit: func(w *world) { w.hub.workers.Spec.ClusterDeploymentRef.Name = "other" }},
 		"unreadable":         {edit: func(w *world) { w.hub.err = away }, obstacle: away.Error()},
 		"undecodable":        {edit: func(w *world) { w.hub.workers.Undecodable = "spec.x" }, obstacle: "spec.x"},
-		"invalid":            {edit: func(w *world) { w.hub.workers.Spec.Platform.AWS = nil }, obstacle: "spec.platform"},
+		"invalid": {
+			edit: func(w *world) { w.hub.workers.Spec.Platform.AWS = nil }, obstacle: "spec.platform",
+		},
 		"not for a pool with a set": {edit: func(w *world) {
 			w.hub.err = away
 			w.AddOwned("own", 1, "{}")
@@ -61,7 +63,9 @@ func TestANewPoolKnowsWhatTheWorkerPoolStatesOrWaits(t *testing.T) {
 		"not for itself":     {edit: func(w *world) { w.Pool = w.hub.workers }},
 	} {
 		t.Run(name, func(t *testing.T) {
-			machine := &hivev1.AWSPool{InstanceType: "m5.large", RootVolume: hivev1.AWSRootVolume{Size: 120, Type: "gp3"}}
+			machine := &hivev1.AWSPool{
+				InstanceType: "m5.large", RootVolume: hivev1.AWSRootVolume{Size: 120, Type: "gp3"},
+			}
 			w := &world{World: pooltest.New(
 				hivev1.MachinePoolPlatform{AWS: machine}, hivev1.ClusterPlatform{AWS: &hivev1.AWSCluster{}})}
 			w.hub.workers = w.Pool.DeepCopy()

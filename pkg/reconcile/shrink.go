@@ -68,7 +68,8 @@ func (p *pass) lockShrink(infraID string, planned plan.Plan) (unlock func(), ok 
 }
 
 func (p *pass) awaitWorkers(planned plan.Plan) {
-	if slices.ContainsFunc(planned.Problems, func(fault *problem.Problem) bool { return fault.Reason == problem.LastWorkers }) {
+	if slices.ContainsFunc(planned.Problems,
+		func(fault *problem.Problem) bool { return fault.Reason == problem.LastWorkers }) {
 		p.dueIn(workerRecheck)
 	}
 }

@@ -30,7 +30,9 @@ func TestATaintThatRepelsPodsWaitsForAnotherPoolsShrink(t *testing.T) {
 	} {
 		p := &pass{Runner: &Runner{ProtectLastWorkers: true}, memory: &Memory{}}
 		assert.True(t, p.shrinks.tryLock("a", 0))
-		tainted := &model.Machine{LabelsAndTaints: model.LabelsAndTaints{Taints: []corev1.Taint{{Key: "k", Effect: effect}}}}
+		tainted := &model.Machine{
+			LabelsAndTaints: model.LabelsAndTaints{Taints: []corev1.Taint{{Key: "k", Effect: effect}}},
+		}
 		_, ok := p.lockShrink("a", plan.Plan{Changes: []model.Change{{Before: &model.Machine{}, After: tainted}}})
 		assert.Equal(t, goesAhead, ok, effect)
 	}

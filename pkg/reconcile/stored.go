@@ -35,7 +35,8 @@ func write(ctx context.Context, writer spoke.Writer, change model.Change) result
 	}
 	r := result{err: notKeptError{problem.New(model.SyncFailure(change.Object().Kind()),
 		"The cluster accepts the write to %s but does not keep %s.", change.Subject(), phrase.List(lost)).
-		Fix("Find the mutating admission webhook or policy that undoes it, or make the pool agree with it; the write is retried with back-off.")}}
+		Fix("Find the mutating admission webhook or policy that undoes it, or make the pool agree with it; " +
+			"the write is retried with back-off.")}}
 	if len(made.Edits()) > 0 {
 		r.made = &made
 	}

@@ -24,7 +24,9 @@ func TestDefaultsAndAdditionsAreNoLoss(t *testing.T) {
 		"false, undone":           {`{"a":true}`, `{"a":false}`, `{"a":true}`, []string{"providerSpec.a"}},
 		"a dropped item":          {`{"l":["a"]}`, `{"l":["a","b"]}`, `{"l":["a"]}`, []string{"providerSpec.l[1]"}},
 	} {
-		change := model.Change{Verb: model.Update, Before: &model.MachineSet{ProviderSpec: c.before}, After: &model.MachineSet{ProviderSpec: c.planned}}
+		change := model.Change{Verb: model.Update, Before: &model.MachineSet{
+			ProviderSpec: c.before,
+		}, After: &model.MachineSet{ProviderSpec: c.planned}}
 		assert.Equal(t, c.lost, notKept(change, &model.MachineSet{ProviderSpec: c.stored}), name)
 	}
 }

@@ -25,7 +25,8 @@ const (
 	secretRetry = 30 * time.Second
 	// lateReport is the longest that a routine change waits for its report while the whole fleet changes.
 	lateReport = 15 * time.Second
-	// statusInterval spaces the status writes that a spoke causes. After a quiet time, two may follow each other at once.
+	// statusInterval spaces the status writes that a spoke causes.
+	// After a quiet time, two may follow each other at once.
 	statusInterval = time.Second
 	// spokeCacheLag outlasts the spoke's own caches, from which a label or taint that was just removed can come back.
 	spokeCacheLag = 10 * time.Second
@@ -70,7 +71,8 @@ func (p *pass) waitsUntil(t time.Time) bool {
 func (p *pass) awaitsCloud(planned plan.Plan) bool {
 	m := p.memory
 	// One edit of both type and size would else start Machines of the old type, a moment before the check has passed.
-	growsUnchecked := planned.AwaitsPreflight && len(p.pool.Status.MachineSets) > 0 && slices.ContainsFunc(planned.Changes, grows)
+	growsUnchecked := planned.AwaitsPreflight &&
+		len(p.pool.Status.MachineSets) > 0 && slices.ContainsFunc(planned.Changes, grows)
 	if !planned.Pending && !growsUnchecked {
 		m.pendingSince = time.Time{}
 		p.dueAt(p.recheck(p.pool, planned, &m.lookups))
@@ -90,7 +92,8 @@ func (p *pass) launching(scene model.Scene) (names []string) {
 			continue
 		}
 		machines := scene.Spoke.MachinesOf(set.Name)
-		if len(machines) >= int(set.Replicas) || !slices.ContainsFunc(machines, func(m *model.Machine) bool { return m.Node != "" }) {
+		if len(machines) >= int(set.Replicas) ||
+			!slices.ContainsFunc(machines, func(m *model.Machine) bool { return m.Node != "" }) {
 			continue
 		}
 		size := setSize{set.Name, set.Replicas}
@@ -102,7 +105,8 @@ func (p *pass) launching(scene model.Scene) (names []string) {
 	return names
 }
 
-// awaitsHubCache schedules the pass after one that the hub overtook, and tells whether the lag is still too short to report.
+// awaitsHubCache schedules the pass after one that the hub overtook,
+// and tells whether the lag is still too short to report.
 func (p *pass) awaitsHubCache() bool {
 	m := p.memory
 	m.overtakenSince = order.Earliest(m.overtakenSince, time.Now())
@@ -139,7 +143,8 @@ func (p *pass) mustRecord(done outcome, ownership plan.Ownership) bool {
 
 // madeUncheckedChange tells whether a pass has a warning that the next will not, as the change is made by then.
 func madeUncheckedChange(planned plan.Plan, done outcome) bool {
-	return len(done.made) > 0 && slices.ContainsFunc(planned.Warnings, func(w *problem.Problem) bool { return w.Reason == problem.NotChecked })
+	return len(done.made) > 0 &&
+		slices.ContainsFunc(planned.Warnings, func(w *problem.Problem) bool { return w.Reason == problem.NotChecked })
 }
 
 // yieldsToFleet tells whether the report of a sound pool has to wait for the end of a rush, or for lateReport.
@@ -172,7 +177,8 @@ func (p *pass) awaitsOutageReport() bool {
 	return p.waitsUntil(m.outageReportAt)
 }
 
-// throttlesStatus tells whether a status has to wait because the last was only just written. That of an edit never does.
+// throttlesStatus tells whether a status has to wait because the last was only just written.
+// That of an edit never does.
 func (p *pass) throttlesStatus(next hivev1.MachinePoolStatus) bool {
 	return sameIntent(p.pool.ObjectMeta, p.memory.reportedFor) && !equality.Semantic.DeepEqual(next, p.pool.Status) &&
 		p.waitsUntil(p.memory.nextStatusAt)

@@ -69,7 +69,9 @@ func check(ctx context.Context, client *http.Client, endpoint *url.URL) finding 
 	}
 	response, err := client.Do(request)
 	if err != nil {
-		return finding{corev1.ConditionFalse, reasonConnection, fmt.Sprintf("%s cannot be reached: %s", name, causeOf(err))}
+		return finding{
+			corev1.ConditionFalse, reasonConnection, fmt.Sprintf("%s cannot be reached: %s", name, causeOf(err)),
+		}
 	}
 	defer response.Body.Close()
 	_, _ = io.CopyN(io.Discard, response.Body, maxBodyBytes)

@@ -30,7 +30,8 @@ func TestCheck(t *testing.T) {
 	mux.HandleFunc("/cached", func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusNotModified) })
 	mux.HandleFunc("/cut", func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) })
 	mux.HandleFunc("/endless", func(w http.ResponseWriter, _ *http.Request) { _, _ = io.Copy(w, rand.Reader) })
-	mux.HandleFunc("/headers", func(w http.ResponseWriter, _ *http.Request) { w.Header().Set("Long", strings.Repeat("x", 1<<20)) })
+	mux.HandleFunc("/headers",
+		func(w http.ResponseWriter, _ *http.Request) { w.Header().Set("Long", strings.Repeat("x", 1<<20)) })
 	mux.Handle("/loop", http.RedirectHandler("/loop", http.StatusFound))
 	mux.Handle("/moved", http.RedirectHandler("/ok", http.StatusFound))
 	plain, secure, closed := httptest.NewServer(mux), httptest.NewUnstartedServer(mux), httptest.NewServer(mux)
@@ -49,12 +50,16 @@ func TestCheck(t *testing.T) {
 		{"5xx", plain.URL + "/sick", reasonNotReady, "answered 503", "False"},
 		{"3xx", plain.URL + "/cached", reasonNotReady, "answered 304", "False"},
 		{"nothing listens", closed.URL, reasonConnection, "cannot be reached: connection refused", "False"},
-		{"cut off", plain.URL + "/cut", reasonConnection, "cannot be reached: the connection failed or gave no usable answer", "False"},
+		{"cut off", plain.URL + "/cut", reasonConnection,
+			"cannot be reached: the connection failed or gave no usable answer", "False"},
 		{"endless body", plain.URL + "/endless", reasonOK, "is healthy", "True"},
-		{"huge headers", plain.URL + "/headers", reasonConnection, "cannot be reached: the connection failed or gave no usable answer", "False"},
-		{"endless redirects", plain.URL + "/loop", reasonConnection, "cannot be reached: the connection failed or gave no usable answer", "False"},
+		{"huge headers", plain.URL + "/headers", reasonConnection,
+			"cannot be reached: the connection failed or gave no usable answer", "False"},
+		{"endless redirects", plain.URL + "/loop", reasonConnection,
+			"cannot be reached: the connection failed or gave no usable answer", "False"},
 		{"unknown issuer", secure.URL, reasonConnection, "cannot be reached: its certificate is not trusted", "False"},
-		{"wrong scheme", strings.Replace(plain.URL, "http", "https", 1), reasonConnection, "cannot be reached: it speaks http, not https", "False"},
+		{"wrong scheme", strings.Replace(plain.URL, "http", "https",
+			1), reasonConnection, "cannot be reached: it speaks http, not https", "False"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			assert.Equal(t, finding{c.status, c.reason, c.url + " " + c.ending}, checkURL(t, c.url))
@@ -94,7 +99,9 @@ func TestAnEndlessBodyIsNotReadToItsEnd(t *testing.T) {
 }
 
 func TestBadEndpointsAreRefusedWithoutBeingRepeated(t *testing.T) {
-	for _, text := range []string{"localhost:9099/secret", "ftp://secret", "http:///secret", "http://:80/secret", "http://u:secret@[", "/secret"} {
+	for _, text := range []string{
+		"localhost:9099/secret", "ftp://secret", "http:///secret", "http://:80/secret", "http://u:secret@[", "/secret",
+	} {
 		_, err := ParseEndpoint(text)
 		require.ErrorContains(t, err, "http or https URL with a host", text)
 		assert.NotContains(t, err.Error(), "secret")

@@ -25,7 +25,10 @@ func (s streak) extend(latest finding) streak {
 func (c *Config) next(stored corev1.NodeCondition, seen streak, now time.Time) (corev1.NodeCondition, bool) {
 	condition := stored
 	if c.believes(stored.Status, seen) {
-		condition.Type, condition.Status, condition.Reason, condition.Message = c.ConditionType, seen.status, seen.reason, seen.message
+		condition.Type = c.ConditionType
+		condition.Status = seen.status
+		condition.Reason = seen.reason
+		condition.Message = seen.message
 	}
 	if condition.Status == "" {
 		return stored, false

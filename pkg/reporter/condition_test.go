@@ -13,7 +13,8 @@ import (
 // the status written, in lower case if its transition time stayed, or a dot for no write.
 func play(config Config, stored corev1.NodeCondition, checks string) string {
 	findings := map[rune]finding{
-		'u': {"True", reasonOK, "up"}, 'd': {"False", reasonNotReady, "down"}, 'r': {"False", reasonConnection, "refused"},
+		'u': {"True", reasonOK, "up"}, 'd': {"False", reasonNotReady, "down"},
+		'r': {"False", reasonConnection, "refused"},
 	}
 	var seen streak
 	var writes strings.Builder

@@ -21,12 +21,14 @@ func newMetrics(registry prometheus.Registerer) metrics {
 		ConstLabels: prometheus.Labels{"version": version.String()},
 	}).Set(1)
 	return metrics{
-		duration: factory.NewHistogram(prometheus.HistogramOpts{Name: "check_duration_seconds", Help: "How long checks of the endpoint take."}),
+		duration: factory.NewHistogram(
+			prometheus.HistogramOpts{Name: "check_duration_seconds", Help: "How long checks of the endpoint take."}),
 		checks: factory.NewCounterVec(prometheus.CounterOpts{
 			Name: "checks_total", Help: "Checks of the endpoint: healthy, unhealthy, or error when it gave no answer.",
 		}, []string{"result"}),
 		writes: factory.NewCounterVec(prometheus.CounterOpts{
-			Name: "condition_writes_total", Help: "Writes of the condition: success, error, or skipped when nothing had changed.",
+			Name: "condition_writes_total",
+			Help: "Writes of the condition: success, error, or skipped when nothing had changed.",
 		}, []string{"result"}),
 	}
 }

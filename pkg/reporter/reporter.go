@@ -67,7 +67,8 @@ func (r *Reporter) ready() error {
 
 // Run checks at once and then at each interval, until ctx ends. The condition is left in place.
 func (r *Reporter) Run(ctx context.Context) {
-	r.log.Info("Reporting", "endpoint", redact(r.Endpoint), "interval", r.Interval.String(), "heartbeat", r.Heartbeat.String())
+	r.log.Info("Reporting", "endpoint", redact(r.Endpoint), "interval", r.Interval.String(),
+		"heartbeat", r.Heartbeat.String())
 	wait.NonSlidingUntilWithContext(ctx, r.tick, r.Interval)
 }
 
@@ -108,7 +109,8 @@ func (r *Reporter) report(ctx context.Context) (wrote bool, err error) {
 			return fmt.Errorf("writing the Node's status: %w", err)
 		}
 		if wrote = true; changed {
-			r.log.Info("Condition changed", "status", condition.Status, "reason", condition.Reason, "message", condition.Message)
+			r.log.Info("Condition changed", "status", condition.Status, "reason", condition.Reason,
+				"message", condition.Message)
 		}
 		return nil
 	})
@@ -117,7 +119,8 @@ func (r *Reporter) report(ctx context.Context) (wrote bool, err error) {
 
 // conditionIn returns the place of the condition in the Node, making an empty one if need be.
 func (r *Reporter) conditionIn(node *corev1.Node) *corev1.NodeCondition {
-	i := slices.IndexFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool { return c.Type == r.ConditionType })
+	i := slices.IndexFunc(node.Status.Conditions,
+		func(c corev1.NodeCondition) bool { return c.Type == r.ConditionType })
 	if i < 0 {
 		i = len(node.Status.Conditions)
 		node.Status.Conditions = append(node.Status.Conditions, corev1.NodeCondition{})
@@ -137,7 +140,8 @@ func (r *Reporter) write(ctx context.Context, node *corev1.Node, condition corev
 		stored, err = r.nodes.UpdateStatus(ctx, node, metav1.UpdateOptions{})
 	}
 	if err == nil && r.conditionIn(stored).Status != condition.Status {
-		return errors.New("the condition was accepted but not kept: look for an admission webhook or policy that undoes it")
+		return errors.New(
+			"the condition was accepted but not kept: look for an admission webhook or policy that undoes it")
 	}
 	return err
 }

@@ -14,7 +14,8 @@ func TestBytesIsAQuantity(t *testing.T) {
 	value := settings.Bytes(&size, 128<<20, 1<<20)
 	assert.Equal(t, "128Mi", value.String())
 	require.NoError(t, value.Set("0.5Gi"))
-	for text, says := range map[string]string{"128": "at least 1Mi", "128m": "at least 1Mi", "-1Gi": "at least 1Mi", "128MB": "such as 256Mi", "": "such as 256Mi"} {
+	for text, says := range map[string]string{"128": "at least 1Mi", "128m": "at least 1Mi", "-1Gi": "at least 1Mi",
+		"128MB": "such as 256Mi", "": "such as 256Mi"} {
 		assert.ErrorContains(t, value.Set(text), says, text)
 	}
 	assert.EqualValues(t, 512<<20, size)

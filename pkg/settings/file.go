@@ -95,7 +95,8 @@ func parseEntry(origin string, key, value *yaml.Node) (entry, error) {
 		return entry{}, fmt.Errorf("%s: %.100q has no value: give it one, or remove the line", origin, key.Value)
 	case !strings.HasPrefix(value.ShortTag(), "!!"):
 		// Unquoted, the label selector !canary is a YAML tag on nothing, which would select everything.
-		return entry{}, fmt.Errorf("%s: %.100q: put quotes around a value that starts with an exclamation mark", origin, key.Value)
+		return entry{}, fmt.Errorf("%s: %.100q: put quotes around a value that starts with an exclamation mark",
+			origin, key.Value)
 	}
 	return entry{name: key.Value, value: value.Value, origin: origin}, nil
 }

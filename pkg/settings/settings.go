@@ -110,16 +110,19 @@ func (l *Loader) read(ctx context.Context) (entries []entry, awaited []Awaited, 
 
 	switch parameters, err := readSSM(ctx, l.ssmPath); {
 	case err != nil:
-		awaited = append(awaited, Awaited{What: "ssm", Detail: fmt.Sprintf("SSM path %s cannot be read: %v", l.ssmPath, err)})
+		awaited = append(awaited,
+			Awaited{What: "ssm", Detail: fmt.Sprintf("SSM path %s cannot be read: %v", l.ssmPath, err)})
 	case len(parameters) == 0:
-		awaited = append(awaited, Awaited{What: "ssm", Detail: "SSM path " + l.ssmPath + " is empty in this account and region"})
+		awaited = append(awaited,
+			Awaited{What: "ssm", Detail: "SSM path " + l.ssmPath + " is empty in this account and region"})
 	case len(awaited) == 0: // Until the file is there, nobody knows which parameters it overrides.
 		entries = append(parameters, entries...)
 	}
 	return entries, awaited, nil
 }
 
-// apply sets each flag from its last entry. An overridden value is never parsed, so a stronger source can cure a bad one.
+// apply sets each flag from its last entry.
+// An overridden value is never parsed, so a stronger source can cure a bad one.
 func (l *Loader) apply(entries []entry) error {
 	var wrong []error
 	winners := map[string]entry{}

@@ -67,7 +67,8 @@ func readSSM(ctx context.Context, prefix string) ([]entry, error) {
 
 // newSSMClient is called at every poll, since the credentials may be among the things that arrive late.
 func newSSMClient(ctx context.Context) (*ssm.Client, error) {
-	noIdleConnections := awshttp.NewBuildableClient().WithTransportOptions(func(t *http.Transport) { t.DisableKeepAlives = true })
+	noIdleConnections := awshttp.NewBuildableClient().
+		WithTransportOptions(func(t *http.Transport) { t.DisableKeepAlives = true })
 	cfg, err := config.LoadDefaultConfig(ctx, config.WithHTTPClient(noIdleConnections))
 	if err != nil {
 		return nil, err

@@ -32,7 +32,8 @@ func TestFlagBeatsFileBeatsSSM(t *testing.T) {
 	loader, got := command(t, "--config-ssm-path=/keeper", "--config", file, "--long-grace=1m")
 
 	assert.Empty(t, awaited(t, loader))
-	assert.Equal(t, values{grace: time.Minute, wait: 2 * time.Second, workers: 3, level: "info", selector: "shard=a"}, *got)
+	assert.Equal(t, values{grace: time.Minute, wait: 2 * time.Second, workers: 3, level: "info", selector: "shard=a"},
+		*got)
 }
 
 func TestLateFileOverridesABadParameter(t *testing.T) {

@@ -65,7 +65,8 @@ func newClient(ctx context.Context, target Target, codec *codec) (*client, error
 	}
 	tlsConfig, err := rest.TLSConfigFor(config)
 	if err != nil {
-		return nil, errors.New("its certificates or key are not valid, or it has both a CA and insecure-skip-tls-verify")
+		return nil, errors.New(
+			"its certificates or key are not valid, or it has both a CA and insecure-skip-tls-verify")
 	}
 
 	life, end := context.WithCancel(context.Background())
@@ -74,7 +75,9 @@ func newClient(ctx context.Context, target Target, codec *codec) (*client, error
 		TLSClientConfig: tlsConfig, DialContext: dialer(life, target.IP), Proxy: config.Proxy,
 		ForceAttemptHTTP2: true, TLSHandshakeTimeout: answerTimeout,
 		// The defaults would let each spoke buffer megabytes.
-		HTTP2: &http.HTTP2Config{MaxReadFrameSize: 16 << 10, MaxReceiveBufferPerStream: 256 << 10, MaxEncoderHeaderTableSize: 512},
+		HTTP2: &http.HTTP2Config{
+			MaxReadFrameSize: 16 << 10, MaxReceiveBufferPerStream: 256 << 10, MaxEncoderHeaderTableSize: 512,
+		},
 	}})
 	if err != nil {
 		return nil, errors.New("it has both a token and a password")
@@ -83,7 +86,8 @@ func newClient(ctx context.Context, target Target, codec *codec) (*client, error
 		Host: "https://spoke" + server.Path, QPS: -1, WarningHandler: rest.NoWarnings{},
 		ContentConfig: rest.ContentConfig{
 			GroupVersion: &corev1.SchemeGroupVersion, NegotiatedSerializer: codec.statuses,
-			ContentType: runtime.ContentTypeJSON, AcceptContentTypes: runtime.ContentTypeProtobuf + "," + runtime.ContentTypeJSON,
+			ContentType:        runtime.ContentTypeJSON,
+			AcceptContentTypes: runtime.ContentTypeProtobuf + "," + runtime.ContentTypeJSON,
 		},
 	}, &http.Client{
 		Transport:     fence.Transport(ctx, limitErrors{next: transport}),
@@ -92,7 +96,8 @@ func newClient(ctx context.Context, target Target, codec *codec) (*client, error
 	return c, err
 }
 
-// dialer makes sockets that are closed when life ends. The transport's own context outlives the request, and so the client.
+// dialer makes sockets that are closed when life ends.
+// The transport's own context outlives the request, and so the client.
 func dialer(life context.Context, ip string) func(context.Context, string, string) (net.Conn, error) {
 	return func(_ context.Context, network, address string) (net.Conn, error) {
 		if _, port, err := net.SplitHostPort(address); err == nil && ip != "" {
@@ -145,11 +150,13 @@ func (c *client) identify(ctx context.Context, infraID string) *problem.Problem 
 	const remedy = "Check the ClusterDeployment's infraID, kubeconfig Secret and API overrides."
 	switch name := infrastructure.Status.InfrastructureName; {
 	case apierrors.IsNotFound(err):
-		return problem.New(problem.WrongCluster, "The cluster at %s has no Infrastructure object, so it cannot be %s.", c.host, infraID).Fix(remedy)
+		return problem.New(problem.WrongCluster, "The cluster at %s has no Infrastructure object, so it cannot be %s.",
+			c.host, infraID).Fix(remedy)
 	case err != nil:
 		return c.unreachable(err)
 	case name != infraID:
-		return problem.New(problem.WrongCluster, "The cluster at %s is %.80q, not %s.", c.host, name, infraID).Fix(remedy)
+		return problem.New(problem.WrongCluster, "The cluster at %s is %.80q, not %s.",
+			c.host, name, infraID).Fix(remedy)
 	}
 	return nil
 }
@@ -177,5 +184,6 @@ func fetch(ctx context.Context, request *rest.Request) ([]byte, error) {
 }
 
 func (c *client) collection(path string, options metav1.ListOptions) *rest.Request {
-	return c.rest.Get().AbsPath(path).SpecificallyVersionedParams(&options, metav1.ParameterCodec, metav1.SchemeGroupVersion)
+	return c.rest.Get().AbsPath(path).SpecificallyVersionedParams(&options, metav1.ParameterCodec,
+		metav1.SchemeGroupVersion)
 }

@@ -38,7 +38,8 @@ func (c *client) atPathOf(ctx context.Context, kind model.Kind, read func(path s
 		return errGarbled
 	}
 	for _, v := range group.Versions[:min(len(group.Versions), maxClusterAPIVersions)] {
-		err = read(clusterAPIGroupPath + "/" + url.PathEscape(v.Version) + "/namespaces/openshift-cluster-api/machinesets")
+		err = read(
+			clusterAPIGroupPath + "/" + url.PathEscape(v.Version) + "/namespaces/openshift-cluster-api/machinesets")
 		if statusCode(err) != http.StatusNotFound {
 			break
 		}
@@ -46,7 +47,8 @@ func (c *client) atPathOf(ctx context.Context, kind model.Kind, read func(path s
 	return err
 }
 
-// clusterAPISets leaves out the twins that a migration keeps of Machine API sets, which say themselves who is in charge.
+// clusterAPISets leaves out the twins that a migration keeps of Machine API sets,
+// which say themselves who is in charge.
 func (m mirror) clusterAPISets() []model.ClusterAPISet {
 	var sets []model.ClusterAPISet
 	lacksTwin := func(o model.Object) bool { return m[model.KindMachineSet].objects[o.Metadata().Name] == nil }
@@ -80,7 +82,8 @@ func (w writer) checkClusterAPI(ctx context.Context, change model.Change) error 
 	s.mu.Unlock()
 
 	isNew := func(set model.ClusterAPISet) bool {
-		return !slices.ContainsFunc(w.seen, func(s model.ClusterAPISet) bool { return s.Name == set.Name && s.Pool == set.Pool })
+		return !slices.ContainsFunc(w.seen,
+			func(s model.ClusterAPISet) bool { return s.Name == set.Name && s.Pool == set.Pool })
 	}
 	switch {
 	case !answered:

@@ -39,7 +39,8 @@ type codec struct {
 func newCodec() *codec {
 	scheme := runtime.NewScheme()
 	metav1.AddToGroupVersion(scheme, corev1.SchemeGroupVersion)
-	skipManagedFields := json.UnmarshalFromFunc(func(in *jsontext.Decoder, _ *[]metav1.ManagedFieldsEntry) error { return in.SkipValue() })
+	skipManagedFields := json.UnmarshalFromFunc(
+		func(in *jsontext.Decoder, _ *[]metav1.ManagedFieldsEntry) error { return in.SkipValue() })
 	return &codec{
 		statuses:    serializer.NewCodecFactory(scheme).WithoutConversion(),
 		jsonOptions: json.JoinOptions(json.WithUnmarshalers(skipManagedFields), tolerant.Lenient()),

@@ -25,11 +25,15 @@ func usualNode() *corev1.Node {
 		metav1.SetMetaDataLabel(&node.ObjectMeta, fmt.Sprint("topology.kubernetes.io/label-", i), "us-east-1a")
 		metav1.SetMetaDataAnnotation(&node.ObjectMeta, fmt.Sprint("k8s.ovn.org/note-", i), strings.Repeat("x", 100))
 	}
-	for _, kind := range []corev1.NodeConditionType{corev1.NodeMemoryPressure, corev1.NodeDiskPressure, corev1.NodePIDPressure, corev1.NodeReady} {
+	for _, kind := range []corev1.NodeConditionType{
+		corev1.NodeMemoryPressure, corev1.NodeDiskPressure, corev1.NodePIDPressure, corev1.NodeReady,
+	} {
 		node.Status.Conditions = append(node.Status.Conditions, corev1.NodeCondition{
-			Type: kind, Status: corev1.ConditionTrue, LastHeartbeatTime: metav1.Unix(9, 0), LastTransitionTime: metav1.Unix(1, 0),
+			Type: kind, Status: corev1.ConditionTrue, LastHeartbeatTime: metav1.Unix(9, 0),
+			LastTransitionTime: metav1.Unix(1, 0),
 		})
-		node.ManagedFields = append(node.ManagedFields, metav1.ManagedFieldsEntry{FieldsV1: metav1.NewFieldsV1(strings.Repeat("x", 800))})
+		node.ManagedFields = append(node.ManagedFields,
+			metav1.ManagedFieldsEntry{FieldsV1: metav1.NewFieldsV1(strings.Repeat("x", 800))})
 	}
 	node.Status.Images = slices.Repeat([]corev1.ContainerImage{{Names: []string{strings.Repeat("x", 120)}}}, 50)
 	return node
@@ -44,11 +48,13 @@ func marshal(t testing.TB, message marshaler) []byte {
 }
 
 func enveloped(t testing.TB, kind string, message marshaler) []byte {
-	return append([]byte(protobufPrefix), marshal(t, &runtime.Unknown{TypeMeta: runtime.TypeMeta{Kind: kind}, Raw: marshal(t, message)})...)
+	return append([]byte(protobufPrefix),
+		marshal(t, &runtime.Unknown{TypeMeta: runtime.TypeMeta{Kind: kind}, Raw: marshal(t, message)})...)
 }
 
 func nodeEvent(t testing.TB, what watch.EventType, node *corev1.Node) []byte {
-	return marshal(t, &metav1.WatchEvent{Type: string(what), Object: runtime.RawExtension{Raw: enveloped(t, "Node", node)}})
+	return marshal(t,
+		&metav1.WatchEvent{Type: string(what), Object: runtime.RawExtension{Raw: enveloped(t, "Node", node)}})
 }
 
 func BenchmarkHeartbeat(b *testing.B) {
@@ -69,7 +75,8 @@ func BenchmarkHeartbeat(b *testing.B) {
 				envelope runtime.Unknown
 				node     corev1.Node
 			)
-			if outer.Unmarshal(event) != nil || envelope.Unmarshal(outer.Object.Raw[len(protobufPrefix):]) != nil || node.Unmarshal(envelope.Raw) != nil {
+			if outer.Unmarshal(event) != nil || envelope.Unmarshal(outer.Object.Raw[len(protobufPrefix):]) != nil ||
+				node.Unmarshal(envelope.Raw) != nil {
 				b.Fatal("the event is malformed")
 			}
 			trim(&node)
@@ -99,7 +106,8 @@ func kindAt(index uint8) model.Kind {
 
 func addSeeds(f *testing.F, format func(kind model.Kind, object string) string) {
 	for index := range uint8(6) {
-		for _, rest := range []string{``, `,"status":{"nodeRef":{"name":"n"}}`, `,"spec":{"replicas":1e99,"taints":[{"timeAdded":"t"}]}`, `,"spec":7`} {
+		for _, rest := range []string{``, `,"status":{"nodeRef":{"name":"n"}}`,
+			`,"spec":{"replicas":1e99,"taints":[{"timeAdded":"t"}]}`, `,"spec":7`} {
 			f.Add(index, []byte(format(kindAt(index), `{"metadata":{"name":"a","resourceVersion":"1"}`+rest+`}`)))
 		}
 	}
@@ -108,7 +116,8 @@ func addSeeds(f *testing.F, format func(kind model.Kind, object string) string) 
 // FuzzWatch also checks that nothing is kept of objects that are gone.
 func FuzzWatch(f *testing.F) {
 	addSeeds(f, func(_ model.Kind, object string) string {
-		return `{"type":"ADDED","object":` + object + "}\n" + `{"type":"MODIFIED","object":` + object + "}\n" + `{"type":"ERROR","object":null}` + "\n"
+		return `{"type":"ADDED","object":` + object +
+			"}\n" + `{"type":"MODIFIED","object":` + object + "}\n" + `{"type":"ERROR","object":null}` + "\n"
 	})
 	var frames []byte
 	for _, what := range []watch.EventType{watch.Added, watch.Modified, watch.Bookmark, watch.Deleted} {
@@ -149,7 +158,8 @@ func FuzzList(f *testing.F) {
 
 	codec := newCodec()
 	f.Fuzz(func(t *testing.T, index uint8, page []byte) {
-		whole, half := newListing(kindAt(index), newMemoryQuota(DefaultMaxMemory)), newListing(kindAt(index), newMemoryQuota(DefaultMaxMemory))
+		whole := newListing(kindAt(index), newMemoryQuota(DefaultMaxMemory))
+		half := newListing(kindAt(index), newMemoryQuota(DefaultMaxMemory))
 		if _, err := codec.decodePage(bytes.NewReader(page), whole); err != nil {
 			return
 		}

@@ -35,7 +35,8 @@ func isTooLarge(err error) bool {
 func (c *client) unreachable(err error) *problem.Problem {
 	if isTooLarge(err) {
 		return problem.New(problem.ClusterTooLarge, "The cluster at %s is too large: %s.", c.host, describe(err)).
-			Fix("Remove its oversized or surplus MachineSets, Machines or Nodes, or for memory raise --max-spoke-memory; " +
+			Fix("Remove its oversized or surplus MachineSets, Machines or Nodes, " +
+				"or for memory raise --max-spoke-memory; " +
 				"the connection is retried with back-off.")
 	}
 	what := "cannot be used"
@@ -46,7 +47,8 @@ func (c *client) unreachable(err error) *problem.Problem {
 	if code := statusCode(err); code == http.StatusUnauthorized || code == http.StatusForbidden {
 		remedy = "Put valid admin credentials into the kubeconfig Secret; a change is picked up at once."
 	}
-	return problem.New(problem.ClusterUnreachable, "The API server at %s %s: %s.", c.host, what, describe(err)).Fix(remedy)
+	return problem.New(problem.ClusterUnreachable, "The API server at %s %s: %s.",
+		c.host, what, describe(err)).Fix(remedy)
 }
 
 // describe words a failure so that one fault always reads the same. It quotes no reply:

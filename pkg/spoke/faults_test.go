@@ -36,11 +36,16 @@ func TestABadSpokeCostsOnlyItsOwnPools(t *testing.T) {
 	}{
 		{stopped, problem.ClusterUnreachable, "connection refused"},
 		{failing(fakespoke.Fault{Hang: true}), problem.ClusterUnreachable, "does not answer in time"},
-		{failing(fakespoke.Fault{Code: http.StatusUnauthorized}), problem.ClusterUnreachable, "401 Unauthorized. Put valid admin credentials"},
-		{failing(fakespoke.Fault{Code: http.StatusForbidden}), problem.ClusterUnreachable, "403 Forbidden. Put valid admin credentials"},
-		{failing(fakespoke.Fault{Code: http.StatusServiceUnavailable}), problem.ClusterUnreachable, "503 Service Unavailable"},
-		{failing(fakespoke.Fault{Code: http.StatusForbidden, Kinds: only(fakespoke.Node)}), problem.ClusterUnreachable, "Nodes"},
-		{failing(fakespoke.Fault{Code: http.StatusNotFound, Kinds: only(fakespoke.MachineSet)}), problem.ClusterUnreachable, "MachineSets"},
+		{failing(fakespoke.Fault{Code: http.StatusUnauthorized}), problem.ClusterUnreachable,
+			"401 Unauthorized. Put valid admin credentials"},
+		{failing(fakespoke.Fault{Code: http.StatusForbidden}), problem.ClusterUnreachable,
+			"403 Forbidden. Put valid admin credentials"},
+		{failing(fakespoke.Fault{Code: http.StatusServiceUnavailable}), problem.ClusterUnreachable,
+			"503 Service Unavailable"},
+		{failing(fakespoke.Fault{Code: http.StatusForbidden, Kinds: only(fakespoke.Node)}),
+			problem.ClusterUnreachable, "Nodes"},
+		{failing(fakespoke.Fault{Code: http.StatusNotFound, Kinds: only(fakespoke.MachineSet)}),
+			problem.ClusterUnreachable, "MachineSets"},
 		{startSpokeWith(t, fakespoke.Options{InfraID: "other-1"}), problem.WrongCluster, `"other-1", not ` + infraID},
 		{startSpokeWith(t, fakespoke.Options{}), problem.WrongCluster, "no Infrastructure"},
 	}
@@ -107,7 +112,9 @@ func TestSpokesThatNeverFinishAListDoNotShutOthersOut(t *testing.T) {
 		last.observe()
 	}
 	require.Eventually(t, func() bool {
-		return len(stalled.Requests(func(r fakespoke.Request) bool { return r.Kind == fakespoke.Node })) >= stalledSpokes
+		return len(stalled.Requests(func(r fakespoke.Request) bool {
+			return r.Kind == fakespoke.Node
+		})) >= stalledSpokes
 	}, patience, tick)
 
 	f.member("healthy", "worker", targetOf(startSpoke(t))).awaitWhole()
@@ -116,17 +123,22 @@ func TestSpokesThatNeverFinishAListDoNotShutOthersOut(t *testing.T) {
 
 func TestMissingAutoscalerKindsCostOnlyAutoscaling(t *testing.T) {
 	t.Parallel()
-	for code, why := range map[int32]string{http.StatusNotFound: "it answers 404 Not Found", http.StatusForbidden: "it answers 403 Forbidden"} {
+	for code, why := range map[int32]string{
+		http.StatusNotFound: "it answers 404 Not Found", http.StatusForbidden: "it answers 403 Forbidden",
+	} {
 		server := startSpoke(t)
 		server.Put(newAutoscaler(worker, worker))
-		server.SetFault(fakespoke.Fault{Code: code, Kinds: only(fakespoke.MachineAutoscaler, fakespoke.ClusterAutoscaler)})
+		server.SetFault(
+			fakespoke.Fault{Code: code, Kinds: only(fakespoke.MachineAutoscaler, fakespoke.ClusterAutoscaler)})
 		m, _ := connected(t, server)
 		m.Autoscales, m.ReadsRules = true, true
-		watched := m.awaitSnapshot("both kinds", func(s model.Snapshot) bool { return len(s.Unreadable) == 2 && !s.AwaitsRules }).Snapshot
+		watched := m.awaitSnapshot("both kinds",
+			func(s model.Snapshot) bool { return len(s.Unreadable) == 2 && !s.AwaitsRules }).Snapshot
 		read, problem := spoke.Read(t.Context(), m.target)
 		require.Nil(t, problem)
 		assert.Equal(t, watched, read)
-		assert.Equal(t, map[model.Kind]string{model.KindAutoscaler: why, model.KindClusterAutoscaler: why}, read.Unreadable)
+		assert.Equal(t, map[model.Kind]string{model.KindAutoscaler: why, model.KindClusterAutoscaler: why},
+			read.Unreadable)
 		assert.False(t, read.LacksClusterAutoscaler, "what cannot be listed is not known to be absent")
 
 		server.SetFault(fakespoke.Fault{})
@@ -140,7 +152,8 @@ func TestMissingAutoscalerKindsCostOnlyAutoscaling(t *testing.T) {
 func TestAnUnsyncedCacheIsNeverAnEmptyCluster(t *testing.T) {
 	t.Parallel()
 	for _, noStreamedLists := range []bool{false, true} {
-		for _, slow := range only(fakespoke.MachineSet, fakespoke.Machine, fakespoke.Node, fakespoke.MachineAutoscaler) {
+		for _, slow := range only(fakespoke.MachineSet, fakespoke.Machine, fakespoke.Node,
+			fakespoke.MachineAutoscaler) {
 			server := startSpokeWith(t, fakespoke.Options{InfraID: infraID, NoStreamedLists: noStreamedLists})
 			server.Put(newAutoscaler(worker, worker))
 			server.SetFault(fakespoke.Fault{Hang: true, Kinds: only(slow)})
@@ -154,7 +167,8 @@ func TestAnUnsyncedCacheIsNeverAnEmptyCluster(t *testing.T) {
 			server.SetFault(fakespoke.Fault{})
 			assert.Len(t, m.awaitWhole().Snapshot.Autoscalers, 1)
 			lists := server.Requests(func(r fakespoke.Request) bool { return r.Kind != "" && !r.Watch })
-			assert.Equal(t, noStreamedLists, len(lists) > 0, "whole lists are asked only of a spoke that cannot stream them")
+			assert.Equal(t, noStreamedLists, len(lists) > 0,
+				"whole lists are asked only of a spoke that cannot stream them")
 		}
 	}
 }

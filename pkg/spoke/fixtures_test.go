@@ -64,7 +64,9 @@ func newSet(name, poolName string) *machinev1.MachineSet {
 	return &machinev1.MachineSet{
 		ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{model.LabelPool: poolName}},
 		Spec: machinev1.MachineSetSpec{Replicas: new(int32(1)), Template: machinev1.MachineTemplateSpec{
-			ObjectMeta: machinev1.ObjectMeta{Labels: map[string]string{model.LabelCluster: infraID, model.LabelMachineSet: name}},
+			ObjectMeta: machinev1.ObjectMeta{
+				Labels: map[string]string{model.LabelCluster: infraID, model.LabelMachineSet: name},
+			},
 			Spec: machinev1.MachineSpec{ProviderSpec: machinev1.ProviderSpec{
 				Value: &runtime.RawExtension{Raw: []byte(`{"instanceType":"m6i.large","novelty":true}`)},
 			}},
@@ -89,9 +91,12 @@ func newNode(name string) *corev1.Node {
 }
 
 func newAutoscaler(name, target string) *autoscalingv1beta1.MachineAutoscaler {
-	return &autoscalingv1beta1.MachineAutoscaler{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: autoscalingv1beta1.MachineAutoscalerSpec{
-		MinReplicas: 1, MaxReplicas: 4, ScaleTargetRef: autoscalingv1beta1.CrossVersionObjectReference{Name: target},
-	}}
+	return &autoscalingv1beta1.MachineAutoscaler{
+		ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: autoscalingv1beta1.MachineAutoscalerSpec{
+			MinReplicas: 1, MaxReplicas: 4,
+			ScaleTargetRef: autoscalingv1beta1.CrossVersionObjectReference{Name: target},
+		},
+	}
 }
 
 func stored[T any, P interface {
@@ -227,7 +232,8 @@ func (m *member) awaitProblem() *problem.Problem {
 
 // hasVersion tells whether the snapshot holds an object of that version, which no other object has.
 func hasVersion(s model.Snapshot, version string) bool {
-	return holds(s.Sets, version) || holds(s.Machines, version) || holds(s.Nodes, version) || holds(s.Autoscalers, version)
+	return holds(s.Sets, version) || holds(s.Machines, version) ||
+		holds(s.Nodes, version) || holds(s.Autoscalers, version)
 }
 
 func holds[T model.Object](objects map[string]T, version string) bool {
@@ -258,7 +264,10 @@ func scaling(set *model.MachineSet, replicas int32) model.Change {
 
 func creating(name string) model.Change {
 	return model.Change{Verb: model.Create, After: &model.MachineSet{
-		Meta: model.Meta{Name: name}, Labels: map[string]string{model.LabelPool: "worker"}, Replicas: 2, ProviderSpec: `{"instanceType":"m6i.large"}`,
-		LabelsAndTaints: model.LabelsAndTaints{MachineLabels: map[string]string{model.LabelCluster: infraID, model.LabelMachineSet: name, model.LabelRole: "worker"}},
+		Meta: model.Meta{Name: name}, Labels: map[string]string{model.LabelPool: "worker"}, Replicas: 2,
+		ProviderSpec: `{"instanceType":"m6i.large"}`,
+		LabelsAndTaints: model.LabelsAndTaints{MachineLabels: map[string]string{
+			model.LabelCluster: infraID, model.LabelMachineSet: name, model.LabelRole: "worker",
+		}},
 	}}
 }

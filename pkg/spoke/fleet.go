@@ -56,7 +56,8 @@ type StoringWriter interface {
 
 // Fleet holds one watched connection for each spoke that has a pool. It is safe for concurrent use.
 type Fleet struct {
-	// MaxMemory is how many bytes may be kept of one spoke; zero means DefaultMaxMemory. Set it before the first Observe.
+	// MaxMemory is how many bytes may be kept of one spoke; zero means DefaultMaxMemory.
+	// Set it before the first Observe.
 	MaxMemory int64
 
 	ctx    context.Context
@@ -83,11 +84,13 @@ func NewFleet(ctx context.Context, wake func(types.NamespacedName), registerer p
 		}, []string{"kind", "verb", "result"}),
 	}
 	for _, state := range []string{
-		stateConnecting, stateConnected, string(problem.ClusterUnreachable), string(problem.InvalidKubeconfig), string(problem.WrongCluster),
+		stateConnecting, stateConnected, string(problem.ClusterUnreachable), string(problem.InvalidKubeconfig),
+		string(problem.WrongCluster),
 		string(problem.ClusterTooLarge), string(problem.SecretUnreadable),
 	} {
 		metrics.NewGaugeFunc(prometheus.GaugeOpts{
-			Name: "poolkeeper_spokes", Help: "Spokes by the state of their connection.", ConstLabels: prometheus.Labels{"state": state},
+			Name: "poolkeeper_spokes", Help: "Spokes by the state of their connection.",
+			ConstLabels: prometheus.Labels{"state": state},
 		}, func() float64 { return f.count(state) })
 	}
 	return f
@@ -120,7 +123,9 @@ func (f *Fleet) Observe(member Member, target Target) View {
 	if !ok {
 		return View{Connecting: true}
 	}
-	return View{Snapshot: snapshot, Writer: writer{link: l, session: s, pool: member.Pool, seen: snapshot.ClusterAPISets}}
+	return View{
+		Snapshot: snapshot, Writer: writer{link: l, session: s, pool: member.Pool, seen: snapshot.ClusterAPISets},
+	}
 }
 
 func (f *Fleet) join(member Member, target Target) *link {

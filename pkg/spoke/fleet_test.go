@@ -55,14 +55,22 @@ func TestEventsWakeOnlyThePoolsThatTheyConcern(t *testing.T) {
 		assert.ElementsMatch(t, want, woken, what)
 	}
 
-	wakes("a heartbeat", edit(t, server, worker, func(n *corev1.Node) { n.Status.Conditions[0].LastHeartbeatTime = metav1.Now() }))
-	wakes("a pulled image", edit(t, server, worker, func(n *corev1.Node) { n.Status.Images = []corev1.ContainerImage{{SizeBytes: 1}} }))
-	wakes("a Node that fails", edit(t, server, worker, func(n *corev1.Node) { n.Status.Conditions[0].Status = corev1.ConditionUnknown }), "prod-worker")
-	wakes("a taint", edit(t, server, infra, func(n *corev1.Node) { n.Spec.Taints = []corev1.Taint{{Key: "gate"}} }), "prod-infra")
+	wakes("a heartbeat", edit(t, server, worker, func(n *corev1.Node) {
+		n.Status.Conditions[0].LastHeartbeatTime = metav1.Now()
+	}))
+	wakes("a pulled image",
+		edit(t, server, worker, func(n *corev1.Node) { n.Status.Images = []corev1.ContainerImage{{SizeBytes: 1}} }))
+	wakes("a Node that fails", edit(t, server, worker, func(n *corev1.Node) {
+		n.Status.Conditions[0].Status = corev1.ConditionUnknown
+	}), "prod-worker")
+	wakes("a taint", edit(t, server, infra, func(n *corev1.Node) { n.Spec.Taints = []corev1.Taint{{Key: "gate"}} }),
+		"prod-infra")
 	wakes("a Node without a Machine", server.Put(newNode("stray")))
 
-	wakes("a Machine's time stamp", edit(t, server, worker, func(m *machinev1.Machine) { m.Status.LastUpdated = new(metav1.Now()) }))
-	wakes("a Machine that fails", edit(t, server, infra, func(m *machinev1.Machine) { m.Status.Phase = new("Failed") }), "prod-infra")
+	wakes("a Machine's time stamp",
+		edit(t, server, worker, func(m *machinev1.Machine) { m.Status.LastUpdated = new(metav1.Now()) }))
+	wakes("a Machine that fails",
+		edit(t, server, infra, func(m *machinev1.Machine) { m.Status.Phase = new("Failed") }), "prod-infra")
 	wakes("a Machine of no pool", server.Put(newMachine("lone", "unknown")))
 	master := newMachine("master-0", "")
 	master.Labels[model.LabelType] = model.RoleMaster
@@ -72,11 +80,14 @@ func TestEventsWakeOnlyThePoolsThatTheyConcern(t *testing.T) {
 	wakes("a foreign set", server.Put(newSet("foreign", "")))
 	wakes("a set that holds a pool's name", server.Put(newSet(infraID+"-infra-b", "")), "prod-infra")
 	wakes("a set that becomes a model", edit(t, server, "foreign", func(s *machinev1.MachineSet) {
-		s.Spec.Template.Labels[model.LabelRole], s.Spec.Template.Spec.ProviderSpec.Value.Raw = model.RoleWorker, []byte(`{"ami":{"id":"new"}}`)
+		s.Spec.Template.Labels[model.LabelRole] = model.RoleWorker
+		s.Spec.Template.Spec.ProviderSpec.Value.Raw = []byte(`{"ami":{"id":"new"}}`)
 	}), "prod-infra", "prod-worker")
 	wakes("the size of a model", edit(t, server, "foreign", scaleTo(9)))
 	wakes("an autoscaler", server.Put(newAutoscaler("by-hand", infra)), "prod-infra")
-	wakes("a set that changes hands", edit(t, server, worker, func(s *machinev1.MachineSet) { s.Labels[model.LabelPool] = "infra" }), "prod-infra", "prod-worker")
+	wakes("a set that changes hands", edit(t, server, worker, func(s *machinev1.MachineSet) {
+		s.Labels[model.LabelPool] = "infra"
+	}), "prod-infra", "prod-worker")
 }
 
 func TestDeletionsWakeThePool(t *testing.T) {
@@ -116,7 +127,8 @@ func TestRotationMovesEveryPoolToOneNewConnection(t *testing.T) {
 	m.target, other.target = targetOf(server), targetOf(server)
 	wakes := other.wakes()
 	view := m.awaitWhole()
-	require.Eventually(t, func() bool { return other.wakes() > wakes }, patience, tick, "a pool that has not looked since is still a member")
+	require.Eventually(t, func() bool { return other.wakes() > wakes }, patience, tick,
+		"a pool that has not looked since is still a member")
 	assert.ErrorIs(t, old.Writer.Write(t.Context(), scaling(old.Snapshot.Sets[worker], 2)), spoke.ErrDisconnected)
 	assert.NoError(t, view.Writer.Write(t.Context(), scaling(view.Snapshot.Sets[worker], 3)))
 	other.awaitReplicas(3)
@@ -171,7 +183,9 @@ func TestGoroutinesAndSocketsGoWithTheLastPool(t *testing.T) {
 func TestLeavingAtAnyPointOfAConnectionLeavesNothing(t *testing.T) {
 	t.Parallel()
 	f := newFleet(t)
-	for _, fault := range []fakespoke.Fault{{}, {Hang: true}, {Hang: true, Kinds: only(fakespoke.Node)}, {Code: http.StatusUnauthorized}} {
+	for _, fault := range []fakespoke.Fault{
+		{}, {Hang: true}, {Hang: true, Kinds: only(fakespoke.Node)}, {Code: http.StatusUnauthorized},
+	} {
 		server := startSpoke(t)
 		server.SetFault(fault)
 		m := f.member("prod", "worker", targetOf(server))
@@ -203,7 +217,8 @@ func TestSpokesAreCountedByState(t *testing.T) {
 	m, _ := connected(t, startSpoke(t))
 	f := m.fleet
 	f.member("prod", "infra", m.target).awaitWhole()
-	assert.Equal(t, problem.WrongCluster, f.member("wrong", "worker", targetOf(startSpokeWith(t, fakespoke.Options{}))).awaitProblem().Reason)
+	assert.Equal(t, problem.WrongCluster,
+		f.member("wrong", "worker", targetOf(startSpokeWith(t, fakespoke.Options{}))).awaitProblem().Reason)
 	gone := f.member("gone", "worker", spoke.Target{})
 	assert.Equal(t, problem.InvalidKubeconfig, gone.awaitProblem().Reason)
 	f.Leave(gone.Pool)

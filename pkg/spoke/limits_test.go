@@ -62,12 +62,16 @@ func TestASpokePastALimitIsTooLarge(t *testing.T) {
 		fault fakespoke.Fault
 		says  string
 	}{
-		"a set":                {put: padded(newSet("big", ""), 4*mebibyte+1024), says: object},
-		"a Node":               {put: padded(newNode("big"), 4*mebibyte+1024), says: object},
-		"the first reply":      {fault: fakespoke.Fault{Reply: endless(http.StatusOK, false, "", " ")}, says: object},
-		"a zipped reply":       {fault: fakespoke.Fault{Reply: endless(http.StatusOK, true, "", " ")}, says: object},
-		"an error":             {fault: fakespoke.Fault{Kinds: sets, Reply: endless(http.StatusBadGateway, true, "", " ")}, says: reply},
-		"a page of small sets": {fault: fakespoke.Fault{Kinds: sets, Reply: endless(http.StatusOK, true, "{\n\"items\":[", item)}, says: reply},
+		"a set":           {put: padded(newSet("big", ""), 4*mebibyte+1024), says: object},
+		"a Node":          {put: padded(newNode("big"), 4*mebibyte+1024), says: object},
+		"the first reply": {fault: fakespoke.Fault{Reply: endless(http.StatusOK, false, "", " ")}, says: object},
+		"a zipped reply":  {fault: fakespoke.Fault{Reply: endless(http.StatusOK, true, "", " ")}, says: object},
+		"an error": {
+			fault: fakespoke.Fault{Kinds: sets, Reply: endless(http.StatusBadGateway, true, "", " ")}, says: reply,
+		},
+		"a page of small sets": {fault: fakespoke.Fault{
+			Kinds: sets, Reply: endless(http.StatusOK, true, "{\n\"items\":[", item),
+		}, says: reply},
 	} {
 		t.Run(name, func(t *testing.T) {
 			server := startSpoke(t)
@@ -137,7 +141,8 @@ func TestAutoscalersGiveWayWhenMemoryRunsOut(t *testing.T) {
 
 	server.Put(padded(newSet("large", ""), 600<<10))
 	s := m.awaitSnapshot("the limit", func(s model.Snapshot) bool { return len(s.Unreadable) > 0 }).Snapshot
-	assert.Equal(t, map[model.Kind]string{model.KindAutoscaler: "its objects take more than 1Mi of memory"}, s.Unreadable)
+	assert.Equal(t, map[model.Kind]string{model.KindAutoscaler: "its objects take more than 1Mi of memory"},
+		s.Unreadable)
 	assert.Empty(t, s.Autoscalers)
 	assert.Equal(t, 1, attempts(server))
 }
@@ -148,8 +153,10 @@ func TestAWritesReplyIsLimitedToo(t *testing.T) {
 	m, view := connected(t, server)
 	change := scaling(view.Snapshot.Sets[worker], 2)
 	for _, size := range []int{mebibyte, 5 * mebibyte} {
-		server.SetFault(fakespoke.Fault{WritesOnly: true, Code: http.StatusBadRequest, Message: strings.Repeat("x", size)})
-		assert.Less(t, len(requireProblem(t, view.Writer.Write(t.Context(), change), problem.MachineSetSyncFailed).Message), 500)
+		server.SetFault(
+			fakespoke.Fault{WritesOnly: true, Code: http.StatusBadRequest, Message: strings.Repeat("x", size)})
+		assert.Less(t,
+			len(requireProblem(t, view.Writer.Write(t.Context(), change), problem.MachineSetSyncFailed).Message), 500)
 	}
 
 	server.SetFault(fakespoke.Fault{WritesOnly: true, Reply: endless(http.StatusOK, true, "", " ")})
@@ -162,11 +169,15 @@ func TestAMachinesTextIsClipped(t *testing.T) {
 	server, long := startSpoke(t), strings.Repeat("x\x1b", 10<<10)
 	since := metav1.NewTime(time.Unix(1e9, 0))
 	edit(t, server, worker, func(m *machinev1.Machine) {
-		m.DeletionTimestamp, m.Spec.LifecycleHooks.PreDrain = &since, []machinev1.LifecycleHook{{Name: "backup"}, {Name: long}}
+		m.DeletionTimestamp, m.Spec.LifecycleHooks.PreDrain = &since,
+			[]machinev1.LifecycleHook{{Name: "backup"}, {Name: long}}
 		m.Status = machinev1.MachineStatus{
-			Phase: &long, ErrorMessage: &long, ErrorReason: new(machinev1.MachineStatusError(long)), NodeRef: &corev1.ObjectReference{Name: long},
+			Phase: &long, ErrorMessage: &long, ErrorReason: new(machinev1.MachineStatusError(long)),
+			NodeRef:          &corev1.ObjectReference{Name: long},
 			AuthoritativeAPI: machinev1.MachineAuthorityClusterAPI,
-			Conditions:       []machinev1.Condition{{Type: machinev1.MachineDrained, Status: corev1.ConditionFalse, Message: "budget" + long}},
+			Conditions: []machinev1.Condition{
+				{Type: machinev1.MachineDrained, Status: corev1.ConditionFalse, Message: "budget" + long},
+			},
 		}
 	})
 	s, problem := spoke.Read(t.Context(), targetOf(server))
@@ -184,7 +195,9 @@ func TestAMachinesTextIsClipped(t *testing.T) {
 
 func TestAKubeconfigsAliasesAreLimited(t *testing.T) {
 	t.Parallel()
-	target := spoke.Target{Kubeconfig: "a: &a " + strings.Repeat("x", 200_000) + "\nb: [" + strings.Repeat("*a,", 8) + "]\n"}
+	target := spoke.Target{
+		Kubeconfig: "a: &a " + strings.Repeat("x", 200_000) + "\nb: [" + strings.Repeat("*a,", 8) + "]\n",
+	}
 	_, fault := spoke.Read(t.Context(), target)
 	assert.Equal(t, problem.InvalidKubeconfig, fault.Reason)
 	assert.Contains(t, fault.Message, "aliases add more than 1 MiB")

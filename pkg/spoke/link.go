@@ -111,7 +111,8 @@ func (l *link) wakeConcerned(m mirror, events []event) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for key, member := range l.members {
-		if len(events) == 0 || slices.ContainsFunc(events, func(e event) bool { return m.concerns(e, l.target.InfraID, member) }) {
+		if len(events) == 0 ||
+			slices.ContainsFunc(events, func(e event) bool { return m.concerns(e, l.target.InfraID, member) }) {
 			l.fleet.wake(key)
 		}
 	}

@@ -39,7 +39,8 @@ func (q *memoryQuota) use(kind model.Kind, bytes int64) error {
 	if total <= q.limit || bytes == 0 {
 		return nil
 	}
-	return tooLargeError(fmt.Sprintf("its objects take more than %s of memory", resource.NewQuantity(q.limit, resource.BinarySI)))
+	return tooLargeError(fmt.Sprintf("its objects take more than %s of memory",
+		resource.NewQuantity(q.limit, resource.BinarySI)))
 }
 
 // isExceeded can be true without an error from use: when a required kind has grown into an optional one's share.
@@ -65,9 +66,11 @@ func sizeOf(object model.Object) int64 {
 	size := objectOverhead + textSize(meta.Name, string(meta.UID), meta.ResourceVersion)
 	switch o := object.(type) {
 	case *model.MachineSet:
-		size += marksSize(o.LabelsAndTaints) + mapSize(o.Labels) + mapSize(o.Annotations) + len(o.ProviderSpec) + o.LooseSelector.Size()
+		size += marksSize(o.LabelsAndTaints) + mapSize(o.Labels) +
+			mapSize(o.Annotations) + len(o.ProviderSpec) + o.LooseSelector.Size()
 	case *model.Machine:
-		size += marksSize(o.LabelsAndTaints) + len(o.ProviderSpec) + textSize(o.Set, o.Node, o.Phase, o.ErrorReason, o.ErrorMessage, o.LaunchError)
+		size += marksSize(o.LabelsAndTaints) + len(o.ProviderSpec) +
+			textSize(o.Set, o.Node, o.Phase, o.ErrorReason, o.ErrorMessage, o.LaunchError)
 		for _, owner := range o.OtherOwners {
 			size += entryOverhead + owner.Size()
 		}
@@ -94,7 +97,8 @@ func sizeOf(object model.Object) int64 {
 func ruleSize(rule *model.Rule) int {
 	spec := rule.Spec
 	size := mapSize(spec.NodeSelector.MatchLabels) +
-		textSize(spec.Taint.Key, spec.Taint.Value, string(spec.Taint.Effect), string(spec.EnforcementMode), string(spec.ConditionPolicy))
+		textSize(spec.Taint.Key, spec.Taint.Value, string(spec.Taint.Effect), string(spec.EnforcementMode),
+			string(spec.ConditionPolicy))
 	for _, e := range spec.NodeSelector.MatchExpressions {
 		size += entryOverhead + len(e.Key) + len(e.Operator) + listSize(e.Values)
 	}

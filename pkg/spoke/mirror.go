@@ -55,7 +55,8 @@ func (c *collection) remove(name string) {
 func (c *collection) uncount(object model.Object) {
 	c.bytes -= sizeOf(object)
 	if machine, is := object.(*model.Machine); is {
-		c.byNode[machine.Node] = slices.DeleteFunc(c.byNode[machine.Node], func(name string) bool { return name == machine.Name })
+		c.byNode[machine.Node] = slices.DeleteFunc(c.byNode[machine.Node],
+			func(name string) bool { return name == machine.Name })
 		if len(c.byNode[machine.Node]) == 0 {
 			delete(c.byNode, machine.Node)
 		}
@@ -68,7 +69,9 @@ type event struct{ before, after model.Object }
 func newMirror() mirror {
 	m := mirror{}
 	for _, kind := range slices.Concat(requiredKinds(), optionalKinds()) {
-		m[kind] = &collection{objects: map[string]model.Object{}, byNode: map[string][]string{}, written: map[string]bool{}}
+		m[kind] = &collection{
+			objects: map[string]model.Object{}, byNode: map[string][]string{}, written: map[string]bool{},
+		}
 	}
 	return m
 }
@@ -79,7 +82,8 @@ func (c *collection) observe(object model.Object, gone bool) []event {
 	c.watched = meta.ResourceVersion
 	before := c.objects[meta.Name]
 	if before != nil && c.written[meta.Name] {
-		if known := before.Metadata().ResourceVersion; order.OlderVersion(meta.ResourceVersion, known) || (meta.ResourceVersion == known && !gone) {
+		if known := before.Metadata().ResourceVersion; order.OlderVersion(meta.ResourceVersion, known) ||
+			(meta.ResourceVersion == known && !gone) {
 			return nil
 		}
 	}
@@ -110,7 +114,8 @@ func (c *collection) replace(objects map[string]model.Object, version string) []
 	}
 	shareMachineLabels(events)
 	for name, object := range c.objects {
-		if objects[name] == nil && (!c.written[name] || !order.OlderVersion(version, object.Metadata().ResourceVersion)) {
+		if objects[name] == nil &&
+			(!c.written[name] || !order.OlderVersion(version, object.Metadata().ResourceVersion)) {
 			c.remove(name)
 			events = append(events, event{before: object})
 		}
@@ -162,7 +167,8 @@ func objectsOf[T model.Object](c *collection, snapshot *model.Snapshot) map[stri
 func (m mirror) snapshot() model.Snapshot {
 	clusterAutoscalers := m[model.KindClusterAutoscaler]
 	s := model.Snapshot{
-		LacksClusterAutoscaler:  clusterAutoscalers.listed && clusterAutoscalers.objects[model.ClusterAutoscalerName] == nil,
+		LacksClusterAutoscaler: clusterAutoscalers.listed &&
+			clusterAutoscalers.objects[model.ClusterAutoscalerName] == nil,
 		AwaitsClusterAutoscaler: !clusterAutoscalers.isAnswered(),
 		AwaitsRules:             !m[model.KindRule].isAnswered(),
 		Unreadable:              map[model.Kind]string{},
@@ -204,7 +210,8 @@ func (m mirror) concerns(e event, infraID string, member Member) bool {
 		}
 		return m[kind].objects
 	}
-	return wake.Concerns(objects, e.before, e.after, wake.Pool{InfraID: infraID, Name: member.Name, Autoscales: member.Autoscales})
+	return wake.Concerns(objects, e.before, e.after,
+		wake.Pool{InfraID: infraID, Name: member.Name, Autoscales: member.Autoscales})
 }
 
 func (m mirror) machinesOn(node string) map[string]model.Object {

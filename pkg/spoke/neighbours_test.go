@@ -120,7 +120,8 @@ func TestAnInterruptionWakesThePoolOfAReleasedMachine(t *testing.T) {
 	for _, status := range []corev1.ConditionStatus{corev1.ConditionTrue, corev1.ConditionFalse} {
 		wakes := m.wakes()
 		version := edit(t, server, worker, func(n *corev1.Node) {
-			n.Status.Conditions = append(n.Status.Conditions[:1], corev1.NodeCondition{Type: "Terminating", Status: status})
+			n.Status.Conditions = append(n.Status.Conditions[:1],
+				corev1.NodeCondition{Type: "Terminating", Status: status})
 		})
 		assert.Equal(t, status == corev1.ConditionTrue, m.awaitVersion(version).Nodes[worker].Terminating)
 		assert.Greater(t, m.wakes(), wakes)
@@ -139,17 +140,20 @@ func TestEitherDeleteAnnotationIsAMarkAndAnUndoClearsBoth(t *testing.T) {
 	update := func(before *model.Machine, change func(*model.Machine)) map[string]string {
 		after := *before
 		change(&after)
-		require.NoError(t, m.observe().Writer.Write(t.Context(), model.Change{Verb: model.Update, Before: before, After: &after}))
+		require.NoError(t,
+			m.observe().Writer.Write(t.Context(), model.Change{Verb: model.Update, Before: before, After: &after}))
 		return stored[machinev1.Machine](t, server, worker).Annotations
 	}
 	assert.False(t, annotate(map[string]string{current: "", old: ""}).MarkedByOther)
 	for _, marks := range []map[string]string{
-		{current: "yes"}, {old: "yes"}, {old: "poolkeeper"}, {current: "yes", old: "yes"}, {current: "poolkeeper", old: "yes"},
+		{current: "yes"}, {old: "yes"}, {old: "poolkeeper"}, {current: "yes", old: "yes"},
+		{current: "poolkeeper", old: "yes"},
 	} {
 		marks["note"] = "stays"
 		machine := annotate(marks)
 		assert.True(t, machine.MarkedByOther && !machine.Marked, marks)
-		assert.Equal(t, marks, update(machine, func(m *model.Machine) { m.NodeLabels = map[string]string{"tier": "web"} }))
+		assert.Equal(t, marks,
+			update(machine, func(m *model.Machine) { m.NodeLabels = map[string]string{"tier": "web"} }))
 		undone := update(annotate(marks), func(m *model.Machine) { m.MarkedByOther = false })
 		assert.Equal(t, map[string]string{"note": "stays"}, undone)
 	}
@@ -193,7 +197,9 @@ func TestLaunchFaultsAreToldApartWithoutTheirCodes(t *testing.T) {
 		// The provider's condition is from an earlier attempt, and counts only until there is an error.
 		machine := newMachine(worker, worker)
 		machine.Status = machinev1.MachineStatus{ErrorMessage: &message, ProviderStatus: &runtime.RawExtension{
-			Raw: []byte(`{"conditions":[{"type":"MachineCreation","status":"False","message":"InsufficientInstanceCapacity"}]}`),
+			Raw: []byte(
+				`{"conditions":[{"type":"MachineCreation","status":"False",` +
+					`"message":"InsufficientInstanceCapacity"}]}`),
 		}}
 		assert.Equal(t, ofType, m.awaitVersion(server.Put(machine)).Machines[worker].LaunchFault.IsOfType(), message)
 	}

@@ -54,7 +54,8 @@ func (d nodeDecoder) decode(frame []byte) (watchEvent, error) {
 	what := watch.EventType(valueOf(frame, eventType))
 	envelope := bytes.TrimPrefix(valueOf(valueOf(frame, eventObject), extensionRaw), []byte(protobufPrefix))
 	encoded := valueOf(envelope, envelopeRaw)
-	parts := nodeParts{metadata: valueOf(encoded, nodeMetadata), spec: valueOf(encoded, nodeSpec), status: valueOf(encoded, nodeStatus)}
+	parts := nodeParts{metadata: valueOf(encoded, nodeMetadata), spec: valueOf(encoded,
+		nodeSpec), status: valueOf(encoded, nodeStatus)}
 	if !isWellFormed(encoded) {
 		return watchEvent{}, errGarbled
 	}
@@ -76,7 +77,9 @@ func (d nodeDecoder) decode(frame []byte) (watchEvent, error) {
 }
 
 func undecodableNode(metadata []byte) model.Object {
-	meta := model.Meta{Name: string(valueOf(metadata, metadataName)), ResourceVersion: string(valueOf(metadata, metadataVersion))}
+	meta := model.Meta{
+		Name: string(valueOf(metadata, metadataName)), ResourceVersion: string(valueOf(metadata, metadataVersion)),
+	}
 	return newUndecodable(meta, model.Undecodable{Kind: model.KindNode, Why: "its protobuf is malformed"})
 }
 

@@ -32,7 +32,8 @@ func TestAWatchedNodeIsAlwaysAsAListShowsIt(t *testing.T) {
 				n.Annotations = map[string]string{"readiness.k8s.io/bootstrap-completed-" + word: ""}
 			},
 			func(n *corev1.Node) {
-				n.Status.Conditions = append(n.Status.Conditions[:1], corev1.NodeCondition{Type: "CNI", Status: corev1.ConditionStatus(word)})
+				n.Status.Conditions = append(n.Status.Conditions[:1],
+					corev1.NodeCondition{Type: "CNI", Status: corev1.ConditionStatus(word)})
 			},
 			func(n *corev1.Node) { n.Labels["tier"] = word },
 			func(n *corev1.Node) { delete(n.Labels, "tier") },

@@ -18,14 +18,16 @@ import (
 func TestOptionalKindsCanFailInAnyWay(t *testing.T) {
 	t.Parallel()
 	for name, fault := range map[string]fakespoke.Fault{
-		"500":           {Code: http.StatusInternalServerError},
-		"401":           {Code: http.StatusUnauthorized},
-		"429":           {Code: http.StatusTooManyRequests},
-		"hang":          {Hang: true},
-		"garbage":       {Reply: replying("<html>\n")},
-		"nothing":       {Reply: replying("")},
-		"no list":       {Reply: replying("{}\n")},
-		"half a list":   {Reply: replying(`{"kind":"MachineAutoscalerList","metadata":{"resourceVersion":"1"},"items":[`)},
+		"500":     {Code: http.StatusInternalServerError},
+		"401":     {Code: http.StatusUnauthorized},
+		"429":     {Code: http.StatusTooManyRequests},
+		"hang":    {Hang: true},
+		"garbage": {Reply: replying("<html>\n")},
+		"nothing": {Reply: replying("")},
+		"no list": {Reply: replying("{}\n")},
+		"half a list": {
+			Reply: replying(`{"kind":"MachineAutoscalerList","metadata":{"resourceVersion":"1"},"items":[`),
+		},
 		"cut":           {Reply: cutting},
 		"far too large": {Reply: endless(http.StatusOK, false, "", " ")},
 	} {
@@ -46,7 +48,8 @@ func TestOptionalKindsCanFailInAnyWay(t *testing.T) {
 			}
 			read, problem := spoke.Read(t.Context(), fixed.target)
 			require.Nil(t, problem)
-			watched := scaled.awaitSnapshot("the faults", func(s model.Snapshot) bool { return len(s.Unreadable) == 3 }).Snapshot
+			watched := scaled.awaitSnapshot("the faults",
+				func(s model.Snapshot) bool { return len(s.Unreadable) == 3 }).Snapshot
 			assert.Len(t, read.Unreadable, 3)
 			read.Unreadable = watched.Unreadable // On a busy machine, a fault that is slow to show reads as a time-out.
 			assert.Equal(t, read, watched)
@@ -63,17 +66,20 @@ func TestAutoscalersThatFailLaterAreNotServedFromMemory(t *testing.T) {
 	server.Put(newAutoscaler(infra, infra))
 	m, view := connected(t, server)
 	server.SetFault(fakespoke.Fault{Reply: cutting, Kinds: only(fakespoke.MachineAutoscaler)})
-	assert.Empty(t, m.awaitSnapshot("the fault", func(s model.Snapshot) bool { return len(s.Unreadable) == 1 }).Snapshot.Autoscalers)
+	assert.Empty(t, m.awaitSnapshot("the fault", func(s model.Snapshot) bool { return len(s.Unreadable) == 1 }).
+		Snapshot.Autoscalers)
 	require.NoError(t, view.Writer.Write(t.Context(), scaling(view.Snapshot.Sets[worker], 2)))
 
 	server.SetFault(fakespoke.Fault{})
-	m.awaitSnapshot("the cure", func(s model.Snapshot) bool { return len(s.Unreadable) == 0 && len(s.Autoscalers) == 1 })
+	m.awaitSnapshot("the cure",
+		func(s model.Snapshot) bool { return len(s.Unreadable) == 0 && len(s.Autoscalers) == 1 })
 }
 
 func newRule(name string, mode readiness.EnforcementMode) *readiness.NodeReadinessRule {
 	rule := &readiness.NodeReadinessRule{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: readiness.RuleSpec{
-		EnforcementMode: mode, NodeSelector: metav1.LabelSelector{MatchLabels: map[string]string{corev1.LabelHostname: worker}},
-		Conditions: []readiness.Requirement{{Type: "CNI", RequiredStatus: corev1.ConditionTrue}},
+		EnforcementMode: mode,
+		NodeSelector:    metav1.LabelSelector{MatchLabels: map[string]string{corev1.LabelHostname: worker}},
+		Conditions:      []readiness.Requirement{{Type: "CNI", RequiredStatus: corev1.ConditionTrue}},
 	}}
 	rule.Spec.Taint.Key, rule.Spec.Taint.Effect = readiness.TaintPrefix+"cni", corev1.TaintEffectNoSchedule
 	return rule
@@ -93,7 +99,8 @@ func TestRulesAreWatchedOnlyForAPoolThatAsks(t *testing.T) {
 	m.ReadsRules = true
 	awaitVerdict := func(what string, meets bool) model.Snapshot {
 		t.Helper()
-		return m.awaitSnapshot(what, func(s model.Snapshot) bool { return s.MeetsRules(s.Nodes[worker]) == meets }).Snapshot
+		return m.awaitSnapshot(what, func(s model.Snapshot) bool { return s.MeetsRules(s.Nodes[worker]) == meets }).
+			Snapshot
 	}
 	report := func(status corev1.ConditionStatus) {
 		edit(t, server, worker, func(n *corev1.Node) {

@@ -20,17 +20,21 @@ func TestReadKeepsWhatPlansAndHealthNeed(t *testing.T) {
 	t.Parallel()
 	server, then := startSpoke(t), metav1.Date(2026, time.March, 1, 12, 0, 0, 0, time.UTC)
 	edit(t, server, infra, func(s *machinev1.MachineSet) {
-		s.Spec.Replicas, s.DeletionTimestamp, s.Status.AuthoritativeAPI = nil, &then, machinev1.MachineAuthorityClusterAPI
+		s.Spec.Replicas, s.DeletionTimestamp, s.Status.AuthoritativeAPI = nil, &then,
+			machinev1.MachineAuthorityClusterAPI
 		s.Spec.DeletePolicy = "Oldest"
 	})
 	edit(t, server, infra, func(m *machinev1.Machine) {
 		m.OwnerReferences = []metav1.OwnerReference{{Kind: "MachineSet", Name: "owner", Controller: new(true)}}
-		m.Spec.ProviderID = new("azure:///subscriptions/1234/resourceGroups/rg/providers/Microsoft.Compute/virtualMachines/vm")
+		m.Spec.ProviderID = new(
+			"azure:///subscriptions/1234/resourceGroups/rg/providers/Microsoft.Compute/virtualMachines/vm")
 		m.Status = machinev1.MachineStatus{
 			Phase: new("Failed"), LastUpdated: &then, ErrorReason: new(machinev1.InvalidConfigurationMachineError),
 			ErrorMessage: new("no such AMI, request id: 4f1c"),
 			ProviderStatus: &runtime.RawExtension{
-				Raw: []byte(`{"conditions":[{"type":"MachineCreation","status":"False","message":"no capacity, request id: 77ab"}]}`),
+				Raw: []byte(
+					`{"conditions":[{"type":"MachineCreation","status":"False",` +
+						`"message":"no capacity, request id: 77ab"}]}`),
 			},
 		}
 	})
@@ -55,7 +59,8 @@ func TestReadKeepsWhatPlansAndHealthNeed(t *testing.T) {
 	assert.True(t, set.OldestFirst)
 	assert.False(t, s.Sets[worker].OldestFirst)
 	assert.Equal(t, "owner", machine.Set, "the owner beats the label")
-	assert.Equal(t, []string{"InvalidConfiguration", "no such AMI", "no capacity"}, []string{machine.ErrorReason, machine.ErrorMessage, machine.LaunchError})
+	assert.Equal(t, []string{"InvalidConfiguration", "no such AMI", "no capacity"},
+		[]string{machine.ErrorReason, machine.ErrorMessage, machine.LaunchError})
 	assert.Equal(t, "1234", machine.Subscription)
 	assert.Equal(t, then.Time, machine.FailedAt.UTC())
 	assert.False(t, node.Ready)
@@ -63,5 +68,7 @@ func TestReadKeepsWhatPlansAndHealthNeed(t *testing.T) {
 
 	m, _ := connected(t, server)
 	m.Autoscales, m.ReadsRules = true, true
-	assert.Equal(t, s, m.awaitSnapshot("every kind", func(s model.Snapshot) bool { return s.LacksClusterAutoscaler && !s.AwaitsRules }).Snapshot)
+	assert.Equal(t, s, m.awaitSnapshot("every kind", func(s model.Snapshot) bool {
+		return s.LacksClusterAutoscaler && !s.AwaitsRules
+	}).Snapshot)
 }

@@ -53,7 +53,8 @@ func TestVersionsThatWentBackLeadToANewList(t *testing.T) {
 			restore := server.Backup()
 			for replicas := range int32(5) {
 				m.awaitVersion(server.Put(newSet("lost", "worker")))
-				require.NoError(t, view.Writer.Write(t.Context(), scaling(m.observe().Snapshot.Sets[worker], replicas+2)))
+				require.NoError(t,
+					view.Writer.Write(t.Context(), scaling(m.observe().Snapshot.Sets[worker], replicas+2)))
 			}
 			restore()
 

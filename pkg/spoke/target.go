@@ -49,7 +49,8 @@ func (t Target) restConfig() (*rest.Config, error) {
 	}
 	text, err := textfile.Decode([]byte(t.Kubeconfig))
 	if err != nil || len(text) == 0 || len(t.Kubeconfig) > maxKubeconfigBytes {
-		return nil, errors.New("it is missing, empty, not text (UTF-8, or UTF-16 with a byte order mark), or over 1 MiB")
+		return nil, errors.New(
+			"it is missing, empty, not text (UTF-8, or UTF-16 with a byte order mark), or over 1 MiB")
 	}
 	switch err := yamlalias.Check(text); {
 	case errors.Is(err, yamlalias.ErrTooLarge):
@@ -75,11 +76,13 @@ func (t Target) restConfig() (*rest.Config, error) {
 		UserAgent:   fieldManager,
 		BearerToken: strings.TrimSpace(user.Token), Username: user.Username, Password: user.Password,
 		Impersonate: rest.ImpersonationConfig{
-			UserName: user.Impersonate, UID: user.ImpersonateUID, Groups: user.ImpersonateGroups, Extra: user.ImpersonateUserExtra,
+			UserName: user.Impersonate, UID: user.ImpersonateUID, Groups: user.ImpersonateGroups,
+			Extra: user.ImpersonateUserExtra,
 		},
 		TLSClientConfig: rest.TLSClientConfig{
-			CAData: cluster.CertificateAuthorityData, Insecure: cluster.InsecureSkipTLSVerify, ServerName: cluster.TLSServerName,
-			CertData: user.ClientCertificateData, KeyData: user.ClientKeyData,
+			CAData: cluster.CertificateAuthorityData, Insecure: cluster.InsecureSkipTLSVerify,
+			ServerName: cluster.TLSServerName,
+			CertData:   user.ClientCertificateData, KeyData: user.ClientKeyData,
 		},
 	}
 	switch proxy, err := url.Parse(cluster.ProxyURL); {

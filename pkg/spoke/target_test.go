@@ -15,7 +15,9 @@ import (
 	"poolkeeper.io/poolkeeper/test/lab/fakespoke"
 )
 
-func targetWith(t *testing.T, server *fakespoke.Server, change func(*api.Config, *api.Cluster, *api.AuthInfo)) spoke.Target {
+func targetWith(
+	t *testing.T, server *fakespoke.Server, change func(*api.Config, *api.Cluster, *api.AuthInfo),
+) spoke.Target {
 	config, target := server.Config(), targetOf(server)
 	change(config, config.Clusters[fakespoke.Entry], config.AuthInfos[fakespoke.Entry])
 	text, err := clientcmd.Write(*config)
@@ -49,11 +51,20 @@ func TestRefusedKubeconfigsNameTheCauseAndNoSecret(t *testing.T) {
 		"client-certificate": func(_ *api.Config, _ *api.Cluster, u *api.AuthInfo) { u.ClientCertificate = path },
 		"client-key":         func(_ *api.Config, _ *api.Cluster, u *api.AuthInfo) { u.ClientKey = path },
 		"key are not valid":  func(_ *api.Config, _ *api.Cluster, u *api.AuthInfo) { u.ClientKeyData = []byte(secret) },
-		"and a password":     func(_ *api.Config, _ *api.Cluster, u *api.AuthInfo) { u.Username, u.Password = "admin", secret },
+		"and a password": func(_ *api.Config, _ *api.Cluster, u *api.AuthInfo) {
+			u.Username = "admin"
+			u.Password = secret
+		},
 
-		"certificate-authority":    func(_ *api.Config, c *api.Cluster, _ *api.AuthInfo) { c.CertificateAuthority = path },
-		"its certificates":         func(_ *api.Config, c *api.Cluster, _ *api.AuthInfo) { c.CertificateAuthorityData = []byte(secret) },
-		"insecure-skip-tls-verify": func(_ *api.Config, c *api.Cluster, _ *api.AuthInfo) { c.InsecureSkipTLSVerify = true },
+		"certificate-authority": func(_ *api.Config, c *api.Cluster, _ *api.AuthInfo) {
+			c.CertificateAuthority = path
+		},
+		"its certificates": func(_ *api.Config, c *api.Cluster, _ *api.AuthInfo) {
+			c.CertificateAuthorityData = []byte(secret)
+		},
+		"insecure-skip-tls-verify": func(_ *api.Config, c *api.Cluster, _ *api.AuthInfo) {
+			c.InsecureSkipTLSVerify = true
+		},
 		"not an https URL": func(_ *api.Config, c *api.Cluster, _ *api.AuthInfo) {
 			c.Server = "http://me:" + secret + "@" + server.Address
 		},
@@ -94,14 +105,15 @@ func TestUsableTargets(t *testing.T) {
 	}
 
 	for name, target := range map[string]spoke.Target{
-		"a byte order mark":        saved("\ufeff" + server.Kubeconfig()),
-		"CRLF":                     saved(strings.ReplaceAll(server.Kubeconfig(), "\n", "\r\n")),
-		"a token with its newline": targetWith(t, server, func(_ *api.Config, _ *api.Cluster, u *api.AuthInfo) { u.Token += "\n" }),
-		"a trailing slash":         at("https://"+server.Address+"/", "", ""),
-		"a URL override":           at("https://"+stopped.Address, "https://"+server.Address, ""),
-		"one without a scheme":     at("https://"+stopped.Address, server.Address, ""),
-		"an IP override":           at("https://"+fakespoke.Hostname+":"+port, "", "127.0.0.1"),
-		"both overrides":           at("https://"+stopped.Address, fakespoke.Hostname+":"+port, "127.0.0.1"),
+		"a byte order mark": saved("\ufeff" + server.Kubeconfig()),
+		"CRLF":              saved(strings.ReplaceAll(server.Kubeconfig(), "\n", "\r\n")),
+		"a token with its newline": targetWith(t, server,
+			func(_ *api.Config, _ *api.Cluster, u *api.AuthInfo) { u.Token += "\n" }),
+		"a trailing slash":     at("https://"+server.Address+"/", "", ""),
+		"a URL override":       at("https://"+stopped.Address, "https://"+server.Address, ""),
+		"one without a scheme": at("https://"+stopped.Address, server.Address, ""),
+		"an IP override":       at("https://"+fakespoke.Hostname+":"+port, "", "127.0.0.1"),
+		"both overrides":       at("https://"+stopped.Address, fakespoke.Hostname+":"+port, "127.0.0.1"),
 	} {
 		snapshot, problem := spoke.Read(t.Context(), target)
 		if assert.Nil(t, problem, name) {

@@ -48,7 +48,8 @@ func trim(object apiObject) model.Object {
 		return &model.Rule{Meta: metaOf(o), Spec: o.Spec}
 	case *clusterAPISet:
 		return &model.ClusterAPISet{
-			Name: o.Name, Pool: phrase.Clip(o.Labels[model.LabelPool], maxNameBytes), ResourceVersion: o.ResourceVersion,
+			Name: o.Name, Pool: phrase.Clip(o.Labels[model.LabelPool], maxNameBytes),
+			ResourceVersion: o.ResourceVersion,
 		}
 	}
 	return nil
@@ -76,8 +77,10 @@ func trimSet(set *machinev1.MachineSet) *model.MachineSet {
 	template := set.Spec.Template
 	return &model.MachineSet{
 		Meta: metaOf(set), Labels: set.Labels, Annotations: set.Annotations,
-		LabelsAndTaints: model.LabelsAndTaints{MachineLabels: template.Labels, NodeLabels: template.Spec.Labels, Taints: template.Spec.Taints},
-		Replicas:        ptr.Deref(set.Spec.Replicas, 1), ReadyReplicas: set.Status.ReadyReplicas,
+		LabelsAndTaints: model.LabelsAndTaints{
+			MachineLabels: template.Labels, NodeLabels: template.Spec.Labels, Taints: template.Spec.Taints,
+		},
+		Replicas: ptr.Deref(set.Spec.Replicas, 1), ReadyReplicas: set.Status.ReadyReplicas,
 		ProviderSpec:  providerSpecOf(template.Spec),
 		ClusterAPI:    underClusterAPI(set.Status.Conditions, set.Spec.AuthoritativeAPI, set.Status.AuthoritativeAPI),
 		OldestFirst:   set.Spec.DeletePolicy == string(machinev1.OldestMachineSetDeletePolicy),
@@ -87,7 +90,8 @@ func trimSet(set *machinev1.MachineSet) *model.MachineSet {
 
 // looseSelector is nil for the usual selector, which names its set, and for an empty one, which selects nothing.
 func looseSelector(selector metav1.LabelSelector) *metav1.LabelSelector {
-	if _, named := selector.MatchLabels[model.LabelMachineSet]; named || len(selector.MatchLabels)+len(selector.MatchExpressions) == 0 {
+	if _, named := selector.MatchLabels[model.LabelMachineSet]; named ||
+		len(selector.MatchLabels)+len(selector.MatchExpressions) == 0 {
 		return nil
 	}
 	return &selector
@@ -105,9 +109,12 @@ func releaseOf(annotation string) *annotations.ReleaseRecord {
 func trimMachine(machine *machinev1.Machine) *model.Machine {
 	status := machine.Status
 	trimmed := &model.Machine{
-		Meta:            metaOf(machine),
-		LabelsAndTaints: model.LabelsAndTaints{MachineLabels: machine.Labels, NodeLabels: machine.Spec.Labels, Taints: machine.Spec.Taints},
-		Set:             setOf(machine), Node: phrase.Clip(ptr.Deref(status.NodeRef, corev1.ObjectReference{}).Name, maxNameBytes),
+		Meta: metaOf(machine),
+		LabelsAndTaints: model.LabelsAndTaints{
+			MachineLabels: machine.Labels, NodeLabels: machine.Spec.Labels, Taints: machine.Spec.Taints,
+		},
+		Set: setOf(machine), Node: phrase.Clip(ptr.Deref(status.NodeRef, corev1.ObjectReference{}).
+			Name, maxNameBytes),
 		Phase:        phrase.Clip(ptr.Deref(status.Phase, ""), maxWordBytes),
 		ErrorReason:  phrase.Clip(string(ptr.Deref(status.ErrorReason, "")), maxWordBytes),
 		ErrorMessage: phrase.Steady(ptr.Deref(status.ErrorMessage, "")),
@@ -188,7 +195,9 @@ func launchError(providerStatus []byte) string {
 }
 
 func trimNode(node *corev1.Node) *model.Node {
-	trimmed := &model.Node{Meta: metaOf(node), LabelsAndTaints: model.LabelsAndTaints{NodeLabels: node.Labels, Taints: node.Spec.Taints}, Cordoned: node.Spec.Unschedulable}
+	trimmed := &model.Node{Meta: metaOf(node), LabelsAndTaints: model.LabelsAndTaints{
+		NodeLabels: node.Labels, Taints: node.Spec.Taints,
+	}, Cordoned: node.Spec.Unschedulable}
 	for key := range node.Annotations {
 		if strings.HasPrefix(key, readiness.TaintPrefix) {
 			trimmed.Completions = append(trimmed.Completions, key)
@@ -197,9 +206,11 @@ func trimNode(node *corev1.Node) *model.Node {
 	slices.Sort(trimmed.Completions)
 	trimmed.Conditions = slices.Grow(trimmed.Conditions, len(node.Status.Conditions))
 	for _, condition := range node.Status.Conditions {
-		trimmed.Conditions = append(trimmed.Conditions, model.NodeCondition{Type: shared(condition.Type), Status: shared(condition.Status)})
+		trimmed.Conditions = append(trimmed.Conditions,
+			model.NodeCondition{Type: shared(condition.Type), Status: shared(condition.Status)})
 		if condition.Type == corev1.NodeReady {
-			trimmed.Ready, trimmed.ReadyChanged = condition.Status == corev1.ConditionTrue, condition.LastTransitionTime.Time
+			trimmed.Ready, trimmed.ReadyChanged = condition.Status == corev1.ConditionTrue,
+				condition.LastTransitionTime.Time
 		}
 		if condition.Type == nodeTerminating {
 			trimmed.Terminating = condition.Status == corev1.ConditionTrue

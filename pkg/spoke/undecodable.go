@@ -59,10 +59,12 @@ func salvage(kind model.Kind, encoded []byte, cause error) (model.Object, error)
 	if kind == model.KindMachine {
 		set = setOf(&metav1.ObjectMeta{Labels: meta.Labels, OwnerReferences: meta.OwnerReferences})
 	}
-	return newUndecodable(model.Meta{Name: meta.Name, UID: meta.UID, ResourceVersion: meta.ResourceVersion}, model.Undecodable{
-		Kind: kind, Pool: phrase.Clip(meta.Labels[model.LabelPool], maxNameBytes), Set: phrase.Clip(set, maxNameBytes),
-		Why: badField(cause) + " has a value that its type cannot hold",
-	}), nil
+	return newUndecodable(model.Meta{Name: meta.Name, UID: meta.UID, ResourceVersion: meta.ResourceVersion},
+		model.Undecodable{
+			Kind: kind, Pool: phrase.Clip(meta.Labels[model.LabelPool], maxNameBytes),
+			Set: phrase.Clip(set, maxNameBytes),
+			Why: badField(cause) + " has a value that its type cannot hold",
+		}), nil
 }
 
 // badField returns a path such as spec.taints[0].timeAdded.

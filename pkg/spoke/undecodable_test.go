@@ -25,7 +25,9 @@ func badTaints() []corev1.Taint {
 
 func startSpokeWithBadValues(t *testing.T, noStreamedLists bool) *fakespoke.Server {
 	server := startSpokeWith(t, fakespoke.Options{InfraID: infraID, NoStreamedLists: noStreamedLists})
-	server.SetFault(fakespoke.Fault{Rewrite: strings.NewReplacer(":1234567890", ":9999999999", "1970-01-01T00:00:00Z", "1970-01-01t00:00:00z")})
+	server.SetFault(fakespoke.Fault{
+		Rewrite: strings.NewReplacer(":1234567890", ":9999999999", "1970-01-01T00:00:00Z", "1970-01-01t00:00:00z"),
+	})
 	return server
 }
 
@@ -40,8 +42,10 @@ func TestAnUndecodableObjectCostsOnlyItself(t *testing.T) {
 		autoscaler.Spec.MaxReplicas = badSize
 		server.Put(autoscaler)
 
-		watched := first.awaitSnapshot("the bad objects", func(s model.Snapshot) bool { return len(s.Undecodable) == 3 }).Snapshot
-		later := newFleet(t).member("prod", "worker", first.target).awaitSnapshot("a list", func(model.Snapshot) bool { return true }).Snapshot
+		watched := first.awaitSnapshot("the bad objects",
+			func(s model.Snapshot) bool { return len(s.Undecodable) == 3 }).Snapshot
+		later := newFleet(t).member("prod", "worker", first.target).
+			awaitSnapshot("a list", func(model.Snapshot) bool { return true }).Snapshot
 		read, problem := spoke.Read(t.Context(), first.target)
 		require.Nil(t, problem)
 		const why = " has a value that its type cannot hold"
@@ -51,7 +55,8 @@ func TestAnUndecodableObjectCostsOnlyItself(t *testing.T) {
 				{Kind: model.KindAutoscaler, Name: "by-hand", Set: worker, Why: "spec.maxReplicas" + why},
 				{Kind: model.KindMachineSet, Name: infra, Pool: "infra", Why: "spec.replicas" + why},
 			}, s.Undecodable)
-			assert.Equal(t, [][]string{{worker}, {infra}, nil}, [][]string{names(s.Sets), names(s.Machines), names(s.Autoscalers)})
+			assert.Equal(t, [][]string{{worker}, {infra}, nil},
+				[][]string{names(s.Sets), names(s.Machines), names(s.Autoscalers)})
 		}
 
 		edit(t, server, infra, scaleTo(2))

@@ -76,7 +76,8 @@ func (s *session) watch(kind model.Kind) {
 
 // isTransient tells whether a new list is likely to get past a fault.
 func isTransient(err error) bool {
-	return errors.Is(err, errWatchBroken) || statusCode(err) == http.StatusGone || statusCode(err) == http.StatusTooManyRequests
+	return errors.Is(err, errWatchBroken) || statusCode(err) == http.StatusGone ||
+		statusCode(err) == http.StatusTooManyRequests
 }
 
 // listAndWatch lists a kind and watches on from there, until that fails or a new list is asked for.
@@ -93,7 +94,8 @@ func (s *session) listAndWatch(kind model.Kind, path string) (listed bool, err e
 
 	w := &watcher{session: s, path: path, events: newEventReader(kind, s.client.codec), overdue: overdue}
 	err = w.stream(ctx)
-	if code := statusCode(err); w.version == "" && (err == nil || errors.Is(err, errWatchBroken) || (code != 0 && code != http.StatusNotFound)) {
+	if code := statusCode(err); w.version == "" &&
+		(err == nil || errors.Is(err, errWatchBroken) || (code != 0 && code != http.StatusNotFound)) {
 		err = w.list(ctx) // An older server cannot send a list through a watch.
 	}
 	for err == nil {
@@ -189,5 +191,6 @@ func (w *watcher) observe(e watchEvent) error {
 	if e.what == watch.Bookmark {
 		return nil
 	}
-	return w.session.update(w.events.kind, func(c *collection) []event { return c.observe(e.object, e.what == watch.Deleted) })
+	return w.session.update(w.events.kind,
+		func(c *collection) []event { return c.observe(e.object, e.what == watch.Deleted) })
 }

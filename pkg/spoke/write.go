@@ -29,7 +29,8 @@ func (c *client) write(ctx context.Context, change model.Change) (model.Object, 
 		if err != nil {
 			return nil, err
 		}
-		_, err = fetch(ctx, c.rest.Delete().AbsPath(path, meta.Name).SetHeader("Content-Type", runtime.ContentTypeJSON).Body(body))
+		_, err = fetch(ctx,
+			c.rest.Delete().AbsPath(path, meta.Name).SetHeader("Content-Type", runtime.ContentTypeJSON).Body(body))
 		return nil, err
 	}
 
@@ -64,7 +65,8 @@ func mergePatch(change model.Change) ([]byte, error) {
 	was := change.Before.WithMetadata(model.Meta{Name: change.Before.Metadata().Name})
 	if machine, ok := was.(*model.Machine); ok && machine.Set != "" && change.After.(*model.Machine).Set == "" {
 		// Only a release writes the list of owners. A Machine that returns is adopted by its set.
-		machine.OtherOwners = append([]metav1.OwnerReference{{Kind: string(model.KindMachineSet), Name: machine.Set}}, machine.OtherOwners...)
+		machine.OtherOwners = append([]metav1.OwnerReference{{Kind: string(model.KindMachineSet), Name: machine.Set}},
+			machine.OtherOwners...)
 	}
 	before, err := json.Marshal(expand(was))
 	if err != nil {
@@ -122,9 +124,12 @@ func expand(object model.Object) runtime.Object {
 	switch o := object.(type) {
 	case *model.MachineSet:
 		objectMeta.Labels, objectMeta.Annotations = o.Labels, o.Annotations
-		template := machinev1.MachineTemplateSpec{ObjectMeta: machinev1.ObjectMeta{Labels: o.MachineLabels}, Spec: machineSpec(o.LabelsAndTaints, o.ProviderSpec)}
+		template := machinev1.MachineTemplateSpec{ObjectMeta: machinev1.ObjectMeta{
+			Labels: o.MachineLabels,
+		}, Spec: machineSpec(o.LabelsAndTaints, o.ProviderSpec)}
 		selector := map[string]string{
-			model.LabelCluster: o.MachineLabels[model.LabelCluster], model.LabelMachineSet: o.MachineLabels[model.LabelMachineSet],
+			model.LabelCluster:    o.MachineLabels[model.LabelCluster],
+			model.LabelMachineSet: o.MachineLabels[model.LabelMachineSet],
 		}
 		return &machinev1.MachineSet{TypeMeta: typeMeta, ObjectMeta: objectMeta, Spec: machinev1.MachineSetSpec{
 			Replicas: &o.Replicas, Selector: metav1.LabelSelector{MatchLabels: selector}, Template: template,
@@ -149,17 +154,21 @@ func expand(object model.Object) runtime.Object {
 		return &corev1.Node{ObjectMeta: objectMeta, Spec: corev1.NodeSpec{Taints: o.Taints}}
 	case *model.Autoscaler:
 		objectMeta.Labels, typeMeta.APIVersion = o.Labels, autoscalingv1beta1.SchemeGroupVersion.String()
-		return &autoscalingv1beta1.MachineAutoscaler{TypeMeta: typeMeta, ObjectMeta: objectMeta, Spec: autoscalingv1beta1.MachineAutoscalerSpec{
-			MinReplicas: o.Min, MaxReplicas: o.Max,
-			ScaleTargetRef: autoscalingv1beta1.CrossVersionObjectReference{
-				APIVersion: machinev1.GroupVersion.String(), Kind: string(model.KindMachineSet), Name: o.Target,
+		return &autoscalingv1beta1.MachineAutoscaler{
+			TypeMeta: typeMeta, ObjectMeta: objectMeta, Spec: autoscalingv1beta1.MachineAutoscalerSpec{
+				MinReplicas: o.Min, MaxReplicas: o.Max,
+				ScaleTargetRef: autoscalingv1beta1.CrossVersionObjectReference{
+					APIVersion: machinev1.GroupVersion.String(), Kind: string(model.KindMachineSet), Name: o.Target,
+				},
 			},
-		}}
+		}
 	default:
 		typeMeta.APIVersion = autoscalingv1.SchemeGroupVersion.String()
-		return &autoscalingv1.ClusterAutoscaler{TypeMeta: typeMeta, ObjectMeta: objectMeta, Spec: autoscalingv1.ClusterAutoscalerSpec{
-			ScaleDown: &autoscalingv1.ScaleDownConfig{Enabled: true}, BalanceSimilarNodeGroups: new(true),
-		}}
+		return &autoscalingv1.ClusterAutoscaler{
+			TypeMeta: typeMeta, ObjectMeta: objectMeta, Spec: autoscalingv1.ClusterAutoscalerSpec{
+				ScaleDown: &autoscalingv1.ScaleDownConfig{Enabled: true}, BalanceSimilarNodeGroups: new(true),
+			},
+		}
 	}
 }
 

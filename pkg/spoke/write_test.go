@@ -53,25 +53,32 @@ func TestPatchesHoldOnlyWhatDiffersAndPreconditions(t *testing.T) {
 		meta, sent := change.Before.Metadata(), lastWrite(t, server)
 		assert.Equal(t, http.MethodPatch, sent.Method)
 		assert.EqualValues(t, change.Before.Kind(), sent.Kind)
-		assert.JSONEq(t, fmt.Sprintf(`{"metadata":{"uid":%q,"resourceVersion":%q%s}%s}`, meta.UID, meta.ResourceVersion, metadata, rest), sent.Body)
+		assert.JSONEq(t, fmt.Sprintf(`{"metadata":{"uid":%q,"resourceVersion":%q%s}%s}`,
+			meta.UID, meta.ResourceVersion, metadata, rest), sent.Body)
 	}
 	now := func() model.Snapshot { return m.observe().Snapshot }
 
 	patches(scaling(now().Sets[worker], 0), "", `,"spec":{"replicas":0}`)
 	patches(updating(now().Sets[worker], func(s *model.MachineSet) { s.Labels = map[string]string{"new": "label"} }),
 		`,"labels":{"new":"label","hive.openshift.io/machine-pool":null}`, "")
-	patches(updating(now().Sets[worker], func(s *model.MachineSet) { s.ProviderSpec = `{"instanceType":"c7i.large","novelty":true}` }),
+	patches(updating(now().Sets[worker], func(s *model.MachineSet) {
+		s.ProviderSpec = `{"instanceType":"c7i.large","novelty":true}`
+	}),
 		"", `,"spec":{"template":{"spec":{"providerSpec":{"value":{"instanceType":"c7i.large"}}}}}`)
 	patches(updating(now().Machines[worker], func(m *model.Machine) { m.Marked = true }),
 		`,"annotations":{"machine.openshift.io/delete-machine":"poolkeeper"}`, "")
 	patches(updating(now().Machines[worker], func(m *model.Machine) { m.ProviderSpec = `{"novelty":true}` }),
 		"", `,"spec":{"providerSpec":{"value":{"novelty":true}}}`)
-	tagging := updating(now().Machines[worker], func(m *model.Machine) { m.ProviderSpec = `{"novelty":true,"tags":[{"name":"a"}]}` })
+	tagging := updating(now().Machines[worker],
+		func(m *model.Machine) { m.ProviderSpec = `{"novelty":true,"tags":[{"name":"a"}]}` })
 	assert.Equal(t, []model.Edit{{Field: "providerSpec.tags[0].name", After: "a"}}, tagging.Edits())
 	patches(tagging, "", `,"spec":{"providerSpec":{"value":{"tags":[{"name":"a"}]}}}`)
-	patches(updating(now().Nodes[worker], func(n *model.Node) { n.Taints = []corev1.Taint{{Key: "gpu", Effect: "NoSchedule"}} }),
+	patches(updating(now().Nodes[worker], func(n *model.Node) {
+		n.Taints = []corev1.Taint{{Key: "gpu", Effect: "NoSchedule"}}
+	}),
 		"", `,"spec":{"taints":[{"key":"gpu","effect":"NoSchedule"}]}`)
-	patches(updating(now().Autoscalers[worker], func(a *model.Autoscaler) { a.Min = 0 }), "", `,"spec":{"minReplicas":0}`)
+	patches(updating(now().Autoscalers[worker], func(a *model.Autoscaler) { a.Min = 0 }), "",
+		`,"spec":{"minReplicas":0}`)
 }
 
 func TestAnotherWritersDeleteMarkStaysUnlessTheChangeRemovesIt(t *testing.T) {
@@ -88,8 +95,10 @@ func TestAnotherWritersDeleteMarkStaysUnlessTheChangeRemovesIt(t *testing.T) {
 		return stored[machinev1.Machine](t, server, worker).Annotations
 	}
 
-	assert.Equal(t, machine.Annotations, annotationsAfter(func(m *model.Machine) { m.NodeLabels = map[string]string{"tier": "web"} }))
-	assert.Equal(t, map[string]string{"other": "kept"}, annotationsAfter(func(m *model.Machine) { m.MarkedByOther = false }))
+	assert.Equal(t, machine.Annotations,
+		annotationsAfter(func(m *model.Machine) { m.NodeLabels = map[string]string{"tier": "web"} }))
+	assert.Equal(t, map[string]string{"other": "kept"},
+		annotationsAfter(func(m *model.Machine) { m.MarkedByOther = false }))
 }
 
 func TestCreatedObjectsAreComplete(t *testing.T) {
@@ -106,12 +115,15 @@ func TestCreatedObjectsAreComplete(t *testing.T) {
 
 	set := stored[machinev1.MachineSet](t, server, "new")
 	assert.EqualValues(t, 2, *set.Spec.Replicas)
-	assert.Equal(t, map[string]string{model.LabelCluster: infraID, model.LabelMachineSet: "new"}, set.Spec.Selector.MatchLabels)
+	assert.Equal(t, map[string]string{model.LabelCluster: infraID, model.LabelMachineSet: "new"},
+		set.Spec.Selector.MatchLabels)
 	assert.Subset(t, set.Spec.Template.Labels, set.Spec.Selector.MatchLabels)
 	assert.JSONEq(t, `{"instanceType":"m6i.large"}`, string(set.Spec.Template.Spec.ProviderSpec.Value.Raw))
 	assert.Equal(t, autoscalingv1beta1.MachineAutoscalerSpec{
 		MinReplicas: 1, MaxReplicas: 3,
-		ScaleTargetRef: autoscalingv1beta1.CrossVersionObjectReference{APIVersion: "machine.openshift.io/v1beta1", Kind: "MachineSet", Name: "new"},
+		ScaleTargetRef: autoscalingv1beta1.CrossVersionObjectReference{
+			APIVersion: "machine.openshift.io/v1beta1", Kind: "MachineSet", Name: "new",
+		},
 	}, stored[autoscalingv1beta1.MachineAutoscaler](t, server, "new").Spec)
 	assert.True(t, stored[autoscalingv1.ClusterAutoscaler](t, server, "default").Spec.ScaleDown.Enabled)
 }
@@ -124,7 +136,8 @@ func TestADeleteNamesTheVersionAndMayFindItGone(t *testing.T) {
 	for range 2 {
 		require.NoError(t, view.Writer.Write(t.Context(), model.Change{Verb: model.Delete, Before: set}))
 	}
-	assert.JSONEq(t, fmt.Sprintf(`{"preconditions":{"uid":%q,"resourceVersion":%q}}`, set.UID, set.ResourceVersion), lastWrite(t, server).Body)
+	assert.JSONEq(t, fmt.Sprintf(`{"preconditions":{"uid":%q,"resourceVersion":%q}}`, set.UID, set.ResourceVersion),
+		lastWrite(t, server).Body)
 	assert.Error(t, server.Get(worker, &machinev1.MachineSet{}))
 }
 
@@ -136,7 +149,9 @@ func TestAWritePlannedForAnotherVersionIsStale(t *testing.T) {
 	version := edit(t, server, worker, scaleTo(9))
 	require.NoError(t, server.Delete(fakespoke.MachineSet, infra))
 
-	for _, change := range []model.Change{scaling(sets[worker], 2), {Verb: model.Delete, Before: sets[worker]}, scaling(sets[infra], 2)} {
+	for _, change := range []model.Change{
+		scaling(sets[worker], 2), {Verb: model.Delete, Before: sets[worker]}, scaling(sets[infra], 2),
+	} {
 		assert.ErrorIs(t, view.Writer.Write(t.Context(), change), spoke.ErrStale, change.String())
 	}
 	assert.Equal(t, version, stored[machinev1.MachineSet](t, server, worker).ResourceVersion)
@@ -155,13 +170,19 @@ func TestARefusedWriteIsASteadyProblemAndKeepsTheConnection(t *testing.T) {
 	server.Put(newAutoscaler(worker, worker))
 	m, view := connected(t, server)
 	for reason, change := range map[problem.Reason]model.Change{
-		problem.MachineSetSyncFailed:        scaling(view.Snapshot.Sets[worker], 2),
-		problem.AutoscalerSyncFailed:        {Verb: model.Delete, Before: view.Snapshot.Autoscalers[worker]},
-		problem.ClusterAutoscalerSyncFailed: {Verb: model.Create, After: &model.ClusterAutoscaler{Meta: model.Meta{Name: "default"}}},
+		problem.MachineSetSyncFailed: scaling(view.Snapshot.Sets[worker], 2),
+		problem.AutoscalerSyncFailed: {Verb: model.Delete, Before: view.Snapshot.Autoscalers[worker]},
+		problem.ClusterAutoscalerSyncFailed: {
+			Verb: model.Create, After: &model.ClusterAutoscaler{Meta: model.Meta{Name: "default"}},
+		},
 	} {
 		messages := map[string]bool{}
-		for i, code := range []int32{http.StatusForbidden, http.StatusUnprocessableEntity, http.StatusInternalServerError} {
-			server.SetFault(fakespoke.Fault{WritesOnly: true, Code: code, Message: fmt.Sprint("the webhook\x1b\nsays no, request id: ", i)})
+		for i, code := range []int32{
+			http.StatusForbidden, http.StatusUnprocessableEntity, http.StatusInternalServerError,
+		} {
+			server.SetFault(fakespoke.Fault{
+				WritesOnly: true, Code: code, Message: fmt.Sprint("the webhook\x1b\nsays no, request id: ", i),
+			})
 			fault := requireProblem(t, view.Writer.Write(t.Context(), change), reason)
 			assert.Contains(t, fault.Message, change.Subject()+": the webhook  says no.")
 			messages[fault.Message] = true
@@ -195,7 +216,8 @@ func TestAnAnswerWithAnotherObjectIsNotBelieved(t *testing.T) {
 		server.SetFault(fakespoke.Fault{WriteAnswer: answer})
 		set := *view.Snapshot.Sets[worker]
 		set.ResourceVersion = stored[machinev1.MachineSet](t, server, worker).ResourceVersion
-		assert.Contains(t, requireProblem(t, view.Writer.Write(t.Context(), scaling(&set, 2)), problem.MachineSetSyncFailed).Message, "its answer is not")
+		assert.Contains(t, requireProblem(t, view.Writer.Write(t.Context(), scaling(&set, 2)),
+			problem.MachineSetSyncFailed).Message, "its answer is not")
 		assert.Equal(t, view.Snapshot, m.observe().Snapshot)
 	}
 }

@@ -62,7 +62,8 @@ func (w writer) Store(ctx context.Context, change model.Change) (model.Object, e
 	}
 	w.link.fleet.writes.WithLabelValues(string(change.Object().Kind()), string(change.Verb), result).Inc()
 	if errors.Is(err, ErrDisconnected) && w.session.ctx.Err() == nil {
-		time.AfterFunc(time.Second, func() { w.link.fleet.wake(w.pool) }) // The session goes on, so its end wakes nobody.
+		// The session goes on, so its end wakes nobody.
+		time.AfterFunc(time.Second, func() { w.link.fleet.wake(w.pool) })
 	}
 	return stored, err
 }
@@ -85,7 +86,8 @@ func (s *session) write(ctx context.Context, change model.Change) (model.Object,
 		return nil, s.explain(ctx, change, err)
 	}
 
-	_ = s.update(kind, func(c *collection) []event { return c.record(change, stored) }) // The watch meets the same limit.
+	// The watch meets the same limit.
+	_ = s.update(kind, func(c *collection) []event { return c.record(change, stored) })
 	switch {
 	case change.Verb == model.Delete:
 		s.expectEvent(change, answerTimeout)
@@ -105,7 +107,8 @@ func (s *session) explain(ctx context.Context, change model.Change, err error) e
 		return errors.Join(ErrDisconnected, fence.ErrNotLeader)
 	case apierrors.IsAlreadyExists(err) && kind == model.KindMachineSet:
 		s.expectEvent(change, watchLag)
-		return problem.New(problem.NameConflict, "Cannot create %s: a set of that name already exists.", change.Subject()).
+		return problem.New(problem.NameConflict, "Cannot create %s: a set of that name already exists.",
+			change.Subject()).
 			Fix("It is paired or reported as soon as the watch shows it.")
 	case code == http.StatusConflict, code == http.StatusNotFound && change.Verb != model.Create:
 		s.expectEvent(change, watchLag)
@@ -117,7 +120,8 @@ func (s *session) explain(ctx context.Context, change model.Change, err error) e
 	case isTooLarge(err) && !isOptional(kind):
 		s.fail(err)
 		return ErrDisconnected
-	case isTooLarge(err), errors.Is(err, errGarbled), apierrors.IsUnexpectedServerError(err) && code != http.StatusUnauthorized:
+	case isTooLarge(err), errors.Is(err, errGarbled),
+		apierrors.IsUnexpectedServerError(err) && code != http.StatusUnauthorized:
 		return writeFailed(change, describe(err))
 	case code == 0, code == http.StatusUnauthorized:
 		// A proxy may cut just this request, which must not cost the other pools their session.
@@ -131,7 +135,8 @@ func (s *session) explain(ctx context.Context, change model.Change, err error) e
 }
 
 func writeFailed(change model.Change, why string) *problem.Problem {
-	return problem.New(model.SyncFailure(change.Object().Kind()), "Cannot %s %s: %s.", strings.ToLower(string(change.Verb)), change.Subject(), why).
+	return problem.New(model.SyncFailure(change.Object().Kind()), "Cannot %s %s: %s.",
+		strings.ToLower(string(change.Verb)), change.Subject(), why).
 		Fix("The write is retried with back-off; remove what refuses it on the cluster.")
 }
 

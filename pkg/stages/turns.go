@@ -68,7 +68,8 @@ func (q *Queue) Update(pools []hivev1.MachinePool, now time.Time) []types.Namesp
 		case q.offered[key]:
 			free, offered[key] = free-1, true
 		default:
-			waiting = append(waiting, waiter{key: key, order: annotations.ReadOptions(p.Annotations).RolloutOrder, since: progressing.LastProbeTime.Time})
+			waiting = append(waiting, waiter{key: key, order: annotations.ReadOptions(p.Annotations).
+				RolloutOrder, since: progressing.LastProbeTime.Time})
 		}
 	}
 	q.offered = offered
@@ -82,7 +83,8 @@ func (q *Queue) Update(pools []hivev1.MachinePool, now time.Time) []types.Namesp
 		return nil
 	}
 	slices.SortFunc(waiting, func(a, b waiter) int {
-		return cmp.Or(cmp.Compare(a.order, b.order), a.since.Compare(b.since), cmp.Compare(a.key.String(), b.key.String()))
+		return cmp.Or(cmp.Compare(a.order, b.order), a.since.Compare(b.since),
+			cmp.Compare(a.key.String(), b.key.String()))
 	})
 	var next []types.NamespacedName
 	for _, w := range waiting[:min(free, len(waiting))] {

@@ -20,11 +20,14 @@ type pools = []hivev1.MachinePool
 func at(second int64) time.Time { return time.Unix(1e9+second, 0) }
 
 func with(name string, condition hivev1.Condition) hivev1.MachinePool {
-	return hivev1.MachinePool{ObjectMeta: metav1.ObjectMeta{Name: name}, Status: hivev1.MachinePoolStatus{Conditions: []hivev1.Condition{condition}}}
+	return hivev1.MachinePool{ObjectMeta: metav1.ObjectMeta{Name: name}, Status: hivev1.MachinePoolStatus{
+		Conditions: []hivev1.Condition{condition},
+	}}
 }
 
 func waiting(name, order string, since int64) hivev1.MachinePool {
-	p := with(name, hivev1.Condition{Type: model.Progressing, Reason: "AwaitingTurn", LastProbeTime: metav1.NewTime(at(since))})
+	p := with(name,
+		hivev1.Condition{Type: model.Progressing, Reason: "AwaitingTurn", LastProbeTime: metav1.NewTime(at(since))})
 	if order != "" {
 		p.Annotations = map[string]string{annotations.RolloutOrder: order}
 	}
@@ -57,12 +60,20 @@ func TestWhoGetsOneOfTwoTurns(t *testing.T) {
 		pools pools
 		want  []string
 	}{
-		"the lowest order":        {pools{waiting("a", "10", 0), waiting("b", "9", 0), waiting("c", "", 0), waiting("d", "-1", 5)}, []string{"d", "c"}},
-		"then the longest wait":   {pools{waiting("a", "", 3), waiting("b", "", 2), waiting("c", "0", 1)}, []string{"c", "b"}},
+		"the lowest order": {pools{
+			waiting("a", "10", 0), waiting("b", "9", 0), waiting("c", "", 0), waiting("d", "-1", 5),
+		}, []string{"d", "c"}},
+		"then the longest wait": {
+			pools{waiting("a", "", 3), waiting("b", "", 2), waiting("c", "0", 1)}, []string{"c", "b"},
+		},
 		"a holder counts":         {pools{holding("a"), waiting("c", "", 0), waiting("b", "", 0)}, []string{"b"}},
 		"a limit that is too low": {pools{holding("a"), holding("b"), holding("c"), waiting("d", "", 0)}, nil},
-		"deleted pools are out":   {pools{deleted(holding("a")), holding("b"), deleted(waiting("c", "", 0)), waiting("d", "", 0)}, []string{"d"}},
-		"only those that wait":    {pools{with("a", hivev1.Condition{Type: model.Progressing, Reason: "RolloutPaused"})}, nil},
+		"deleted pools are out": {pools{
+			deleted(holding("a")), holding("b"), deleted(waiting("c", "", 0)), waiting("d", "", 0),
+		}, []string{"d"}},
+		"only those that wait": {
+			pools{with("a", hivev1.Condition{Type: model.Progressing, Reason: "RolloutPaused"})}, nil,
+		},
 	} {
 		t.Run(name, func(t *testing.T) { assert.Equal(t, tc.want, offers(t, stages.NewQueue(2), tc.pools, 0)) })
 	}

@@ -31,7 +31,8 @@ func (o outcome) examined() bool {
 }
 
 func (o outcome) lookupFailed() bool {
-	return slices.ContainsFunc(o.problems, func(p *problem.Problem) bool { return p.Reason == problem.CloudLookupFailed })
+	return slices.ContainsFunc(o.problems,
+		func(p *problem.Problem) bool { return p.Reason == problem.CloudLookupFailed })
 }
 
 func (b *builder) report(conditionType string, status corev1.ConditionStatus, problems []*problem.Problem) {
@@ -45,7 +46,8 @@ func (b *builder) setUnsupportedConfiguration(o outcome) {
 	case (o.Pending || o.lookupFailed()) && b.get(model.UnsupportedConfiguration).Reason == string(problem.NameTooLong):
 		// The names follow from the zones, which are not known just now.
 	default:
-		b.set(model.UnsupportedConfiguration, corev1.ConditionFalse, "ConfigurationSupported", "The configuration is supported.")
+		b.set(model.UnsupportedConfiguration, corev1.ConditionFalse, "ConfigurationSupported",
+			"The configuration is supported.")
 	}
 }
 
@@ -54,7 +56,8 @@ func (b *builder) setNotEnoughReplicas(o outcome) {
 	case len(problems) > 0:
 		b.report(model.NotEnoughReplicas, corev1.ConditionTrue, problems)
 	case b.pool.Spec.Autoscaling != nil:
-		b.set(model.NotEnoughReplicas, corev1.ConditionFalse, "EnoughReplicas", "The autoscaling range suits the pool's sets.")
+		b.set(model.NotEnoughReplicas, corev1.ConditionFalse, "EnoughReplicas",
+			"The autoscaling range suits the pool's sets.")
 	default:
 		b.reset(model.NotEnoughReplicas)
 	}
@@ -77,7 +80,8 @@ func (b *builder) setMachineSetsGenerated(o outcome) {
 	case len(blocking) > 0 && !o.deleting:
 		b.set(model.MachineSetsGenerated, corev1.ConditionFalse, problem.GenerationFailed, b.describe(blocking))
 	case o.examined():
-		b.set(model.MachineSetsGenerated, corev1.ConditionTrue, "MachineSetGenerationSucceeded", "It is known which MachineSets the pool needs.")
+		b.set(model.MachineSetsGenerated, corev1.ConditionTrue, "MachineSetGenerationSucceeded",
+			"It is known which MachineSets the pool needs.")
 	}
 }
 
@@ -96,10 +100,12 @@ func (b *builder) setUpToDate(o outcome) {
 	switch drift := o.Drift; {
 	case drift == nil && !o.can.Generates:
 		b.set(model.UpToDate, corev1.ConditionUnknown, problem.UnsupportedPlatform,
-			"On this platform, the machine that the pool describes is not compared with its sets, and an edit to it has no effect.")
+			"On this platform, the machine that the pool describes is not compared with its sets, "+
+				"and an edit to it has no effect.")
 	case drift == nil, o.Pending:
 	case len(drift.Differences) > 0:
-		remedy := "Annotate the pool " + annotations.Override + "=true to apply this. To keep the sets, make the pool match them in the same edit."
+		remedy := "Annotate the pool " + annotations.Override +
+			"=true to apply this. To keep the sets, make the pool match them in the same edit."
 		if annotations.IsTrue(b.pool.Annotations[annotations.Override]) {
 			remedy = "Synced says what keeps this from being applied."
 		}
@@ -107,12 +113,16 @@ func (b *builder) setUpToDate(o outcome) {
 			phrase.Clip(strings.Join(drift.Differences, " "), maxMessageBytes/2)+" "+remedy)
 	case drift.Outdated > 0:
 		b.set(model.UpToDate, corev1.ConditionFalse, "MachinesOutdated",
-			"The pool has "+phrase.Count(drift.Outdated, "outdated Machine")+". "+cmp.Or(drift.Stalled, "They are being replaced."))
+			"The pool has "+phrase.Count(drift.Outdated, "outdated Machine")+
+				". "+cmp.Or(drift.Stalled, "They are being replaced."))
 	case len(drift.Unlocated) > 0:
-		b.set(model.UpToDate, corev1.ConditionUnknown, "MachineSubnetUnknown", "It cannot be told whether "+phrase.List(drift.Unlocated)+
-			" is in its set's subnet, because its providerSpec matches no subnet or several. Correct the subnets' tags, or delete the Machine.")
+		b.set(model.UpToDate, corev1.ConditionUnknown, "MachineSubnetUnknown",
+			"It cannot be told whether "+phrase.List(drift.Unlocated)+
+				" is in its set's subnet, because its providerSpec matches no subnet or several. "+
+				"Correct the subnets' tags, or delete the Machine.")
 	default:
-		b.set(model.UpToDate, corev1.ConditionTrue, model.UpToDate, "The pool's sets and Machines are of the kind that it describes.")
+		b.set(model.UpToDate, corev1.ConditionTrue, model.UpToDate,
+			"The pool's sets and Machines are of the kind that it describes.")
 	}
 }
 
@@ -125,6 +135,7 @@ func (b *builder) setFallbackInUse(o outcome) {
 	}
 	if !o.Refused {
 		b.setWhile(len(sets) > 0, model.FallbackInUse, "ZoneLacksCapacity",
-			"New Machines get a fallback type in "+phrase.List(sets)+". A set has its own again after 30 minutes without a waiting Machine.")
+			"New Machines get a fallback type in "+phrase.List(sets)+
+				". A set has its own again after 30 minutes without a waiting Machine.")
 	}
 }

@@ -18,7 +18,8 @@ func TestObservedGenerationFollowsOnlyWithTheRestOfTheStatus(t *testing.T) {
 	p, at := &hivev1.MachinePool{}, time.Now()
 	reach := func(planned plan.Plan) {
 		p.Status = status.Reached(status.Findings{After: model.Scene{Pool: p}, Plan: planned, Health: health.Verdict{
-			Ready: hivev1.Condition{Type: model.Ready, Status: "True"}, Progressing: hivev1.Condition{Type: model.Progressing, Status: "False"},
+			Ready:       hivev1.Condition{Type: model.Ready, Status: "True"},
+			Progressing: hivev1.Condition{Type: model.Progressing, Status: "False"},
 		}}, at)
 	}
 	miss := func() {

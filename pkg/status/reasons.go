@@ -18,18 +18,22 @@ func reasonsOf(conditionType string) []problem.Reason {
 	switch conditionType {
 	case model.UnsupportedConfiguration:
 		return []problem.Reason{
-			problem.InvalidPool, problem.SecurityGroupOptionConflict, problem.TooManyReplicas, problem.TooManyPlacements,
+			problem.InvalidPool, problem.SecurityGroupOptionConflict, problem.TooManyReplicas,
+			problem.TooManyPlacements,
 			problem.NameTooLong, problem.UnsupportedPlatform,
 		}
 	case model.NotEnoughReplicas:
 		return []problem.Reason{problem.MinReplicasTooSmall}
 	case model.MachineSetsGenerated:
-		return []problem.Reason{problem.CloudLookupFailed, problem.InstanceTypeNotOffered, problem.ArchitectureMismatch, problem.GenerationFailed}
+		return []problem.Reason{problem.CloudLookupFailed, problem.InstanceTypeNotOffered, problem.ArchitectureMismatch,
+			problem.GenerationFailed}
 	case model.InvalidSubnets:
-		return []problem.Reason{problem.SubnetsNotFound, problem.MoreThanOneSubnetForZone, problem.NoSubnetForAvailabilityZone, problem.SubnetInAnotherVPC}
+		return []problem.Reason{problem.SubnetsNotFound, problem.MoreThanOneSubnetForZone,
+			problem.NoSubnetForAvailabilityZone, problem.SubnetInAnotherVPC}
 	default:
 		return []problem.Reason{
-			problem.LastWorkers, problem.SubnetMismatch, problem.NameConflict, problem.DuplicateMachineSets, problem.ManagedElsewhere, problem.PinnedImageReplaced,
+			problem.LastWorkers, problem.SubnetMismatch, problem.NameConflict, problem.DuplicateMachineSets,
+			problem.ManagedElsewhere, problem.PinnedImageReplaced,
 			problem.MachineSetSyncFailed, problem.AutoscalerSyncFailed, problem.ClusterAutoscalerSyncFailed,
 		}
 	}
@@ -37,7 +41,9 @@ func reasonsOf(conditionType string) []problem.Reason {
 
 // blockingConditions are those whose problems leave it unknown what the spoke should have.
 func blockingConditions() []string {
-	return []string{model.UnsupportedConfiguration, model.NotEnoughReplicas, model.MachineSetsGenerated, model.InvalidSubnets}
+	return []string{
+		model.UnsupportedConfiguration, model.NotEnoughReplicas, model.MachineSetsGenerated, model.InvalidSubnets,
+	}
 }
 
 // conditionOf gives Synced for a reason that no list has, so that no problem can go unreported.
@@ -54,7 +60,8 @@ func conditionOf(reason problem.Reason) string {
 func about(problems []*problem.Problem, conditionTypes ...string) []*problem.Problem {
 	var found []*problem.Problem
 	for _, conditionType := range conditionTypes {
-		own := slices.DeleteFunc(slices.Clone(problems), func(p *problem.Problem) bool { return conditionOf(p.Reason) != conditionType })
+		own := slices.DeleteFunc(slices.Clone(problems),
+			func(p *problem.Problem) bool { return conditionOf(p.Reason) != conditionType })
 		// The index of an unlisted reason is -1, which sorts last when unsigned.
 		rank := func(p *problem.Problem) uint { return uint(slices.Index(reasonsOf(conditionType), p.Reason)) }
 		slices.SortStableFunc(own, func(a, b *problem.Problem) int { return cmp.Compare(rank(a), rank(b)) })
@@ -73,5 +80,6 @@ func (b *builder) describe(problems []*problem.Problem) string {
 		messages, remedies = append(messages, fault.Message), append(remedies, fault.Remedy)
 	}
 	remedy := phrase.Clip(strings.Join(order.Distinct(remedies), " "), maxMessageBytes/3)
-	return strings.TrimSpace(phrase.Clip(strings.Join(order.Distinct(messages), " "), maxMessageBytes-len(remedy)-1) + " " + remedy)
+	return strings.TrimSpace(
+		phrase.Clip(strings.Join(order.Distinct(messages), " "), maxMessageBytes-len(remedy)-1) + " " + remedy)
 }

@@ -1,4 +1,5 @@
-// Package status turns all that a pass has learned into the pool's status. It is pure, and the only place where that is done.
+// Package status turns all that a pass has learned into the pool's status.
+// It is pure, and the only place where that is done.
 package status
 
 import (
@@ -62,7 +63,8 @@ func (b *builder) get(conditionType string) hivev1.Condition {
 }
 
 func (b *builder) reset(conditionType string) {
-	b.set(conditionType, corev1.ConditionUnknown, "Initialized", "Nothing is known of this condition, or it does not apply to the pool.")
+	b.set(conditionType, corev1.ConditionUnknown, "Initialized",
+		"Nothing is known of this condition, or it does not apply to the pool.")
 }
 
 // set moves a condition's times only when it changes, so that a steady pool is never written.
@@ -95,13 +97,15 @@ func (b *builder) setWhile(holds bool, conditionType string, reason problem.Reas
 }
 
 func (b *builder) remove(conditionType string) {
-	b.status.Conditions = slices.DeleteFunc(b.status.Conditions, func(c hivev1.Condition) bool { return c.Type == conditionType })
+	b.status.Conditions = slices.DeleteFunc(b.status.Conditions,
+		func(c hivev1.Condition) bool { return c.Type == conditionType })
 }
 
 // Reached returns the status after a pass that saw its spoke.
 func Reached(f Findings, now time.Time) hivev1.MachinePoolStatus {
 	b := newBuilder(f.After.Pool, now)
-	b.set(model.ClusterReachable, corev1.ConditionTrue, "Connected", "The cluster's API server answers, and is being watched.")
+	b.set(model.ClusterReachable, corev1.ConditionTrue, "Connected",
+		"The cluster's API server answers, and is being watched.")
 	o := outcome{
 		Plan: f.Plan, problems: slices.Concat(f.Plan.Problems, f.Failures),
 		deleting: b.pool.DeletionTimestamp != nil, can: providers.CapabilitiesOf(b.pool),
@@ -115,7 +119,8 @@ func Reached(f Findings, now time.Time) hivev1.MachinePoolStatus {
 	for _, c := range []hivev1.Condition{f.Health.Ready, f.Health.Progressing} {
 		b.set(c.Type, c.Status, problem.Reason(c.Reason), c.Message)
 	}
-	b.setWhile(f.Health.ScalingFromZero, model.ScalingFromZero, health.MachinesJoining, "The pool was scaled to zero, and awaits its first ready Machine.")
+	b.setWhile(f.Health.ScalingFromZero, model.ScalingFromZero, health.MachinesJoining,
+		"The pool was scaled to zero, and awaits its first ready Machine.")
 	b.setFallbackInUse(o)
 	b.setTurn(f, now)
 	b.setSets(f.Plan, f.After.Spoke)
@@ -128,7 +133,9 @@ func Reached(f Findings, now time.Time) hivev1.MachinePoolStatus {
 
 // Unreached returns the status after a pass that an obstacle kept from its spoke, and when that status expires.
 // The last verdict on the pool's health stands for the grace period, since an API server that is down stops no Node.
-func Unreached(p *hivev1.MachinePool, obstacle *problem.Problem, grace time.Duration, now time.Time) (hivev1.MachinePoolStatus, time.Time) {
+func Unreached(
+	p *hivev1.MachinePool, obstacle *problem.Problem, grace time.Duration, now time.Time,
+) (hivev1.MachinePoolStatus, time.Time) {
 	b := newBuilder(p, now)
 	message := b.describe([]*problem.Problem{obstacle})
 	synced := corev1.ConditionUnknown
@@ -140,12 +147,15 @@ func Unreached(p *hivev1.MachinePool, obstacle *problem.Problem, grace time.Dura
 
 	var expires time.Time
 	switch obstacle.Reason {
-	case problem.ClusterUnreachable, problem.InvalidKubeconfig, problem.SecretUnreadable, problem.WrongCluster, problem.ClusterTooLarge:
+	case problem.ClusterUnreachable, problem.InvalidKubeconfig, problem.SecretUnreadable, problem.WrongCluster,
+		problem.ClusterTooLarge:
 		b.set(model.ClusterReachable, corev1.ConditionFalse, obstacle.Reason, message)
 		// The stored time is cut to the second, and grace must not end early.
 		expires = b.get(model.ClusterReachable).LastTransitionTime.Add(grace + min(grace, time.Second))
-		if last := b.get(model.Ready).Status; !now.Before(expires) || b.readyBeforeEdit() || (last != corev1.ConditionTrue && last != corev1.ConditionFalse) {
-			b.set(model.Ready, corev1.ConditionUnknown, problem.ClusterUnreachable, "The pool's Nodes cannot be seen. "+obstacle.Error())
+		if last := b.get(model.Ready).Status; !now.Before(expires) ||
+			b.readyBeforeEdit() || (last != corev1.ConditionTrue && last != corev1.ConditionFalse) {
+			b.set(model.Ready, corev1.ConditionUnknown, problem.ClusterUnreachable,
+				"The pool's Nodes cannot be seen. "+obstacle.Error())
 			expires = time.Time{}
 		}
 	case problem.HubWriteFailed:
@@ -178,7 +188,8 @@ func (b *builder) setSets(planned plan.Plan, spoke model.Snapshot) {
 			continue
 		}
 		entry := hivev1.MachineSetStatus{
-			Name: set.Name, Replicas: set.Replicas, ReadyReplicas: set.ReadyReplicas, MinReplicas: set.Replicas, MaxReplicas: set.Replicas,
+			Name: set.Name, Replicas: set.Replicas, ReadyReplicas: set.ReadyReplicas, MinReplicas: set.Replicas,
+			MaxReplicas: set.Replicas,
 		}
 		if p.Bounds != nil {
 			entry.MinReplicas, entry.MaxReplicas = p.Bounds.Min, p.Bounds.Max
@@ -188,12 +199,14 @@ func (b *builder) setSets(planned plan.Plan, spoke model.Snapshot) {
 		b.status.MachineSets = append(b.status.MachineSets, entry)
 		b.status.Replicas += min(set.Replicas, math.MaxInt32-b.status.Replicas)
 	}
-	slices.SortFunc(b.status.MachineSets, func(a, b hivev1.MachineSetStatus) int { return strings.Compare(a.Name, b.Name) })
+	slices.SortFunc(b.status.MachineSets,
+		func(a, b hivev1.MachineSetStatus) int { return strings.Compare(a.Name, b.Name) })
 }
 
 // machineErrors reads the Machines, because the spoke never fills in a set's own error fields.
 func machineErrors(machines []*model.Machine) (reason, message string) {
-	failed := slices.DeleteFunc(machines, func(m *model.Machine) bool { return m.ErrorReason == "" && m.ErrorMessage == "" })
+	failed := slices.DeleteFunc(machines,
+		func(m *model.Machine) bool { return m.ErrorReason == "" && m.ErrorMessage == "" })
 	switch len(failed) {
 	case 0:
 		return "", ""

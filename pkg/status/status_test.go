@@ -53,7 +53,8 @@ func TestHealthyPoolHasEveryCondition(t *testing.T) {
 		"NotEnoughReplicas":      "Unknown/Initialized", "NoMachinePoolNameLeasesAvailable": "Unknown/Initialized",
 		"InvalidSubnets": "False/ValidSubnets", "UnsupportedConfiguration": "False/ConfigurationSupported",
 		"MachineSetsGenerated": "True/MachineSetGenerationSucceeded", "Synced": "True/SyncSucceeded",
-		"ClusterReachable": "True/Connected", "Progressing": "False/Steady", "UpToDate": "True/UpToDate", "Ready": "True/NodesReady",
+		"ClusterReachable": "True/Connected", "Progressing": "False/Steady", "UpToDate": "True/UpToDate",
+		"Ready": "True/NodesReady",
 	}, got)
 }
 
@@ -66,11 +67,14 @@ func TestWeightiestProblemGivesTheReasonAndAllAreNamed(t *testing.T) {
 			problem.SubnetMismatch, problem.NameConflict, problem.DuplicateMachineSets, problem.ManagedElsewhere,
 			problem.MachineSetSyncFailed, problem.AutoscalerSyncFailed, problem.ClusterAutoscalerSyncFailed,
 		}},
-		{model.InvalidSubnets, "True", []problem.Reason{problem.SubnetsNotFound, problem.MoreThanOneSubnetForZone, problem.NoSubnetForAvailabilityZone}},
+		{model.InvalidSubnets, "True", []problem.Reason{
+			problem.SubnetsNotFound, problem.MoreThanOneSubnetForZone, problem.NoSubnetForAvailabilityZone,
+		}},
 		{model.MachineSetsGenerated, "False", []problem.Reason{problem.CloudLookupFailed, problem.GenerationFailed}},
 		{model.NotEnoughReplicas, "True", []problem.Reason{problem.MinReplicasTooSmall}},
 		{model.UnsupportedConfiguration, "True", []problem.Reason{
-			problem.InvalidPool, problem.SecurityGroupOptionConflict, problem.TooManyReplicas, problem.TooManyPlacements, problem.NameTooLong, problem.UnsupportedPlatform,
+			problem.InvalidPool, problem.SecurityGroupOptionConflict, problem.TooManyReplicas,
+			problem.TooManyPlacements, problem.NameTooLong, problem.UnsupportedPlatform,
 		}},
 	} {
 		for i, want := range tc.reasons {
@@ -100,7 +104,8 @@ func TestWeightiestProblemGivesTheReasonAndAllAreNamed(t *testing.T) {
 func TestFailedWriteIsReportedBesideABadZone(t *testing.T) {
 	w := newWorld()
 	w.Pool.Status = status.Reached(status.Findings{
-		After: w.Scene, Plan: planWith(problem.SubnetsNotFound), Failures: []*problem.Problem{problemWith(problem.MachineSetSyncFailed)}, Health: w.Verdict,
+		After: w.Scene, Plan: planWith(problem.SubnetsNotFound),
+		Failures: []*problem.Problem{problemWith(problem.MachineSetSyncFailed)}, Health: w.Verdict,
 	}, w.Now)
 	assert.Equal(t, "False/MachineSetSyncFailed", w.Condition(model.Synced))
 	assert.Equal(t, "About MachineSetSyncFailed. About SubnetsNotFound. Mend it.", w.Message(model.Synced))
@@ -110,7 +115,8 @@ func TestWhatWasNotExaminedKeepsItsVerdict(t *testing.T) {
 	pending := planWith()
 	pending.Pending = true
 	for name, planned := range map[string]plan.Plan{
-		"pending": pending, "failed": planWith(problem.CloudLookupFailed), "refused": {Refused: true, Problems: []*problem.Problem{problemWith(problem.InvalidPool)}},
+		"pending": pending, "failed": planWith(problem.CloudLookupFailed),
+		"refused": {Refused: true, Problems: []*problem.Problem{problemWith(problem.InvalidPool)}},
 	} {
 		w := newWorld()
 		w.Apply(planWith(problem.SubnetsNotFound))
@@ -161,7 +167,8 @@ func TestSetsInStatus(t *testing.T) {
 	w.AddOwned("stray", 9, "")
 	w.AddSet("not-adopted", 9, "")
 	planned.Sets = append(planned.Sets, plan.Set{Name: "bounded", InStatus: true, Bounds: &plan.Bounds{Min: 1, Max: 5}},
-		plan.Set{Name: "stray"}, plan.Set{Name: "not-adopted", InStatus: true}, plan.Set{Name: "not-created", InStatus: true})
+		plan.Set{Name: "stray"}, plan.Set{Name: "not-adopted", InStatus: true},
+		plan.Set{Name: "not-created", InStatus: true})
 	machines := w.Spoke.MachinesOf("set")
 	machines[0].ErrorReason, machines[0].ErrorMessage = "InvalidConfiguration", "no such type"
 
@@ -170,13 +177,15 @@ func TestSetsInStatus(t *testing.T) {
 	assert.EqualValues(t, 5, w.Pool.Status.Replicas)
 	assert.Equal(t, []hivev1.MachineSetStatus{
 		{Name: "bounded", Replicas: 3, MinReplicas: 1, MaxReplicas: 5},
-		{Name: "set", Replicas: 2, ReadyReplicas: 1, MinReplicas: 2, MaxReplicas: 2, ErrorReason: "InvalidConfiguration", ErrorMessage: "no such type"},
+		{Name: "set", Replicas: 2, ReadyReplicas: 1, MinReplicas: 2, MaxReplicas: 2,
+			ErrorReason: "InvalidConfiguration", ErrorMessage: "no such type"},
 	}, w.Pool.Status.MachineSets)
 
 	machines[1].ErrorMessage = "instance not found"
 	w.Apply(planned)
 	assert.Equal(t, "MultipleMachinesFailed", w.Pool.Status.MachineSets[1].ErrorReason)
-	assert.Equal(t, "set-m0001 (no such type), set-m0002 (instance not found)", w.Pool.Status.MachineSets[1].ErrorMessage)
+	assert.Equal(t, "set-m0001 (no such type), set-m0002 (instance not found)",
+		w.Pool.Status.MachineSets[1].ErrorMessage)
 }
 
 const unreachableGrace = 2 * time.Minute
@@ -187,7 +196,9 @@ func obstruct(w *pooltest.World, reason problem.Reason) (expires time.Time) {
 }
 
 func TestLastVerdictStandsThroughTheUnreachableGrace(t *testing.T) {
-	for _, reason := range []problem.Reason{problem.ClusterUnreachable, problem.InvalidKubeconfig, problem.WrongCluster} {
+	for _, reason := range []problem.Reason{
+		problem.ClusterUnreachable, problem.InvalidKubeconfig, problem.WrongCluster,
+	} {
 		w := newWorld()
 		w.Now = w.Now.Add(900 * time.Millisecond)
 		lost, sets := w.Now, w.Pool.Status.MachineSets
@@ -198,7 +209,8 @@ func TestLastVerdictStandsThroughTheUnreachableGrace(t *testing.T) {
 		assert.Equal(t, "Unknown/"+string(reason), w.Condition(model.Synced))
 
 		w.Now = expires.Add(-time.Nanosecond)
-		assert.Equal(t, expires, obstruct(w, problem.ClusterUnreachable), "another fault does not start the grace again")
+		assert.Equal(t, expires, obstruct(w, problem.ClusterUnreachable),
+			"another fault does not start the grace again")
 		assert.Equal(t, "True/NodesReady", w.Condition(model.Ready))
 
 		w.Now = expires
@@ -219,7 +231,9 @@ func TestPoolWithoutAVerdictHasNoGrace(t *testing.T) {
 }
 
 func TestClusterThatIsNotLookedAt(t *testing.T) {
-	for _, reason := range []problem.Reason{problem.ClusterPaused, problem.ClusterHibernating, problem.ClusterNotInstalled, problem.ClusterNotFound} {
+	for _, reason := range []problem.Reason{
+		problem.ClusterPaused, problem.ClusterHibernating, problem.ClusterNotInstalled, problem.ClusterNotFound,
+	} {
 		w := newWorld()
 		w.Pool.DeletionTimestamp = &metav1.Time{Time: w.Now}
 		assert.Zero(t, obstruct(w, reason))

@@ -28,7 +28,8 @@ func SoakEnds(status hivev1.MachinePoolStatus, soak time.Duration) time.Time {
 		return time.Time{}
 	}
 	// The stored times are cut to the second, and the soak must not end early.
-	began := order.Latest(turn.LastProbeTime.Time, hivev1.FindCondition(status.Conditions, model.Ready).LastTransitionTime.Time)
+	began := order.Latest(turn.LastProbeTime.Time, hivev1.FindCondition(status.Conditions, model.Ready).
+		LastTransitionTime.Time)
 	return began.Add(soak + min(soak, time.Second))
 }
 
@@ -44,7 +45,8 @@ func (b *builder) setTurn(f Findings, now time.Time) {
 	}
 	options := annotations.ReadOptions(b.pool.Annotations)
 	open, _ := options.Window(now)
-	upToDate, ready := b.get(model.UpToDate).Status == corev1.ConditionTrue, b.get(model.Ready).Status == corev1.ConditionTrue
+	upToDate, ready := b.get(model.UpToDate).Status == corev1.ConditionTrue, b.get(model.Ready).
+		Status == corev1.ConditionTrue
 	keep := func(reason problem.Reason, message string) {
 		b.set(model.RolloutTurn, corev1.ConditionTrue, reason, message)
 	}
@@ -67,7 +69,8 @@ func (b *builder) setTurn(f Findings, now time.Time) {
 	}
 }
 
-// leaveQueue is for a pool whose spoke is not looked at. A turn is kept through an outage, which the rollout may have caused.
+// leaveQueue is for a pool whose spoke is not looked at.
+// A turn is kept through an outage, which the rollout may have caused.
 func (b *builder) leaveQueue(obstacle *problem.Problem) {
 	if b.get(model.Progressing).Reason == health.AwaitingTurn {
 		b.reset(model.Progressing)

@@ -60,7 +60,8 @@ func (q *queued) after(d time.Duration) string {
 		Ready:       hivev1.Condition{Type: model.Ready, Status: q.ready},
 		Progressing: hivev1.Condition{Type: model.Progressing, Status: corev1.ConditionFalse, Reason: q.progressing},
 	}
-	q.Pool.Status = status.Reached(status.Findings{After: q.Scene, Plan: planned, Health: verdict, TurnOffered: q.offered, Soak: soak}, q.Now)
+	q.Pool.Status = status.Reached(
+		status.Findings{After: q.Scene, Plan: planned, Health: verdict, TurnOffered: q.offered, Soak: soak}, q.Now)
 	return q.Condition(model.RolloutTurn)
 }
 
@@ -84,9 +85,14 @@ func TestWhoKeepsATurn(t *testing.T) {
 		"paused, but not Ready":       {func(q *queued) { pause(q); q.ready = corev1.ConditionFalse }, "True/Halted"},
 		"paused, but soaking":         {func(q *queued) { pause(q); q.outdated = 0 }, "True/Soaking"},
 		"outside its window, soaking": {func(q *queued) { shut(q); q.outdated = 0 }, "True/Soaking"},
-		"up to date, but not Ready":   {func(q *queued) { q.outdated, q.ready = 0, corev1.ConditionFalse }, "True/Halted"},
-		"deleted":                     {func(q *queued) { q.Pool.DeletionTimestamp = &metav1.Time{Time: q.Now} }, noTurn},
-		"the limit is lifted":         {func(q *queued) { q.LimitsRollouts = false }, noTurn},
+		"up to date, but not Ready": {func(q *queued) {
+			q.outdated = 0
+			q.ready = corev1.ConditionFalse
+		}, "True/Halted"},
+		"deleted": {
+			func(q *queued) { q.Pool.DeletionTimestamp = &metav1.Time{Time: q.Now} }, noTurn,
+		},
+		"the limit is lifted": {func(q *queued) { q.LimitsRollouts = false }, noTurn},
 		"without max-surge, even if not Ready": {func(q *queued) {
 			delete(q.Pool.Annotations, annotations.MaxSurge)
 			q.ready = corev1.ConditionFalse
@@ -115,7 +121,8 @@ func TestSoakStartsAgainAfterTrouble(t *testing.T) {
 
 func TestTurnOutlastsAnOutageButNotAPause(t *testing.T) {
 	for reason, want := range map[problem.Reason]string{
-		problem.ClusterUnreachable: turnRolling, problem.InvalidKubeconfig: turnRolling, problem.InvalidPool: turnRolling,
+		problem.ClusterUnreachable: turnRolling, problem.InvalidKubeconfig: turnRolling,
+		problem.InvalidPool:   turnRolling,
 		problem.ClusterPaused: noTurn, problem.ClusterHibernating: noTurn, problem.ClusterNotFound: noTurn,
 	} {
 		holder, waiter := holdingATurn(t), newQueued()
@@ -124,6 +131,7 @@ func TestTurnOutlastsAnOutageButNotAPause(t *testing.T) {
 			q.Pool.Status, _ = status.Unreached(q.Pool, problemWith(reason), time.Minute, q.Now)
 		}
 		assert.Equal(t, want, holder.Condition(model.RolloutTurn), reason)
-		assert.NotEqual(t, "False/AwaitingTurn", waiter.Condition(model.Progressing), "%s: it could not take a turn", reason)
+		assert.NotEqual(t, "False/AwaitingTurn", waiter.Condition(model.Progressing), "%s: it could not take a turn",
+			reason)
 	}
 }

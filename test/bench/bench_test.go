@@ -16,7 +16,8 @@ func TestASmallFleetYieldsEveryFigureAndProfile(t *testing.T) {
 		t.Skip("measuring needs /proc")
 	}
 	profiles := t.TempDir()
-	o, err := parseOptions([]string{"--clusters=3", "--secrets=10", "--drifts=5", "--idle=100ms", "--profiles=" + profiles})
+	o, err := parseOptions(
+		[]string{"--clusters=3", "--secrets=10", "--drifts=5", "--idle=100ms", "--profiles=" + profiles})
 	require.NoError(t, err)
 
 	r, err := measure(t.Context(), o, o.sizes[0])
@@ -26,7 +27,8 @@ func TestASmallFleetYieldsEveryFigureAndProfile(t *testing.T) {
 	assert.Positive(t, r.peakMemory)
 	assert.Positive(t, r.goroutines)
 	assert.Positive(t, r.coldStartCalls)
-	assert.NotContains(t, []time.Duration{r.coldStart, r.restart, r.slowestEdit, r.repairP50, r.repairP99}, time.Duration(0))
+	assert.NotContains(t, []time.Duration{r.coldStart, r.restart, r.slowestEdit, r.repairP50, r.repairP99},
+		time.Duration(0))
 	assert.Equal(t, 1+len(figures()), strings.Count(table([]result{r}), "\n"))
 	for _, name := range []string{"cold-start-cpu", "idle-cpu", "restart-cpu", "heap", "goroutines"} {
 		assert.FileExists(t, filepath.Join(profiles, "3-"+name+".pprof"))
@@ -35,20 +37,38 @@ func TestASmallFleetYieldsEveryFigureAndProfile(t *testing.T) {
 
 func TestMissedTargets(t *testing.T) {
 	small := result{
-		clusters: 350, coldStartCPU: 2 * time.Second, restartCPU: time.Second, peakMemory: 300 * mebibyte, steadyMemory: 50 * mebibyte,
-		idleCores: 0.02, coldStartCalls: 350,
+		clusters: 350, coldStartCPU: 2 * time.Second, restartCPU: time.Second, peakMemory: 300 * mebibyte,
+		steadyMemory: 50 * mebibyte,
+		idleCores:    0.02, coldStartCalls: 350,
 	}
 	for want, spoil := range map[string]func(*result){
-		"Peak resident memory: 2049 MiB with 3500 clusters is over 2048 MiB.":              func(r *result) { r.peakMemory = 2049 * mebibyte },
-		"Idle CPU, of one core: 12.1% with 3500 clusters is over 12.0%.":                   func(r *result) { r.idleCores = 0.121 },
-		"99th percentile: 51.0 ms with 3500 clusters is over 50.0 ms.":                     func(r *result) { r.repairP99 = 51 * time.Millisecond },
-		"for each cluster: 0.21 with 3500 clusters is over 0.20.":                          func(r *result) { r.coldStartCalls = 735 },
-		"during the restart: 5.1 s with 3500 clusters is over 5.0 s.":                      func(r *result) { r.slowestEdit = 5100 * time.Millisecond },
-		"cold start, beyond idling: 20.1 s with 3500 clusters, from 2.0 s with 350, grows": func(r *result) { r.coldStartCPU = 20100 * time.Millisecond },
-		"restart, beyond idling: 10.1 s with 3500 clusters, from 1.0 s with 350, grows":    func(r *result) { r.restartCPU = 10100 * time.Millisecond },
-		"Steady resident memory: 501 MiB with 3500 clusters, from 50 MiB":                  func(r *result) { r.steadyMemory = 501 * mebibyte },
+		"Peak resident memory: 2049 MiB with 3500 clusters is over 2048 MiB.": func(r *result) {
+			r.peakMemory = 2049 * mebibyte
+		},
+		"Idle CPU, of one core: 12.1% with 3500 clusters is over 12.0%.": func(r *result) {
+			r.idleCores = 0.121
+		},
+		"99th percentile: 51.0 ms with 3500 clusters is over 50.0 ms.": func(r *result) {
+			r.repairP99 = 51 * time.Millisecond
+		},
+		"for each cluster: 0.21 with 3500 clusters is over 0.20.": func(r *result) {
+			r.coldStartCalls = 735
+		},
+		"during the restart: 5.1 s with 3500 clusters is over 5.0 s.": func(r *result) {
+			r.slowestEdit = 5100 * time.Millisecond
+		},
+		"cold start, beyond idling: 20.1 s with 3500 clusters, from 2.0 s with 350, grows": func(r *result) {
+			r.coldStartCPU = 20100 * time.Millisecond
+		},
+		"restart, beyond idling: 10.1 s with 3500 clusters, from 1.0 s with 350, grows": func(r *result) {
+			r.restartCPU = 10100 * time.Millisecond
+		},
+		"Steady resident memory: 501 MiB with 3500 clusters, from 50 MiB": func(r *result) {
+			r.steadyMemory = 501 * mebibyte
+		},
 	} {
-		large := result{clusters: 3500, coldStartCPU: 19 * time.Second, peakMemory: 2048 * mebibyte, repairP99: 50 * time.Millisecond, coldStartCalls: 700}
+		large := result{clusters: 3500, coldStartCPU: 19 * time.Second, peakMemory: 2048 * mebibyte,
+			repairP99: 50 * time.Millisecond, coldStartCalls: 700}
 		require.Empty(t, missedTargets([]result{small, large}))
 		spoil(&large)
 		misses := missedTargets([]result{small, large})
@@ -69,7 +89,8 @@ func TestPercentileIsTheNearestRank(t *testing.T) {
 
 func TestBadOptionsAreNamed(t *testing.T) {
 	for arg, want := range map[string]string{
-		"--clusters=0": "--clusters", "--clusters=10,4501": "4500", "--secrets=-1": "--secrets", "--drifts=0": "--drifts", "--idle=0s": "--idle", "100": `"100"`,
+		"--clusters=0": "--clusters", "--clusters=10,4501": "4500", "--secrets=-1": "--secrets",
+		"--drifts=0": "--drifts", "--idle=0s": "--idle", "100": `"100"`,
 	} {
 		_, err := parseOptions([]string{arg})
 		assert.ErrorContains(t, err, want, arg)

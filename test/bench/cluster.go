@@ -76,15 +76,23 @@ func startCluster(l *lab.Lab, number int) (_ *cluster, err error) {
 func (c *cluster) hubObjects() []client.Object {
 	objects := []client.Object{
 		&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: c.Name}},
-		secret(c.Name, lab.KubeconfigSecret, map[string]string{"kubeconfig": c.server.Kubeconfig(), "raw-kubeconfig": c.server.Kubeconfig()}),
-		secret(c.Name, lab.AWSSecret, map[string]string{"aws_access_key_id": c.AccessKey, "aws_secret_access_key": "secret-of-" + c.AccessKey}),
-		&hivev1.ClusterDeployment{ObjectMeta: metav1.ObjectMeta{Namespace: c.Name, Name: c.Name}, Spec: hivev1.ClusterDeploymentSpec{
-			Installed:       true,
-			ClusterMetadata: &hivev1.ClusterMetadata{InfraID: c.InfraID, AdminKubeconfigSecretRef: hivev1.Reference{Name: lab.KubeconfigSecret}},
-			Platform: hivev1.ClusterPlatform{
-				AWS: &hivev1.AWSCluster{Region: region, CredentialsSecretRef: hivev1.OptionalReference{Name: lab.AWSSecret}},
+		secret(c.Name, lab.KubeconfigSecret,
+			map[string]string{"kubeconfig": c.server.Kubeconfig(), "raw-kubeconfig": c.server.Kubeconfig()}),
+		secret(c.Name, lab.AWSSecret,
+			map[string]string{"aws_access_key_id": c.AccessKey, "aws_secret_access_key": "secret-of-" + c.AccessKey}),
+		&hivev1.ClusterDeployment{
+			ObjectMeta: metav1.ObjectMeta{Namespace: c.Name, Name: c.Name}, Spec: hivev1.ClusterDeploymentSpec{
+				Installed: true,
+				ClusterMetadata: &hivev1.ClusterMetadata{
+					InfraID: c.InfraID, AdminKubeconfigSecretRef: hivev1.Reference{Name: lab.KubeconfigSecret},
+				},
+				Platform: hivev1.ClusterPlatform{
+					AWS: &hivev1.AWSCluster{
+						Region: region, CredentialsSecretRef: hivev1.OptionalReference{Name: lab.AWSSecret},
+					},
+				},
 			},
-		}},
+		},
 	}
 	for _, name := range poolNames() {
 		p := c.Pool(name, zonesPerCluster*machinesPerSet)

@@ -65,7 +65,8 @@ func (c *controller) usage() (usage, error) {
 	stat, statErr := process.Stat()
 	status, statusErr := process.NewStatus()
 	return usage{
-		cpu: time.Duration(stat.CPUTime() * float64(time.Second)), memory: float64(status.VmRSS), peakMemory: float64(status.VmHWM),
+		cpu: time.Duration(stat.CPUTime() * float64(time.Second)), memory: float64(status.VmRSS),
+		peakMemory: float64(status.VmHWM),
 	}, errors.Join(statErr, statusErr)
 }
 
@@ -81,7 +82,8 @@ func (c *controller) counts(ctx context.Context) (counts, error) {
 	}
 	const requests = "rest_client_requests_total"
 	found := counts{
-		goroutines: sum("go_goroutines"), passes: sum("controller_runtime_reconcile_total"), writes: sum(requests) - sum(requests, "method=GET"),
+		goroutines: sum("go_goroutines"), passes: sum("controller_runtime_reconcile_total"),
+		writes: sum(requests) - sum(requests, "method=GET"),
 	}
 	return found, err
 }
@@ -132,5 +134,6 @@ func hardware() (string, error) {
 	if match := regexp.MustCompile(`model name\s*: (.+)`).FindSubmatch(cpus); match != nil {
 		cpu = string(match[1])
 	}
-	return fmt.Sprintf("%s, %d cores, %.0f GiB", cpu, runtime.GOMAXPROCS(0), float64(*memory.MemTotalBytes)/(1<<30)), nil
+	return fmt.Sprintf("%s, %d cores, %.0f GiB",
+		cpu, runtime.GOMAXPROCS(0), float64(*memory.MemTotalBytes)/(1<<30)), nil
 }

@@ -43,7 +43,8 @@ func (f *fleet) populate(ctx context.Context, clusters, secrets int) error {
 			}
 			objects := f.clusters[i].hubObjects()
 			for n := i; n < secrets; n += clusters {
-				objects = append(objects, secret(f.clusters[i].Name, fmt.Sprint("unrelated-", n), map[string]string{"token": strings.Repeat("x", 2048)}))
+				objects = append(objects, secret(f.clusters[i].Name, fmt.Sprint("unrelated-", n),
+					map[string]string{"token": strings.Repeat("x", 2048)}))
 			}
 			for _, object := range objects {
 				if err := f.lab.Hub.Client.Create(groupCtx, object); err != nil {
@@ -94,9 +95,11 @@ func (f *fleet) beat(ctx context.Context) error {
 
 // awaitSynced returns once the hub shows every pool as Synced.
 func (f *fleet) awaitSynced(ctx context.Context) error {
-	source := &cache.ListWatch{WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
-		return f.lab.Hub.Client.Watch(ctx, &hivev1.MachinePoolList{}, &client.ListOptions{Raw: &options})
-	}}
+	source := &cache.ListWatch{
+		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
+			return f.lab.Hub.Client.Watch(ctx, &hivev1.MachinePoolList{}, &client.ListOptions{Raw: &options})
+		},
+	}
 	synced, wanted := map[types.UID]bool{}, len(f.clusters)*poolsPerCluster
 	_, err := watchtools.Until(ctx, f.populated, source, func(e watch.Event) (bool, error) {
 		p, ok := e.Object.(*hivev1.MachinePool)

@@ -33,8 +33,10 @@ func parseOptions(args []string) (options, error) {
 	flags.IntSliceVar(&o.sizes, "clusters", []int{targetClusters / 10, targetClusters}, "the sizes of fleet to measure")
 	flags.IntVar(&o.secrets, "secrets", 10_000, "how many unrelated Secrets the hub holds")
 	flags.IntVar(&o.drifts, "drifts", 300, "how many drifts to time, at most one for each MachineSet that answers")
-	flags.DurationVar(&o.idle, "idle", 2*time.Minute, "how long to measure the idle controller; Go collects garbage at least every 2m")
-	flags.StringVar(&o.profiles, "profiles", "", "`directory` for CPU, heap and goroutine profiles; none are taken unless set")
+	flags.DurationVar(&o.idle, "idle", 2*time.Minute,
+		"how long to measure the idle controller; Go collects garbage at least every 2m")
+	flags.StringVar(&o.profiles, "profiles", "",
+		"`directory` for CPU, heap and goroutine profiles; none are taken unless set")
 	if err := flags.Parse(args); err != nil {
 		return o, err
 	}

@@ -72,7 +72,9 @@ func (t *trial) run(ctx context.Context) error {
 
 // timeStart launches the controller, and returns the time and the CPU that it takes until await returns.
 // It then lets the controller finish what is left, such as events.
-func (t *trial) timeStart(ctx context.Context, name string, await func(context.Context) error) (took, cpu time.Duration, err error) {
+func (t *trial) timeStart(
+	ctx context.Context, name string, await func(context.Context) error,
+) (took, cpu time.Duration, err error) {
 	// A profile's length has to be chosen beforehand.
 	profileLength := time.Second + time.Duration(t.clusters)*20*time.Millisecond
 	// The deadline is generous: it only ends a run that is stuck.
@@ -121,7 +123,8 @@ func (t *trial) measureIdle(ctx context.Context) error {
 	counts, countsErr := t.controller.counts(ctx)
 	t.goroutines, t.idlePasses = counts.goroutines, counts.passes-countsBefore.passes
 	return errors.Join(usageErr, countsErr,
-		t.controller.profileCPU(ctx, "idle", t.idle/4), t.controller.profile(ctx, "heap", "heap"), t.controller.profile(ctx, "goroutines", "goroutine"))
+		t.controller.profileCPU(ctx, "idle", t.idle/4), t.controller.profile(ctx, "heap",
+			"heap"), t.controller.profile(ctx, "goroutines", "goroutine"))
 }
 
 // measureDrift silences every tenth spoke, and spreads the drifts over the time in which the controller finds that out.

@@ -32,8 +32,8 @@ type result struct {
 	slowestEdit              time.Duration
 }
 
-// beyondIdling leaves out the Nodes' heartbeats during a start. They have a figure of their own, and ten times the fleet
-// sends ten times as many for ten times as long, whatever the controller does.
+// beyondIdling leaves out the Nodes' heartbeats during a start. They have a figure of their own, and ten times the
+// fleet sends ten times as many for ten times as long, whatever the controller does.
 func (r result) beyondIdling(cpu, took time.Duration) float64 {
 	return cpu.Seconds() - r.idleCores*took.Seconds()
 }
@@ -53,24 +53,43 @@ type figure struct {
 func figures() []figure {
 	milliseconds := func(d time.Duration) float64 { return d.Seconds() * 1000 }
 	return []figure{
-		{name: "Cold start, until every pool is Synced", format: "%.1f s", of: func(r result) float64 { return r.coldStart.Seconds() }},
-		{name: "CPU for the cold start", format: "%.1f s", of: func(r result) float64 { return r.coldStartCPU.Seconds() }},
-		{name: "CPU for the cold start, beyond idling", format: "%.1f s", linear: true, of: func(r result) float64 { return r.beyondIdling(r.coldStartCPU, r.coldStart) }},
+		{name: "Cold start, until every pool is Synced", format: "%.1f s", of: func(r result) float64 {
+			return r.coldStart.Seconds()
+		}},
+		{name: "CPU for the cold start", format: "%.1f s", of: func(r result) float64 {
+			return r.coldStartCPU.Seconds()
+		}},
+		{name: "CPU for the cold start, beyond idling", format: "%.1f s", linear: true, of: func(r result) float64 {
+			return r.beyondIdling(r.coldStartCPU, r.coldStart)
+		}},
 		{
-			name: "EC2 calls in the cold start, for each cluster", format: "%.2f", limit: maxCallsPerCluster, atTargetOnly: true,
+			name: "EC2 calls in the cold start, for each cluster", format: "%.2f",
+			limit: maxCallsPerCluster, atTargetOnly: true,
 			of: func(r result) float64 { return float64(r.coldStartCalls) / float64(r.clusters) },
 		},
-		{name: "Restart, until every cluster is repaired", format: "%.1f s", of: func(r result) float64 { return r.restart.Seconds() }},
+		{name: "Restart, until every cluster is repaired", format: "%.1f s", of: func(r result) float64 {
+			return r.restart.Seconds()
+		}},
 		{name: "CPU for the restart", format: "%.1f s", of: func(r result) float64 { return r.restartCPU.Seconds() }},
-		{name: "CPU for the restart, beyond idling", format: "%.1f s", linear: true, of: func(r result) float64 { return r.beyondIdling(r.restartCPU, r.restart) }},
-		{name: "Slowest edit during the restart", format: "%.1f s", limit: maxEditWait.Seconds(), of: func(r result) float64 { return r.slowestEdit.Seconds() }},
-		{name: "Peak resident memory", format: "%.0f MiB", limit: maxResident / mebibyte, linear: true, of: func(r result) float64 { return r.peakMemory / mebibyte }},
-		{name: "Steady resident memory", format: "%.0f MiB", linear: true, of: func(r result) float64 { return r.steadyMemory / mebibyte }},
+		{name: "CPU for the restart, beyond idling", format: "%.1f s", linear: true, of: func(r result) float64 {
+			return r.beyondIdling(r.restartCPU, r.restart)
+		}},
+		{name: "Slowest edit during the restart", format: "%.1f s", limit: maxEditWait.Seconds(),
+			of: func(r result) float64 { return r.slowestEdit.Seconds() }},
+		{name: "Peak resident memory", format: "%.0f MiB", limit: maxResident / mebibyte, linear: true,
+			of: func(r result) float64 { return r.peakMemory / mebibyte }},
+		{name: "Steady resident memory", format: "%.0f MiB", linear: true, of: func(r result) float64 {
+			return r.steadyMemory / mebibyte
+		}},
 		{name: "Goroutines", format: "%.0f", of: func(r result) float64 { return r.goroutines }},
-		{name: "Idle CPU, of one core", format: "%.1f%%", limit: maxIdleCores * 100, linear: true, of: func(r result) float64 { return r.idleCores * 100 }},
+		{name: "Idle CPU, of one core", format: "%.1f%%", limit: maxIdleCores * 100, linear: true,
+			of: func(r result) float64 { return r.idleCores * 100 }},
 		{name: "Passes while idle", format: "%.0f", of: func(r result) float64 { return r.idlePasses }},
-		{name: "Drift repair with a tenth silent, median", format: "%.1f ms", of: func(r result) float64 { return milliseconds(r.repairP50) }},
-		{name: "Drift repair with a tenth silent, 99th percentile", format: "%.1f ms", limit: milliseconds(maxRepairP99), of: func(r result) float64 { return milliseconds(r.repairP99) }},
+		{name: "Drift repair with a tenth silent, median", format: "%.1f ms", of: func(r result) float64 {
+			return milliseconds(r.repairP50)
+		}},
+		{name: "Drift repair with a tenth silent, 99th percentile", format: "%.1f ms",
+			limit: milliseconds(maxRepairP99), of: func(r result) float64 { return milliseconds(r.repairP99) }},
 	}
 }
 
@@ -116,8 +135,10 @@ func missedTargets(results []result) []string {
 				misses = append(misses, fmt.Sprintf("%s is over %s.", found, f.show(f.limit)))
 			}
 			smaller := results[max(i-1, 0)]
-			if f.linear && smaller.clusters < r.clusters && f.of(r)/float64(r.clusters) > f.of(smaller)/float64(smaller.clusters) {
-				misses = append(misses, fmt.Sprintf("%s, from %s with %d, grows faster than the fleet.", found, f.show(f.of(smaller)), smaller.clusters))
+			if f.linear && smaller.clusters < r.clusters &&
+				f.of(r)/float64(r.clusters) > f.of(smaller)/float64(smaller.clusters) {
+				misses = append(misses, fmt.Sprintf("%s, from %s with %d, grows faster than the fleet.",
+					found, f.show(f.of(smaller)), smaller.clusters))
 			}
 		}
 	}

@@ -24,7 +24,8 @@ func TestReleasedJSONFields(t *testing.T) {
 		{"ClusterDeployment", "/apis/hive/v1", "ClusterDeployment"},
 		{"NodeReadinessRule", "/apis/readiness/v1alpha1", "NodeReadinessRule"},
 	} {
-		i := slices.IndexFunc(all, func(p *types.Package) bool { return strings.HasSuffix(p.Path(), document.packageSuffix) })
+		i := slices.IndexFunc(all,
+			func(p *types.Package) bool { return strings.HasSuffix(p.Path(), document.packageSuffix) })
 		require.GreaterOrEqual(t, i, 0, "no package ends in %s", document.packageSuffix)
 		root := all[i].Scope().Lookup(document.typeName)
 		require.NotNil(t, root, "%s has no type %s", all[i].Path(), document.typeName)

@@ -1,5 +1,6 @@
 // Package compat_test fails if anything that the release offers to programs and scripts is gone.
-// It compares the checkout with baselines in testdata, so it needs no git history. CONTRIBUTING.md says how to renew them.
+// It compares the checkout with baselines in testdata, so it needs no git history.
+// CONTRIBUTING.md says how to renew them.
 package compat_test
 
 import (

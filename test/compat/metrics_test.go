@@ -51,7 +51,8 @@ func setUp(t *testing.T, l *lab.Lab, o operator.Operator, registry prometheus.Re
 
 // scrapeWhileWaiting records the metrics of the process itself, which it serves before any controller starts.
 func scrapeWhileWaiting(t *testing.T, l *lab.Lab, into *recorder) {
-	process, err := l.Launch(t.Context(), lab.Command{Args: []string{into.command, "--config", t.TempDir() + "/awaited.yaml"}})
+	process, err := l.Launch(t.Context(),
+		lab.Command{Args: []string{into.command, "--config", t.TempDir() + "/awaited.yaml"}})
 	require.NoError(t, err)
 	defer process.Kill()
 	families, err := process.Metrics(t.Context())

@@ -38,7 +38,8 @@ func TestStoryIsTrueAndFitsTheScreen(t *testing.T) {
 	require.NoError(t, err, out.String())
 
 	assert.NoError(t, mustMention(out.String(),
-		"tag:Name=", "$ poolkeeper plan -f", subnetLabel, "NodesJoining", "Rebalancing", "0, 3, 3", "MachineStuck", "SubnetMismatch", "$ poolkeeper status", diskKey))
+		"tag:Name=", "$ poolkeeper plan -f", subnetLabel, "NodesJoining", "Rebalancing", "0, 3, 3", "MachineStuck",
+		"SubnetMismatch", "$ poolkeeper status", diskKey))
 	lines := strings.Split(out.String(), "\n")
 	assert.LessOrEqual(t, len(lines), 60)
 	for _, line := range lines {
@@ -115,17 +116,22 @@ func TestLabsSuggestionsWork(t *testing.T) {
 
 func TestLabTellsOfFaultsAndMistypedKeys(t *testing.T) {
 	assert.Equal(t, "Faults: none.", describeFaults(nil))
-	assert.Equal(t, `Faults: never-join: "a,b"; no-capcity is none of no-capacity, failing-types, never-join, blocked-drains.`,
+	assert.Equal(t,
+		`Faults: never-join: "a,b"; no-capcity is none of no-capacity, failing-types, never-join, blocked-drains.`,
 		describeFaults(map[string]string{"never-join": "a,b", "no-capcity": "a"}))
 }
 
 func TestLabWithoutAControllerTakesOnesOwn(t *testing.T) {
 	v := visit(t, options{stay: true, noController: true})
-	out, err := v.shell(t.Context(), `kubectl patch machinepool -n demo demo-worker --type merge -p '{"spec":{"replicas":6}}' -o yaml`).CombinedOutput()
+	out, err := v.shell(t.Context(),
+		`kubectl patch machinepool -n demo demo-worker --type merge -p '{"spec":{"replicas":6}}' -o yaml`).
+		CombinedOutput()
 	require.NoError(t, err, "%s", out)
 	assert.NotContains(t, string(out), "conditions:")
 
-	own := v.shell(t.Context(), v.suggestions[slices.IndexFunc(v.suggestions, func(s string) bool { return strings.HasPrefix(s, "poolkeeper run") })])
+	own := v.shell(t.Context(), v.suggestions[slices.IndexFunc(v.suggestions, func(s string) bool {
+		return strings.HasPrefix(s, "poolkeeper run")
+	})])
 	require.NoError(t, own.Start())
 	t.Cleanup(func() { _ = own.Wait() }) // The end of the test's context has killed it.
 	v.awaitSixNodes(t)

@@ -29,7 +29,8 @@ type options struct {
 func main() {
 	var o options
 	flag.BoolVar(&o.stay, "stay", false, "leave the clusters running until Ctrl-C, instead of telling the story")
-	flag.BoolVar(&o.noController, "no-controller", false, "with -stay: leave the controller out, so that you can run your own")
+	flag.BoolVar(&o.noController, "no-controller", false,
+		"with -stay: leave the controller out, so that you can run your own")
 	flag.Parse()
 	if flag.NArg() > 0 || (o.noController && !o.stay) {
 		fmt.Fprintln(os.Stderr, "usage: demo [-stay [-no-controller]]")
@@ -49,8 +50,9 @@ func main() {
 }
 
 func run(ctx context.Context, o options, s screen) (err error) {
-	s.paragraph("poolkeeper in its lab: a hub and a spoke on real API servers, with OpenShift's own MachineSet controller. " +
-		"AWS and the kubelets are stand-ins, and everything stays on this machine.")
+	s.paragraph(
+		"poolkeeper in its lab: a hub and a spoke on real API servers, with OpenShift's own MachineSet controller. " +
+			"AWS and the kubelets are stand-ins, and everything stays on this machine.")
 	w := &world{screen: s}
 	defer func() {
 		if err != nil && ctx.Err() != nil {

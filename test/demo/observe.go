@@ -85,11 +85,13 @@ func (w *world) checkKept(ctx context.Context, before census) error {
 	return nil
 }
 
-// checkReadyHeld replays every version of the pool after the given one, up to the first in which all the nodes are ready.
+// checkReadyHeld replays every version of the pool after the given one,
+// up to the first in which all the nodes are ready.
 func (w *world) checkReadyHeld(ctx context.Context, since string, nodes int32) error {
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
-	versions, err := w.lab.Hub.Client.Watch(ctx, &hivev1.MachinePoolList{}, &client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: since}})
+	versions, err := w.lab.Hub.Client.Watch(ctx, &hivev1.MachinePoolList{},
+		&client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: since}})
 	if err != nil {
 		return err
 	}

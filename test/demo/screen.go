@@ -101,7 +101,8 @@ func (s screen) spin(activity string, done <-chan struct{}) {
 		case <-done:
 			return
 		case <-time.After(150 * time.Millisecond):
-			fmt.Fprintf(s.progress, "%s%s%c %s, %s", eraseLine, margin, frames[frame%len(frames)], activity, time.Since(began).Truncate(time.Second))
+			fmt.Fprintf(s.progress, "%s%s%c %s, %s",
+				eraseLine, margin, frames[frame%len(frames)], activity, time.Since(began).Truncate(time.Second))
 		}
 	}
 }

@@ -51,7 +51,8 @@ func (w *world) stay(ctx context.Context, withController bool) error {
 func faultSuggestions() []string {
 	const kubectl = `kubectl --kubeconfig "$SPOKE" `
 	return []string{
-		kubectl + "create configmap " + fakecloud.FaultsName + " --from-literal " + fakecloud.NoCapacity + "=" + lab.ZoneA,
+		kubectl + "create configmap " + fakecloud.FaultsName +
+			" --from-literal " + fakecloud.NoCapacity + "=" + lab.ZoneA,
 		kubectl + "delete configmap " + fakecloud.FaultsName,
 	}
 }
@@ -115,7 +116,8 @@ func (w *world) shellSetup(spareSubnets string) []string {
 func (w *world) addSpareSubnets() string {
 	var ids []string
 	for _, zone := range w.cluster.Zones {
-		ids = append(ids, strconv.Quote(w.lab.AWS.AddSubnet(fakeaws.Subnet{VPC: w.cluster.VPC, Zone: zone, Name: "spare"})))
+		ids = append(ids,
+			strconv.Quote(w.lab.AWS.AddSubnet(fakeaws.Subnet{VPC: w.cluster.VPC, Zone: zone, Name: "spare"})))
 	}
 	return "[" + strings.Join(ids, ",") + "]"
 }

@@ -165,12 +165,14 @@ func (s story) scale(ctx context.Context) error {
 		return err
 	}
 	if err := errors.Join(
-		s.lab.Spoke.AwaitWorkers(ctx, nodesAtLast), s.checkReadyHeld(ctx, before.ResourceVersion, nodesAtLast), s.checkKept(ctx, s.installed),
+		s.lab.Spoke.AwaitWorkers(ctx, nodesAtLast), s.checkReadyHeld(ctx, before.ResourceVersion,
+			nodesAtLast), s.checkKept(ctx, s.installed),
 	); err != nil {
 		return err
 	}
-	s.note(fmt.Sprintf("Nothing was recreated: the %d MachineSets and the first %d Machines have the UIDs that they had.",
-		len(s.installed.sets), len(s.installed.machines)))
+	s.note(
+		fmt.Sprintf("Nothing was recreated: the %d MachineSets and the first %d Machines have the UIDs that they had.",
+			len(s.installed.sets), len(s.installed.machines)))
 	return nil
 }
 
@@ -209,23 +211,28 @@ func (s story) stick(ctx context.Context) error {
 
 func (s story) conflict(ctx context.Context) error {
 	const zone = lab.ZoneC
-	listed, other := s.cluster.Subnets[zone], s.lab.AWS.AddSubnet(fakeaws.Subnet{VPC: s.cluster.VPC, Zone: zone, Name: "databases"})
+	listed := s.cluster.Subnets[zone]
+	other := s.lab.AWS.AddSubnet(fakeaws.Subnet{VPC: s.cluster.VPC, Zone: zone, Name: "databases"})
 	before, censusErr := s.takeCensus(ctx)
 	set, setErr := s.setIn(ctx, zone)
 	if err := errors.Join(censusErr, setErr); err != nil {
 		return err
 	}
-	edit := fmt.Appendf(nil, `[{"op":"replace","path":"/spec/template/spec/providerSpec/value/subnet","value":{"id":%q}}]`, other)
+	edit := fmt.Appendf(nil,
+		`[{"op":"replace","path":"/spec/template/spec/providerSpec/value/subnet","value":{"id":%q}}]`, other)
 	if err := s.lab.Spoke.Client.Patch(ctx, &set.MachineSet, client.RawPatch(types.JSONPatchType, edit)); err != nil {
 		return err
 	}
-	mismatch := expectation{"Synced", corev1.ConditionFalse, "SubnetMismatch", []string{set.Name, listed, other, overrideAnnotation}}
+	mismatch := expectation{
+		"Synced", corev1.ConditionFalse, "SubnetMismatch", []string{set.Name, listed, other, overrideAnnotation},
+	}
 	if err := s.showWithSetIn(ctx, mismatch, zone, other); err != nil {
 		return err
 	}
 
 	s.note("The set is left alone until you decide. With that annotation on the pool, it moves back.")
-	if err := s.patchPool(ctx, fmt.Sprintf(`{"metadata":{"annotations":{%q:"true"}}}`, overrideAnnotation)); err != nil {
+	if err := s.patchPool(ctx, fmt.Sprintf(`{"metadata":{"annotations":{%q:"true"}}}`,
+		overrideAnnotation)); err != nil {
 		return err
 	}
 	return errors.Join(s.showWithSetIn(ctx, synced(), zone, listed), s.checkKept(ctx, before))
@@ -244,7 +251,8 @@ func (s story) showWithSetIn(ctx context.Context, want expectation, zone, subnet
 }
 
 func (s story) status(ctx context.Context) error {
-	table, err := s.command(ctx, []string{"status", "-A"}, 0, s.pool.Name, "Healthy", fmt.Sprintf("%d/%[1]d", nodesAtLast))
+	table, err := s.command(ctx, []string{"status", "-A"}, 0, s.pool.Name, "Healthy",
+		fmt.Sprintf("%d/%[1]d", nodesAtLast))
 	if err == nil {
 		s.verbatim("$ poolkeeper status -A", table)
 	}

@@ -37,7 +37,8 @@ func (w *world) start(ctx context.Context) (err error) {
 	if w.lab, err = lab.Start(ctx, lab.Options{}); err != nil {
 		return err
 	}
-	if w.cluster, err = w.lab.InstallAWS(ctx, lab.AWSOptions{Name: "demo", Spelling: lab.ByFilter, KMSKey: diskKey}); err != nil {
+	if w.cluster, err = w.lab.InstallAWS(ctx,
+		lab.AWSOptions{Name: "demo", Spelling: lab.ByFilter, KMSKey: diskKey}); err != nil {
 		return err
 	}
 	w.pool = w.cluster.Pool("worker", int64(len(w.cluster.Zones)))
@@ -88,7 +89,9 @@ func (w *world) runController(ctx context.Context, flags ...string) error {
 }
 
 // command runs poolkeeper and returns what it printed, which must mention all the phrases.
-func (w *world) command(ctx context.Context, args []string, exitCode int, phrases ...string) (stdout string, err error) {
+func (w *world) command(
+	ctx context.Context, args []string, exitCode int, phrases ...string,
+) (stdout string, err error) {
 	err = w.during("running poolkeeper "+args[0], func() error {
 		result, err := w.lab.Exec(ctx, lab.Command{Args: args})
 		if err != nil {
@@ -131,7 +134,8 @@ func (w *world) await(ctx context.Context, want expectation) (got hivev1.Conditi
 			if err := w.lab.Hub.Client.Get(ctx, client.ObjectKeyFromObject(w.pool), &pool); err != nil {
 				return err
 			}
-			if got = hivev1.FindCondition(pool.Status.Conditions, want.conditionType); got.Status != want.status || got.Reason != want.reason {
+			if got = hivev1.FindCondition(pool.Status.Conditions, want.conditionType); got.Status != want.status ||
+				got.Reason != want.reason {
 				return fmt.Errorf("it is %s %s: %s", got.Status, got.Reason, got.Message)
 			}
 			return mustMention(got.Message, want.mentions...)

@@ -36,8 +36,10 @@ func (s *Server) ServiceAccountKubeconfig(ctx context.Context, namespace, name s
 	kubeconfig, err := clientcmd.Write(clientcmdapi.Config{
 		CurrentContext: name,
 		Contexts:       map[string]*clientcmdapi.Context{name: {Cluster: name, AuthInfo: name, Namespace: namespace}},
-		Clusters:       map[string]*clientcmdapi.Cluster{name: {Server: s.Config.Host, CertificateAuthorityData: s.Config.CAData}},
-		AuthInfos:      map[string]*clientcmdapi.AuthInfo{name: {Token: request.Status.Token}},
+		Clusters: map[string]*clientcmdapi.Cluster{
+			name: {Server: s.Config.Host, CertificateAuthorityData: s.Config.CAData},
+		},
+		AuthInfos: map[string]*clientcmdapi.AuthInfo{name: {Token: request.Status.Token}},
 	})
 	if err != nil {
 		return "", err

@@ -27,7 +27,8 @@ rules:
 - level: Metadata
 `
 
-// Request is a request for a resource, refused or not. It is recorded just after its reply, so a watch once it has ended.
+// Request is a request for a resource, refused or not.
+// It is recorded just after its reply, so a watch once it has ended.
 type Request struct {
 	User string
 	// Verb is as in RBAC.
@@ -87,7 +88,8 @@ func (s *Server) Requests() ([]Request, error) {
 // Writes returns the Requests that are not reads. Events and Leases are among them.
 func (s *Server) Writes() ([]Request, error) {
 	requests, err := s.Requests()
-	return slices.DeleteFunc(requests, func(r Request) bool { return r.Verb == "get" || r.Verb == "list" || r.Verb == "watch" }), err
+	return slices.DeleteFunc(requests,
+		func(r Request) bool { return r.Verb == "get" || r.Verb == "list" || r.Verb == "watch" }), err
 }
 
 // ForgetRequests starts the record afresh.

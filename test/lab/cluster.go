@@ -70,7 +70,8 @@ func (c *Cluster) Install(ctx context.Context, installation Installation) error 
 		return fmt.Errorf("describing the infrastructure of %s: %w", c.Name, err)
 	}
 	c.Spoke.installed = true
-	if err := errors.Join(c.Spoke.webhooks.Configure(c.Spoke.Client, c.Spoke.Kubeconfig), c.Spoke.runControllers()); err != nil {
+	if err := errors.Join(c.Spoke.webhooks.Configure(c.Spoke.Client, c.Spoke.Kubeconfig),
+		c.Spoke.runControllers()); err != nil {
 		return err
 	}
 	if err := c.launchMachines(ctx, installation); err != nil {
@@ -84,7 +85,9 @@ func (c *Cluster) Install(ctx context.Context, installation Installation) error 
 
 func (c *Cluster) describeInfrastructure(ctx context.Context, installation Installation) error {
 	singleton := metav1.ObjectMeta{Name: "cluster"}
-	infrastructure := &configv1.Infrastructure{ObjectMeta: singleton, Spec: configv1.InfrastructureSpec{PlatformSpec: installation.PlatformSpec}}
+	infrastructure := &configv1.Infrastructure{
+		ObjectMeta: singleton, Spec: configv1.InfrastructureSpec{PlatformSpec: installation.PlatformSpec},
+	}
 	if err := c.Spoke.createAll(ctx, infrastructure, &configv1.DNS{ObjectMeta: singleton}); err != nil {
 		return err
 	}
@@ -99,8 +102,10 @@ func (c *Cluster) describeInfrastructure(ctx context.Context, installation Insta
 
 func (c *Cluster) launchMachines(ctx context.Context, installation Installation) error {
 	master := &machinev1.Machine{
-		ObjectMeta: metav1.ObjectMeta{Namespace: MachineNamespace, Name: c.InfraID + "-master-0", Labels: c.machineLabels(masterRole)},
-		Spec:       machineSpec(installation.Master),
+		ObjectMeta: metav1.ObjectMeta{
+			Namespace: MachineNamespace, Name: c.InfraID + "-master-0", Labels: c.machineLabels(masterRole),
+		},
+		Spec: machineSpec(installation.Master),
 	}
 	objects, workers := []client.Object{master}, 0
 	for _, set := range installation.Workers {
@@ -176,7 +181,9 @@ func (c *Cluster) machineLabels(role string) map[string]string {
 }
 
 func machineSpec(providerSpec runtime.Object) machinev1.MachineSpec {
-	return machinev1.MachineSpec{ProviderSpec: machinev1.ProviderSpec{Value: &runtime.RawExtension{Object: providerSpec}}}
+	return machinev1.MachineSpec{
+		ProviderSpec: machinev1.ProviderSpec{Value: &runtime.RawExtension{Object: providerSpec}},
+	}
 }
 
 func secret(namespace, name string, data map[string]string) *corev1.Secret {

@@ -100,7 +100,8 @@ func (l *Lab) InstallAWS(ctx context.Context, options AWSOptions) (*AWSCluster, 
 	}
 	if c.hub != nil {
 		keys := map[string]string{"aws_access_key_id": c.AccessKey, "aws_secret_access_key": "secret-of-" + c.AccessKey}
-		if err := errors.Join(c.hub.EnsureNamespace(ctx, c.Name), c.hub.createAll(ctx, secret(c.Name, AWSSecret, keys))); err != nil {
+		if err := errors.Join(c.hub.EnsureNamespace(ctx, c.Name),
+			c.hub.createAll(ctx, secret(c.Name, AWSSecret, keys))); err != nil {
 			return nil, err
 		}
 	}
@@ -120,9 +121,11 @@ func (c *AWSCluster) installation(options AWSOptions) Installation {
 		Platform: hivev1.ClusterPlatform{AWS: &hivev1.AWSCluster{
 			Region: fakeaws.Region, CredentialsSecretRef: hivev1.OptionalReference{Name: AWSSecret},
 		}},
-		PlatformSpec:   configv1.PlatformSpec{Type: configv1.AWSPlatformType, AWS: &configv1.AWSPlatformSpec{}},
-		PlatformStatus: configv1.PlatformStatus{Type: configv1.AWSPlatformType, AWS: &configv1.AWSPlatformStatus{Region: fakeaws.Region}},
-		Master:         c.providerSpec(masterRole, c.Zones[0], masterSpelling),
+		PlatformSpec: configv1.PlatformSpec{Type: configv1.AWSPlatformType, AWS: &configv1.AWSPlatformSpec{}},
+		PlatformStatus: configv1.PlatformStatus{
+			Type: configv1.AWSPlatformType, AWS: &configv1.AWSPlatformStatus{Region: fakeaws.Region},
+		},
+		Master: c.providerSpec(masterRole, c.Zones[0], masterSpelling),
 	}
 	if options.NoWorkers {
 		return installation
@@ -163,7 +166,9 @@ func (c *AWSCluster) SubnetIDs() []string {
 
 // Pool returns a MachinePool, not yet created, that lists no zones or subnets and agrees with ProviderSpec.
 func (c *AWSCluster) Pool(name string, replicas int64) *hivev1.MachinePool {
-	aws := &hivev1.AWSPool{InstanceType: InstanceType, RootVolume: hivev1.AWSRootVolume{Size: volumeSize, Type: volumeType}}
+	aws := &hivev1.AWSPool{
+		InstanceType: InstanceType, RootVolume: hivev1.AWSRootVolume{Size: volumeSize, Type: volumeType},
+	}
 	return c.PoolOn(hivev1.MachinePoolPlatform{AWS: aws}, name, replicas)
 }
 

@@ -153,14 +153,15 @@ func (l *Lab) allSpokes() []*Spoke {
 // Await polls until check returns nil. If the context or the lab's patience ends first, it returns check's last error.
 func Await(ctx context.Context, check func(context.Context) error) error {
 	var last error
-	err := wait.PollUntilContextTimeout(ctx, 25*time.Millisecond, patience, true, func(ctx context.Context) (bool, error) {
-		err := check(ctx)
-		// An attempt that the deadline cut short says less than the one before it.
-		if last == nil || ctx.Err() == nil {
-			last = err
-		}
-		return err == nil, nil
-	})
+	err := wait.PollUntilContextTimeout(ctx, 25*time.Millisecond, patience,
+		true, func(ctx context.Context) (bool, error) {
+			err := check(ctx)
+			// An attempt that the deadline cut short says less than the one before it.
+			if last == nil || ctx.Err() == nil {
+				last = err
+			}
+			return err == nil, nil
+		})
 	if err != nil {
 		return fmt.Errorf("gave up waiting (%w): %w", err, last)
 	}

@@ -57,9 +57,11 @@ func TestResetLetsTheSameClusterBeInstalledAgain(t *testing.T) {
 
 	require.NoError(t, shared.Reset(ctx))
 
-	assert.True(t, apierrors.IsNotFound(shared.Hub.Client.Get(ctx, client.ObjectKeyFromObject(pool), &hivev1.MachinePool{})))
+	assert.True(t,
+		apierrors.IsNotFound(shared.Hub.Client.Get(ctx, client.ObjectKeyFromObject(pool), &hivev1.MachinePool{})))
 	assert.Empty(t, nodes(ctx, t, shared.Spoke))
-	install(t, lab.AWSOptions{Name: "again", Naming: lab.TerraformNames, Spelling: lab.ByARN, Zones: []string{lab.ZoneD}})
+	install(t,
+		lab.AWSOptions{Name: "again", Naming: lab.TerraformNames, Spelling: lab.ByARN, Zones: []string{lab.ZoneD}})
 	assert.Len(t, nodes(ctx, t, shared.Spoke), 2)
 }
 
@@ -67,7 +69,8 @@ func TestOnlyTheOperatorsWritesAreRecorded(t *testing.T) {
 	ctx := t.Context()
 	cluster := install(t, lab.AWSOptions{})
 	var secret corev1.Secret
-	require.NoError(t, shared.Hub.Client.Get(ctx, client.ObjectKey{Namespace: cluster.Name, Name: lab.KubeconfigSecret}, &secret))
+	require.NoError(t,
+		shared.Hub.Client.Get(ctx, client.ObjectKey{Namespace: cluster.Name, Name: lab.KubeconfigSecret}, &secret))
 	operator := clientFor(t, secret.Data["kubeconfig"])
 	name := cluster.SetName("worker", lab.ZoneA)
 
@@ -122,7 +125,8 @@ func TestAProcessSeesOnlyTheLabsAWSAndCanBeEnded(t *testing.T) {
 	t.Setenv("POOLKEEPER_BIN", "/bin/sh")
 	t.Setenv("AWS_PROFILE", "production")
 	t.Setenv("HIVE_NS", "production")
-	script := `trap 'exit 7' TERM; echo "$AWS_PROFILE$HIVE_NS|$AWS_ENDPOINT_URL|$KUBECONFIG"; while sleep 0.1; do :; done`
+	script := `trap 'exit 7' TERM; echo "$AWS_PROFILE$HIVE_NS|$AWS_ENDPOINT_URL|$KUBECONFIG"; ` +
+		`while sleep 0.1; do :; done`
 	launch := func() *lab.Process {
 		p, err := shared.Launch(t.Context(), lab.Command{Args: []string{"-c", script}})
 		require.NoError(t, err)
@@ -170,7 +174,9 @@ calls{verb="put",result="ok"} 4
 	require.NoError(t, err)
 	metrics := lab.Metrics(families)
 
-	for want, labels := range map[float64][]string{7: nil, 5: {"result=ok"}, 2: {"verb=get", "result=error"}, 0: {"verb=ok"}} {
+	for want, labels := range map[float64][]string{
+		7: nil, 5: {"result=ok"}, 2: {"verb=get", "result=error"}, 0: {"verb=ok"},
+	} {
 		sum, err := metrics.Sum("calls", labels...)
 		require.NoError(t, err)
 		assert.Equal(t, want, sum, labels)

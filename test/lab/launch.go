@@ -54,7 +54,8 @@ func (l *Lab) Binary(ctx context.Context) (string, error) {
 	}
 	binary := filepath.Join(l.reaper.Dir, "poolkeeper")
 	args := []string{"build", "-o", binary}
-	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+	if info, ok := debug.ReadBuildInfo(); ok &&
+		slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
 		args = append(args, "-race")
 	}
 	if _, err := l.checkout.run(ctx, "go", append(args, "./cmd/poolkeeper")...); err != nil {
@@ -91,7 +92,8 @@ func (l *Lab) Launch(ctx context.Context, command Command) (*Process, error) {
 		subcommand = args[0]
 	}
 	if subcommand == "run" || subcommand == "gate" {
-		args = slices.Concat(args[:1], []string{"--" + probeFlag + "=" + anyPort, "--" + metricsFlag + "=" + anyPort}, args[1:])
+		args = slices.Concat(args[:1],
+			[]string{"--" + probeFlag + "=" + anyPort, "--" + metricsFlag + "=" + anyPort}, args[1:])
 	}
 	// The process outlives the context on purpose, and a Ctrl-C is for the lab's owner to pass on.
 	p.cmd = exec.CommandContext(context.WithoutCancel(ctx), string(program), args...)
@@ -100,7 +102,9 @@ func (l *Lab) Launch(ctx context.Context, command Command) (*Process, error) {
 	p.cmd.Env = slices.Concat(
 		slices.DeleteFunc(os.Environ(), leadsOutside),
 		l.AWS.Environment(),
-		[]string{"KUBECONFIG=" + cmp.Or(command.Kubeconfig, l.defaultKubeconfig(subcommand)), reporterAddress + anyPort},
+		[]string{
+			"KUBECONFIG=" + cmp.Or(command.Kubeconfig, l.defaultKubeconfig(subcommand)), reporterAddress + anyPort,
+		},
 		command.Env,
 	)
 	if err := p.start(); err != nil {
@@ -110,7 +114,8 @@ func (l *Lab) Launch(ctx context.Context, command Command) (*Process, error) {
 	l.processes = append(l.processes, p)
 	l.mu.Unlock()
 
-	ownAddress := slices.ContainsFunc(command.Env, func(variable string) bool { return strings.HasPrefix(variable, reporterAddress) })
+	ownAddress := slices.ContainsFunc(command.Env,
+		func(variable string) bool { return strings.HasPrefix(variable, reporterAddress) })
 	switch {
 	case subcommand == "run" || subcommand == "gate":
 		err = p.findURLs(ctx, probeFlag, metricsFlag)

@@ -45,7 +45,8 @@ func (m Metrics) Sum(family string, labels ...string) (sum float64, err error) {
 	}
 	for _, series := range m[family].GetMetric() {
 		lacks := func(label string) bool {
-			return !slices.ContainsFunc(series.GetLabel(), func(pair *dto.LabelPair) bool { return pair.GetName()+"="+pair.GetValue() == label })
+			return !slices.ContainsFunc(series.GetLabel(),
+				func(pair *dto.LabelPair) bool { return pair.GetName()+"="+pair.GetValue() == label })
 		}
 		if !slices.ContainsFunc(labels, lacks) {
 			sum += series.GetGauge().GetValue() + series.GetCounter().GetValue()

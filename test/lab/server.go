@@ -107,7 +107,8 @@ func (s *Server) connect(env *envtest.Environment) error {
 	scheme := runtime.NewScheme()
 	types := runtime.NewSchemeBuilder(
 		clientgoscheme.AddToScheme, apiextensionsv1.AddToScheme, hivev1.AddToScheme, readinessv1alpha1.AddToScheme,
-		machinev1.Install, configv1.Install, autoscalingv1.SchemeBuilder.AddToScheme, autoscalingv1beta1.SchemeBuilder.AddToScheme,
+		machinev1.Install, configv1.Install, autoscalingv1.SchemeBuilder.AddToScheme,
+		autoscalingv1beta1.SchemeBuilder.AddToScheme,
 	)
 	err := types.AddToScheme(scheme)
 	if err != nil {
@@ -132,7 +133,8 @@ func (s *Server) connect(env *envtest.Environment) error {
 	return err
 }
 
-// InstallCRDs installs the CRDs in files or directories, relative to the checkout's root, and waits until they are served.
+// InstallCRDs installs the CRDs in files or directories, relative to the checkout's root,
+// and waits until they are served.
 func (s *Server) InstallCRDs(paths ...string) error {
 	options := envtest.CRDInstallOptions{Scheme: s.Client.Scheme(), ErrorIfPathMissing: true, MaxTime: patience}
 	for _, path := range paths {
@@ -144,7 +146,8 @@ func (s *Server) InstallCRDs(paths ...string) error {
 
 // EnsureNamespace creates the namespace unless it is there. The lab never deletes one.
 func (s *Server) EnsureNamespace(ctx context.Context, name string) error {
-	return client.IgnoreAlreadyExists(s.Client.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}}))
+	return client.IgnoreAlreadyExists(
+		s.Client.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}}))
 }
 
 // Stop kills the API server, so that connections to it are refused. Its data stays.

@@ -47,7 +47,8 @@ func (l *Lab) AddSpoke(ctx context.Context) (*Spoke, error) {
 	l.spokes = append(l.spokes, s)
 	l.mu.Unlock()
 
-	if err := errors.Join(s.InstallCRDs(crds...), s.EnsureNamespace(ctx, MachineNamespace), s.webhooks.Register(ctx, s.Client)); err != nil {
+	if err := errors.Join(s.InstallCRDs(crds...), s.EnsureNamespace(ctx, MachineNamespace),
+		s.webhooks.Register(ctx, s.Client)); err != nil {
 		return nil, err
 	}
 	return s, Await(ctx, s.webhooksReached)
@@ -142,7 +143,8 @@ func (s *Spoke) AwaitWorkers(ctx context.Context, want int) error {
 			ready += int(set.Status.ReadyReplicas)
 		}
 		if len(machines) != want || running != want || ready != want {
-			return fmt.Errorf("want %d workers; there are %d, with %d running and %d ready", want, len(machines), running, ready)
+			return fmt.Errorf("want %d workers; there are %d, with %d running and %d ready",
+				want, len(machines), running, ready)
 		}
 		return nil
 	})
@@ -158,10 +160,14 @@ func (s *Spoke) Interrupt(ctx context.Context, node string) error {
 }
 
 // SetNodeCondition reports one condition of a Node, as its kubelet or an agent would.
-func (s *Server) SetNodeCondition(ctx context.Context, name string, condition corev1.NodeConditionType, status corev1.ConditionStatus) error {
+func (s *Server) SetNodeCondition(
+	ctx context.Context, name string, condition corev1.NodeConditionType, status corev1.ConditionStatus,
+) error {
 	node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name}}
 	patch := client.StrategicMergeFrom(node.DeepCopy())
 	now := metav1.Now()
-	node.Status.Conditions = []corev1.NodeCondition{{Type: condition, Status: status, LastHeartbeatTime: now, LastTransitionTime: now}}
+	node.Status.Conditions = []corev1.NodeCondition{
+		{Type: condition, Status: status, LastHeartbeatTime: now, LastTransitionTime: now},
+	}
 	return s.Client.Status().Patch(ctx, node, patch)
 }

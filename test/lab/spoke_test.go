@@ -85,9 +85,11 @@ func TestADeletedSetLosesItsMachinesUnlessItOrphansThem(t *testing.T) {
 	ctx := t.Context()
 	cluster := install(t, lab.AWSOptions{})
 	for zone, policy := range map[string]metav1.DeletionPropagation{
-		lab.ZoneA: metav1.DeletePropagationBackground, lab.ZoneB: metav1.DeletePropagationForeground, lab.ZoneC: metav1.DeletePropagationOrphan,
+		lab.ZoneA: metav1.DeletePropagationBackground, lab.ZoneB: metav1.DeletePropagationForeground,
+		lab.ZoneC: metav1.DeletePropagationOrphan,
 	} {
-		require.NoError(t, cluster.Spoke.Client.Delete(ctx, setNamed(cluster.SetName("worker", zone)), client.PropagationPolicy(policy)))
+		require.NoError(t, cluster.Spoke.Client.Delete(ctx, setNamed(cluster.SetName("worker", zone)),
+			client.PropagationPolicy(policy)))
 	}
 
 	lab.Eventually(t, func(t *assert.CollectT) {

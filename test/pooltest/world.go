@@ -44,11 +44,15 @@ func New(platform hivev1.MachinePoolPlatform, cluster hivev1.ClusterPlatform) *W
 		Now: time.Date(2030, time.March, 1, 12, 0, 0, 0, time.UTC), RegistrationGrace: Grace,
 		Pool: &hivev1.MachinePool{
 			ObjectMeta: metav1.ObjectMeta{Namespace: "tenant", Name: "demo-worker", Annotations: map[string]string{}},
-			Spec:       hivev1.MachinePoolSpec{ClusterDeploymentRef: hivev1.Reference{Name: "demo"}, Name: "worker", Platform: platform},
+			Spec: hivev1.MachinePoolSpec{
+				ClusterDeploymentRef: hivev1.Reference{Name: "demo"}, Name: "worker", Platform: platform,
+			},
 		},
 		Cluster: &hivev1.ClusterDeployment{
 			ObjectMeta: metav1.ObjectMeta{Namespace: "tenant", Name: "demo"},
-			Spec:       hivev1.ClusterDeploymentSpec{Installed: true, ClusterMetadata: &hivev1.ClusterMetadata{InfraID: Infra}, Platform: cluster},
+			Spec: hivev1.ClusterDeploymentSpec{
+				Installed: true, ClusterMetadata: &hivev1.ClusterMetadata{InfraID: Infra}, Platform: cluster,
+			},
 		},
 		Spoke: model.Snapshot{
 			Sets: map[string]*model.MachineSet{}, Machines: map[string]*model.Machine{},
@@ -70,7 +74,9 @@ func (w *World) AddSet(name string, replicas int32, spec model.ProviderSpec) *mo
 	set := &model.MachineSet{
 		Meta:   model.Meta{Name: name, Created: w.Now.Add(time.Duration(len(w.Spoke.Sets))*time.Second - 24*time.Hour)},
 		Labels: map[string]string{}, Annotations: map[string]string{}, Replicas: replicas, ProviderSpec: spec,
-		LabelsAndTaints: model.LabelsAndTaints{MachineLabels: map[string]string{model.LabelMachineSet: name, model.LabelRole: model.RoleWorker}},
+		LabelsAndTaints: model.LabelsAndTaints{
+			MachineLabels: map[string]string{model.LabelMachineSet: name, model.LabelRole: model.RoleWorker},
+		},
 	}
 	w.Spoke.Sets[name] = set
 	return set
@@ -90,7 +96,9 @@ func (w *World) PutInStatus(set *model.MachineSet) {
 
 // AddAutoscaler adds an autoscaler of the pool owner, or of no pool if that is empty.
 func (w *World) AddAutoscaler(name, target, owner string, least, most int32) *model.Autoscaler {
-	a := &model.Autoscaler{Meta: model.Meta{Name: name}, Labels: map[string]string{model.LabelPool: owner}, Target: target, Min: least, Max: most}
+	a := &model.Autoscaler{Meta: model.Meta{Name: name}, Labels: map[string]string{
+		model.LabelPool: owner,
+	}, Target: target, Min: least, Max: most}
 	w.Spoke.Autoscalers[name] = a
 	return a
 }
@@ -99,7 +107,8 @@ func (w *World) AddAutoscaler(name, target, owner string, least, most int32) *mo
 func (w *World) AddMaster(spec model.ProviderSpec) {
 	name := fmt.Sprintf("%s-master-%d", Infra, len(w.Spoke.Machines))
 	w.Spoke.Machines[name] = &model.Machine{
-		Meta: model.Meta{Name: name}, ProviderSpec: spec, LabelsAndTaints: model.LabelsAndTaints{MachineLabels: map[string]string{model.LabelType: model.RoleMaster}},
+		Meta: model.Meta{Name: name}, ProviderSpec: spec,
+		LabelsAndTaints: model.LabelsAndTaints{MachineLabels: map[string]string{model.LabelType: model.RoleMaster}},
 	}
 }
 
@@ -118,8 +127,9 @@ func (w *World) Launch(set *model.MachineSet) *model.Machine {
 func (w *World) Join(m *model.Machine) *model.Node {
 	m.Node, m.Phase = m.Name, "Running"
 	node := &model.Node{
-		Meta: model.Meta{Name: m.Name, Created: w.Now}, LabelsAndTaints: model.LabelsAndTaints{NodeLabels: m.NodeLabels, Taints: m.Taints},
-		Ready: true, ReadyChanged: w.Now,
+		Meta:            model.Meta{Name: m.Name, Created: w.Now},
+		LabelsAndTaints: model.LabelsAndTaints{NodeLabels: m.NodeLabels, Taints: m.Taints},
+		Ready:           true, ReadyChanged: w.Now,
 	}
 	w.Spoke.Nodes[node.Name] = node
 	return node
@@ -176,7 +186,8 @@ func doesMoreThanEndRebalancing(change model.Change) bool {
 }
 
 func (w *World) dump() string {
-	return fmt.Sprint(values(w.Spoke.Sets), values(w.Spoke.Machines), values(w.Spoke.Nodes), values(w.Spoke.Autoscalers), w.Pool.Status.OwnedLabels)
+	return fmt.Sprint(values(w.Spoke.Sets), values(w.Spoke.Machines), values(w.Spoke.Nodes),
+		values(w.Spoke.Autoscalers), w.Pool.Status.OwnedLabels)
 }
 
 func values[T any](objects map[string]*T) map[string]T {
@@ -238,7 +249,8 @@ func Sets(planned plan.Plan, verbs ...model.Verb) []string {
 func Changes(planned plan.Plan) []string {
 	var changes []string
 	for _, change := range planned.Changes {
-		changes = append(changes, fmt.Sprint(change.Verb, " ", change.Object().Kind(), " ", short(change.Object().Metadata().Name)))
+		changes = append(changes,
+			fmt.Sprint(change.Verb, " ", change.Object().Kind(), " ", short(change.Object().Metadata().Name)))
 	}
 	return changes
 }

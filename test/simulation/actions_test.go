@@ -82,7 +82,8 @@ func (h *history) edit(p *hivev1.MachinePool, s *shape) {
 		p.Spec.Replicas, p.Spec.Autoscaling = new(h.rand.Int64N(9)), nil
 	case roll < 32:
 		least := h.rand.Int32N(5)
-		p.Spec.Replicas, p.Spec.Autoscaling = nil, &hivev1.Autoscaling{MinReplicas: least, MaxReplicas: least + h.rand.Int32N(7)}
+		p.Spec.Replicas, p.Spec.Autoscaling = nil,
+			&hivev1.Autoscaling{MinReplicas: least, MaxReplicas: least + h.rand.Int32N(7)}
 	case roll < 34:
 		p.Spec.Replicas, p.Spec.Autoscaling = nil, nil
 	case roll < 58:
@@ -100,7 +101,8 @@ func (h *history) edit(p *hivev1.MachinePool, s *shape) {
 		toggle(p.Annotations, syncMachines, "true")
 	case roll < 96:
 		key := pick(h, "x", "y")
-		p.Spec.Labels, p.Spec.Taints = map[string]string{key: ""}, []corev1.Taint{{Key: key, Effect: corev1.TaintEffectNoSchedule}}
+		p.Spec.Labels, p.Spec.Taints = map[string]string{key: ""},
+			[]corev1.Taint{{Key: key, Effect: corev1.TaintEffectNoSchedule}}
 	default:
 		p.Annotations[deletionPolicy] = pick(h, "Delete", "Orphan", "orphan")
 		p.DeletionTimestamp = new(metav1.Now())
@@ -116,7 +118,8 @@ func (h *history) someZones() []string {
 // avoid names a zone or two to keep out of, or takes that back.
 func (h *history) avoid(annotations map[string]string) {
 	zones := h.someZones()
-	toggle(annotations, avoidZones, strings.Join(zoneNames(h.main.platform.zoneName, zones[:min(len(zones), pick(h, 1, 1, 2))]), ","))
+	toggle(annotations, avoidZones,
+		strings.Join(zoneNames(h.main.platform.zoneName, zones[:min(len(zones), pick(h, 1, 1, 2))]), ","))
 }
 
 func (h *history) somePlaces() (zones, subnets []string) {
@@ -145,7 +148,8 @@ const (
 func (p *machinePool) drift() {
 	h, zone := p.h, pick(p.h, realZones()...)
 	sets := p.spoke.setsOf(p.poolName)
-	if name := p.platform.setName(p.name, p.poolName, zone); get[*model.MachineSet](p.spoke.objects, name) == nil && (len(sets) == 0 || h.chance(50)) {
+	if name := p.platform.setName(p.name, p.poolName, zone); get[*model.MachineSet](p.spoke.objects, name) == nil &&
+		(len(sets) == 0 || h.chance(50)) {
 		owner, subnetID := pick(h, "", "other"), pick(h, "", spareSubnet(zone))
 		h.notef("drift: %s appears, of pool %q in %q", name, owner, subnetID)
 		p.addSet(name, owner, p.platform.providerSpec(p.name, zone, subnetID))
@@ -155,7 +159,8 @@ func (p *machinePool) drift() {
 		return
 	}
 	set := pick(h, sets...)
-	kind := pick(h, "resized", "resized", "deleted", "deleted", "cloned", "disowned", "unlabelled", "labelled", "migrated", "partly migrated", "autoscaled")
+	kind := pick(h, "resized", "resized", "deleted", "deleted", "cloned", "disowned", "unlabelled", "labelled",
+		"migrated", "partly migrated", "autoscaled")
 	h.notef("drift: %s is %s", set.Name, kind)
 	switch kind {
 	case "resized":

@@ -42,7 +42,8 @@ func (c *cluster) decide(set *model.MachineSet, by int32, victim, what string) {
 // changeLoad has the autoscaler add a Node to a set, or take one that is spare.
 func (c *cluster) changeLoad(set *model.MachineSet) {
 	// It goes from a Node to its set by the Machine's owner, and from a set to its Machines by the selector.
-	spare := list(c.spoke.objects, func(m *model.Machine) bool { return m.Set == set.Name && !m.Deleting && c.spoke.ready(m) })
+	spare := list(c.spoke.objects,
+		func(m *model.Machine) bool { return m.Set == set.Name && !m.Deleting && c.spoke.ready(m) })
 	if len(spare) == 0 || set.Annotations[scaleDownNote] != "" || c.h.chance(60) {
 		c.decide(set, 1, "", "added")
 	} else {
@@ -62,7 +63,8 @@ func (c *cluster) runAutoscaler() {
 			continue
 		}
 		for _, m := range c.spoke.machinesOf(set) {
-			overdue := time.Since(m.Created) > nodelessFor || (m.Phase == "Failed" && time.Since(m.FailedAt) > failedFor)
+			overdue := time.Since(m.Created) > nodelessFor ||
+				(m.Phase == "Failed" && time.Since(m.FailedAt) > failedFor)
 			if m.Node == "" && overdue && !m.MarkedByOther {
 				c.decide(set, -1, m.Name, "gave up on a Machine")
 			}

@@ -25,7 +25,8 @@ type ledger struct {
 // avoidedZones returns the zones that a pool or its cluster avoids.
 func (p *machinePool) avoidedZones(version *hivev1.MachinePool, deployment *hivev1.ClusterDeployment) []string {
 	names := strings.Split(version.Annotations[avoidZones]+","+deployment.Annotations[avoidZones], ",")
-	return slices.DeleteFunc(realZones(), func(zone string) bool { return !slices.Contains(names, p.platform.zoneName(zone)) })
+	return slices.DeleteFunc(realZones(),
+		func(zone string) bool { return !slices.Contains(names, p.platform.zoneName(zone)) })
 }
 
 func (p *machinePool) total() (total int32) {
@@ -127,7 +128,8 @@ func (p *machinePool) checkMakeBeforeBreak() {
 	have := int32(len(now)) + l.taken
 	for _, m := range l.joined {
 		gone := !slices.ContainsFunc(now, func(other *model.Machine) bool { return other.Name == m.Name })
-		if gone && slices.Contains(l.unready, m.Name) && (l.resized || slices.Contains(l.avoided, p.instanceOf(m.ProviderSpec).zone)) {
+		if gone && slices.Contains(l.unready, m.Name) &&
+			(l.resized || slices.Contains(l.avoided, p.instanceOf(m.ProviderSpec).zone)) {
 			have++
 		}
 	}
@@ -166,8 +168,10 @@ func (p *machinePool) checkWaiting() {
 	switch p.condition("Progressing").Reason {
 	case "Rebalancing":
 		p.h.count("Rebalancing")
-		if replicas := p.live.Spec.Replicas; replicas != nil && int64(p.secured(p.spoke.objects)) > *replicas+int64(p.surge(p.spoke.objects)) &&
-			len(list(p.spoke.objects, func(m *model.Machine) bool { return m.ClusterAPI })) == 0 { // They cannot be marked to go.
+		if replicas := p.live.Spec.Replicas; replicas != nil &&
+			int64(p.secured(p.spoke.objects)) > *replicas+int64(p.surge(p.spoke.objects)) &&
+			// They cannot be marked to go.
+			len(list(p.spoke.objects, func(m *model.Machine) bool { return m.ClusterAPI })) == 0 {
 			p.h.failf("%s waits, although it has ready Machines to spare", p.poolName)
 		}
 	case "DrainBlocked":
@@ -178,7 +182,8 @@ func (p *machinePool) checkWaiting() {
 		return
 	}
 	for _, set := range p.spoke.setsOf(p.poolName) {
-		for _, m := range list(p.spoke.objects, func(m *model.Machine) bool { return m.Set == set.Name && m.Deleting }) {
+		for _, m := range list(p.spoke.objects,
+			func(m *model.Machine) bool { return m.Set == set.Name && m.Deleting }) {
 			if time.Since(m.Drain.Since) > grace+briefWait {
 				p.h.failf("%s does not tell that the drain of %s is blocked", p.poolName, m.Name)
 			}
@@ -210,7 +215,8 @@ func (p *machinePool) checkAvoidedZonesAreLeft() {
 		}
 		p.h.count("zone left")
 		if set.Replicas > 0 {
-			p.h.failf("%s has %d replicas in an avoided zone, and %s waits for nothing", set.Name, set.Replicas, p.poolName)
+			p.h.failf("%s has %d replicas in an avoided zone, and %s waits for nothing",
+				set.Name, set.Replicas, p.poolName)
 		}
 	}
 }

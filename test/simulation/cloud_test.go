@@ -33,10 +33,12 @@ func newCloud(infraID string) *cloud {
 	c.AddZone(fakeaws.Zone{Name: region + typoZone})
 	c.AddImage(image, fakeaws.X86)
 	for _, size := range append(sizes(), mendedSize, lastSize, fallbackSizes()[1]) {
-		c.AddInstanceType(fakeaws.InstanceType{Name: instanceType(size), Architecture: fakeaws.X86, VCPUs: size, MemoryMiB: 8192})
+		c.AddInstanceType(
+			fakeaws.InstanceType{Name: instanceType(size), Architecture: fakeaws.X86, VCPUs: size, MemoryMiB: 8192})
 	}
 	for _, zone := range realZones() {
-		c.AddSubnet(fakeaws.Subnet{ID: mainSubnet(zone), VPC: vpc, Zone: region + zone, Name: installersTag(infraID, zone)})
+		c.AddSubnet(
+			fakeaws.Subnet{ID: mainSubnet(zone), VPC: vpc, Zone: region + zone, Name: installersTag(infraID, zone)})
 		c.AddSubnet(fakeaws.Subnet{ID: spareSubnet(zone), VPC: vpc, Zone: region + zone})
 	}
 	return c

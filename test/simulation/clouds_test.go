@@ -24,7 +24,8 @@ func onOtherClouds() []platform {
 	nutanix := onCloud(day0.Nutanix(), `"failureDomain":{"name":"[^"]*(.)"`, `"vcpuSockets":(\d+)`)
 	ibmCloud.noScaleFromZero, nutanix.noScaleFromZero = true, true
 	return []platform{
-		onCloud(day0.Azure(), zone, `"vmSize":"Standard_D(\d+)s`), onCloud(day0.GCP(), zone, `"machineType":"n2-standard-(\d+)"`),
+		onCloud(day0.Azure(), zone, `"vmSize":"Standard_D(\d+)s`),
+		onCloud(day0.GCP(), zone, `"machineType":"n2-standard-(\d+)"`),
 		openStack, ibmCloud, nutanix,
 	}
 }
@@ -37,11 +38,16 @@ func onCloud(cloud day0.Cloud, zone, size string) platform {
 		return "typo"
 	}
 	return platform{
-		name: cloud.Name, keepsUnlisted: true, zoneName: zoneName, zone: regexp.MustCompile(zone), size: regexp.MustCompile(size),
+		name: cloud.Name, keepsUnlisted: true, zoneName: zoneName, zone: regexp.MustCompile(zone),
+		size:      regexp.MustCompile(size),
 		readSpoke: cloud.ReadInfrastructure, master: cloud.Master,
 		cluster: func() hivev1.ClusterPlatform { return cloud.Cluster },
-		pool:    func(s shape) hivev1.MachinePoolPlatform { return cloud.Pool(s.size, zoneNames(zoneName, s.zones)...) },
-		setName: func(infraID, poolName, zone string) string { return cloud.SetName(infraID, poolName, zoneName(zone)) },
+		pool: func(s shape) hivev1.MachinePoolPlatform {
+			return cloud.Pool(s.size, zoneNames(zoneName, s.zones)...)
+		},
+		setName: func(infraID, poolName, zone string) string {
+			return cloud.SetName(infraID, poolName, zoneName(zone))
+		},
 		providerSpec: func(infraID, zone, _ string) model.ProviderSpec {
 			return model.ProviderSpec(cloud.Worker(infraID, zoneName(zone)))
 		},
@@ -64,7 +70,8 @@ func (p platform) possible(s shape) shape {
 	return s
 }
 
-// wantedZones returns the zones that a version of the pool lists, and those that it may not drop. It is empty if it lists none.
+// wantedZones returns the zones that a version of the pool lists, and those that it may not drop.
+// It is empty if it lists none.
 func (p *machinePool) wantedZones(version *hivev1.MachinePool) []string {
 	zones := p.shapeOf(version).listedZones()
 	if len(zones) == 0 || !p.platform.keepsUnlisted || version.Annotations[override] != "" {

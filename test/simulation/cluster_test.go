@@ -76,11 +76,16 @@ type faults struct {
 }
 
 func newCluster(h *history, name string, on platform) *cluster {
-	c := &cluster{h: h, name: name, platform: on, cloud: newCloud(name), specs: map[model.ProviderSpec]instance{}, link: newLink()}
+	c := &cluster{h: h, name: name, platform: on, cloud: newCloud(name),
+		specs: map[model.ProviderSpec]instance{}, link: newLink()}
 	c.spoke.objects = newObjects()
 	c.deployment = &hivev1.ClusterDeployment{
-		ObjectMeta: metav1.ObjectMeta{Namespace: name, Name: name, UID: types.UID(name), ResourceVersion: "0", Annotations: map[string]string{}},
-		Spec:       hivev1.ClusterDeploymentSpec{Installed: true, ClusterMetadata: &hivev1.ClusterMetadata{InfraID: name}, Platform: on.cluster()},
+		ObjectMeta: metav1.ObjectMeta{
+			Namespace: name, Name: name, UID: types.UID(name), ResourceVersion: "0", Annotations: map[string]string{},
+		},
+		Spec: hivev1.ClusterDeploymentSpec{
+			Installed: true, ClusterMetadata: &hivev1.ClusterMetadata{InfraID: name}, Platform: on.cluster(),
+		},
 	}
 	return c
 }
@@ -93,7 +98,9 @@ func (c *cluster) install(owner string, oddNames bool) {
 	}
 	c.put(&model.Machine{
 		Meta: model.Meta{Name: "master-0"}, ProviderSpec: master,
-		LabelsAndTaints: model.LabelsAndTaints{MachineLabels: map[string]string{typeLabel: "master", roleLabel: "master"}},
+		LabelsAndTaints: model.LabelsAndTaints{
+			MachineLabels: map[string]string{typeLabel: "master", roleLabel: "master"},
+		},
 	})
 	for _, zone := range []string{"a", "b", "c"} {
 		name := c.platform.setName(c.name, workerPool, zone)
@@ -108,8 +115,11 @@ func (c *cluster) install(owner string, oddNames bool) {
 
 func (c *cluster) addSet(name, owner string, spec model.ProviderSpec) {
 	set := &model.MachineSet{
-		Meta: model.Meta{Name: name}, Labels: map[string]string{}, Replicas: 1, ProviderSpec: spec, OldestFirst: c.h.seed%5 < 3,
-		LabelsAndTaints: model.LabelsAndTaints{MachineLabels: map[string]string{roleLabel: "worker", typeLabel: "worker", setLabel: name}},
+		Meta: model.Meta{Name: name}, Labels: map[string]string{}, Replicas: 1, ProviderSpec: spec,
+		OldestFirst: c.h.seed%5 < 3,
+		LabelsAndTaints: model.LabelsAndTaints{
+			MachineLabels: map[string]string{roleLabel: "worker", typeLabel: "worker", setLabel: name},
+		},
 	}
 	if owner != "" {
 		set.Labels[poolLabel] = owner
@@ -139,7 +149,8 @@ func (c *cluster) remove(object model.Object) {
 	delete(c.spoke.objects[object.Kind()], meta.Name)
 	c.link.send(event{object: object.WithMetadata(meta), gone: true})
 	if object.Kind() == model.KindMachineSet {
-		for _, machine := range list(c.spoke.objects, func(m *model.Machine) bool { return m.Set == meta.Name && !m.Deleting }) {
+		for _, machine := range list(c.spoke.objects,
+			func(m *model.Machine) bool { return m.Set == meta.Name && !m.Deleting }) {
 			c.deleteMachine(machine)
 		}
 	}
@@ -174,7 +185,9 @@ func (c *cluster) mayBeBackingOff() bool {
 type objects map[model.Kind]map[string]model.Object
 
 func kinds() []model.Kind {
-	return []model.Kind{model.KindMachineSet, model.KindMachine, model.KindNode, model.KindAutoscaler, model.KindClusterAutoscaler}
+	return []model.Kind{
+		model.KindMachineSet, model.KindMachine, model.KindNode, model.KindAutoscaler, model.KindClusterAutoscaler,
+	}
 }
 
 func newObjects() objects {

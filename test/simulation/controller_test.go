@@ -51,12 +51,14 @@ func (h *history) restart() {
 	}
 	c := &controller{
 		h: h, memories: map[types.NamespacedName]*reconcile.Memory{}, timers: map[types.NamespacedName]time.Time{},
-		failures: map[types.NamespacedName]int{}, woken: map[types.NamespacedName]bool{}, signal: make(chan struct{}, 1),
+		failures: map[types.NamespacedName]int{}, woken: map[types.NamespacedName]bool{},
+		signal: make(chan struct{}, 1),
 	}
 	c.ctx, c.stop = context.WithCancel(h.ctx)
 	c.runner = &reconcile.Runner{
 		Planner: reconcile.Planner{
-			Secrets: anySecret, Reader: hubReader{h: h}, AWS: aws.Platform{Account: h.account, Resolver: subnet.NewResolver(nil)},
+			Secrets: anySecret, Reader: hubReader{h: h},
+			AWS:    aws.Platform{Account: h.account, Resolver: subnet.NewResolver(nil)},
 			Clouds: h.otherClouds(),
 		},
 		Hub: h, Live: hubReader{h: h, live: true}, Spokes: h, Wake: c.wake,

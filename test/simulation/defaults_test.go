@@ -76,7 +76,9 @@ func (o objects) isInterrupted(m *model.Machine) bool {
 
 // workers returns the Machines that take ordinary pods and stay, if each set's controller makes the worst choice.
 func (o objects) workers() []*model.Machine {
-	kept := list(o, func(m *model.Machine) bool { return m.Set == "" && m.MachineLabels[setLabel] == "" && !m.Deleting })
+	kept := list(o, func(m *model.Machine) bool {
+		return m.Set == "" && m.MachineLabels[setLabel] == "" && !m.Deleting
+	})
 	for _, set := range list(o, func(s *model.MachineSet) bool { return !s.Deleting }) {
 		_, staying := o.shrink(set)
 		kept = append(kept, staying...)
@@ -160,7 +162,8 @@ func (p *machinePool) checkDefaultsAtRest() {
 	if p.sparesWorkers() {
 		p.h.count("LastWorkers")
 		for _, m := range p.spoke.workers() {
-			if set := get[*model.MachineSet](p.spoke.objects, m.Set); set != nil && set.Labels[poolLabel] != p.poolName &&
+			if set := get[*model.MachineSet](p.spoke.objects, m.Set); set != nil &&
+				set.Labels[poolLabel] != p.poolName &&
 				set.Labels[poolLabel] != "" {
 				p.h.failf("%s waits for another worker, but there is %s", p.poolName, m.Name)
 			}
@@ -183,7 +186,8 @@ func (p *machinePool) checkDefaultsAtRest() {
 	for _, set := range p.wantedSets() {
 		for _, m := range p.spoke.machinesOf(set) {
 			size := p.instanceOf(m.ProviderSpec).size
-			if m.Phase == "Failed" && !m.ClusterAPI && size == brokenSize && p.instanceOf(set.ProviderSpec).size != size {
+			if m.Phase == "Failed" && !m.ClusterAPI && size == brokenSize &&
+				p.instanceOf(set.ProviderSpec).size != size {
 				p.h.failf("%s failed on an earlier template, and is still there", m.Name)
 			}
 		}

@@ -40,9 +40,11 @@ func (c *cluster) String() string {
 		}
 	}
 	for _, set := range all[*model.MachineSet](c.spoke.objects) {
-		fmt.Fprintf(&out, "set %s of %q: %d replicas, %v, %v\n", set.Name, set.Labels[poolLabel], set.Replicas, c.instanceOf(set.ProviderSpec), set.Annotations)
+		fmt.Fprintf(&out, "set %s of %q: %d replicas, %v, %v\n",
+			set.Name, set.Labels[poolLabel], set.Replicas, c.instanceOf(set.ProviderSpec), set.Annotations)
 		for _, m := range c.spoke.machinesOf(set) {
-			fmt.Fprintf(&out, "  %s: %s, ready %t, marked %t, %v\n", m.Name, m.Phase, c.spoke.ready(m), m.Marked, c.instanceOf(m.ProviderSpec))
+			fmt.Fprintf(&out, "  %s: %s, ready %t, marked %t, %v\n",
+				m.Name, m.Phase, c.spoke.ready(m), m.Marked, c.instanceOf(m.ProviderSpec))
 		}
 	}
 	for _, m := range list(c.spoke.objects, func(m *model.Machine) bool { return m.Released != nil || m.ClusterAPI }) {

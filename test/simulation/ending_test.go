@@ -8,7 +8,8 @@ import (
 	"poolkeeper.io/poolkeeper/pkg/model"
 )
 
-// checkEnding ends every fault, takes the remedies that only a person can, and expects each pool to get what it asks for.
+// checkEnding ends every fault, takes the remedies that only a person can,
+// and expects each pool to get what it asks for.
 func (h *history) checkEnding() {
 	c := h.main
 	h.notef("--- the end")
@@ -25,7 +26,8 @@ func (h *history) checkEnding() {
 			h.runUntilQuiet(briefWait)
 		}
 	}
-	if slices.ContainsFunc(c.livePools(), func(p *machinePool) bool { return p.condition("FallbackInUse").Status == "True" }) {
+	if slices.ContainsFunc(c.livePools(),
+		func(p *machinePool) bool { return p.condition("FallbackInUse").Status == "True" }) {
 		h.runUntilQuiet(pastFallback)
 	}
 	h.checkPromises()
@@ -41,7 +43,8 @@ func (h *history) checkEnding() {
 func (p *machinePool) correct() {
 	p.edit(func(next *hivev1.MachinePool, s *shape) {
 		isTypo := func(place string) bool { return strings.HasSuffix(place, typoZone) }
-		s.zones, s.subnets = slices.DeleteFunc(slices.Clone(s.zones), isTypo), slices.DeleteFunc(slices.Clone(s.subnets), isTypo)
+		s.zones = slices.DeleteFunc(slices.Clone(s.zones), isTypo)
+		s.subnets = slices.DeleteFunc(slices.Clone(s.subnets), isTypo)
 		if s.size == brokenSize {
 			s.size = mendedSize
 		}
@@ -67,7 +70,8 @@ func (c *cluster) failedMachines() []*model.Machine {
 
 func (c *cluster) needsRemedy() bool {
 	return len(c.failedMachines())+len(c.migratedMachines()) > 0 ||
-		slices.ContainsFunc(c.livePools(), func(p *machinePool) bool { return !p.isSynced() || p.lacksAddedMachines() || p.isHalted() })
+		slices.ContainsFunc(c.livePools(),
+			func(p *machinePool) bool { return !p.isSynced() || p.lacksAddedMachines() || p.isHalted() })
 }
 
 func (c *cluster) migratedMachines() []*model.Machine {
@@ -76,9 +80,11 @@ func (c *cluster) migratedMachines() []*model.Machine {
 
 func (p *machinePool) isHalted() bool { return p.condition("Progressing").Reason == "RolloutHalted" }
 
-// lacksAddedMachines tells whether a pool waits for Machines that the autoscaler has removed. A set is given them only once.
+// lacksAddedMachines tells whether a pool waits for Machines that the autoscaler has removed.
+// A set is given them only once.
 func (p *machinePool) lacksAddedMachines() bool {
-	return p.undone && p.live.Spec.Autoscaling != nil && strings.Contains(p.condition("Progressing").Message, "raise minReplicas")
+	return p.undone && p.live.Spec.Autoscaling != nil &&
+		strings.Contains(p.condition("Progressing").Message, "raise minReplicas")
 }
 
 // remedy removes what others have put in the pools' way, and the Machines that have failed.
@@ -110,7 +116,8 @@ func (c *cluster) remedy() {
 		c.remove(a)
 	}
 	for _, set := range all[*model.MachineSet](c.spoke.objects) {
-		i := slices.IndexFunc(c.pools, func(p *machinePool) bool { return p.live != nil && p.poolName == set.Labels[poolLabel] })
+		i := slices.IndexFunc(c.pools,
+			func(p *machinePool) bool { return p.live != nil && p.poolName == set.Labels[poolLabel] })
 		switch {
 		case i < 0:
 			c.remove(set)
@@ -126,13 +133,15 @@ func (c *cluster) remedy() {
 func (p *machinePool) checkSettled() {
 	rolls := p.live.Annotations[maxSurge] != ""
 	switch {
-	case !p.isSynced(), p.condition("Ready").Status != "True", p.condition("Progressing").Status != "False", p.surge(p.spoke.objects) > 0:
+	case !p.isSynced(), p.condition("Ready").Status != "True", p.condition("Progressing").
+		Status != "False", p.surge(p.spoke.objects) > 0:
 		p.h.failf("%s does not settle", p.poolName)
 	case len(p.releasedIn(p.spoke.objects)) > 0:
 		p.h.failf("%s leaves a Machine without a set", p.poolName)
 	case p.condition("FallbackInUse").Status == "True":
 		p.h.failf("%s does not return to its own type", p.poolName)
-	case slices.ContainsFunc(p.spoke.setsOf(p.poolName), func(s *model.MachineSet) bool { return s.Annotations[scaleDownNote] != "" }):
+	case slices.ContainsFunc(p.spoke.setsOf(p.poolName),
+		func(s *model.MachineSet) bool { return s.Annotations[scaleDownNote] != "" }):
 		p.h.failf("%s still holds off the autoscaler", p.poolName)
 	case rolls && p.condition("UpToDate").Status != "True":
 		p.h.failf("the rollout of %s does not finish", p.poolName)

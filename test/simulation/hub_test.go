@@ -47,7 +47,9 @@ type machinePool struct {
 }
 
 func (c *cluster) addPool(name string, replicas int64, zones ...string) {
-	p := &machinePool{cluster: c, poolName: name, key: types.NamespacedName{Namespace: c.name, Name: c.name + "-" + name}}
+	p := &machinePool{
+		cluster: c, poolName: name, key: types.NamespacedName{Namespace: c.name, Name: c.name + "-" + name},
+	}
 	c.pools = append(c.pools, p)
 	p.create(replicas, zones)
 }
@@ -81,7 +83,8 @@ func (p *machinePool) edit(change func(*hivev1.MachinePool, *shape)) {
 		p.shapes = append(p.shapes, s)
 		next.Generation = int64(len(p.shapes))
 	}
-	if !reflect.DeepEqual(next.Spec.Replicas, p.live.Spec.Replicas) || !reflect.DeepEqual(next.Spec.Autoscaling, p.live.Spec.Autoscaling) {
+	if !reflect.DeepEqual(next.Spec.Replicas, p.live.Spec.Replicas) ||
+		!reflect.DeepEqual(next.Spec.Autoscaling, p.live.Spec.Autoscaling) {
 		p.ledger.resized = true
 	}
 	if p.cluster == p.h.main {

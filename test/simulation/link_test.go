@@ -52,7 +52,8 @@ func (l *link) send(e event) {
 func (c *cluster) publishWrites() {
 	written := c.link.written
 	c.link.written, c.link.writing = nil, false
-	slices.SortStableFunc(written, func(a, b event) int { return strings.Compare(a.object.Metadata().Name, b.object.Metadata().Name) })
+	slices.SortStableFunc(written,
+		func(a, b event) int { return strings.Compare(a.object.Metadata().Name, b.object.Metadata().Name) })
 	for _, e := range written {
 		c.link.send(e)
 	}
@@ -111,7 +112,8 @@ func (c *cluster) deliver(kind model.Kind, count int) {
 	c.link.undelivered[kind] = events[count:]
 	for _, e := range events[:count] {
 		// The reply to a write may have overtaken the watch.
-		if known := c.link.mirror[kind][e.object.Metadata().Name]; known == nil || versionOf(known) < versionOf(e.object) {
+		if known := c.link.mirror[kind][e.object.Metadata().
+			Name]; known == nil || versionOf(known) < versionOf(e.object) {
 			c.observe(e)
 		}
 	}
@@ -134,7 +136,8 @@ func (c *cluster) observe(e event) {
 	}
 	ofKind := func(kind model.Kind) map[string]model.Object { return mirror[kind] }
 	for key, member := range c.link.members {
-		if wake.Concerns(ofKind, before, after, wake.Pool{InfraID: c.name, Name: member.Name, Autoscales: member.Autoscales}) {
+		if wake.Concerns(ofKind, before, after,
+			wake.Pool{InfraID: c.name, Name: member.Name, Autoscales: member.Autoscales}) {
 			c.h.controller.wake(key)
 		}
 	}
@@ -185,7 +188,8 @@ func (p *machinePool) Write(_ context.Context, change model.Change) error {
 		return spoke.ErrDisconnected
 	case name == p.frozen && kind == model.KindMachineSet, p.h.rough && p.isUnlucky(change):
 		return problem.New(model.SyncFailure(kind), "%s is refused.", change.Subject()).Fix("Wait.")
-	case change.Verb == model.Create && stored != nil, change.Verb != model.Create && (stored == nil || versionOf(stored) != versionOf(change.Before)):
+	case change.Verb == model.Create && stored != nil,
+		change.Verb != model.Create && (stored == nil || versionOf(stored) != versionOf(change.Before)):
 		p.h.count("stale write")
 		return spoke.ErrStale
 	}

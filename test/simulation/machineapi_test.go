@@ -101,7 +101,9 @@ func (c *cluster) runMachineSet(set *model.MachineSet) {
 		if c.webhook {
 			spec = c.resized(spec, firstSize)
 		}
-		c.put(&model.Machine{Meta: model.Meta{Name: name}, LabelsAndTaints: set.LabelsAndTaints, Set: set.Name, ProviderSpec: spec})
+		c.put(&model.Machine{
+			Meta: model.Meta{Name: name}, LabelsAndTaints: set.LabelsAndTaints, Set: set.Name, ProviderSpec: spec,
+		})
 	}
 	going, _ := c.spoke.shrink(set)
 	for _, machine := range going {
@@ -140,7 +142,8 @@ func (o objects) shrink(set *model.MachineSet) (going, staying []*model.Machine)
 		}
 		return claim
 	}
-	slices.SortStableFunc(machines, func(a, b *model.Machine) int { return cmp.Compare(claimToStay(a), claimToStay(b)) })
+	slices.SortStableFunc(machines,
+		func(a, b *model.Machine) int { return cmp.Compare(claimToStay(a), claimToStay(b)) })
 	return machines[:surplus], machines[surplus:]
 }
 

@@ -99,8 +99,11 @@ func onAWS() platform {
 	zoneName := func(zone string) string { return region + zone }
 	return platform{
 		name: "AWS", hasSubnets: true, zoneName: zoneName,
-		zone: regexp.MustCompile(`"availabilityZone":"[^"]*(.)"`), size: regexp.MustCompile(`"instanceType":"m6i\.(\d+)xlarge"`),
-		cluster: func() hivev1.ClusterPlatform { return hivev1.ClusterPlatform{AWS: &hivev1.AWSCluster{Region: region}} },
+		zone: regexp.MustCompile(`"availabilityZone":"[^"]*(.)"`),
+		size: regexp.MustCompile(`"instanceType":"m6i\.(\d+)xlarge"`),
+		cluster: func() hivev1.ClusterPlatform {
+			return hivev1.ClusterPlatform{AWS: &hivev1.AWSCluster{Region: region}}
+		},
 		pool: func(s shape) hivev1.MachinePoolPlatform {
 			return hivev1.MachinePoolPlatform{AWS: &hivev1.AWSPool{
 				InstanceType: instanceType(s.size), Zones: zoneNames(zoneName, s.zones), Subnets: s.subnets,
@@ -113,8 +116,11 @@ func onAWS() platform {
 			if subnetID == "" {
 				subnet = fmt.Sprintf(`{"filters":[{"name":"tag:Name","values":[%q]}]}`, installersTag(infraID, zone))
 			}
-			return model.ProviderSpec(fmt.Sprintf(`{"instanceType":%q,"ami":{"id":%q},"placement":{"availabilityZone":%q},`+
-				`"subnet":%s,"blockDevices":[{"ebs":{"volumeSize":120,"volumeType":"gp3"}}]}`, instanceType(firstSize), image, zoneName(zone), subnet))
+			return model.ProviderSpec(
+				fmt.Sprintf(`{"instanceType":%q,"ami":{"id":%q},"placement":{"availabilityZone":%q},`+
+					`"subnet":%s,"blockDevices":[{"ebs":{"volumeSize":120,"volumeType":"gp3"}}]}`,
+					instanceType(firstSize),
+					image, zoneName(zone), subnet))
 		},
 	}
 }
@@ -130,22 +136,26 @@ func onVSphere() platform {
 			for _, zone := range realZones() {
 				infrastructure.FailureDomains = append(infrastructure.FailureDomains, hivev1.VSphereFailureDomain{
 					Name: zone, Server: "vc",
-					Topology: hivev1.VSphereTopology{Datacenter: "dc", ComputeCluster: zone, Datastore: zone, Networks: []string{"net"}},
+					Topology: hivev1.VSphereTopology{
+						Datacenter: "dc", ComputeCluster: zone, Datastore: zone, Networks: []string{"net"},
+					},
 				})
 			}
 			return hivev1.ClusterPlatform{VSphere: &hivev1.VSphereCluster{Infrastructure: infrastructure}}
 		},
 		pool: func(s shape) hivev1.MachinePoolPlatform {
 			return hivev1.MachinePoolPlatform{VSphere: &hivev1.VSpherePool{
-				CPUs: int32(s.size), CoresPerSocket: 1, MemoryMB: 8192, OSDisk: hivev1.VSphereOSDisk{DiskSizeGB: 120}, Zones: s.zones,
+				CPUs: int32(s.size), CoresPerSocket: 1, MemoryMB: 8192,
+				OSDisk: hivev1.VSphereOSDisk{DiskSizeGB: 120}, Zones: s.zones,
 			}}
 		},
 		setName: func(infraID, poolName, zone string) string {
 			return fmt.Sprintf("%s-%s-%d", infraID, poolName, strings.Index("abcd", zone))
 		},
 		providerSpec: func(_, zone, _ string) model.ProviderSpec {
-			return model.ProviderSpec(fmt.Sprintf(`{"numCPUs":%d,"numCoresPerSocket":1,"memoryMiB":8192,"diskGiB":120,"template":"t",`+
-				`"workspace":{"server":"vc","datacenter":"dc","datastore":%q}}`, firstSize, zone))
+			return model.ProviderSpec(
+				fmt.Sprintf(`{"numCPUs":%d,"numCoresPerSocket":1,"memoryMiB":8192,"diskGiB":120,"template":"t",`+
+					`"workspace":{"server":"vc","datacenter":"dc","datastore":%q}}`, firstSize, zone))
 		},
 	}
 }

@@ -78,7 +78,8 @@ func (p *machinePool) checkSets() {
 	for _, set := range sets {
 		size, replicas = size+sizeOf(set), replicas+set.Replicas
 	}
-	for _, a := range list(p.spoke.objects, func(a *model.Autoscaler) bool { return a.Labels[poolLabel] == p.poolName }) {
+	for _, a := range list(p.spoke.objects,
+		func(a *model.Autoscaler) bool { return a.Labels[poolLabel] == p.poolName }) {
 		bounds.MinReplicas, bounds.MaxReplicas = bounds.MinReplicas+a.Min, bounds.MaxReplicas+a.Max
 	}
 	if spec.Autoscaling != nil {
@@ -93,7 +94,8 @@ func (p *machinePool) checkSets() {
 	case p.isWaiting():
 	case len(sets) != len(p.wantedSets()), bounds != wanted,
 		spec.Replicas != nil && int64(size) > *spec.Replicas, spec.Autoscaling != nil && size > wanted.MaxReplicas:
-		p.h.failf("%s is Synced with %d sets of %d replicas in all, and the bounds %v", p.poolName, len(sets), size, bounds)
+		p.h.failf("%s is Synced with %d sets of %d replicas in all, and the bounds %v",
+			p.poolName, len(sets), size, bounds)
 	case p.live.Status.Replicas != replicas:
 		p.h.failf("%s reports %d replicas, but has %d", p.poolName, p.live.Status.Replicas, replicas)
 	default:
@@ -106,7 +108,8 @@ func (p *machinePool) noteOwnLabels() {
 	own := map[types.UID][]string{}
 	for _, set := range p.wantedSets() {
 		for key := range set.NodeLabels {
-			if _, listed := p.live.Spec.Labels[key]; (listed && p.isSynced()) || (p.inStatus(set) && slices.Contains(p.ownLabels[set.UID], key)) {
+			if _, listed := p.live.Spec.Labels[key]; (listed && p.isSynced()) ||
+				(p.inStatus(set) && slices.Contains(p.ownLabels[set.UID], key)) {
 				own[set.UID] = append(own[set.UID], key)
 			}
 		}
@@ -141,14 +144,16 @@ func (p *machinePool) checkLabels() {
 	}
 }
 
-// outdated names the sets and Machines that are not what the pool describes, or if asked, in another subnet than their set.
+// outdated names the sets and Machines that are not what the pool describes, or if asked,
+// in another subnet than their set.
 func (p *machinePool) outdated(sets []*model.MachineSet, bySubnet bool) (names []string) {
 	for _, set := range sets {
 		template := p.instanceOf(set.ProviderSpec)
 		if !p.allowsSize(p.live, template.size) || !p.allowsSize(p.live, p.ownSize(set)) {
 			names = append(names, set.Name)
 		}
-		released := slices.DeleteFunc(p.releasedIn(p.spoke.objects), func(m *model.Machine) bool { return m.Released.Set != set.Name })
+		released := slices.DeleteFunc(p.releasedIn(p.spoke.objects),
+			func(m *model.Machine) bool { return m.Released.Set != set.Name })
 		for _, m := range append(released, p.spoke.machinesOf(set)...) {
 			is := p.instanceOf(m.ProviderSpec)
 			lacksTaint := p.live.Annotations[syncMachines] != "" && addsNoExecute(m.Taints, p.live.Spec.Taints)
@@ -162,11 +167,14 @@ func (p *machinePool) outdated(sets []*model.MachineSet, bySubnet bool) (names [
 
 func (p *machinePool) checkUpToDate() {
 	says := p.condition("UpToDate").Status
-	// Where two subnets have one tag, nothing shows which of them a Machine is in. The answer is kept for up to an hour.
-	if p.condition("UpToDate").Reason == "MachineSubnetUnknown" && p.cloud.hadTwin && len(p.outdated(p.wantedSets(), false)) == 0 {
+	// Where two subnets have one tag, nothing shows which of them a Machine is in.
+	// The answer is kept for up to an hour.
+	if p.condition("UpToDate").Reason == "MachineSubnetUnknown" &&
+		p.cloud.hadTwin && len(p.outdated(p.wantedSets(), false)) == 0 {
 		return
 	}
-	if outdated := p.outdated(p.wantedSets(), len(p.shapeOf(p.live).subnets) > 0); says != "False" && len(outdated) > 0 {
+	if outdated := p.outdated(p.wantedSets(), len(p.shapeOf(p.live).subnets) > 0); says != "False" &&
+		len(outdated) > 0 {
 		p.h.failf("UpToDate of %s is %s, despite %s", p.poolName, says, strings.Join(outdated, ", "))
 	}
 	if says != "True" && len(p.outdated(p.spoke.setsOf(p.poolName), true)) == 0 {
@@ -191,7 +199,8 @@ func (p *machinePool) checkReady() {
 	}
 	reason := p.condition("Ready").Reason
 	short := reason == "NodesJoining" || reason == "NoReadyNodes" || reason == "NoProgress"
-	if (reason == "NodesReady" && ready < size) || (short && ready >= size) || (reason == "ScaledToZero") != (size == 0) {
+	if (reason == "NodesReady" && ready < size) ||
+		(short && ready >= size) || (reason == "ScaledToZero") != (size == 0) {
 		p.h.failf("Ready of %s says %s, with %d of %d Machines ready", p.poolName, reason, ready, size)
 	}
 }
@@ -216,7 +225,8 @@ func (p *machinePool) checkHealthyZonesFollow() {
 			(foreign != nil && foreign.Target == set.Name) || (p.cloud.isDown() && !p.inStatus(set)) {
 			continue
 		}
-		if share, size := int32(*replicas)/int32(len(active)), sizeOf(set); size < share || (size > share+1 && !mayExceed) {
+		if share, size := int32(*replicas)/int32(len(active)), sizeOf(set); size < share ||
+			(size > share+1 && !mayExceed) {
 			p.h.failf("%s has %d replicas, not its share of %d over %d zones", set.Name, size, *replicas, len(active))
 		}
 	}
@@ -228,7 +238,8 @@ func (p *machinePool) awaitsAdoption() bool {
 	return set != nil && set.Labels[poolLabel] == "" && p.condition("Synced").Reason == "MachineSetSyncFailed"
 }
 
-// The fifth promise, also across a restart. A pass that nothing asked for finds work only if a wake or a timer was lost.
+// The fifth promise, also across a restart.
+// A pass that nothing asked for finds work only if a wake or a timer was lost.
 func (c *cluster) checkSteadyStateWritesNothing() {
 	h, writes := c.h, c.writes
 	h.notef("every pool gets a pass that nothing asked for")
@@ -243,7 +254,8 @@ func (c *cluster) checkSteadyStateWritesNothing() {
 
 	unsynced := slices.ContainsFunc(c.livePools(), func(p *machinePool) bool { return !p.isSynced() })
 	// While a Node may still be rebooting the verdict is due to change, and a restart can bring that forward.
-	rebooting := list(c.spoke.objects, func(n *model.Node) bool { return !n.Ready && time.Since(n.ReadyChanged) < 5*time.Minute })
+	rebooting := list(c.spoke.objects,
+		func(n *model.Node) bool { return !n.Ready && time.Since(n.ReadyChanged) < 5*time.Minute })
 	if unsynced || len(rebooting) > 0 || c.cloud.isDown() || c.cloud.twin != "" || !h.chance(20) {
 		return
 	}
@@ -251,7 +263,8 @@ func (c *cluster) checkSteadyStateWritesNothing() {
 	h.restart()
 	h.controller.runDue()
 	// A pool that is not Ready already may name such a Node sooner after a restart.
-	justDown := list(c.spoke.objects, func(n *model.Node) bool { return !n.Ready && time.Since(n.ReadyChanged) < 5*time.Minute })
+	justDown := list(c.spoke.objects,
+		func(n *model.Node) bool { return !n.Ready && time.Since(n.ReadyChanged) < 5*time.Minute })
 	if (c.writes != writes && len(justDown) == 0) || !slices.Equal(before.reasons(), c.verdicts().reasons()) {
 		h.failf("a restart at rest changed something. Before it:\n%s", before)
 	}

@@ -50,7 +50,8 @@ func (c *cluster) resized(spec model.ProviderSpec, size int) model.ProviderSpec 
 
 // allowsSize tells whether a version of the pool takes that size for up to date.
 func (p *machinePool) allowsSize(version *hivev1.MachinePool, size int) bool {
-	return size == p.shapeOf(version).size || (version.Annotations[fallbackTypes] != "" && slices.Contains(fallbackSizes(), size))
+	return size == p.shapeOf(version).size ||
+		(version.Annotations[fallbackTypes] != "" && slices.Contains(fallbackSizes(), size))
 }
 
 var originalPattern = regexp.MustCompile(`"original":"m6i\.(\d+)xlarge"`)
@@ -130,7 +131,8 @@ func (p *machinePool) checkReplacementServes(m *model.Machine) {
 	}
 }
 
-// checkNoMachineLacksASet lets a Machine be out of its set only while a step is under way, or its pool says that it cannot act.
+// checkNoMachineLacksASet lets a Machine be out of its set only while a step is under way,
+// or its pool says that it cannot act.
 func (c *cluster) checkNoMachineLacksASet() {
 	for _, p := range c.pools {
 		for _, m := range p.releasedIn(c.spoke.objects) {

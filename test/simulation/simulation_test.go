@@ -57,10 +57,13 @@ func TestHistories(t *testing.T) {
 	}
 	// A simulation that never gets anywhere interesting proves nothing.
 	interesting := []string{
-		"Create MachineSet", "Adopt MachineSet", "Delete MachineSet", "Release MachineSet", "Create MachineAutoscaler", "Update Node",
-		"stale write", "stale pool", "timer", "surge raised", "ready Machine given up", "Rebalancing", "DrainBlocked", "zone left",
+		"Create MachineSet", "Adopt MachineSet", "Delete MachineSet", "Release MachineSet",
+		"Create MachineAutoscaler", "Update Node",
+		"stale write", "stale pool", "timer", "surge raised", "ready Machine given up", "Rebalancing",
+		"DrainBlocked", "zone left",
 		"rollout finished", "scaled while EC2 was down",
-		"Machine released", "released Machine replaced", "released Machine returned", "autoscaled rollout finished", "step in percent",
+		"Machine released", "released Machine replaced", "released Machine returned",
+		"autoscaled rollout finished", "step in percent",
 		"RolloutPaused", "RolloutHalted", "halted beside a webhook", "FallbackInUse",
 		"autoscaler added", "autoscaler removed a spare Node", "autoscaler gave up on a Machine",
 		"SubnetMismatch", "MachineSetNameConflict", "DuplicateMachineSets", "ManagedElsewhere", "MachineSetSyncFailed",
@@ -145,12 +148,14 @@ func newHistory(ctx context.Context, seed uint64, seen tally) *history {
 	h.bystander.addPool(workerPool, 3, "a", "b", "c")
 	if h.chance(40) { // So that most of what follows meets a rollout.
 		h.main.pools[0].edit(func(p *hivev1.MachinePool, _ *shape) {
-			p.Spec.Replicas, p.Spec.Autoscaling = nil, &hivev1.Autoscaling{MinReplicas: pick[int32](h, 0, 3, 4), MaxReplicas: pick[int32](h, 4, 9)}
+			p.Spec.Replicas, p.Spec.Autoscaling = nil,
+				&hivev1.Autoscaling{MinReplicas: pick[int32](h, 0, 3, 4), MaxReplicas: pick[int32](h, 4, 9)}
 			p.Annotations[override], p.Annotations[maxSurge] = "true", "1"
 			h.steer(p)
 		})
 	}
-	// A blocked drain shows only if a Node goes and grace passes while it lasts, which chance alone seldom brings about.
+	// A blocked drain shows only if a Node goes and grace passes while it lasts,
+	// which chance alone seldom brings about.
 	h.main.drainsBlock = seed%13 == 0
 	h.restart()
 	return h
@@ -192,7 +197,8 @@ func (h *history) step() {
 		}
 	}
 	h.rough = false
-	h.runUntilQuiet(pick(h, briefWait, briefWait, briefWait, briefWait, briefWait, briefWait, briefWait, briefWait, briefWait, pastGrace))
+	h.runUntilQuiet(pick(h, briefWait, briefWait, briefWait, briefWait, briefWait, briefWait, briefWait,
+		briefWait, briefWait, pastGrace))
 	if h.main.drainsBlock && h.chance(50) {
 		h.runUntilQuiet(pastGrace)
 	}
@@ -231,6 +237,7 @@ func (h *history) failf(format string, args ...any) {
 	for _, n := range h.log {
 		fmt.Fprintf(&log, "%8s  %s\n", n.at.Round(time.Second), fmt.Sprintf(n.format, n.args...))
 	}
-	h.failure = fmt.Sprintf("seed %d on %s: %s\nRun it again with -seed %[1]d -histories 1. The history:\n%[4]s\nThe end:\n%[5]s",
+	h.failure = fmt.Sprintf(
+		"seed %d on %s: %s\nRun it again with -seed %[1]d -histories 1. The history:\n%[4]s\nThe end:\n%[5]s",
 		h.seed, h.main.platform.name, fmt.Sprintf(format, args...), &log, h.main)
 }

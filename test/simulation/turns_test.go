@@ -41,9 +41,12 @@ func newFleet(t *testing.T) *fleet {
 		c.addPool(workerPool, 3, "a", "b", "c")
 		rank := i * 7 % fleetSize
 		c.pools[0].edit(func(p *hivev1.MachinePool, _ *shape) {
-			p.Annotations[override], p.Annotations[maxSurge], p.Annotations[rolloutOrder] = "true", "1", strconv.Itoa(rank-10)
+			p.Annotations[override] = "true"
+			p.Annotations[maxSurge] = "1"
+			p.Annotations[rolloutOrder] = strconv.Itoa(rank - 10)
 			if i%2 == 1 {
-				p.Spec.Replicas, p.Spec.Autoscaling = nil, &hivev1.Autoscaling{MinReplicas: 3 * int32(i%4/2), MaxReplicas: 6}
+				p.Spec.Replicas, p.Spec.Autoscaling = nil,
+					&hivev1.Autoscaling{MinReplicas: 3 * int32(i%4/2), MaxReplicas: 6}
 			}
 		})
 		f.others, f.ranked[rank] = append(f.others, c), c.pools[0]
@@ -81,7 +84,9 @@ func (f *fleet) runFor(d time.Duration) {
 			pools = append(pools, *p.cached)
 			p.tick()
 			size := p.shapeOf(p.live).size
-			isNew := func(m *model.Machine) bool { return size != firstSize && p.instanceOf(m.ProviderSpec).size == size }
+			isNew := func(m *model.Machine) bool {
+				return size != firstSize && p.instanceOf(m.ProviderSpec).size == size
+			}
 			if f.reached[rank].IsZero() && len(list(p.spoke.objects, isNew)) > 0 {
 				f.reached[rank] = time.Now()
 			}

@@ -30,9 +30,11 @@ func (p *machinePool) setsIn(o objects, zone string) []*model.MachineSet {
 
 // inStatus tells whether any version of the pool that the controller may hold lists the set.
 func (p *machinePool) inStatus(set *model.MachineSet) bool {
-	return slices.ContainsFunc(append([]*hivev1.MachinePool{p.cached, p.live}, p.undelivered...), func(version *hivev1.MachinePool) bool {
-		return version != nil && slices.ContainsFunc(version.Status.MachineSets, func(s hivev1.MachineSetStatus) bool { return s.Name == set.Name })
-	})
+	return slices.ContainsFunc(
+		append([]*hivev1.MachinePool{p.cached, p.live}, p.undelivered...), func(version *hivev1.MachinePool) bool {
+			return version != nil && slices.ContainsFunc(version.Status.MachineSets,
+				func(s hivev1.MachineSetStatus) bool { return s.Name == set.Name })
+		})
 }
 
 // beginPass returns the check of what one pass has done as a whole.
@@ -94,7 +96,8 @@ func (p *machinePool) checkWrite(change model.Change) {
 func (p *machinePool) checkMachineWrite(change model.Change, before *model.Machine) {
 	// The same pass may be adopting its set.
 	set := get[*model.MachineSet](p.link.mirror, before.Set)
-	if !slices.Contains(p.released, before.Name) && (set == nil || cmp.Or(set.Labels[poolLabel], p.poolName) != p.poolName) {
+	if !slices.Contains(p.released, before.Name) &&
+		(set == nil || cmp.Or(set.Labels[poolLabel], p.poolName) != p.poolName) {
 		p.h.failf("%s wrote to %s, which is not its Machine", p.poolName, before.Name)
 	}
 	if change.Verb == model.Delete && (p.live == nil || p.isPaused()) {
@@ -135,7 +138,8 @@ func (p *machinePool) checkSetWrite(change model.Change, before *model.MachineSe
 	if before.NodeLabels[foreignLabel] != after.NodeLabels[foreignLabel] {
 		p.h.failf("%s lost another writer's label", before.Name)
 	}
-	if before.ProviderSpec != after.ProviderSpec && p.known().Annotations[override] == "" && !p.fallsBack(before, after) {
+	if before.ProviderSpec != after.ProviderSpec &&
+		p.known().Annotations[override] == "" && !p.fallsBack(before, after) {
 		p.h.failf("the providerSpec of %s was rewritten without the override", before.Name)
 	}
 	if sizeOf(after) != sizeOf(before) && p.cloud.isDown() {
@@ -162,7 +166,8 @@ func (p *machinePool) checkDoubtNeverDeletes(set *model.MachineSet) {
 		p.h.failf("%s was deleted, but the pool does not exclude its zone", set.Name)
 	}
 	for _, zone := range zones {
-		if !slices.ContainsFunc(p.setsIn(p.link.mirror, zone), func(other *model.MachineSet) bool { return s.allows(p.instanceOf(other.ProviderSpec)) }) {
+		if !slices.ContainsFunc(p.setsIn(p.link.mirror, zone),
+			func(other *model.MachineSet) bool { return s.allows(p.instanceOf(other.ProviderSpec)) }) {
 			p.h.failf("%s was deleted while zone %s has no set", set.Name, zone)
 		}
 	}

@@ -40,7 +40,8 @@ func (h *Hub) AsApplied(ctx context.Context, manifests []poolfile.Manifest) ([]S
 			continue
 		}
 		group.Go(func() error {
-			stored, err := h.get(ctx, path.Join("/apis", hivev1.Group, hivev1.Version, "namespaces", m.Key.Namespace, "machinepools", m.Key.Name))
+			stored, err := h.get(ctx, path.Join("/apis", hivev1.Group, hivev1.Version, "namespaces", m.Key.Namespace,
+				"machinepools", m.Key.Name))
 			if err != nil {
 				return fmt.Errorf("reading MachinePool %s on the hub: %w", m.Key, err)
 			}

@@ -9,7 +9,9 @@ import (
 )
 
 // Handover plans the pools in scope as the controller that is to get them would.
-func (h *Hub) Handover(ctx context.Context, scope Scope, to view.Controller, progress func(done, total int)) (view.Handover, error) {
+func (h *Hub) Handover(
+	ctx context.Context, scope Scope, to view.Controller, progress func(done, total int),
+) (view.Handover, error) {
 	subjects, err := h.Stored(ctx, scope)
 	if err != nil {
 		return view.Handover{}, err

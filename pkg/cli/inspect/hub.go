@@ -42,7 +42,8 @@ func Connect(config *rest.Config, credentials account.Policy) (*Hub, error) {
 	config = rest.CopyConfig(config)
 	config.WarningHandlerWithContext = rest.NoWarnings{}
 	scheme := runtime.NewScheme()
-	if err := errors.Join(corev1.AddToScheme(scheme), coordinationv1.AddToScheme(scheme), hub.AddToScheme(scheme)); err != nil {
+	if err := errors.Join(corev1.AddToScheme(scheme), coordinationv1.AddToScheme(scheme),
+		hub.AddToScheme(scheme)); err != nil {
 		return nil, err
 	}
 	// The kinds are known, so discovery would only cost time.
@@ -108,5 +109,6 @@ func (h *Hub) list(ctx context.Context, scope Scope) (pools []*hivev1.MachinePoo
 }
 
 func errNoCRD() error {
-	return errors.New("this cluster does not serve MachinePools: choose the hub with --context or --kubeconfig, or install the CRDs")
+	return errors.New(
+		"this cluster does not serve MachinePools: choose the hub with --context or --kubeconfig, or install the CRDs")
 }

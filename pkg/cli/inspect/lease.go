@@ -33,10 +33,13 @@ func (h *Hub) leaseWarnings(ctx context.Context, namespace string) []view.Proble
 	now := time.Now()
 	leases, err := h.leases(ctx, namespace)
 	if err != nil {
-		warning := problem.New(leaseNotChecked, "It is not known whether the controller runs: %s.", phrase.Steady(err.Error())).Fix("Check the hub's API server.")
+		warning := problem.New(leaseNotChecked, "It is not known whether the controller runs: %s.",
+			phrase.Steady(err.Error())).Fix("Check the hub's API server.")
 		if apierrors.IsForbidden(err) {
-			warning = problem.New(leaseNotChecked, "It is not known whether the controller runs, since reading its Lease is forbidden.").
-				Fix("Grant the permission to list leases.coordination.k8s.io in namespace " + cmp.Or(namespace, usualName) +
+			warning = problem.New(leaseNotChecked,
+				"It is not known whether the controller runs, since reading its Lease is forbidden.").
+				Fix("Grant the permission to list leases.coordination.k8s.io in namespace " +
+					cmp.Or(namespace, usualName) +
 					", or name the controller's namespace with --leader-election-namespace.")
 		}
 		return []view.Problem{view.Problem(*warning)}
@@ -58,7 +61,8 @@ func (h *Hub) leases(ctx context.Context, namespace string) ([]coordinationv1.Le
 		return h.leases(ctx, usualName)
 	}
 	var only coordinationv1.Lease
-	if apierrors.IsForbidden(err) && h.client.Get(ctx, types.NamespacedName{Namespace: namespace, Name: usualName}, &only) == nil {
+	if apierrors.IsForbidden(err) &&
+		h.client.Get(ctx, types.NamespacedName{Namespace: namespace, Name: usualName}, &only) == nil {
 		return []coordinationv1.Lease{only}, nil
 	}
 	return list.Items, err
@@ -75,7 +79,8 @@ func checkLease(lease coordinationv1.Lease, now time.Time) *problem.Problem {
 	if !machinepool.IsLease(lease.Name) || held && now.Before(expires) {
 		return nil
 	}
-	return problem.New(leaseStale, "Lease %s/%s is stale: no controller has held it since %s, so its pools' status may be as old.",
+	return problem.New(leaseStale,
+		"Lease %s/%s is stale: no controller has held it since %s, so its pools' status may be as old.",
 		lease.Namespace, lease.Name, renewed.UTC().Format(time.RFC3339)).
 		Fix("Check the pods in that namespace. If that controller or shard is gone for good, delete its Lease.")
 }

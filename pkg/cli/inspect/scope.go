@@ -60,7 +60,9 @@ func (h *Hub) selection(ctx context.Context, scope Scope) (selection, error) {
 		var page metav1.PartialObjectMetadataList
 		page.SetGroupVersionKind(hivev1.GroupVersion().WithKind("ClusterDeploymentList"))
 		ctx, cancel := context.WithTimeout(ctx, requestTimeout)
-		err := h.client.List(ctx, &page, &client.ListOptions{Namespace: scope.Namespace, LabelSelector: scope.Clusters, Limit: pageSize, Continue: next})
+		err := h.client.List(ctx, &page, &client.ListOptions{
+			Namespace: scope.Namespace, LabelSelector: scope.Clusters, Limit: pageSize, Continue: next,
+		})
 		cancel()
 		if err != nil {
 			return nil, fmt.Errorf("listing ClusterDeployments on the hub, for the selector: %w", err)

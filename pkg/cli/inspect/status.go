@@ -33,7 +33,9 @@ func (h *Hub) Status(ctx context.Context, scope Scope, controller Controller) (v
 	return status, ctx.Err()
 }
 
-func (h *Hub) describe(ctx context.Context, scope Scope, controller Controller, pools []*hivev1.MachinePool) view.Status {
+func (h *Hub) describe(
+	ctx context.Context, scope Scope, controller Controller, pools []*hivev1.MachinePool,
+) view.Status {
 	statuses := make([]view.PoolStatus, len(pools))
 	for i, each := range pools {
 		statuses[i] = view.NewPoolStatus(withDecodingProblem(each))
@@ -53,11 +55,14 @@ func withDecodingProblem(p *hivev1.MachinePool) *hivev1.MachinePool {
 	invalid := *p
 	invalid.Status, _ = poolstatus.Unreached(p, problem, 0, time.Now())
 	// Only the controller can say what it has observed.
-	invalid.Status.Conditions = slices.DeleteFunc(invalid.Status.Conditions, func(c hivev1.Condition) bool { return c.Type == model.ObservedGeneration })
+	invalid.Status.Conditions = slices.DeleteFunc(invalid.Status.Conditions,
+		func(c hivev1.Condition) bool { return c.Type == model.ObservedGeneration })
 	return &invalid
 }
 
-func (h *Hub) addSpoke(ctx context.Context, status view.PoolStatus, p *hivev1.MachinePool, grace time.Duration) view.PoolStatus {
+func (h *Hub) addSpoke(
+	ctx context.Context, status view.PoolStatus, p *hivev1.MachinePool, grace time.Duration,
+) view.PoolStatus {
 	cluster, err := h.planner.Reader.Cluster(ctx, p.ClusterKey())
 	if err != nil {
 		return status.WithoutSpoke(hub.ReadProblem(err))

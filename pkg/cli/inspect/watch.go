@@ -36,7 +36,8 @@ type Watcher struct {
 	Interrupted func(error)
 }
 
-// Watch shows the status until the context ends. It fails if it cannot start, and after that outlasts a hub that is away.
+// Watch shows the status until the context ends.
+// It fails if it cannot start, and after that outlasts a hub that is away.
 func (h *Hub) Watch(ctx context.Context, scope Scope, controller Controller, watcher Watcher) error {
 	for first := true; ; first = false {
 		w, err := h.listAndWatch(ctx, scope)
@@ -94,7 +95,9 @@ func (h *Hub) listAndWatch(ctx context.Context, scope Scope) (*watched, error) {
 }
 
 // follow returns when the watch or the context ends, or with show's error.
-func (h *Hub) follow(ctx context.Context, scope Scope, controller Controller, w *watched, show func(view.Status) error) error {
+func (h *Hub) follow(
+	ctx context.Context, scope Scope, controller Controller, w *watched, show func(view.Status) error,
+) error {
 	defer w.events.Stop()
 	warnings := h.leaseWarnings(ctx, controller.LeaseNamespace)
 	due, changed := time.After(0), true

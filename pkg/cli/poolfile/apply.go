@@ -122,6 +122,7 @@ func platformRefusal(before, after []byte) *problem.Problem {
 	if edits == "" {
 		return nil
 	}
-	return problem.New(hubWouldRefuse, "The hub would refuse this edit, because spec.platform is immutable: %s.", edits).
+	return problem.New(hubWouldRefuse, "The hub would refuse this edit, because spec.platform is immutable: %s.",
+		edits).
 		Fix("Annotate the pool " + annotations.Override + "=true in the file, or make a new pool.")
 }

@@ -17,7 +17,9 @@ func watchMemory() (stop func() (peakMiB float64)) {
 	debug.FreeOSMemory()
 	done, peak := make(chan struct{}), make(chan uint64)
 	go func() {
-		samples := []metrics.Sample{{Name: "/memory/classes/total:bytes"}, {Name: "/memory/classes/heap/released:bytes"}}
+		samples := []metrics.Sample{
+			{Name: "/memory/classes/total:bytes"}, {Name: "/memory/classes/heap/released:bytes"},
+		}
 		for most := uint64(0); ; {
 			metrics.Read(samples)
 			most = max(most, samples[0].Value.Uint64()-samples[1].Value.Uint64())
@@ -35,7 +37,8 @@ func watchMemory() (stop func() (peakMiB float64)) {
 	}
 }
 
-// BenchmarkWorstInput reads, checks and applies folders of the costliest shapes. Each must stay within 512 MiB and 10 s.
+// BenchmarkWorstInput reads, checks and applies folders of the costliest shapes.
+// Each must stay within 512 MiB and 10 s.
 func BenchmarkWorstInput(b *testing.B) {
 	const full, fullYAML = 16<<20 - 1000, 8<<20 - 1000
 	// fill repeats a text for as long as a YAML document may be.
@@ -50,7 +53,9 @@ func BenchmarkWorstInput(b *testing.B) {
 		text   func() string
 		copies int
 	}{
-		{"exported YAML List", func() string { return "items:\n" + numbered(asItem(exported, ""), 2000) + "kind: List" }, 1},
+		{"exported YAML List", func() string {
+			return "items:\n" + numbered(asItem(exported, ""), 2000) + "kind: List"
+		}, 1},
 		{"exported JSON List", func() string { return "[" + numbered(asJSON(b, exported)+",", 9000) + "{}]" }, 1},
 		{"most pools", func() string { return numbered(pool+"---\n", 30_000) }, 1},
 		{"widest pools", func() string { return numbered(wide+"---\n", 200) }, 1},
@@ -58,7 +63,9 @@ func BenchmarkWorstInput(b *testing.B) {
 		{"largest pool", func() string {
 			return strings.Replace(asJSON(b, pool), "m6i.xlarge", strings.Repeat("<", full), 1)
 		}, 1},
-		{"most faults", func() string { return numbered(pool+"  taints: ["+strings.Repeat("1,", 4900)+"]\n---\n", 150) }, 1},
+		{"most faults", func() string {
+			return numbered(pool+"  taints: ["+strings.Repeat("1,", 4900)+"]\n---\n", 150)
+		}, 1},
 		{"flow list", func() string { return document("a,", full/2) }, 4},
 		{"widest maps", func() string { return strings.Repeat(document(`"a":1,`, 149_000), 3) }, 1},
 		{"deep maps", func() string {
@@ -72,11 +79,14 @@ func BenchmarkWorstInput(b *testing.B) {
 		{"tiny items", func() string { return "a:\n" + strings.Repeat("- a:\n", 149_000) }, 7},
 		{"tiny documents", func() string { return strings.Repeat("a: b\n---\n", 50_000) }, 3},
 		{"aliases", func() string {
-			return "b: &b [" + strings.Repeat(`"":,`, 1000) + "]\nc: [" + strings.Repeat("*b,", 170) + "]\n" + document(`"a":1,`, 147_000)
+			return "b: &b [" + strings.Repeat(`"":,`, 1000) +
+				"]\nc: [" + strings.Repeat("*b,", 170) + "]\n" + document(`"a":1,`, 147_000)
 		}, 7},
 		{"alias bombs", aliasBomb, 200},
 		{"escaped strings", func() string { return "a: x" + fill("<") }, 2},
-		{"escaped strings and keys", func() string { return numbered("kNUM: "+strings.Repeat("<", 17)+"\n", 299_000) }, 2},
+		{"escaped strings and keys", func() string {
+			return numbered("kNUM: "+strings.Repeat("<", 17)+"\n", 299_000)
+		}, 2},
 		{"escaped strings and maps", func() string {
 			return "b: x" + strings.Repeat("<", 7<<20) + "\n" + document("{? {? }},", 59_000)
 		}, 2},

@@ -12,7 +12,8 @@ import (
 // and the hub drops them without a word. An empty list or map means the same either way, and passes.
 func emptyValues(content map[string]any, origin Origin) (faults []error) {
 	lookUp := func(path string) (value any, found bool) {
-		value, found, _ = unstructured.NestedFieldNoCopy(content, strings.Split(path, ".")...) // A wrong type is validate's.
+		// A wrong type is validate's.
+		value, found, _ = unstructured.NestedFieldNoCopy(content, strings.Split(path, ".")...)
 		return value, found
 	}
 	for _, field := range []struct{ path, replacedBy, remedy string }{

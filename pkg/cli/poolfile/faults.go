@@ -14,7 +14,8 @@ import (
 	openapierrors "k8s.io/kube-openapi/pkg/validation/errors"
 )
 
-// validate runs the API server's own validator, for types, ranges, enumerations and, if content is whole, required fields.
+// validate runs the API server's own validator, for types, ranges, enumerations and, if content is whole,
+// required fields.
 func (s *Schema) validate(content map[string]any, origin Origin, whole bool) []error {
 	var faults []error
 	mistyped := map[string]bool{}

@@ -45,18 +45,24 @@ func TestInputPastALimitIsRefused(t *testing.T) {
 		copies int
 		want   string
 	}{
-		"a flow list":         {"a: [" + strings.Repeat("a,", 300_000) + "]", 1, wide},
-		"many keys":           {numbered("kNUM:\n", 300_001), 1, wide},
-		"other line breaks":   {strings.Repeat("-\u0085", 300_001), 1, wide},
-		"one string":          {"a: " + strings.Repeat("a", 8<<20), 1, wide},
-		"a wide pool":         {worker + "      zones: [" + strings.Repeat("a,", 5000) + "]", 1, "the limit of 5000 separators"},
-		"Lists in Lists":      {strings.Repeat("{kind: List, items: [", 4) + strings.Repeat("]}", 4), 1, "nested deeper"},
+		"a flow list":       {"a: [" + strings.Repeat("a,", 300_000) + "]", 1, wide},
+		"many keys":         {numbered("kNUM:\n", 300_001), 1, wide},
+		"other line breaks": {strings.Repeat("-\u0085", 300_001), 1, wide},
+		"one string":        {"a: " + strings.Repeat("a", 8<<20), 1, wide},
+		"a wide pool": {
+			worker + "      zones: [" + strings.Repeat("a,", 5000) + "]", 1, "the limit of 5000 separators",
+		},
+		"Lists in Lists": {
+			strings.Repeat("{kind: List, items: [", 4) + strings.Repeat("]}", 4), 1, "nested deeper",
+		},
 		"empty documents":     {strings.Repeat("#\n---\n", 50_001), 1, together + "50000 documents"},
 		"items":               {"[" + strings.Repeat("{},", 50_000) + "{}]", 1, together + "50000 documents"},
 		"documents together":  {strings.Repeat("{}", 30_000), 2, together + "50000 documents"},
 		"separators together": {`{"a": "` + strings.Repeat(",", 1_000_000) + `"}`, 2, together + "2000000 separators"},
-		"aliases together":    {"a: &a " + strings.Repeat("a", 400<<10) + "\nb: *a", 3, "2.yaml, document 1: its YAML aliases"},
-		"bytes together":      {strings.Repeat("\x00", 9<<20), 2, together + "16777216 bytes"},
+		"aliases together": {
+			"a: &a " + strings.Repeat("a", 400<<10) + "\nb: *a", 3, "2.yaml, document 1: its YAML aliases",
+		},
+		"bytes together": {strings.Repeat("\x00", 9<<20), 2, together + "16777216 bytes"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			manifests, err := poolfile.Read(folder(t, c.text, c.copies), false, nil)

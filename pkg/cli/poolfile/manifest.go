@@ -134,7 +134,8 @@ func (r *reader) addObject(value json.RawMessage, origin Origin, implied bool) {
 // shapedLikeAPool keeps a pool whose kind is garbled from being skipped as something else.
 func shapedLikeAPool(spec json.RawMessage) bool {
 	var has struct{ ClusterDeploymentRef, Name, Platform json.RawMessage }
-	return json.Unmarshal(spec, &has) == nil && has.ClusterDeploymentRef != nil && has.Name != nil && has.Platform != nil
+	return json.Unmarshal(spec, &has) == nil &&
+		has.ClusterDeploymentRef != nil && has.Name != nil && has.Platform != nil
 }
 
 // decodeStrictly also returns the paths of the keys that are given twice.
@@ -191,7 +192,8 @@ func Place(manifests []Manifest, namespace string, askedFor bool) error {
 		m.Key.Namespace = cmp.Or(m.Key.Namespace, namespace)
 		switch first, again := seen[m.Key]; {
 		case askedFor && m.Key.Namespace != namespace:
-			errs = append(errs, m.Origin.errorf("metadata.namespace", "is %q, but --namespace is %q", m.Key.Namespace, namespace))
+			errs = append(errs, m.Origin.errorf("metadata.namespace", "is %q, but --namespace is %q",
+				m.Key.Namespace, namespace))
 		case again && m.Key.Name != "":
 			errs = append(errs, m.Origin.errorf("metadata.name", "pool %s is also in %s", m.Key, first))
 		default:

@@ -19,7 +19,8 @@ import (
 // SchemaPath is where a hub publishes the schema of its CRD, for any authenticated user to read.
 const SchemaPath = "/openapi/v3/apis/" + apiVersion
 
-// metadataSchema stands in for a reference, which a structural schema cannot hold. With it, a wrong type is named by its key.
+// metadataSchema stands in for a reference, which a structural schema cannot hold.
+// With it, a wrong type is named by its key.
 const metadataSchema = `{"type": "object", "properties": {"name": {"type": "string"}, "namespace": {"type": "string"},
 	"labels": {"type": "object", "additionalProperties": {"type": "string"}},
 	"annotations": {"type": "object", "additionalProperties": {"type": "string"}}}}`
@@ -40,7 +41,8 @@ func ParseSchema(openAPI []byte) (*Schema, error) {
 		}
 	}
 	var metadata apiextensionsv1.JSONSchemaProps
-	if err := errors.Join(json.Unmarshal(openAPI, &document), json.Unmarshal([]byte(metadataSchema), &metadata)); err != nil {
+	if err := errors.Join(json.Unmarshal(openAPI, &document),
+		json.Unmarshal([]byte(metadataSchema), &metadata)); err != nil {
 		return nil, err
 	}
 	published := &document.Components.Schemas.Pool
@@ -51,7 +53,8 @@ func ParseSchema(openAPI []byte) (*Schema, error) {
 	delete(published.Properties, "status")
 
 	var props apiextensions.JSONSchemaProps
-	if err := apiextensionsv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(published, &props, nil); err != nil {
+	if err := apiextensionsv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(published,
+		&props, nil); err != nil {
 		return nil, err
 	}
 	root, err := structural.NewStructural(&props)
@@ -59,7 +62,9 @@ func ParseSchema(openAPI []byte) (*Schema, error) {
 		return nil, err
 	}
 	refuseUnknownFields(root)
-	return &Schema{root: root, validator: validate.NewSchemaValidator(root.ToKubeOpenAPI(), nil, "", strfmt.Default)}, nil
+	return &Schema{
+		root: root, validator: validate.NewSchemaValidator(root.ToKubeOpenAPI(), nil, "", strfmt.Default),
+	}, nil
 }
 
 // refuseUnknownFields closes each object that names its fields. poolkeeper's own CRD keeps unknown ones,
@@ -81,8 +86,10 @@ func (s *Schema) Check(m Manifest) error {
 	if err != nil {
 		return m.Origin.errorf("", "%v", err)
 	}
-	unknown := pruning.PruneWithOptions(content, s.root, true, structural.UnknownFieldPathOptions{TrackUnknownFieldPaths: true})
-	metadata, _, unknownMetadata, metadataErr := objectmeta.GetObjectMetaWithOptions(content, objectmeta.ObjectMetaOptions{ReturnUnknownFieldPaths: true})
+	unknown := pruning.PruneWithOptions(content, s.root, true,
+		structural.UnknownFieldPathOptions{TrackUnknownFieldPaths: true})
+	metadata, _, unknownMetadata, metadataErr := objectmeta.GetObjectMetaWithOptions(content,
+		objectmeta.ObjectMetaOptions{ReturnUnknownFieldPaths: true})
 	faults := emptyValues(content, m.Origin)
 	for _, path := range append(unknownMetadata, unknown...) {
 		faults = append(faults, m.Origin.errorf(path, "the hub's CRD has no such field%s", s.suggest(path)))
@@ -93,7 +100,8 @@ func (s *Schema) Check(m Manifest) error {
 		faults = append(faults, m.Origin.errorf("metadata.name", "is required"))
 	default:
 		metadata.Namespace = m.Key.Namespace
-		for _, fault := range metavalidation.ValidateObjectMeta(metadata, true, metavalidation.NameIsDNSSubdomain, field.NewPath("metadata")) {
+		for _, fault := range metavalidation.ValidateObjectMeta(metadata, true, metavalidation.NameIsDNSSubdomain,
+			field.NewPath("metadata")) {
 			faults = append(faults, m.Origin.errorf(fault.Field, "%s", fault.ErrorBody()))
 		}
 	}

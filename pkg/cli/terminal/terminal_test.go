@@ -46,7 +46,8 @@ func TestTablesAlignWideTextAndFit(t *testing.T) {
 }
 
 func FuzzDocumentsKeepTheirTextAndPrintSafely(f *testing.F) {
-	for _, seed := range []string{hostile, "", "yes", "True", "012", "1e3", "~", "a: b", " x ", "東京 <&>", `\u001b`, "\u00a0", "2026-01-02T03:04:05Z"} {
+	for _, seed := range []string{hostile, "", "yes", "True", "012", "1e3", "~", "a: b", " x ", "東京 <&>", `\u001b`,
+		"\u00a0", "2026-01-02T03:04:05Z"} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {

@@ -27,7 +27,9 @@ func golden(t *testing.T, name, got string) {
 
 func goldenDocuments[T any](t *testing.T, name string, document T) {
 	t.Helper()
-	for extension, encode := range map[string]func(T) (string, error){".json": terminal.JSON[T], ".yaml": terminal.YAML[T]} {
+	for extension, encode := range map[string]func(T) (string, error){
+		".json": terminal.JSON[T], ".yaml": terminal.YAML[T],
+	} {
 		text, err := encode(document)
 		require.NoError(t, err)
 		golden(t, name+extension, text)

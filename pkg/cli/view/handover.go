@@ -88,21 +88,26 @@ type UncheckedCluster struct {
 	Problem
 }
 
-// NewHandover sums up the plan of the controller that is to get the pools. Partial is true if that covers only some clusters.
+// NewHandover sums up the plan of the controller that is to get the pools.
+// Partial is true if that covers only some clusters.
 func NewHandover(to Controller, planned Plan, hive HiveState, partial bool) Handover {
-	h := Handover{FormatVersion: formatVersion, To: to, Hive: hive, Pools: []HandoverPool{}, Unchecked: []UncheckedCluster{}}
+	h := Handover{
+		FormatVersion: formatVersion, To: to, Hive: hive, Pools: []HandoverPool{}, Unchecked: []UncheckedCluster{},
+	}
 	clusters := map[[2]string]bool{}
 	for _, p := range planned.Pools {
 		clusters[[2]string{p.Namespace, p.Cluster}] = true
 		if cluster, ok := uncheckedCluster(p); ok {
 			h.addUnchecked(cluster)
 		} else {
-			h.add(HandoverPool{Identity: p.Identity, Changes: realChanges(p.Changes), Later: later(p), Problems: p.Problems, Warnings: p.Warnings})
+			h.add(HandoverPool{Identity: p.Identity, Changes: realChanges(p.Changes), Later: later(p),
+				Problems: p.Problems, Warnings: p.Warnings})
 		}
 	}
 	h.Summary.Clusters, h.Summary.Pools = len(clusters), len(planned.Pools)
 	switch {
-	case h.Summary.WithProblems > 0, slices.ContainsFunc(h.Unchecked, func(c UncheckedCluster) bool { return !c.Inactive }):
+	case h.Summary.WithProblems > 0, slices.ContainsFunc(h.Unchecked,
+		func(c UncheckedCluster) bool { return !c.Inactive }):
 		h.Verdict = VerdictProblems
 	case h.Summary.WithChanges > 0:
 		h.Verdict = VerdictChanges
@@ -129,7 +134,8 @@ func (h *Handover) add(p HandoverPool) {
 
 func (h *Handover) addUnchecked(cluster UncheckedCluster) {
 	h.Summary.Unchecked++
-	i := slices.IndexFunc(h.Unchecked, func(c UncheckedCluster) bool { return c.Namespace == cluster.Namespace && c.Name == cluster.Name })
+	i := slices.IndexFunc(h.Unchecked,
+		func(c UncheckedCluster) bool { return c.Namespace == cluster.Namespace && c.Name == cluster.Name })
 	if i < 0 {
 		i, h.Unchecked = len(h.Unchecked), append(h.Unchecked, cluster)
 	}
@@ -142,12 +148,16 @@ func uncheckedCluster(p PoolPlan) (UncheckedCluster, bool) {
 		return UncheckedCluster{}, false
 	}
 	fault := p.Problems[0]
-	cluster := UncheckedCluster{Namespace: p.Namespace, Name: p.Cluster, Inactive: isInactive(fault.Reason), Problem: fault}
-	unreached := []problem.Reason{problem.ClusterUnreachable, problem.InvalidKubeconfig, problem.SecretUnreadable, problem.WrongCluster, problem.ClusterTooLarge}
+	cluster := UncheckedCluster{
+		Namespace: p.Namespace, Name: p.Cluster, Inactive: isInactive(fault.Reason), Problem: fault,
+	}
+	unreached := []problem.Reason{problem.ClusterUnreachable, problem.InvalidKubeconfig, problem.SecretUnreadable,
+		problem.WrongCluster, problem.ClusterTooLarge}
 	return cluster, cluster.Inactive || slices.Contains(unreached, fault.Reason)
 }
 
-// realChanges drops the edits by which poolkeeper only keeps its records on a set, and the updates that consist of them.
+// realChanges drops the edits by which poolkeeper only keeps its records on a set,
+// and the updates that consist of them.
 func realChanges(changes []Change) []Change {
 	kept := []Change{}
 	for _, change := range changes {

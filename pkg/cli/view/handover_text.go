@@ -35,11 +35,13 @@ func (h Handover) move(partial bool) string {
 	case h.To == Hive && partial:
 		return "run this without -l, since starting Hive's controller gives it every cluster that is not taken over"
 	case h.To == Hive:
-		return "stop poolkeeper, and only then remove machinepool from HiveConfig's spec.controllersConfig.controllers and spec.disabledControllers"
+		return "stop poolkeeper, and only then remove machinepool from HiveConfig's " +
+			"spec.controllersConfig.controllers and spec.disabledControllers"
 	case stopped:
 		return "run poolkeeper and check `poolkeeper status -A`: Hive's controller is already stopped"
 	}
-	one := "move one cluster: run poolkeeper with --alongside-hive, and annotate the ClusterDeployment " + pause + "=true, then " + takeOver + "=true. "
+	one := "move one cluster: run poolkeeper with --alongside-hive, and annotate the ClusterDeployment " +
+		pause + "=true, then " + takeOver + "=true. "
 	switch {
 	case partial:
 		return one + "Before you move all, run this without -l"
@@ -85,7 +87,8 @@ func (h Handover) printSummary(page *terminal.Page) {
 		to, quiet = "Hive", "would stay unchanged"
 	}
 	s := h.Summary
-	page.Linef(0, terminal.Bold, "Handover to %s: %s in %s", to, phrase.Count(s.Pools, "pool"), phrase.Count(s.Clusters, "cluster"))
+	page.Linef(0, terminal.Bold, "Handover to %s: %s in %s",
+		to, phrase.Count(s.Pools, "pool"), phrase.Count(s.Clusters, "cluster"))
 	page.Linef(entry, terminal.Green, "%s %s", phrase.Count(s.LabelsOnly, "pool"), quiet)
 	if s.WithChanges > 0 {
 		page.Linef(entry, terminal.Yellow, "%s would change", phrase.Count(s.WithChanges, "pool"))
@@ -108,7 +111,8 @@ func (h Handover) printChanges(page *terminal.Page) {
 			if c.Action == model.Delete {
 				style = terminal.Alarm
 			}
-			page.Linef(entry, style, "%s/%s: %s %s %s%s: %s.", p.Namespace, p.Name, c.Action, c.Kind, c.Name, c.gist(), c.Why)
+			page.Linef(entry, style, "%s/%s: %s %s %s%s: %s.",
+				p.Namespace, p.Name, c.Action, c.Kind, c.Name, c.gist(), c.Why)
 		}
 		if p.Later != "" {
 			page.Linef(entry, terminal.Yellow, "%s/%s: %s", p.Namespace, p.Name, p.Later)
@@ -124,7 +128,8 @@ func (c Change) gist() string {
 	}
 	for _, edit := range c.Edits {
 		switch {
-		case c.Action == model.Create && slices.Contains([]string{"replicas", "minReplicas", "maxReplicas"}, edit.Field):
+		case c.Action == model.Create &&
+			slices.Contains([]string{"replicas", "minReplicas", "maxReplicas"}, edit.Field):
 			parts = append(parts, edit.Field+" "+edit.After)
 		case c.Action != model.Create && !isOwnRecord(edit):
 			parts = append(parts, model.Edit(edit).String())
@@ -169,7 +174,8 @@ func subjects(page *terminal.Page, findings []finding) string {
 
 // printProblems gives a remedy once, below all the problems that it cures.
 func printProblems(page *terminal.Page, problems []finding) {
-	for _, group := range groupBy(problems, func(f finding) Problem { return Problem{Reason: f.Reason, Remedy: f.Remedy} }) {
+	for _, group := range groupBy(problems,
+		func(f finding) Problem { return Problem{Reason: f.Reason, Remedy: f.Remedy} }) {
 		for _, f := range group {
 			page.Linef(entry, terminal.Red, "%s: %s: %s", f.subject, f.Reason, f.Message)
 		}
@@ -211,7 +217,8 @@ func (h Handover) printWarnings(page *terminal.Page, warnings []finding) {
 	}
 	if h.To == Hive {
 		for _, group := range groupBy(warnings, func(f finding) Problem { return f.Problem }) {
-			page.Linef(entry, terminal.Yellow, "%s: %s", subjects(page, group), (*problem.Problem)(&group[0].Problem).Error())
+			page.Linef(entry, terminal.Yellow, "%s: %s",
+				subjects(page, group), (*problem.Problem)(&group[0].Problem).Error())
 		}
 		return
 	}
@@ -219,6 +226,7 @@ func (h Handover) printWarnings(page *terminal.Page, warnings []finding) {
 	slices.SortStableFunc(groups, func(a, b []finding) int { return cmp.Compare(len(b), len(a)) })
 	counts := convert(groups, func(group []finding) string { return fmt.Sprint(len(group), " ", group[0].Reason) })
 	if len(counts) > 0 {
-		page.Linef(entry, terminal.Yellow, "%s. They stop nothing, and `poolkeeper plan -A` shows each.", strings.Join(counts, ", "))
+		page.Linef(entry, terminal.Yellow, "%s. They stop nothing, and `poolkeeper plan -A` shows each.",
+			strings.Join(counts, ", "))
 	}
 }

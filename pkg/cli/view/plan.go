@@ -155,7 +155,9 @@ func NewPoolPlan(p *hivev1.MachinePool, source string, planned plan.Plan) PoolPl
 	return PoolPlan{
 		Identity: identify(p), Source: source, New: p.UID == "", Deleting: p.DeletionTimestamp != nil,
 		Sets: convert(planned.Sets, func(set plan.Set) PlannedSet {
-			return PlannedSet{Name: set.Name, Site: siteOf(set.Site), Role: set.Role, Autoscaling: (*Bounds)(set.Bounds)}
+			return PlannedSet{
+				Name: set.Name, Site: siteOf(set.Site), Role: set.Role, Autoscaling: (*Bounds)(set.Bounds),
+			}
 		}),
 		Changes: convert(planned.Changes, func(c model.Change) Change {
 			return Change{
@@ -164,8 +166,9 @@ func NewPoolPlan(p *hivev1.MachinePool, source string, planned plan.Plan) PoolPl
 			}
 		}),
 		Problems: convert(planned.Problems, problemOf), Warnings: convert(planned.Warnings, problemOf),
-		Differences: append([]string{}, drift.Differences...), OutdatedMachines: drift.Outdated, RolloutStalled: drift.Stalled,
-		Machines: Machines(planned.Machines), Waits: planned.Rebalancing,
+		Differences: append([]string{}, drift.Differences...), OutdatedMachines: drift.Outdated,
+		RolloutStalled: drift.Stalled,
+		Machines:       Machines(planned.Machines), Waits: planned.Rebalancing,
 	}
 }
 
@@ -194,7 +197,9 @@ func NewPlan(pools []PoolPlan) Plan {
 }
 
 func isInactive(reason problem.Reason) bool {
-	return slices.Contains([]problem.Reason{problem.ClusterHibernating, problem.ClusterPaused, problem.ClusterNotInstalled, problem.ClusterNotFound}, reason)
+	return slices.Contains([]problem.Reason{
+		problem.ClusterHibernating, problem.ClusterPaused, problem.ClusterNotInstalled, problem.ClusterNotFound,
+	}, reason)
 }
 
 // WithoutInactive moves to Skipped the pools whose cluster is hibernating, paused, not installed or not there.
@@ -203,7 +208,8 @@ func (p Plan) WithoutInactive() Plan {
 	var skipped []Skipped
 	for _, each := range p.Pools {
 		if len(each.Problems) == 1 && isInactive(each.Problems[0].Reason) {
-			skipped = append(skipped, Skipped{Identity: each.Identity, Reason: each.Problems[0].Reason, Pruned: each.Pruned})
+			skipped = append(skipped,
+				Skipped{Identity: each.Identity, Reason: each.Problems[0].Reason, Pruned: each.Pruned})
 		} else {
 			active = append(active, each)
 		}

@@ -22,7 +22,8 @@ func storedPool(cluster, name string) *hivev1.MachinePool {
 
 func machineSet(name string, replicas int32, subnet string) *model.MachineSet {
 	return &model.MachineSet{
-		Meta: model.Meta{Name: name}, Replicas: replicas, Labels: map[string]string{model.LabelPool: "worker", model.LabelSubnet: subnet},
+		Meta: model.Meta{Name: name}, Replicas: replicas,
+		Labels:       map[string]string{model.LabelPool: "worker", model.LabelSubnet: subnet},
 		ProviderSpec: `{"instanceType": "m6i.xlarge"}`,
 	}
 }
@@ -39,28 +40,41 @@ func fleetPlan() view.Plan {
 	return view.NewPlan([]view.PoolPlan{
 		view.NewPoolPlan(storedPool("prod", "worker"), "", plan.Plan{
 			Sets: []plan.Set{
-				{Name: "worker-a", Role: plan.Paired, Site: site("a", "filter tag:Name=private-a"), Bounds: &plan.Bounds{Min: 3, Max: 6}},
+				{Name: "worker-a", Role: plan.Paired, Site: site("a",
+					"filter tag:Name=private-a"), Bounds: &plan.Bounds{Min: 3, Max: 6}},
 				{Name: "worker-c", Role: plan.Retiring, Site: site("c", "label")},
 			},
 			Changes: []model.Change{
-				{Verb: model.Update, Before: machineSet("worker-a", 1, "subnet-0a"), After: machineSet("worker-a", 3, "subnet-0a"), Why: "it is too small"},
-				{Verb: model.Delete, Before: machineSet("worker-c", 2, "subnet-0c"), Machines: 2, Why: "the pool no longer lists us-west-2c"},
-				{Verb: model.Delete, Before: &model.Autoscaler{Meta: model.Meta{Name: "worker-c"}}, Why: "the pool no longer lists us-west-2c"},
+				{Verb: model.Update, Before: machineSet("worker-a", 1, "subnet-0a"), After: machineSet("worker-a", 3,
+					"subnet-0a"), Why: "it is too small"},
+				{Verb: model.Delete, Before: machineSet("worker-c", 2,
+					"subnet-0c"), Machines: 2, Why: "the pool no longer lists us-west-2c"},
+				{Verb: model.Delete, Before: &model.Autoscaler{
+					Meta: model.Meta{Name: "worker-c"},
+				}, Why: "the pool no longer lists us-west-2c"},
 			},
 			Warnings: []*problem.Problem{{Reason: problem.SubnetARNIgnored, Message: "An ARN \x1b[2Jis ignored."}},
-			Drift:    &plan.Drift{Differences: []string{"MachineSet worker-a would need: another type."}, Outdated: 1, Stalled: "The rollout is paused."},
-			Machines: plan.Machines{Before: 4, After: 3, Replaced: 2}, Rebalancing: "Waiting to shrink worker-b (1 to 0).",
+			Drift: &plan.Drift{Differences: []string{
+				"MachineSet worker-a would need: another type.",
+			}, Outdated: 1, Stalled: "The rollout is paused."},
+			Machines:    plan.Machines{Before: 4, After: 3, Replaced: 2},
+			Rebalancing: "Waiting to shrink worker-b (1 to 0).",
 		}),
 		view.NewPoolPlan(fresh, "gpu.yaml", plan.Plan{
-			Sets: []plan.Set{{Name: "gpu-a", Role: plan.Paired, Site: site("a", "the pool's list")}, {Name: "gpu-b", Role: plan.Paired, Site: site("b", "the pool's list")}},
+			Sets: []plan.Set{{Name: "gpu-a", Role: plan.Paired, Site: site("a", "the pool's list")}, {
+				Name: "gpu-b", Role: plan.Paired, Site: site("b", "the pool's list"),
+			}},
 			Changes: []model.Change{
-				{Verb: model.Create, After: machineSet("gpu-a", 1, "subnet-0a"), Why: "the pool has no set in us-west-2a"},
-				{Verb: model.Create, After: machineSet("gpu-b", 1, "subnet-0b"), Why: "the pool has no set in us-west-2b"},
+				{Verb: model.Create, After: machineSet("gpu-a", 1,
+					"subnet-0a"), Why: "the pool has no set in us-west-2a"},
+				{Verb: model.Create, After: machineSet("gpu-b", 1,
+					"subnet-0b"), Why: "the pool has no set in us-west-2b"},
 			},
 		}),
 		view.NewPoolPlan(storedPool("edge", "worker"), "", plan.Plan{
-			Sets:     []plan.Set{{Name: "worker-a", Role: plan.Held, Site: site("a", "subnet.id")}},
-			Problems: []*problem.Problem{{Reason: problem.SubnetMismatch, Message: "MachineSet worker-a is in subnet-0a, but the pool lists subnet-0f.", Remedy: "List subnet-0a."}},
+			Sets: []plan.Set{{Name: "worker-a", Role: plan.Held, Site: site("a", "subnet.id")}},
+			Problems: []*problem.Problem{{Reason: problem.SubnetMismatch, Message: "MachineSet worker-a is in " +
+				"subnet-0a, but the pool lists subnet-0f.", Remedy: "List subnet-0a."}},
 		}),
 		view.NewPoolPlan(leaving, "", plan.Plan{}),
 	})

@@ -126,7 +126,8 @@ func (p PoolPlan) printCurrency(page *terminal.Page) {
 		page.Linef(detail, terminal.Plain, "Annotate the pool %s=true to apply this.", annotations.Override)
 	}
 	if p.OutdatedMachines > 0 {
-		page.Linef(entry, terminal.Yellow, "* %s. %s", phrase.Count(p.OutdatedMachines, "outdated Machine"), p.RolloutStalled)
+		page.Linef(entry, terminal.Yellow, "* %s. %s",
+			phrase.Count(p.OutdatedMachines, "outdated Machine"), p.RolloutStalled)
 	}
 }
 
@@ -160,13 +161,15 @@ func (c Change) print(page *terminal.Page, earlier []Change) {
 		page.Linef(entry, terminal.Green, "+ Create %s %s: %s", c.Kind, c.Name, c.Why)
 		c.printNewFields(page, earlier)
 	case c.Action == model.Delete && c.Kind == model.KindMachineSet:
-		page.Linef(entry, terminal.Alarm, "- DELETE %s %s and its %s: %s", c.Kind, c.Name, phrase.Count(c.MachinesDeleted, "Machine"), c.Why)
+		page.Linef(entry, terminal.Alarm, "- DELETE %s %s and its %s: %s",
+			c.Kind, c.Name, phrase.Count(c.MachinesDeleted, "Machine"), c.Why)
 	case c.Action == model.Delete:
 		page.Linef(entry, terminal.Alarm, "- DELETE %s %s: %s", c.Kind, c.Name, c.Why)
 	default:
 		page.Linef(entry, terminal.Yellow, "~ %s %s %s: %s", c.Action, c.Kind, c.Name, c.Why)
 		for _, edit := range c.Edits {
-			page.Linef(detail, terminal.Plain, "%s: %s -> %s", edit.Field, cmp.Or(edit.Before, "none"), cmp.Or(edit.After, "none"))
+			page.Linef(detail, terminal.Plain, "%s: %s -> %s",
+				edit.Field, cmp.Or(edit.Before, "none"), cmp.Or(edit.After, "none"))
 		}
 	}
 }

@@ -77,13 +77,15 @@ func (s PoolStatus) WithSpoke(scene model.Scene, planned plan.Plan) PoolStatus {
 			}
 		}
 		for _, machine := range scene.Spoke.ReleasedFrom(set) {
-			s.Spoke.MachinesReleased = append(s.Spoke.MachinesReleased, machineOf(machine, cmp.Or(health.Describe(scene.Spoke, machine), "ready")))
+			s.Spoke.MachinesReleased = append(s.Spoke.MachinesReleased,
+				machineOf(machine, cmp.Or(health.Describe(scene.Spoke, machine), "ready")))
 		}
 		s.Replicas, s.ReadyReplicas = s.Replicas+status.Replicas, s.ReadyReplicas+status.ReadyReplicas
 		return status
 	})
 	for _, machine := range scene.Draining() {
-		s.Spoke.MachinesNotReady = append(s.Spoke.MachinesNotReady, machineOf(machine, health.Describe(scene.Spoke, machine)))
+		s.Spoke.MachinesNotReady = append(s.Spoke.MachinesNotReady,
+			machineOf(machine, health.Describe(scene.Spoke, machine)))
 	}
 
 	verdict, agrees := judge(scene, planned)
@@ -102,8 +104,8 @@ func countSet(spoke model.Snapshot, planned plan.Set) *Count {
 	return &Count{Ready: verdict.ReadyMachines, Wanted: int(max(0, members[0].Size()-planned.Surplus))}
 }
 
-// judge returns the verdict that a controller would give if it started now, and whether the stored Ready, if any, agrees.
-// A stored False may rest on a shorter grace than the scene's, since the controller's flags cannot be seen.
+// judge returns the verdict that a controller would give if it started now, and whether the stored Ready, if any,
+// agrees. A stored False may rest on a shorter grace than the scene's, since the controller's flags cannot be seen.
 func judge(scene model.Scene, planned plan.Plan) (verdict health.Verdict, agrees bool) {
 	stored := hivev1.FindCondition(scene.Pool.Status.Conditions, model.Ready)
 	matches := func(v health.Verdict) bool { return v.Ready.Status == stored.Status && v.Ready.Reason == stored.Reason }

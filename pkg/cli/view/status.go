@@ -80,7 +80,9 @@ type Condition struct {
 }
 
 func conditionOf(c hivev1.Condition) Condition {
-	return Condition{Type: c.Type, Status: c.Status, Reason: c.Reason, Message: c.Message, Since: c.LastTransitionTime.UTC()}
+	return Condition{
+		Type: c.Type, Status: c.Status, Reason: c.Reason, Message: c.Message, Since: c.LastTransitionTime.UTC(),
+	}
 }
 
 // SetStatus is one MachineSet. Only the spoke knows its site and role.
@@ -110,7 +112,8 @@ func NewPoolStatus(p *hivev1.MachinePool) PoolStatus {
 	s.Sets = convert(p.Status.MachineSets, func(set hivev1.MachineSetStatus) SetStatus {
 		s.ReadyReplicas += set.ReadyReplicas
 		status := SetStatus{
-			Name: set.Name, Replicas: set.Replicas, ReadyReplicas: set.ReadyReplicas, ErrorReason: set.ErrorReason, ErrorMessage: set.ErrorMessage,
+			Name: set.Name, Replicas: set.Replicas, ReadyReplicas: set.ReadyReplicas, ErrorReason: set.ErrorReason,
+			ErrorMessage: set.ErrorMessage,
 		}
 		if p.Spec.Autoscaling != nil {
 			status.Autoscaling = &Bounds{Min: set.MinReplicas, Max: set.MaxReplicas}
@@ -172,7 +175,8 @@ func (s State) rank() int { return slices.Index(worstFirst(), s) }
 // NewStatus sorts the pools, worst first, and sums them up.
 func NewStatus(pools []PoolStatus) Status {
 	pools = append([]PoolStatus{}, pools...)
-	slices.SortFunc(pools, func(a, b PoolStatus) int { return cmp.Or(a.State.rank()-b.State.rank(), a.compare(b.Identity)) })
+	slices.SortFunc(pools,
+		func(a, b PoolStatus) int { return cmp.Or(a.State.rank()-b.State.rank(), a.compare(b.Identity)) })
 	sum := StatusSummary{Pools: len(pools), States: map[State]int{}}
 	for _, state := range worstFirst() {
 		sum.States[state] = 0

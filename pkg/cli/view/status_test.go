@@ -23,11 +23,14 @@ var now = time.Date(2026, 8, 1, 12, 0, 0, 0, time.UTC)
 func reporting(cluster string, conditions ...string) *hivev1.MachinePool {
 	p := storedPool(cluster, "worker")
 	p.Status.Replicas = 3
-	p.Status.MachineSets = []hivev1.MachineSetStatus{{Name: "worker-a", Replicas: 2, ReadyReplicas: 1}, {Name: "worker-b", Replicas: 1, ReadyReplicas: 1}}
+	p.Status.MachineSets = []hivev1.MachineSetStatus{
+		{Name: "worker-a", Replicas: 2, ReadyReplicas: 1}, {Name: "worker-b", Replicas: 1, ReadyReplicas: 1},
+	}
 	for _, condition := range conditions {
 		words := strings.Fields(condition)
 		p.Status.Conditions = append(p.Status.Conditions, hivev1.Condition{
-			Type: words[0], Status: corev1.ConditionStatus(words[1]), Reason: words[2], Message: "What\x1b[2J happened.",
+			Type: words[0], Status: corev1.ConditionStatus(words[1]), Reason: words[2],
+			Message:            "What\x1b[2J happened.",
 			LastTransitionTime: metav1.NewTime(now.Add(-5 * time.Minute)),
 		})
 	}
@@ -51,7 +54,8 @@ func fleet() []view.PoolStatus {
 		leaving,
 		reporting("with-hive", "Synced True SyncSucceeded"),
 		reporting("asleep", "Ready Unknown ClusterHibernating"),
-		reporting("lost", ready, "MachineSetsGenerated False MachineSetGenerationFailed", "InvalidSubnets True NoSubnetForAvailabilityZone"),
+		reporting("lost", ready, "MachineSetsGenerated False MachineSetGenerationFailed",
+			"InvalidSubnets True NoSubnetForAvailabilityZone"),
 		reporting("misplaced", ready, "Synced False SubnetMismatch"),
 		reporting("away", ready, "ClusterReachable False ClusterUnreachable"),
 		reporting("sick", "Synced False SubnetMismatch", "Ready False MachineFailed"),
@@ -84,20 +88,27 @@ func TestStatusDetail(t *testing.T) {
 	p.Status.MachineSets[0].ErrorReason, p.Status.MachineSets[0].ErrorMessage = "InsufficientResources", "no capacity"
 	meta := func(name string) model.Meta { return model.Meta{Name: name, Created: now.Add(-2 * time.Hour)} }
 	spoke := model.Snapshot{
-		Sets: map[string]*model.MachineSet{"worker-a": machineSet("worker-a", 2, "subnet-0a"), "worker-b": machineSet("worker-b", 1, "subnet-0b")},
+		Sets: map[string]*model.MachineSet{
+			"worker-a": machineSet("worker-a", 2, "subnet-0a"), "worker-b": machineSet("worker-b", 1, "subnet-0b"),
+		},
 		Machines: map[string]*model.Machine{
 			"a-1": {Meta: meta("a-1"), Set: "worker-a", Node: "up"},
-			"a-2": {Meta: meta("a-2"), Set: "worker-a", Phase: "Failed", ErrorReason: "InsufficientResources", ErrorMessage: "no\r\ncapacity"},
+			"a-2": {Meta: meta("a-2"), Set: "worker-a", Phase: "Failed", ErrorReason: "InsufficientResources",
+				ErrorMessage: "no\r\ncapacity"},
 			"b-1": {Meta: meta("b-1"), Set: "worker-b", Node: "down"},
 		},
 		Nodes: map[string]*model.Node{"up": {Ready: true}, "down": {}},
 	}
-	planned := plan.Plan{Sets: []plan.Set{{Name: "worker-a", Role: plan.Paired, Site: site("a", "subnet.id")}, {Name: "worker-b", Role: plan.Paired}}}
+	planned := plan.Plan{Sets: []plan.Set{
+		{Name: "worker-a", Role: plan.Paired, Site: site("a", "subnet.id")}, {Name: "worker-b", Role: plan.Paired},
+	}}
 
 	seen := view.NewPoolStatus(p).WithSpoke(model.Scene{Pool: p, Spoke: spoke, Now: now}, planned)
 	golden(t, "status-detail.txt", statusText(seen))
 	goldenDocuments(t, "status-detail", view.NewStatus([]view.PoolStatus{seen}))
 
-	dead := &problem.Problem{Reason: problem.ClusterUnreachable, Message: "The API server refuses.", Remedy: "Check it."}
+	dead := &problem.Problem{
+		Reason: problem.ClusterUnreachable, Message: "The API server refuses.", Remedy: "Check it.",
+	}
 	golden(t, "status-unreachable.txt", statusText(view.NewPoolStatus(p).WithoutSpoke(dead)))
 }

@@ -45,7 +45,8 @@ func (s Status) printTable(page *terminal.Page, now time.Time) {
 	}
 	for _, p := range s.Pools {
 		table.Rows = append(table.Rows, terminal.Row{Style: p.State.style(), Cells: []string{
-			p.Namespace, p.Name, string(p.State), fraction(p.ReadyReplicas, p.Replicas), phrase.Clip(p.Reason, longestReason), age(p.Since, now), p.turn(),
+			p.Namespace, p.Name, string(p.State), fraction(p.ReadyReplicas, p.Replicas),
+			phrase.Clip(p.Reason, longestReason), age(p.Since, now), p.turn(),
 		}})
 	}
 	page.Table(0, table)
@@ -57,7 +58,8 @@ func (s Status) printTable(page *terminal.Page, now time.Time) {
 		}
 	}
 	page.Blank()
-	page.Linef(0, terminal.Bold, "%s in %s, %d of %s ready", phrase.Count(s.Summary.Pools, "pool"), phrase.Count(s.Summary.Clusters, "cluster"),
+	page.Linef(0, terminal.Bold, "%s in %s, %d of %s ready",
+		phrase.Count(s.Summary.Pools, "pool"), phrase.Count(s.Summary.Clusters, "cluster"),
 		s.Summary.ReadyReplicas, phrase.Count(s.Summary.Replicas, "Machine"))
 	for len(counts) > 0 {
 		const perLine = 5
@@ -66,7 +68,8 @@ func (s Status) printTable(page *terminal.Page, now time.Time) {
 		counts = counts[n:]
 	}
 	s.printTurns(page)
-	page.Linef(0, terminal.Plain, "READY is the MachineSets' own count, as last reported. Name a pool to count as Ready does.")
+	page.Linef(0, terminal.Plain,
+		"READY is the MachineSets' own count, as last reported. Name a pool to count as Ready does.")
 }
 
 func (s PoolStatus) turn() string {
@@ -108,8 +111,10 @@ func (s PoolStatus) printHeadline(page *terminal.Page) {
 	}
 	stored, seen := s.condition(model.Ready), s.Spoke.Ready
 	page.Linef(0, terminal.Red, "%s/%s: the status is stale, %s", s.Namespace, s.Name, count)
-	page.Linef(entry, terminal.Red, "The hub has Ready=%s (%s), but the cluster shows %s (%s): %s", stored.Status, stored.Reason, seen.Status, seen.Reason, seen.Message)
-	page.Linef(entry, terminal.Plain, "If this lasts, check that the controller runs, and that it can reach the cluster.")
+	page.Linef(entry, terminal.Red, "The hub has Ready=%s (%s), but the cluster shows %s (%s): %s",
+		stored.Status, stored.Reason, seen.Status, seen.Reason, seen.Message)
+	page.Linef(entry, terminal.Plain,
+		"If this lasts, check that the controller runs, and that it can reach the cluster.")
 }
 
 func (c *Count) text() string {
@@ -146,13 +151,15 @@ func (s PoolStatus) printDetail(page *terminal.Page, now time.Time) {
 
 	if s.Spoke.Problem != nil {
 		page.Blank()
-		page.Linef(0, terminal.Bold, "The sets are as last reported. Subnets and Machines are missing, because the cluster was not read:")
+		page.Linef(0, terminal.Bold,
+			"The sets are as last reported. Subnets and Machines are missing, because the cluster was not read:")
 		s.Spoke.Problem.print(page, terminal.Red, "! Problem")
 		return
 	}
 	printMachines(page, "Machines that are not ready", s.Spoke.MachinesNotReady, now)
 	if len(s.Spoke.MachinesReleased) > 0 {
-		printMachines(page, "Machines that a rollout has released, and deletes once they are replaced", s.Spoke.MachinesReleased, now)
+		printMachines(page, "Machines that a rollout has released, and deletes once they are replaced",
+			s.Spoke.MachinesReleased, now)
 	}
 }
 

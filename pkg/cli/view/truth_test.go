@@ -18,15 +18,19 @@ func TestStatusShowsRolloutsAndTheirTurns(t *testing.T) {
 		view.NewPoolStatus(reporting("waiting", ready, outdated, "Progressing False AwaitingTurn")),
 		view.NewPoolStatus(reporting("paused", ready, outdated, "Progressing False RolloutPaused")),
 		view.NewPoolStatus(reporting("soaking", ready, "RolloutTurn True Soaking")),
-		view.NewPoolStatus(reporting("halted", ready, outdated, "Progressing False RolloutHalted", "RolloutTurn True Halted")),
-		view.NewPoolStatus(reporting("failed", "Ready False MachineFailed", "Progressing False RolloutHalted", "RolloutTurn True Halted")),
+		view.NewPoolStatus(reporting("halted", ready, outdated, "Progressing False RolloutHalted",
+			"RolloutTurn True Halted")),
+		view.NewPoolStatus(reporting("failed", "Ready False MachineFailed", "Progressing False RolloutHalted",
+			"RolloutTurn True Halted")),
 	))
 }
 
 // seenWith returns a pool of two Machines, one of which has had no Node for some time.
 func seenWith(stored string, stuckFor time.Duration, more ...*model.Machine) view.PoolStatus {
 	spoke := model.Snapshot{
-		Sets: map[string]*model.MachineSet{"worker-a": machineSet("worker-a", 2, "subnet-0a"), "stray": machineSet("stray", 1, "subnet-0a")},
+		Sets: map[string]*model.MachineSet{
+			"worker-a": machineSet("worker-a", 2, "subnet-0a"), "stray": machineSet("stray", 1, "subnet-0a"),
+		},
 		Machines: map[string]*model.Machine{
 			"a-1":     {Meta: model.Meta{Name: "a-1"}, Set: "worker-a", Node: "up"},
 			"a-2":     {Meta: model.Meta{Name: "a-2", Created: now.Add(-stuckFor)}, Set: "worker-a"},
@@ -39,8 +43,9 @@ func seenWith(stored string, stuckFor time.Duration, more ...*model.Machine) vie
 	}
 	p := reporting("prod", stored)
 	p.Spec.Replicas = new(int64(2))
-	return view.NewPoolStatus(p).WithSpoke(model.Scene{Pool: p, Spoke: spoke, Now: now, RegistrationGrace: 25 * time.Minute},
-		plan.Plan{Sets: []plan.Set{{Name: "worker-a", Role: plan.Paired}, {Name: "stray", Role: plan.Stray}}})
+	return view.NewPoolStatus(p).
+		WithSpoke(model.Scene{Pool: p, Spoke: spoke, Now: now, RegistrationGrace: 25 * time.Minute},
+			plan.Plan{Sets: []plan.Set{{Name: "worker-a", Role: plan.Paired}, {Name: "stray", Role: plan.Stray}}})
 }
 
 func TestStaleMeansThatReadyDisagreesWithTheSpoke(t *testing.T) {
@@ -69,7 +74,9 @@ func TestANamedPoolIsCountedAsReadyCountsIt(t *testing.T) {
 	assert.Contains(t, seen.Spoke.Ready.Message, "1 of 2 Machines")
 	assert.Equal(t, [2]int32{2, 3}, [2]int32{seen.ReadyReplicas, seen.Replicas}, "the older fields count the stray too")
 
-	released := &model.Machine{Meta: model.Meta{Name: "a-0"}, Node: "up", Released: &annotations.ReleaseRecord{Pool: "worker", Set: "worker-a"}}
+	released := &model.Machine{Meta: model.Meta{Name: "a-0"}, Node: "up", Released: &annotations.ReleaseRecord{
+		Pool: "worker", Set: "worker-a",
+	}}
 	seen = seenWith(ready, time.Minute, released)
 	assert.False(t, seen.Stale)
 	assert.Equal(t, []view.Machine{{Name: "a-0", Set: "worker-a", Why: "ready"}}, seen.Spoke.MachinesReleased)

@@ -18,7 +18,8 @@ import (
 // needsCurrentRules picks the steps that a later patch cannot undo: Pods get scheduled, or evicted.
 // The patch's precondition covers a stale Node, but not stale rules.
 func needsCurrentRules(step gate.Step) bool {
-	return step.Action == gate.RemoveTaint || step.Action == gate.AddTaint && step.Taint.Effect == corev1.TaintEffectNoExecute
+	return step.Action == gate.RemoveTaint ||
+		step.Action == gate.AddTaint && step.Taint.Effect == corev1.TaintEffectNoExecute
 }
 
 // currentRules reads the rules past the informer. Callers that wait together share one request.
@@ -53,7 +54,9 @@ func (c *currentRules) get(ctx context.Context) rulesRead {
 
 // read asks for metadata first, which spares it the long statuses whenever the informer is up to date.
 func (c *currentRules) read(ctx context.Context) rulesRead {
-	versions := metav1.PartialObjectMetadataList{TypeMeta: metav1.TypeMeta{APIVersion: ruleAPIVersion, Kind: readiness.Kind + "List"}}
+	versions := metav1.PartialObjectMetadataList{
+		TypeMeta: metav1.TypeMeta{APIVersion: ruleAPIVersion, Kind: readiness.Kind + "List"},
+	}
 	if err := c.live.List(ctx, &versions); err != nil {
 		return rulesRead{err: fmt.Errorf("confirming the rules: %w", err)}
 	}
@@ -69,7 +72,8 @@ func (c *currentRules) read(ctx context.Context) rulesRead {
 
 func sameRules(stored []storedRule, versions []metav1.PartialObjectMetadata) bool {
 	for i := range stored {
-		if !slices.ContainsFunc(versions, func(v metav1.PartialObjectMetadata) bool { return sameRule(&stored[i], &v) }) {
+		if !slices.ContainsFunc(versions,
+			func(v metav1.PartialObjectMetadata) bool { return sameRule(&stored[i], &v) }) {
 			return false
 		}
 	}
@@ -78,5 +82,6 @@ func sameRules(stored []storedRule, versions []metav1.PartialObjectMetadata) boo
 
 // sameRule overlooks the status. Deletion raises the generation.
 func sameRule(a, b metav1.Object) bool {
-	return a.GetUID() == b.GetUID() && a.GetGeneration() == b.GetGeneration() && slices.Equal(a.GetFinalizers(), b.GetFinalizers())
+	return a.GetUID() == b.GetUID() && a.GetGeneration() == b.GetGeneration() &&
+		slices.Equal(a.GetFinalizers(), b.GetFinalizers())
 }

@@ -36,7 +36,8 @@ type events struct {
 
 func newEvents(s *shared) (*events, error) {
 	box, err := outbox.New(outbox.Options{
-		Client: s.client, Source: eventSource, Backlog: eventBacklog, Passes: s.passes, Dropped: s.metrics.droppedEvents,
+		Client: s.client, Source: eventSource, Backlog: eventBacklog, Passes: s.passes,
+		Dropped: s.metrics.droppedEvents,
 	})
 	return &events{outbox: box, warned: map[string]string{}}, err
 }
@@ -56,8 +57,10 @@ func (e *events) announce(ctx context.Context, node *corev1.Node, change *gate.C
 			continue
 		}
 		log.FromContext(ctx).Info(verb+" a taint", "taint", step.Taint.String(), "rule", step.Rule)
-		e.outbox.Post(e.outbox.Event(corev1.ObjectReference{APIVersion: "v1", Kind: "Node", Name: node.Name, UID: node.UID},
-			corev1.EventTypeNormal, reason, string(step.Action), fmt.Sprintf("%s taint %s for rule %s", verb, step.Taint, step.Rule)))
+		e.outbox.Post(
+			e.outbox.Event(corev1.ObjectReference{APIVersion: "v1", Kind: "Node", Name: node.Name, UID: node.UID},
+				corev1.EventTypeNormal, reason, string(step.Action), fmt.Sprintf("%s taint %s for rule %s",
+					verb, step.Taint, step.Rule)))
 	}
 }
 
@@ -91,7 +94,9 @@ func (e *events) statusReplaced(rule *storedRule) {
 }
 
 func referenceTo(rule client.Object) corev1.ObjectReference {
-	return corev1.ObjectReference{APIVersion: ruleAPIVersion, Kind: readiness.Kind, Name: rule.GetName(), UID: rule.GetUID()}
+	return corev1.ObjectReference{
+		APIVersion: ruleAPIVersion, Kind: readiness.Kind, Name: rule.GetName(), UID: rule.GetUID(),
+	}
 }
 
 func (e *events) lastWarning(rule string) string {

@@ -36,18 +36,24 @@ func (s *shared) gauges(ctx context.Context) *gauges {
 			nodes, nodesErr := s.nodes(ctx)
 			return rules, nodes, errors.Join(rulesErr, nodesErr)
 		},
-		build:        describe(metricPrefix+"build_info", "Always 1; the label gives the controller's version.", "version"),
-		total:        describe(metricPrefix+"rules_total", "Rules in the cluster."),
-		rules:        describe(metricPrefix+"rules", "Rules of each kind.", "enforcement_mode", "dry_run"),
-		ruleNodes:    describe(metricPrefix+"rule_nodes", "Selected Nodes that are held or released.", "rule", "state"),
-		nodesByState: describe(metricPrefix+"nodes_by_state", "Selected Nodes that are ready, not_ready or bootstrapping.", "rule", "state"),
-		invalid:      describe("poolkeeper_gate_rule_invalid", "1 for a rule that is not enforced because it is invalid.", "rule"),
-		overlaps:     describe("poolkeeper_gate_rule_overlaps", "Other rules that could keep the same taint on the same Node.", "rule"),
+		build: describe(metricPrefix+"build_info",
+			"Always 1; the label gives the controller's version.", "version"),
+		total:     describe(metricPrefix+"rules_total", "Rules in the cluster."),
+		rules:     describe(metricPrefix+"rules", "Rules of each kind.", "enforcement_mode", "dry_run"),
+		ruleNodes: describe(metricPrefix+"rule_nodes", "Selected Nodes that are held or released.", "rule", "state"),
+		nodesByState: describe(metricPrefix+"nodes_by_state",
+			"Selected Nodes that are ready, not_ready or bootstrapping.", "rule", "state"),
+		invalid: describe("poolkeeper_gate_rule_invalid",
+			"1 for a rule that is not enforced because it is invalid.", "rule"),
+		overlaps: describe("poolkeeper_gate_rule_overlaps",
+			"Other rules that could keep the same taint on the same Node.", "rule"),
 	}
 }
 
 func (g *gauges) Describe(out chan<- *prometheus.Desc) {
-	for _, desc := range []*prometheus.Desc{g.build, g.total, g.rules, g.ruleNodes, g.nodesByState, g.invalid, g.overlaps} {
+	for _, desc := range []*prometheus.Desc{
+		g.build, g.total, g.rules, g.ruleNodes, g.nodesByState, g.invalid, g.overlaps,
+	} {
 		out <- desc
 	}
 }

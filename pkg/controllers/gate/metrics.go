@@ -31,24 +31,30 @@ func newMetrics(registry prometheus.Registerer) *metrics {
 		return factory.NewCounterVec(prometheus.CounterOpts{Name: metricPrefix + name, Help: help}, labels)
 	}
 	histogram := func(name, help string, buckets []float64, labels ...string) *prometheus.HistogramVec {
-		return factory.NewHistogramVec(prometheus.HistogramOpts{Name: metricPrefix + name, Help: help, Buckets: buckets}, labels)
+		return factory.NewHistogramVec(
+			prometheus.HistogramOpts{Name: metricPrefix + name, Help: help, Buckets: buckets}, labels)
 	}
 	return &metrics{
 		lastReconciled: factory.NewGaugeVec(prometheus.GaugeOpts{
-			Name: metricPrefix + "rule_last_reconciliation_timestamp_seconds", Help: "When the rule was last looked at.",
+			Name: metricPrefix + "rule_last_reconciliation_timestamp_seconds",
+			Help: "When the rule was last looked at.",
 		}, []string{"rule"}),
-		operations:      counter("taint_operations_total", "Taints added and removed.", "rule", "operation"),
-		failures:        counter("failures_total", "Writes to Nodes that failed.", "rule", "reason"),
-		unmetConditions: counter("condition_failures_total", "Evaluations that found the condition unmet.", "rule", "condition"),
-		bootstraps:      counter("bootstrap_completed_total", "Nodes that passed a bootstrap-only rule.", "rule"),
+		operations: counter("taint_operations_total", "Taints added and removed.", "rule", "operation"),
+		failures:   counter("failures_total", "Writes to Nodes that failed.", "rule", "reason"),
+		unmetConditions: counter("condition_failures_total",
+			"Evaluations that found the condition unmet.", "rule", "condition"),
+		bootstraps: counter("bootstrap_completed_total", "Nodes that passed a bootstrap-only rule.", "rule"),
 		evaluationTime: histogram("evaluation_duration_seconds", "Time to decide on a Node and write it.",
 			prometheus.DefBuckets, "rule"),
-		bootstrapTime: histogram("bootstrap_duration_seconds", "Time from a Node's creation to its meeting a bootstrap-only rule.",
+		bootstrapTime: histogram("bootstrap_duration_seconds",
+			"Time from a Node's creation to its meeting a bootstrap-only rule.",
 			[]float64{1, 5, 10, 30, 60, 120, 300, 600, 1200}, "rule"),
-		latency: histogram("reconciliation_latency_seconds", "Time from a condition's transition to the write of the taint.",
+		latency: histogram("reconciliation_latency_seconds",
+			"Time from a condition's transition to the write of the taint.",
 			[]float64{.01, .05, .1, .5, 1, 2, 5, 10, 30, 60, 120, 300}, "rule", "operation"),
 		droppedEvents: factory.NewCounter(prometheus.CounterOpts{
-			Name: "poolkeeper_gate_events_dropped_total", Help: "Node events that were refused, or found the backlog full.",
+			Name: "poolkeeper_gate_events_dropped_total",
+			Help: "Node events that were refused, or found the backlog full.",
 		}),
 	}
 }
@@ -74,7 +80,8 @@ func (m *metrics) observePass(rules gate.Rules, node *corev1.Node, change *gate.
 				m.unmetConditions.WithLabelValues(rule.Name, string(condition)).Inc()
 			}
 		}
-		steps := slices.DeleteFunc(slices.Clone(change.Steps), func(step gate.Step) bool { return step.Rule != rule.Name })
+		steps := slices.DeleteFunc(slices.Clone(change.Steps),
+			func(step gate.Step) bool { return step.Rule != rule.Name })
 		if err != nil && len(steps) > 0 {
 			m.failures.WithLabelValues(rule.Name, failureReason(steps)).Inc()
 			continue
@@ -109,7 +116,8 @@ func (m *metrics) observeStep(rule *gate.Rule, node *corev1.Node, action gate.Ac
 		}
 	case gate.Complete:
 		m.bootstraps.WithLabelValues(rule.Name).Inc()
-		if created := node.CreationTimestamp.Time; !created.Before(rule.CreationTimestamp.Time) && !transition.Before(created) {
+		if created := node.CreationTimestamp.Time; !created.Before(rule.CreationTimestamp.Time) &&
+			!transition.Before(created) {
 			m.bootstrapTime.WithLabelValues(rule.Name).Observe(transition.Sub(created).Seconds())
 		}
 	case gate.AdoptTaint, gate.Annotate:

@@ -25,7 +25,8 @@ import (
 )
 
 const (
-	// nodeWorkers mostly wait for the API server. There are many, so that Nodes whose writes hang leave some to the rest.
+	// nodeWorkers mostly wait for the API server.
+	// There are many, so that Nodes whose writes hang leave some to the rest.
 	nodeWorkers = 128
 	nodeTimeout = 30 * time.Second
 	// staleRulesPoll is how often a Node is looked at while the watch on rules is behind, and so may wake nothing.
@@ -62,7 +63,8 @@ func (c *nodeController) enqueueAll(ctx context.Context, q queue) {
 	for i := range nodes {
 		requests[i] = requestFor(nodes[i].Name)
 	}
-	q.(priorityqueue.PriorityQueue[reconcile.Request]).AddWithOpts(priorityqueue.AddOpts{Priority: new(handler.LowPriority)}, requests...)
+	q.(priorityqueue.PriorityQueue[reconcile.Request]).AddWithOpts(
+		priorityqueue.AddOpts{Priority: new(handler.LowPriority)}, requests...)
 }
 
 func (c *nodeController) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
@@ -92,7 +94,9 @@ func (c *nodeController) Reconcile(ctx context.Context, request reconcile.Reques
 }
 
 // sync decides on one version of a Node and writes the outcome.
-func (c *nodeController) sync(ctx context.Context, node *corev1.Node) (change *gate.Change, result reconcile.Result, err error) {
+func (c *nodeController) sync(
+	ctx context.Context, node *corev1.Node,
+) (change *gate.Change, result reconcile.Result, err error) {
 	start := time.Now()
 	rules, err := c.rules(ctx)
 	if err != nil {

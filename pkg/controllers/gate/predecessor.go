@@ -29,8 +29,10 @@ func predecessorRuns(ctx context.Context, cluster kubernetes.Interface) (string,
 	}
 	for _, lease := range leases.Items {
 		duration := time.Duration(ptr.Deref(lease.Spec.LeaseDurationSeconds, 0)) * time.Second
-		if ptr.Deref(lease.Spec.HolderIdentity, "") != "" && lease.Spec.RenewTime != nil && time.Since(lease.Spec.RenewTime.Time) < duration {
-			return fmt.Sprintf("node-readiness-controller holds Lease %s/%s: scale its Deployment to zero, and keep its CRD and rules",
+		if ptr.Deref(lease.Spec.HolderIdentity, "") != "" &&
+			lease.Spec.RenewTime != nil && time.Since(lease.Spec.RenewTime.Time) < duration {
+			return fmt.Sprintf(
+				"node-readiness-controller holds Lease %s/%s: scale its Deployment to zero, and keep its CRD and rules",
 				lease.Namespace, lease.Name), nil
 		}
 	}

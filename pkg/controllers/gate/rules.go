@@ -92,15 +92,18 @@ func (c *ruleController) Reconcile(ctx context.Context, request reconcile.Reques
 func warningAbout(rules gate.Rules, rule *gate.Rule, finalizerErr error) notice {
 	if rule.Fault != nil {
 		return notice{reason: "InvalidRule", action: "Validate", note: fmt.Sprintf(
-			"The rule is not enforced, and its taints stay; correct it, or delete it and create a valid one: %v", rule.Fault)}
+			"The rule is not enforced, and its taints stay; correct it, or delete it and create a valid one: %v",
+			rule.Fault)}
 	}
 	if finalizerErr != nil {
-		return notice{reason: "FinalizerFailed", action: "AddFinalizer", note: "The rule is not enforced until it has its finalizer: " +
-			phrase.Steady(finalizerErr.Error())}
+		return notice{reason: "FinalizerFailed", action: "AddFinalizer",
+			note: "The rule is not enforced until it has its finalizer: " +
+				phrase.Steady(finalizerErr.Error())}
 	}
 	if others := rules.Overlapping(rule); len(others) > 0 {
 		return notice{reason: "RuleOverlap", action: "Validate", note: fmt.Sprintf(
-			"Taint %s is shared, and stays on a Node while any rule wants it; use a key for each rule to tell them apart. Shared with: %s",
+			"Taint %s is shared, and stays on a Node while any rule wants it; "+
+				"use a key for each rule to tell them apart. Shared with: %s",
 			rule.Taint(), strings.Join(others, ", "))}
 	}
 	return notice{}
@@ -136,7 +139,8 @@ func (c *ruleController) finalize(ctx context.Context, rules gate.Rules, rule *g
 			return reconcile.Result{}, fmt.Errorf("verifying the cleanup: %w", err)
 		}
 		if i := slices.IndexFunc(page.Items, hasTrace); i >= 0 {
-			return reconcile.Result{}, fmt.Errorf("the cleanup has yet to reach Node %s, on which the watch is behind", page.Items[i].Name)
+			return reconcile.Result{}, fmt.Errorf("the cleanup has yet to reach Node %s, on which the watch is behind",
+				page.Items[i].Name)
 		}
 		if next = page.Continue; next == "" {
 			return reconcile.Result{}, c.editFinalizer(ctx, rule, controllerutil.RemoveFinalizer)
@@ -145,10 +149,14 @@ func (c *ruleController) finalize(ctx context.Context, rules gate.Rules, rule *g
 }
 
 // editFinalizer sends only metadata, so it also works on a rule whose spec the CRD would now refuse.
-func (c *ruleController) editFinalizer(ctx context.Context, rule *gate.Rule, edit func(client.Object, string) bool) error {
+func (c *ruleController) editFinalizer(
+	ctx context.Context, rule *gate.Rule, edit func(client.Object, string) bool,
+) error {
 	before := &metav1.PartialObjectMetadata{
-		TypeMeta:   metav1.TypeMeta{APIVersion: ruleAPIVersion, Kind: readiness.Kind},
-		ObjectMeta: metav1.ObjectMeta{Name: rule.Name, ResourceVersion: rule.ResourceVersion, Finalizers: rule.Finalizers},
+		TypeMeta: metav1.TypeMeta{APIVersion: ruleAPIVersion, Kind: readiness.Kind},
+		ObjectMeta: metav1.ObjectMeta{
+			Name: rule.Name, ResourceVersion: rule.ResourceVersion, Finalizers: rule.Finalizers,
+		},
 	}
 	after := before.DeepCopy()
 	if !edit(after, readiness.Finalizer) {

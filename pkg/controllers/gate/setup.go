@@ -34,13 +34,16 @@ import (
 type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
 
 // errNotKept is the error of a write whose reply lacks what was sent.
-var errNotKept = errors.New("the write was accepted but not kept: look for an admission webhook or policy that undoes it")
+var errNotKept = errors.New(
+	"the write was accepted but not kept: look for an admission webhook or policy that undoes it")
 
 // Operator is the gate as a long-running command.
 func Operator() operator.Operator {
 	return operator.Operator{
-		Name:          "poolkeeper-gate",
-		Resources:     []schema.GroupVersionResource{{Group: readiness.Group, Version: readiness.Version, Resource: "nodereadinessrules"}},
+		Name: "poolkeeper-gate",
+		Resources: []schema.GroupVersionResource{
+			{Group: readiness.Group, Version: readiness.Version, Resource: "nodereadinessrules"},
+		},
 		Preconditions: []operator.Precondition{{Name: "node-readiness-controller", Check: predecessorRuns}},
 		Configure:     configure,
 		Setup:         setup,
@@ -49,7 +52,8 @@ func Operator() operator.Operator {
 
 func configure() (operator.Options, error) {
 	scheme := runtime.NewScheme()
-	tolerant.Register[storedRule](scheme, schema.GroupVersionKind{Group: readiness.Group, Version: readiness.Version, Kind: readiness.Kind})
+	tolerant.Register[storedRule](scheme,
+		schema.GroupVersionKind{Group: readiness.Group, Version: readiness.Version, Kind: readiness.Kind})
 	stripManagedFields := cache.TransformStripManagedFields()
 	trim := func(object any) (any, error) {
 		if node, ok := object.(*corev1.Node); ok {
@@ -75,7 +79,8 @@ func setup(ctx context.Context, mgr manager.Manager, registry prometheus.Registe
 	}
 	shared.events = events
 	return errors.Join(
-		(&nodeController{shared: shared, currentRules: &currentRules{cache: shared.client, live: shared.live}}).setup(mgr),
+		(&nodeController{shared: shared, currentRules: &currentRules{cache: shared.client, live: shared.live}}).setup(
+			mgr),
 		(&ruleController{shared: shared}).setup(mgr),
 		(&statusController{shared: shared}).setup(mgr),
 		mgr.Add(events.outbox),
@@ -110,8 +115,9 @@ func controllerOptions(workers int, timeout time.Duration) controller.Options {
 	return controller.Options{
 		MaxConcurrentReconciles: workers,
 		ReconciliationTimeout:   timeout,
-		RateLimiter:             workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](100*time.Millisecond, 30*time.Second),
-		UsePriorityQueue:        new(true),
+		RateLimiter: workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](
+			100*time.Millisecond, 30*time.Second),
+		UsePriorityQueue: new(true),
 	}
 }
 

@@ -104,7 +104,8 @@ func (c *statusController) write(ctx context.Context, rule storedRule, status re
 		return err
 	}
 	// Older CRDs drop some other fields from every write.
-	if reply.Status.ObservedGeneration != status.ObservedGeneration || !slices.Equal(reply.Status.AppliedNodes, status.AppliedNodes) {
+	if reply.Status.ObservedGeneration != status.ObservedGeneration ||
+		!slices.Equal(reply.Status.AppliedNodes, status.AppliedNodes) {
 		return fmt.Errorf("writing the status: %w", errNotKept)
 	}
 	if len(rule.badStatus) > 0 {

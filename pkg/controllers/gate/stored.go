@@ -32,7 +32,9 @@ func (r *storedRule) UnmarshalJSON(data []byte) error {
 }
 
 func (r *storedRule) DeepCopyObject() runtime.Object {
-	return &storedRule{NodeReadinessRule: *r.DeepCopy(), badSpec: slices.Clone(r.badSpec), badStatus: slices.Clone(r.badStatus)}
+	return &storedRule{
+		NodeReadinessRule: *r.DeepCopy(), badSpec: slices.Clone(r.badSpec), badStatus: slices.Clone(r.badStatus),
+	}
 }
 
 // listRules shares the rules' contents with the informer, if that is the reader.

@@ -19,7 +19,8 @@ import (
 // FuzzRule puts any spec and status in a list beside a good rule, which must be enforced all the same.
 func FuzzRule(f *testing.F) {
 	const spec = `{"nodeSelector":{"matchLabels":{"pool":"a"}},"enforcementMode":"continuous",
-		"conditions":[{"type":"Net","requiredStatus":"True"}],"taint":{"key":"readiness.k8s.io/net","effect":"NoSchedule"}}`
+		"conditions":[{"type":"Net","requiredStatus":"True"}],"taint":{"key":"readiness.k8s.io/net",
+			"effect":"NoSchedule"}}`
 	timed := func(at string) string {
 		return strings.Replace(spec, `/net"`, `/timed","timeAdded":"`+at+`"`, 1)
 	}
@@ -34,7 +35,8 @@ func FuzzRule(f *testing.F) {
 	require.NoError(f, err)
 	decoder := serializer.NewCodecFactory(options.Scheme).UniversalDeserializer()
 	item := func(name, spec, status string) string {
-		return `{"metadata":{"name":"` + name + `","uid":"` + name + `","finalizers":["readiness.node.x-k8s.io/cleanup-taints"]},` +
+		return `{"metadata":{"name":"` + name + `","uid":"` +
+			name + `","finalizers":["readiness.node.x-k8s.io/cleanup-taints"]},` +
 			`"spec":` + spec + `,"status":` + status + `}`
 	}
 

@@ -60,7 +60,9 @@ type reconciler struct {
 }
 
 // setup adds the controller to a manager. Its connections end with the context.
-func setup(ctx context.Context, mgr manager.Manager, options Options, hive hiveSettings, metrics prometheus.Registerer) error {
+func setup(
+	ctx context.Context, mgr manager.Manager, options Options, hive hiveSettings, metrics prometheus.Registerer,
+) error {
 	r := &reconciler{
 		shard: options.Shard, hiveSettings: hive,
 		cache: mgr.GetClient(), secrets: newSecretCache(mgr.GetClient(), reconcile.ReadSecrets(mgr.GetAPIReader())),
@@ -96,7 +98,8 @@ func setup(ctx context.Context, mgr manager.Manager, options Options, hive hiveS
 	}
 	context.AfterFunc(ctx, r.runner.Close)
 	r.runner.Reader = hub.Reader{Client: r.cache}
-	err = errors.Join(r.addIndexes(ctx, mgr.GetFieldIndexer()), metrics.Register(newPoolCollector(r.ownPools, &r.machines, options.PoolMetrics)),
+	err = errors.Join(r.addIndexes(ctx, mgr.GetFieldIndexer()),
+		metrics.Register(newPoolCollector(r.ownPools, &r.machines, options.PoolMetrics)),
 		mgr.Add(events), mgr.Add(manager.RunnableFunc(r.sweepSecrets)), mgr.Add(manager.RunnableFunc(r.paceGC)))
 	if err != nil {
 		return err
@@ -104,7 +107,8 @@ func setup(ctx context.Context, mgr manager.Manager, options Options, hive hiveS
 
 	return builder.ControllerManagedBy(mgr).
 		For(&hub.Pool{}).
-		Watches(&hub.Pool{}, handler.EnqueueRequestsFromMapFunc(r.rivalsOfPool), builder.WithPredicates(predicate.GenerationChangedPredicate{})).
+		Watches(&hub.Pool{}, handler.EnqueueRequestsFromMapFunc(r.rivalsOfPool),
+			builder.WithPredicates(predicate.GenerationChangedPredicate{})).
 		Watches(&hub.Cluster{}, handler.EnqueueRequestsFromMapFunc(r.poolsOfSpoke)).
 		WatchesMetadata(newSecretMetadata(), handler.EnqueueRequestsFromMapFunc(r.secretChanged)).
 		Watches(&hub.Pool{}, r.onEdit(itself)).
@@ -118,7 +122,8 @@ func setup(ctx context.Context, mgr manager.Manager, options Options, hive hiveS
 				}
 				return mgr.GetLogger().WithValues("pool", request.String())
 			},
-			RateLimiter: workqueue.NewTypedItemExponentialFailureRateLimiter[ctrl.Request](100*time.Millisecond, time.Minute),
+			RateLimiter: workqueue.NewTypedItemExponentialFailureRateLimiter[ctrl.Request](
+				100*time.Millisecond, time.Minute),
 		}).
 		Complete(r)
 }
@@ -162,7 +167,9 @@ func (r *reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 // clusterOf returns the pool's ClusterDeployment, or nil, and whether the pool is this shard's.
 // Every shard sees every cluster, so that another shard's is never taken for a missing one.
 // A pool without a cluster is every shard's; they all say the same of it. While Hive runs, it is Hive's.
-func (r *reconciler) clusterOf(ctx context.Context, pool *hivev1.MachinePool) (cluster *hivev1.ClusterDeployment, mine bool, err error) {
+func (r *reconciler) clusterOf(
+	ctx context.Context, pool *hivev1.MachinePool,
+) (cluster *hivev1.ClusterDeployment, mine bool, err error) {
 	var stored hub.Cluster
 	if err := r.cache.Get(ctx, pool.ClusterKey(), &stored, client.UnsafeDisableDeepCopy); err != nil {
 		return nil, !r.takenOverOnly, client.IgnoreNotFound(err)

@@ -12,8 +12,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 )
 
-// Most of the heap is the spokes' mirrors and connections, which stay, so Go's default would double a large fleet's memory
-// for nothing. A small heap still gets minHeadroom, or it would be collected all the time.
+// Most of the heap is the spokes' mirrors and connections, which stay, so Go's default would double a large fleet's
+// memory for nothing. A small heap still gets minHeadroom, or it would be collected all the time.
 const (
 	minGCPercent, maxGCPercent = 20, 200
 	minHeadroom                = 21 << 20
@@ -38,7 +38,9 @@ func (r *reconciler) paceGC(ctx context.Context) error {
 		clusters.Insert(p.ClusterKey())
 	}
 	spokes := clusters.Len()
-	samples := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/stack:bytes"}, {Name: "/gc/gogc:percent"}}
+	samples := []metrics.Sample{
+		{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/stack:bytes"}, {Name: "/gc/gogc:percent"},
+	}
 	wait.UntilWithContext(ctx, func(context.Context) {
 		metrics.Read(samples)
 		live, current := int64(samples[0].Value.Uint64()+samples[1].Value.Uint64()), int(samples[2].Value.Uint64())

@@ -45,13 +45,17 @@ func replaceStatus(before, after *hivev1.MachinePool, send func(client.Object, c
 	if err != nil {
 		return err
 	}
-	operations := fmt.Appendf(nil, `[{"op":"replace","path":"/metadata/resourceVersion","value":%q},{"op":"add","path":"/status","value":%s}]`,
+	operations := fmt.Appendf(nil,
+		`[{"op":"replace","path":"/metadata/resourceVersion","value":%q},{"op":"add","path":"/status","value":%s}]`,
 		before.ResourceVersion, status)
 	return sendPatch(after, client.RawPatch(types.JSONPatchType, operations), send)
 }
 
 // patch compares one part of a pool.
-func patch(before, after *hivev1.MachinePool, part func(*hivev1.MachinePool) *hivev1.MachinePool, send func(client.Object, client.Patch) error) error {
+func patch(
+	before, after *hivev1.MachinePool, part func(*hivev1.MachinePool) *hivev1.MachinePool,
+	send func(client.Object, client.Patch) error,
+) error {
 	changes, err := client.MergeFromWithOptions(part(before), client.MergeFromWithOptimisticLock{}).Data(part(after))
 	if err != nil {
 		return err
@@ -70,6 +74,7 @@ func sendPatch(after *hivev1.MachinePool, patch client.Patch, send func(client.O
 
 func (h hubWriter) Announce(pool *hivev1.MachinePool, event reconcile.Event) {
 	h.events.Post(h.events.Event(corev1.ObjectReference{
-		APIVersion: hivev1.GroupVersion().String(), Kind: "MachinePool", Namespace: pool.Namespace, Name: pool.Name, UID: pool.UID,
+		APIVersion: hivev1.GroupVersion().String(), Kind: "MachinePool", Namespace: pool.Namespace,
+		Name: pool.Name, UID: pool.UID,
 	}, event.Type, event.Reason, "Sync", event.Note))
 }

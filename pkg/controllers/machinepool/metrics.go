@@ -43,15 +43,21 @@ type poolCollector struct {
 	total, condition, wanted, ready, outdated *prometheus.Desc
 }
 
-func newPoolCollector(pools func(context.Context) []hivev1.MachinePool, machines *machineCounts, perPool bool) poolCollector {
+func newPoolCollector(
+	pools func(context.Context) []hivev1.MachinePool, machines *machineCounts, perPool bool,
+) poolCollector {
 	ofPool, ofCondition := []string{"namespace", "pool", "cluster"}, []string{"condition", "status", "reason"}
 	return poolCollector{
 		pools: pools, machines: machines, perPool: perPool,
-		total:     prometheus.NewDesc("poolkeeper_pools", "Pools by condition.", ofCondition, nil),
-		condition: prometheus.NewDesc("poolkeeper_pool_condition", "1 for each condition that a pool has now.", slices.Concat(ofPool, ofCondition), nil),
-		wanted:    prometheus.NewDesc("poolkeeper_pool_machines_wanted", "Machines that a pool should have ready.", ofPool, nil),
-		ready:     prometheus.NewDesc("poolkeeper_pool_machines_ready", "Machines that a pool's Ready condition counts as ready.", ofPool, nil),
-		outdated:  prometheus.NewDesc("poolkeeper_pool_machines_outdated", "Machines that depart from their pool although their set does not.", ofPool, nil),
+		total: prometheus.NewDesc("poolkeeper_pools", "Pools by condition.", ofCondition, nil),
+		condition: prometheus.NewDesc("poolkeeper_pool_condition", "1 for each condition that a pool has now.",
+			slices.Concat(ofPool, ofCondition), nil),
+		wanted: prometheus.NewDesc("poolkeeper_pool_machines_wanted",
+			"Machines that a pool should have ready.", ofPool, nil),
+		ready: prometheus.NewDesc("poolkeeper_pool_machines_ready",
+			"Machines that a pool's Ready condition counts as ready.", ofPool, nil),
+		outdated: prometheus.NewDesc("poolkeeper_pool_machines_outdated",
+			"Machines that depart from their pool although their set does not.", ofPool, nil),
 	}
 }
 
@@ -67,7 +73,8 @@ func (c poolCollector) Collect(metrics chan<- prometheus.Metric) {
 	gauge := func(description *prometheus.Desc, value int, labels ...string) {
 		metrics <- prometheus.MustNewConstMetric(description, prometheus.GaugeValue, float64(value), labels...)
 	}
-	ours, totals := append(model.ConditionTypes(), model.ScalingFromZero, model.RolloutTurn, model.FallbackInUse), map[[3]string]int{}
+	ours := append(model.ConditionTypes(), model.ScalingFromZero, model.RolloutTurn, model.FallbackInUse)
+	totals := map[[3]string]int{}
 	for _, p := range c.pools(ctx) {
 		name := []string{p.Namespace, p.Name, p.Spec.ClusterDeploymentRef.Name}
 		// Going by type, a condition that another writer has stored twice cannot fail the whole scrape.
@@ -82,7 +89,8 @@ func (c poolCollector) Collect(metrics chan<- prometheus.Metric) {
 				gauge(c.condition, 1, slices.Concat(name, state[:])...)
 			}
 		}
-		if counts, known := c.machines.get(types.NamespacedName{Namespace: p.Namespace, Name: p.Name}); known && c.perPool {
+		if counts, known := c.machines.get(types.NamespacedName{Namespace: p.Namespace, Name: p.Name}); known &&
+			c.perPool {
 			gauge(c.wanted, counts.Wanted, name...)
 			gauge(c.ready, counts.Ready, name...)
 			if counts.Outdated != nil {

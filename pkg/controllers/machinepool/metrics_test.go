@@ -30,7 +30,8 @@ func TestPoolMetrics(t *testing.T) {
 		poolkeeper_pools{condition="RolloutTurn",reason="Halted",status="True"} 1
 		# HELP poolkeeper_pool_condition 1 for each condition that a pool has now.
 		# TYPE poolkeeper_pool_condition gauge
-		poolkeeper_pool_condition{cluster="c",condition="RolloutTurn",namespace="n",pool="c-w",reason="Halted",status="True"} 1
+		poolkeeper_pool_condition{cluster="c",condition="RolloutTurn",`+
+		`namespace="n",pool="c-w",reason="Halted",status="True"} 1
 		# HELP poolkeeper_pool_machines_wanted Machines that a pool should have ready.
 		# TYPE poolkeeper_pool_machines_wanted gauge
 		poolkeeper_pool_machines_wanted{cluster="c",namespace="n",pool="c-w"} 3

@@ -45,8 +45,10 @@ type Options struct {
 func Operator(options *Options) operator.Operator {
 	hive, guard, informers := hivev1.GroupVersion(), &hiveGuard{}, &hubInformers{}
 	return operator.Operator{
-		Name:          name,
-		Resources:     []schema.GroupVersionResource{hive.WithResource("machinepools"), hive.WithResource("clusterdeployments")},
+		Name: name,
+		Resources: []schema.GroupVersionResource{
+			hive.WithResource("machinepools"), hive.WithResource("clusterdeployments"),
+		},
 		Preconditions: []operator.Precondition{guard.precondition()},
 		Outdated:      guard.outdated,
 		WithoutCRDs:   guard.releasePools,

@@ -27,8 +27,8 @@ const (
 	editedFor = 30 * time.Second
 )
 
-// recentEdits knows the pools that a person is waiting for. They go first, which counts most while a large fleet starts.
-// It is safe for concurrent use.
+// recentEdits knows the pools that a person is waiting for. They go first, which counts most while a large fleet
+// starts. It is safe for concurrent use.
 type recentEdits struct {
 	mu    sync.Mutex
 	until map[types.NamespacedName]time.Time
@@ -67,7 +67,9 @@ func (r *reconciler) wake(key types.NamespacedName) {
 }
 
 // newQueue is the controller's own kind of queue. Making it here lets passes wake pools in it.
-func (r *reconciler) newQueue(name string, limiter workqueue.TypedRateLimiter[reconcile.Request]) workqueue.TypedRateLimitingInterface[reconcile.Request] {
+func (r *reconciler) newQueue(
+	name string, limiter workqueue.TypedRateLimiter[reconcile.Request],
+) workqueue.TypedRateLimitingInterface[reconcile.Request] {
 	r.queue = priorityqueue.New(name, func(o *priorityqueue.Opts[reconcile.Request]) { o.RateLimiter = limiter })
 	return r.queue
 }
@@ -88,7 +90,8 @@ func (r *reconciler) onEdit(poolsOf handler.MapFunc) handler.EventHandler {
 			}
 		},
 		UpdateFunc: func(ctx context.Context, e event.UpdateEvent, _ queue) {
-			if e.ObjectOld.GetGeneration() != e.ObjectNew.GetGeneration() || !maps.Equal(e.ObjectOld.GetAnnotations(), e.ObjectNew.GetAnnotations()) {
+			if e.ObjectOld.GetGeneration() != e.ObjectNew.GetGeneration() ||
+				!maps.Equal(e.ObjectOld.GetAnnotations(), e.ObjectNew.GetAnnotations()) {
 				edited(ctx, e.ObjectNew)
 			}
 		},

@@ -18,7 +18,8 @@ import (
 func TestAnEditedPoolGoesAheadOfTheRest(t *testing.T) {
 	stored := func(generation int64, observed, annotation string) *hub.Pool {
 		p := &hub.Pool{}
-		p.Name, p.Generation, p.Annotations = "last", generation, map[string]string{"poolkeeper.io/avoid-zones": annotation}
+		p.Name, p.Generation, p.Annotations = "last", generation,
+			map[string]string{"poolkeeper.io/avoid-zones": annotation}
 		if observed != "" {
 			p.Status.Conditions = []hivev1.Condition{{Type: "ObservedGeneration", Message: observed}}
 		}
@@ -37,7 +38,9 @@ func TestAnEditedPoolGoesAheadOfTheRest(t *testing.T) {
 		"a new status":             {before: stored(2, "1", ""), after: stored(2, "2", ""), first: "other"},
 		"a pool that is in step":   {after: stored(2, "2", ""), initial: true, first: "other"},
 		"a pool from Hive":         {after: stored(2, "", ""), initial: true, first: "other"},
-		"an edit of a while ago":   {before: stored(1, "1", ""), after: stored(2, "1", ""), wait: time.Minute, first: "other"},
+		"an edit of a while ago": {
+			before: stored(1, "1", ""), after: stored(2, "1", ""), wait: time.Minute, first: "other",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
@@ -45,9 +48,11 @@ func TestAnEditedPoolGoesAheadOfTheRest(t *testing.T) {
 				queue := r.newQueue("", workqueue.DefaultTypedControllerRateLimiter[reconcile.Request]())
 				defer queue.ShutDown()
 				if c.before == nil {
-					r.onEdit(itself).Create(t.Context(), event.CreateEvent{Object: c.after, IsInInitialList: c.initial}, queue)
+					r.onEdit(itself).Create(t.Context(),
+						event.CreateEvent{Object: c.after, IsInInitialList: c.initial}, queue)
 				} else {
-					r.onEdit(itself).Update(t.Context(), event.UpdateEvent{ObjectOld: c.before, ObjectNew: c.after}, queue)
+					r.onEdit(itself).Update(t.Context(),
+						event.UpdateEvent{ObjectOld: c.before, ObjectNew: c.after}, queue)
 				}
 				if queue.Len() > 0 { // The pass that the edit causes only begins to connect.
 					request, _ := queue.Get()

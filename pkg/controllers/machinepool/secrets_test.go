@@ -57,7 +57,8 @@ func TestASecretIsFetchedOnceForEachVersion(t *testing.T) {
 
 func TestASecretLeavesMemoryWhenItGoesOrIsNoLongerUsed(t *testing.T) {
 	ctx, hub, name := t.Context(), &watched{version: "1"}, types.NamespacedName{Name: "admin"}
-	secrets := newSecretCache(hub, func(context.Context, types.NamespacedName) (map[string][]byte, error) { return nil, nil })
+	secrets := newSecretCache(hub,
+		func(context.Context, types.NamespacedName) (map[string][]byte, error) { return nil, nil })
 	sweep := func(used bool) {
 		secrets.dropUnused(ctx, func(context.Context, types.NamespacedName) bool { return used })
 	}

@@ -28,7 +28,9 @@ import (
 func cacheOptions() cache.Options {
 	return cache.Options{DefaultTransform: func(item any) (any, error) {
 		if object, ok := item.(*metav1.PartialObjectMetadata); ok {
-			object.ObjectMeta = metav1.ObjectMeta{Namespace: object.Namespace, Name: object.Name, ResourceVersion: object.ResourceVersion}
+			object.ObjectMeta = metav1.ObjectMeta{
+				Namespace: object.Namespace, Name: object.Name, ResourceVersion: object.ResourceVersion,
+			}
 		}
 		return item, nil
 	}}
@@ -37,7 +39,9 @@ func cacheOptions() cache.Options {
 // hubInformers makes the informers of the hub's cache. The client is set once there is a manager, before any is made.
 type hubInformers struct{ client rest.Interface }
 
-func (h *hubInformers) newInformer(source toolscache.ListerWatcher, of runtime.Object, resync time.Duration, indexers toolscache.Indexers) toolscache.SharedIndexInformer {
+func (h *hubInformers) newInformer(
+	source toolscache.ListerWatcher, of runtime.Object, resync time.Duration, indexers toolscache.Indexers,
+) toolscache.SharedIndexInformer {
 	switch group := "/apis/" + hivev1.GroupVersion().String(); of.(type) {
 	case *hub.Pool:
 		source = tolerant.ListWatch[hub.Pool](h.client, group+"/machinepools")
@@ -112,7 +116,8 @@ func (r *reconciler) twinsOf(ctx context.Context, cluster *hivev1.ClusterDeploym
 	if infraIDOf(cluster) == "" {
 		return nil
 	}
-	return slices.DeleteFunc(r.clustersBy(ctx, clustersByInfraID, infraIDOf(cluster)), func(c hub.Cluster) bool { return c.UID == cluster.UID })
+	return slices.DeleteFunc(r.clustersBy(ctx, clustersByInfraID, infraIDOf(cluster)),
+		func(c hub.Cluster) bool { return c.UID == cluster.UID })
 }
 
 // poolsOfSpoke returns a cluster's pools, and those that may be waiting for their sets.

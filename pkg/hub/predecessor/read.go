@@ -36,15 +36,19 @@ func Read(ctx context.Context, hub rest.Interface, getenv func(string) string) (
 	}
 
 	var sets appsv1.StatefulSetList
-	request := hub.Get().AbsPath("/apis/apps/v1").NamespaceIfScoped(state.Namespace, state.Namespace != metav1.NamespaceAll).
-		Resource("statefulsets").Param("fieldSelector", fields.OneTermEqualSelector(metav1.ObjectNameField, StatefulSetName).String())
+	request := hub.Get().AbsPath("/apis/apps/v1").
+		NamespaceIfScoped(state.Namespace, state.Namespace != metav1.NamespaceAll).
+		Resource("statefulsets").Param("fieldSelector",
+		fields.OneTermEqualSelector(metav1.ObjectNameField, StatefulSetName).String())
 	if err := fetch(ctx, request, &sets); err != nil {
 		return State{}, fmt.Errorf("cannot tell whether StatefulSet %s runs: %w", StatefulSetName,
 			permission.Name(err, "list statefulsets.apps"))
 	}
 	for _, set := range sets.Items {
 		state.StatefulSets = append(state.StatefulSets,
-			StatefulSet{Namespace: set.Namespace, Wanted: ptr.Deref(set.Spec.Replicas, 1), Present: set.Status.Replicas})
+			StatefulSet{
+				Namespace: set.Namespace, Wanted: ptr.Deref(set.Spec.Replicas, 1), Present: set.Status.Replicas,
+			})
 	}
 	return state, nil
 }
@@ -71,7 +75,8 @@ func lacksCRD(ctx context.Context, hub rest.Interface) bool {
 	if err := fetch(ctx, hiveAPI(hub), &served); err != nil {
 		return apierrors.IsNotFound(err)
 	}
-	return !slices.ContainsFunc(served.APIResources, func(r metav1.APIResource) bool { return r.Name == configResource })
+	return !slices.ContainsFunc(served.APIResources,
+		func(r metav1.APIResource) bool { return r.Name == configResource })
 }
 
 func hiveAPI(hub rest.Interface) *rest.Request {

@@ -43,8 +43,10 @@ func (h hub) read(t *testing.T) (predecessor.State, error) {
 			fmt.Fprintf(w, `{"spec":{%s}}`, h.spec)
 		case path == "/apis/hive.openshift.io/v1" && !h.noCRD:
 			fmt.Fprint(w, `{"resources":[{"name":"hiveconfigs"}]}`)
-		case h.set != "" && (path == "/apis/apps/v1/statefulsets" || path == "/apis/apps/v1/namespaces/"+namespace+"/statefulsets"):
-			fmt.Fprintf(w, `{"items":[{"metadata":{"namespace":%q},"spec":{"replicas":%d},"status":{"replicas":%d}}]}`, namespace, wanted, present)
+		case h.set != "" &&
+			(path == "/apis/apps/v1/statefulsets" || path == "/apis/apps/v1/namespaces/"+namespace+"/statefulsets"):
+			fmt.Fprintf(w, `{"items":[{"metadata":{"namespace":%q},"spec":{"replicas":%d},"status":{"replicas":%d}}]}`,
+				namespace, wanted, present)
 		default:
 			fmt.Fprint(w, `{}`)
 		}
@@ -60,21 +62,33 @@ func TestWhenHiveCountsAsStopped(t *testing.T) {
 		hub
 		obstacle string
 	}{
-		"handed over":                 {hub: hub{spec: handedOver, set: "hive 0 0"}},
-		"a pod is wanted":             {hub: hub{spec: handedOver, set: "hive 1 0"}, obstacle: "check Hive's operator"},
-		"a pod is left":               {hub: hub{spec: handedOver, set: "hive 0 1"}, obstacle: "spec 0, status 1"},
-		"scaled by hand":              {hub: hub{set: "hive 0 0"}, obstacle: "replicas: 0"},
-		"only disabled":               {hub: hub{spec: disabled}, obstacle: "replicas: 0"},
-		"the first entry wins":        {hub: hub{spec: `"controllersConfig":{"controllers":[{"name":"machinepool"},` + zero + `]}`, set: "hive 0 0"}, obstacle: "first entry"},
-		"the old name":                {hub: hub{spec: strings.Replace(handedOver, "machinepool", "remotemachineset", 1), set: "hive 0 0"}, obstacle: "replicas: 0"},
-		"in maintenance":              {hub: hub{spec: handedOver + `,"maintenanceMode":true`, set: "hive 0 0"}, obstacle: "maintenanceMode"},
-		"being upgraded":              {hub: hub{spec: handedOver}, obstacle: "disabledControllers"},
-		"absent and disabled":         {hub: hub{spec: handedOver + "," + disabled}},
-		"disabled but running":        {hub: hub{spec: handedOver + "," + disabled, set: "hive 1 1"}, obstacle: "hive/hive-machinepool"},
-		"HIVE_NS is a copy":           {hub: hub{spec: handedOver + "," + disabled, set: "hive 1 1", hiveEnv: "poolkeeper"}, obstacle: "hive/hive-machinepool"},
-		"another target":              {hub: hub{spec: handedOver + `,"targetNamespace":"mce"`, set: "mce 0 0"}},
-		"no HiveConfig":               {hub: hub{code: http.StatusNotFound}},
-		"no HiveConfig, but running":  {hub: hub{code: http.StatusNotFound, set: "mce 1 1"}, obstacle: "mce/hive-machinepool"},
+		"handed over":     {hub: hub{spec: handedOver, set: "hive 0 0"}},
+		"a pod is wanted": {hub: hub{spec: handedOver, set: "hive 1 0"}, obstacle: "check Hive's operator"},
+		"a pod is left":   {hub: hub{spec: handedOver, set: "hive 0 1"}, obstacle: "spec 0, status 1"},
+		"scaled by hand":  {hub: hub{set: "hive 0 0"}, obstacle: "replicas: 0"},
+		"only disabled":   {hub: hub{spec: disabled}, obstacle: "replicas: 0"},
+		"the first entry wins": {hub: hub{
+			spec: `"controllersConfig":{"controllers":[{"name":"machinepool"},` + zero + `]}`, set: "hive 0 0",
+		}, obstacle: "first entry"},
+		"the old name": {hub: hub{
+			spec: strings.Replace(handedOver, "machinepool", "remotemachineset", 1), set: "hive 0 0",
+		}, obstacle: "replicas: 0"},
+		"in maintenance": {
+			hub: hub{spec: handedOver + `,"maintenanceMode":true`, set: "hive 0 0"}, obstacle: "maintenanceMode",
+		},
+		"being upgraded":      {hub: hub{spec: handedOver}, obstacle: "disabledControllers"},
+		"absent and disabled": {hub: hub{spec: handedOver + "," + disabled}},
+		"disabled but running": {
+			hub: hub{spec: handedOver + "," + disabled, set: "hive 1 1"}, obstacle: "hive/hive-machinepool",
+		},
+		"HIVE_NS is a copy": {hub: hub{
+			spec: handedOver + "," + disabled, set: "hive 1 1", hiveEnv: "poolkeeper",
+		}, obstacle: "hive/hive-machinepool"},
+		"another target": {hub: hub{spec: handedOver + `,"targetNamespace":"mce"`, set: "mce 0 0"}},
+		"no HiveConfig":  {hub: hub{code: http.StatusNotFound}},
+		"no HiveConfig, but running": {
+			hub: hub{code: http.StatusNotFound, set: "mce 1 1"}, obstacle: "mce/hive-machinepool",
+		},
 		"no HiveConfig, HIVE_NS":      {hub: hub{code: http.StatusNotFound, set: "mce 1 1", hiveEnv: "hive"}},
 		"forbidden, but there's none": {hub: hub{code: http.StatusForbidden, noCRD: true}},
 	} {
@@ -97,14 +111,19 @@ func TestAHiveConfigThatCannotBeReadIsNotAbsent(t *testing.T) {
 }
 
 func TestVariablesWinForTheServiceProvidersSecret(t *testing.T) {
-	state, err := hub{spec: `"targetNamespace":"mce","serviceProviderCredentialsConfig":{"aws":{"credentialsSecretRef":{"name":"provider"}}}`}.read(t)
+	state, err := hub{
+		spec: `"targetNamespace":"mce",` +
+			`"serviceProviderCredentialsConfig":{"aws":{"credentialsSecretRef":{"name":"provider"}}}`,
+	}.read(t)
 	require.NoError(t, err)
 	for want, variables := range map[string]map[string]string{
 		"mce/provider": nil,
 		"mce/own":      {"HIVE_AWS_SERVICE_PROVIDER_CREDENTIALS_SECRET": "own"},
 		"ours/own":     {"HIVE_AWS_SERVICE_PROVIDER_CREDENTIALS_SECRET": "own", "HIVE_NS": "ours"},
 	} {
-		policy := account.PolicyFromEnv(state.Config.Environment(func(name string) string { return variables[name] }), false)
+		policy := account.PolicyFromEnv(state.Config.Environment(func(name string) string {
+			return variables[name]
+		}), false)
 		assert.Equal(t, want, policy.ServiceProvider.String())
 	}
 }

@@ -26,7 +26,8 @@ const (
 
 // IsTakenOver tells whether Hive has been paused for a cluster so that poolkeeper can have it. The cluster may be nil.
 func IsTakenOver(cluster *hivev1.ClusterDeployment) bool {
-	return cluster != nil && annotations.IsTrue(cluster.Annotations[annotations.SyncSetPause]) && annotations.IsTrue(cluster.Annotations[annotations.TakeOver])
+	return cluster != nil && annotations.IsTrue(cluster.Annotations[annotations.SyncSetPause]) &&
+		annotations.IsTrue(cluster.Annotations[annotations.TakeOver])
 }
 
 // MayWrite tells whether Hive's controller, while it runs, may write to a cluster's spoke.
@@ -100,10 +101,12 @@ type State struct {
 // InMaintenance tells whether Hive's administrator has asked that nothing act on Hive's objects.
 func (s State) InMaintenance() bool { return s.Config != nil && s.Config.MaintenanceMode }
 
-// Obstacle says why poolkeeper may not have every cluster, with the remedy. It is empty once Hive has been stopped for good.
+// Obstacle says why poolkeeper may not have every cluster, with the remedy.
+// It is empty once Hive has been stopped for good.
 func (s State) Obstacle() string {
 	if s.InMaintenance() {
-		return "HiveConfig has spec.maintenanceMode on, which stops " + StatefulSetName + " only for a while: work goes on when it is off"
+		return "HiveConfig has spec.maintenanceMode on, which stops " +
+			StatefulSetName + " only for a while: work goes on when it is off"
 	}
 	for _, set := range s.StatefulSets {
 		if set.Wanted == 0 && set.Present == 0 {
@@ -120,9 +123,11 @@ func (s State) Obstacle() string {
 	case s.Config == nil:
 		return ""
 	case !s.Config.wantsNoPods():
-		return fmt.Sprintf("Hive's operator can start StatefulSet %s/%s at any time: %s", s.Namespace, StatefulSetName, StopInstruction)
+		return fmt.Sprintf("Hive's operator can start StatefulSet %s/%s at any time: %s",
+			s.Namespace, StatefulSetName, StopInstruction)
 	case len(s.StatefulSets) == 0 && !slices.Contains(s.Config.DisabledControllers, controllerName):
-		return fmt.Sprintf("there is no StatefulSet %s/%s, so Hive is being upgraded, or is older and runs the controller in hive-controllers: "+
+		return fmt.Sprintf("there is no StatefulSet %s/%s, so Hive is being upgraded, "+
+			"or is older and runs the controller in hive-controllers: "+
 			"in HiveConfig, add machinepool to spec.disabledControllers", s.Namespace, StatefulSetName)
 	default:
 		return ""

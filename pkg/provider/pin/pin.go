@@ -19,7 +19,8 @@ func (i Image) Writes(set *model.MachineSet) int {
 	if set == nil {
 		return 0
 	}
-	if stored := annotations.Decode[annotations.PinRecord](set.Annotations[annotations.PinnedImageWrites]); stored.Image == string(i) {
+	if stored := annotations.Decode[annotations.PinRecord](
+		set.Annotations[annotations.PinnedImageWrites]); stored.Image == string(i) {
 		return max(stored.Writes, 0)
 	}
 	return 0
@@ -37,7 +38,9 @@ func (i Image) Count(set *model.MachineSet) map[string]string {
 // Replaced is the problem of an exhausted set. The fields are those by which a pool pins an image.
 func (i Image) Replaced(set *model.MachineSet, fields string) *problem.Problem {
 	return problem.New(problem.PinnedImageReplaced,
-		"The cluster keeps replacing the pinned image %.200s of MachineSet %s, so it is no longer put back.", i, set.Name).
-		Fix("Exclude the set in spec.managedBootImages of the cluster's MachineConfiguration, then remove the set's annotation " +
+		"The cluster keeps replacing the pinned image %.200s of MachineSet %s, so it is no longer put back.",
+		i, set.Name).
+		Fix("Exclude the set in spec.managedBootImages of the cluster's MachineConfiguration, " +
+			"then remove the set's annotation " +
 			annotations.PinnedImageWrites + ". Or remove the pool's " + fields + ".")
 }

@@ -46,7 +46,8 @@ func Spelled(zone string) string {
 	return zone
 }
 
-var hugeExponent = regexp.MustCompile(`"(diskSize|memorySize|systemDiskSize|maxPrice)"\s*:\s*"\s*[-+]?[\d.]*[eE][-+]?\d{3}`)
+var hugeExponent = regexp.MustCompile(
+	`"(diskSize|memorySize|systemDiskSize|maxPrice)"\s*:\s*"\s*[-+]?[\d.]*[eE][-+]?\d{3}`)
 
 // HugeQuantity names a field with a quantity such as 1e-999999999, which would take hours to parse, or returns "".
 func HugeQuantity(text string) string {

@@ -14,7 +14,8 @@ import (
 )
 
 // Editor changes single values of a providerSpec, by dotted path, and leaves every other byte as it is.
-// An empty value counts as an absent one, so neither an installer's habits nor the spoke's defaulting look like a change.
+// An empty value counts as an absent one,
+// so neither an installer's habits nor the spoke's defaulting look like a change.
 type Editor struct {
 	// Zone is where the machine is, and Original its providerSpec before any edit. That is empty for a new set.
 	Zone     string
@@ -109,7 +110,8 @@ func ValueOr[V comparable](e *Editor, name, path string, want, byDefault V) {
 	e.Optional(name, want != zero, func() { Set(e, path, want) }, func() { Set(e, path, byDefault) })
 }
 
-// canonical is equal for values that differ only in the order of keys and in empty members. It is "" for an empty value.
+// canonical is equal for values that differ only in the order of keys and in empty members.
+// It is "" for an empty value.
 func canonical(value gjson.Result) string {
 	var parts []string
 	switch {

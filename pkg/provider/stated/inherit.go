@@ -37,7 +37,8 @@ type Inherited struct {
 	Read func(model.ProviderSpec) gjson.Result
 	// Safest is JSON that wins if any sibling has it.
 	Safest string
-	// Field is set for the protections that a new pool gets even if the worker pool states them. It is their name in a pool.
+	// Field is set for the protections that a new pool gets even if the worker pool states them.
+	// It is their name in a pool.
 	Field string
 	// OwnOnly is true for what describes one pool's machines, and so never passes to another pool.
 	OwnOnly bool
@@ -124,7 +125,9 @@ func (g Generator) lendable(set *model.MachineSet, from Siblings, zone string, v
 			})
 		})
 	}
-	e := &Editor{Zone: zone, Original: set.ProviderSpec, spec: string(set.ProviderSpec), earlier: names, removeOnly: true}
+	e := &Editor{
+		Zone: zone, Original: set.ProviderSpec, spec: string(set.ProviderSpec), earlier: names, removeOnly: true,
+	}
 	g.Platform.State(e)
 	return e.Spec()
 }
@@ -192,7 +195,8 @@ func (i Inherited) putShared(e *Editor, found []gjson.Result) {
 		}
 		for _, other := range found[1:] {
 			theirs := other.Map()
-			maps.DeleteFunc(members, func(key, value string) bool { return !theirs[key].Exists() || theirs[key].String() != value })
+			maps.DeleteFunc(members,
+				func(key, value string) bool { return !theirs[key].Exists() || theirs[key].String() != value })
 		}
 		if len(members) > 0 {
 			e.Put(i.Path, encoded(members))
@@ -202,7 +206,8 @@ func (i Inherited) putShared(e *Editor, found []gjson.Result) {
 	shared := found[0].Array()
 	for _, other := range found[1:] {
 		theirs := canonicals(other.Array())
-		shared = slices.DeleteFunc(shared, func(item gjson.Result) bool { return !slices.Contains(theirs, canonical(item)) })
+		shared = slices.DeleteFunc(shared,
+			func(item gjson.Result) bool { return !slices.Contains(theirs, canonical(item)) })
 	}
 	if len(shared) == 0 {
 		return

@@ -28,7 +28,8 @@ type Images[T any] struct {
 	PinnedBy string
 }
 
-// architecture is that of the size that has booted the image, else the one in its name, else that of a set that uses it.
+// architecture is that of the size that has booted the image, else the one in its name,
+// else that of a set that uses it.
 func (i Images[T]) architecture(image string) string {
 	usedBy := func(texts []model.ProviderSpec) string {
 		return decodeAll[T](texts, i.Kind).Where(func(spec *T) bool { return i.Image(spec) == image }).
@@ -56,7 +57,8 @@ func (i Images[T]) suits(image, size string) bool {
 // For returns the first source whose image suits a size, else the first that has one at all, else nil.
 func (i Images[T]) For(size string) *T {
 	sources := i.Sources()
-	all := slices.Concat(sources.Own, sources.Workers, sources.Running, sources.Masters).Where(func(spec *T) bool { return i.Image(spec) != "" })
+	all := slices.Concat(sources.Own, sources.Workers, sources.Running, sources.Masters).
+		Where(func(spec *T) bool { return i.Image(spec) != "" })
 	if len(all) == 0 {
 		return nil
 	}
@@ -76,7 +78,8 @@ func (i Images[T]) Replacement(original model.ProviderSpec, size string) *T {
 	return nil
 }
 
-// GivesWay tells whether a set's patch has to leave the pinned image out, because Check would refuse it and the rest with it.
+// GivesWay tells whether a set's patch has to leave the pinned image out,
+// because Check would refuse it and the rest with it.
 func (i Images[T]) GivesWay(e *stated.Editor) bool {
 	if i.Pinned == "" || !e.Edited() {
 		return false
@@ -102,7 +105,8 @@ func (i Images[T]) Check(at model.Placement, current, proposed model.ProviderSpe
 	case want == nil:
 		return model.Preflight{}
 	case !i.suits(i.Image(want), i.Size(want)):
-		return model.Preflight{Problem: problem.New(problem.ArchitectureMismatch, "The MachineSet for %s would boot the %s image %s on %s, which is %s.",
+		return model.Preflight{Problem: problem.New(problem.ArchitectureMismatch,
+			"The MachineSet for %s would boot the %s image %s on %s, which is %s.",
 			at.Zone, i.architecture(i.Image(want)), i.Image(want), i.Size(want), i.OfSize(i.Size(want))).Fix(i.Remedy)}
 	case i.Pinned == "" || have == nil || i.Image(have) == i.Image(want):
 		return model.Preflight{}

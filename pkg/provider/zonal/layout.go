@@ -30,7 +30,8 @@ type Scene struct {
 }
 
 func newScene(observed model.Scene, zones Zones) Scene {
-	s := Scene{Scene: observed, Zones: zones, listed: order.Distinct(observed.Pool.Spec.Platform.Zones()), locations: map[string]model.Location{}}
+	s := Scene{Scene: observed, Zones: zones, listed: order.Distinct(observed.Pool.Spec.Platform.Zones()),
+		locations: map[string]model.Location{}}
 	if zones.Sorted {
 		slices.Sort(s.listed)
 	}
@@ -50,7 +51,8 @@ func (s Scene) setsOf(poolName string) ([]*model.MachineSet, map[string]model.Si
 	sites, prefixes := map[string]model.Site{}, s.prefixes(poolName)
 	sets := model.Select(s.Spoke.Sets, func(set *model.MachineSet) bool {
 		owned := set.Pool() == poolName
-		alike := set.Pool() == "" && slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(set.Name, prefix) })
+		alike := set.Pool() == "" &&
+			slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(set.Name, prefix) })
 		if set.Deleting || !owned && !alike {
 			return false
 		}
@@ -80,7 +82,8 @@ func (s Scene) zonesOf(fits func(*model.MachineSet) bool) []string {
 
 // setIn returns the set that the planner pairs with a zone, or nil.
 func (s Scene) setIn(zone string) *model.MachineSet {
-	here := slices.DeleteFunc(slices.Clone(s.sets), func(set *model.MachineSet) bool { return s.locations[set.Name].Zone != zone })
+	here := slices.DeleteFunc(slices.Clone(s.sets),
+		func(set *model.MachineSet) bool { return s.locations[set.Name].Zone != zone })
 	if slices.ContainsFunc(here, s.owns) {
 		here = slices.DeleteFunc(here, func(set *model.MachineSet) bool { return !s.owns(set) })
 	}
@@ -98,13 +101,16 @@ func (s Scene) layout(zonesField *field.Path, faults []*problem.Problem) model.L
 		wanted, lost = s.ownZones()
 	case annotations.IsTrue(s.Pool.Annotations[annotations.Override]) && len(faults) == 0:
 		layout.Exclusive = true
-		wanted = order.Distinct(slices.Concat(s.listed, slices.DeleteFunc(slices.Clone(served), func(zone string) bool { return !slices.Contains(s.unsure, zone) })))
+		wanted = order.Distinct(slices.Concat(s.listed, slices.DeleteFunc(slices.Clone(served), func(zone string) bool {
+			return !slices.Contains(s.unsure, zone)
+		})))
 	default:
 		wanted = order.Distinct(slices.Concat(s.listed, served))
 	}
 	if len(wanted) == 0 && len(s.Owned()) == 0 {
 		layout.Problems = append(layout.Problems, problem.New(problem.GenerationFailed,
-			"The pool lists no zones, and neither the cluster's workers nor its masters show one.").Fix("Set "+zonesField.String()+"."))
+			"The pool lists no zones, and neither the cluster's workers nor its masters show one.").
+			Fix("Set "+zonesField.String()+"."))
 	}
 
 	taken := slices.Collect(maps.Values(lost))
@@ -122,7 +128,8 @@ func (s Scene) layout(zonesField *field.Path, faults []*problem.Problem) model.L
 		case !s.Zones.numbered() && s.Zones.Region == "":
 			placement.Problem = Unknown(zone, "its region", "Set the region in the ClusterDeployment's spec.platform.")
 		case !s.Zones.isValid(zone):
-			placement.Problem = problem.New(problem.GenerationFailed, "%s is not a zone of %s, whose zones are spelled like %s.",
+			placement.Problem = problem.New(problem.GenerationFailed,
+				"%s is not a zone of %s, whose zones are spelled like %s.",
 				zone, s.Zones.Region, s.Zones.ZonePrefix+s.Zones.Example).Fix("Correct " + zonesField.String() + ".")
 		default:
 			placement.Name = cmp.Or(lost[zone], s.newName(zone, taken))
@@ -141,9 +148,11 @@ func (s Scene) layout(zonesField *field.Path, faults []*problem.Problem) model.L
 func (s Scene) unlisted(zone string) *problem.Problem {
 	remedy := "List the zone, or annotate the pool " + annotations.Override + "=true to have the set removed."
 	if slices.Contains(s.unsure, zone) {
-		remedy = "It cannot be told whether the set is in a listed one: name its failure domain in its providerSpec, or delete it."
+		remedy = "It cannot be told whether the set is in a listed one: " +
+			"name its failure domain in its providerSpec, or delete it."
 	}
-	return problem.New(problem.UnlistedZone, "The pool does not list %s but has a MachineSet there, which keeps its share of the replicas.", zone).
+	return problem.New(problem.UnlistedZone,
+		"The pool does not list %s but has a MachineSet there, which keeps its share of the replicas.", zone).
 		Fix(remedy)
 }
 

@@ -93,7 +93,8 @@ func (p Platform[F]) decode(in hivev1.MachinePoolPlatform, path *field.Path) (*F
 	}
 	var errs field.ErrorList
 	for _, bad := range undecodable {
-		errs = append(errs, field.TypeInvalid(path.Child(bad.Path), field.OmitValueType{}, bad.Value+" is of the wrong type or out of range"))
+		errs = append(errs, field.TypeInvalid(path.Child(bad.Path), field.OmitValueType{},
+			bad.Value+" is of the wrong type or out of range"))
 	}
 	return fields, errs
 }
@@ -111,14 +112,16 @@ func (p Platform[F]) Layout(observed model.Scene) model.Layout {
 	layout.Warnings = slices.Concat(layout.Warnings, unknownFields[F](raw, path))
 	for _, set := range scene.sets {
 		if p.Pinned != nil && p.Pinned(observed.Pool, fields).Writes(set) == 0 {
-			layout.Locations[set.Name].Annotations[annotations.PinnedImageWrites] = "" // It was for a pin that the pool no longer has.
+			// It was for a pin that the pool no longer has.
+			layout.Locations[set.Name].Annotations[annotations.PinnedImageWrites] = ""
 		}
 	}
 	switch {
 	case len(faults) == 0:
 		generator := p.NewGenerator(scene, fields)
 		layout.Generator = stated.Generator{
-			Name: p.Field, MachineRole: model.RoleWorker, Scene: observed, Platform: generator, Workers: p.workers(scene),
+			Name: p.Field, MachineRole: model.RoleWorker, Scene: observed, Platform: generator,
+			Workers: p.workers(scene),
 		}
 		if checks, ok := generator.(Preflighter); ok {
 			layout.Preflight = checks.Preflight
@@ -151,7 +154,8 @@ func unknownFields[F any](raw hivev1.RawFields, path *field.Path) []*problem.Pro
 	unknown, _ := kjson.UnmarshalStrict([]byte(raw), new(F), kjson.DisallowUnknownFields) // Other errors are refusals.
 	var warnings []*problem.Problem
 	for _, err := range unknown {
-		warnings = append(warnings, problem.New(problem.UnknownField, "In %s, the %v has no effect.", path, err).Fix("Correct or remove it."))
+		warnings = append(warnings,
+			problem.New(problem.UnknownField, "In %s, the %v has no effect.", path, err).Fix("Correct or remove it."))
 	}
 	return warnings
 }
@@ -174,11 +178,13 @@ func Between[N int | int32 | int64](path *field.Path, value, least, most N) fiel
 
 // Unknown is the problem of a zone for which one of the cluster's facts cannot be found.
 func Unknown(zone, fact, remedy string) *problem.Problem {
-	return problem.New(problem.GenerationFailed, "The MachineSet for %s cannot be generated: nothing on the cluster shows %s.", zone, fact).
+	return problem.New(problem.GenerationFailed,
+		"The MachineSet for %s cannot be generated: nothing on the cluster shows %s.", zone, fact).
 		Fix(remedy)
 }
 
 // MakeOneByHand is the remedy for a fact for which a pool has no field.
 func (s Scene) MakeOneByHand() string {
-	return "The pool has no field for that: create one set on the cluster yourself, with the label " + model.LabelPool + "=" + s.Pool.Spec.Name + "."
+	return "The pool has no field for that: create one set on the cluster yourself, with the label " +
+		model.LabelPool + "=" + s.Pool.Spec.Name + "."
 }

@@ -33,7 +33,8 @@ func (specs Specs[T]) First(get func(*T) string) string {
 
 // Sources are all the providerSpecs from which a pool may take the cluster's facts. No other pool's is among them.
 type Sources[T any] struct {
-	// Own are the pool's sets, and the Machines that a deleted one has left. Workers are the worker pool's or the installer's sets.
+	// Own are the pool's sets, and the Machines that a deleted one has left.
+	// Workers are the worker pool's or the installer's sets.
 	Own, Workers Specs[T]
 	// Running are the pool's Machines that have a Node, which may be older than their set's template.
 	Running Specs[T]
@@ -49,10 +50,12 @@ func (s Sources[T]) Nodes() Specs[T] { return slices.Concat(s.Own, s.Workers) }
 // All also has the masters'.
 func (s Sources[T]) All() Specs[T] { return slices.Concat(s.Own, s.Workers, s.Masters) }
 
-// SourcesOf returns a function that finds the sources of that kind when they are first needed, which they are not for scaling.
+// SourcesOf returns a function that finds the sources of that kind when they are first needed,
+// which they are not for scaling.
 func SourcesOf[T any](s Scene, kind string) func() Sources[T] {
 	return sync.OnceValue(func() Sources[T] {
-		own := lenders(s.sets, func(set *model.MachineSet) bool { return s.InStatus(set) || s.locations[set.Name].UsualName })
+		own := lenders(s.sets,
+			func(set *model.MachineSet) bool { return s.InStatus(set) || s.locations[set.Name].UsualName })
 		workers, _ := s.workers()
 		recorded := s.recorded()
 		left := s.machineSpecs(func(m *model.Machine) bool {
@@ -67,7 +70,8 @@ func SourcesOf[T any](s Scene, kind string) func() Sources[T] {
 		ownOrLeft := own
 		if len(own) == 0 {
 			for _, spec := range order.Distinct(left) {
-				ownOrLeft = append(ownOrLeft, &model.MachineSet{Meta: model.Meta{Name: "a deleted set"}, ProviderSpec: spec})
+				ownOrLeft = append(ownOrLeft,
+					&model.MachineSet{Meta: model.Meta{Name: "a deleted set"}, ProviderSpec: spec})
 			}
 		}
 		readable := func(set *model.MachineSet) bool {
@@ -91,10 +95,13 @@ func (Reader[T]) Read(spec model.ProviderSpec) error {
 	return err
 }
 
-// workers returns the sets of the worker pool or the installer. Every pool's sets have the role worker, so that tells nothing.
+// workers returns the sets of the worker pool or the installer.
+// Every pool's sets have the role worker, so that tells nothing.
 func (s Scene) workers() ([]*model.MachineSet, map[string]model.Site) {
 	sets, sites := s.setsOf(model.RoleWorker)
-	return lenders(sets, func(set *model.MachineSet) bool { return s.isUsual(set.Name, model.RoleWorker, sites[set.Name].Zone) }), sites
+	return lenders(sets, func(set *model.MachineSet) bool {
+		return s.isUsual(set.Name, model.RoleWorker, sites[set.Name].Zone)
+	}), sites
 }
 
 // lenders leaves out Windows sets, and hand-made copies that have kept the label of a pool with sets of its own.
@@ -102,7 +109,8 @@ func lenders(sets []*model.MachineSet, isKnown func(*model.MachineSet) bool) []*
 	sets = stated.Originals(stated.Keep(sets, func(set *model.MachineSet) bool {
 		return !strings.EqualFold(set.MachineLabels[model.LabelOS], "windows")
 	}), isKnown)
-	slices.SortStableFunc(sets, func(a, b *model.MachineSet) int { return order.TrueFirst(a.Pool() != "", b.Pool() != "") })
+	slices.SortStableFunc(sets,
+		func(a, b *model.MachineSet) int { return order.TrueFirst(a.Pool() != "", b.Pool() != "") })
 	return sets
 }
 

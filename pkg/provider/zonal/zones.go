@@ -16,8 +16,8 @@ import (
 type Zones struct {
 	// Region is empty on a platform without regions, and when nothing shows it.
 	Region string
-	// A zone is ZonePrefix and then its short form, which matches Short. Its set's name ends in NamePrefix and the short form.
-	// Without Short, sets are numbered.
+	// A zone is ZonePrefix and then its short form, which matches Short. Its set's name ends in NamePrefix and the
+	// short form. Without Short, sets are numbered.
 	ZonePrefix, NamePrefix string
 	Short                  *regexp.Regexp
 	// Example is a zone's short form.

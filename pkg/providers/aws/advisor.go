@@ -47,14 +47,17 @@ func (a *advisor) ask(q subnet.Question) (subnet.Answer, bool) {
 
 func checkFailed(err error) *problem.Problem {
 	return problem.New(problem.CloudLookupFailed,
-		"AWS cannot be asked to check a new or changed MachineSet: %v. That change waits, and scaling goes on.", err).Fix(subnet.Remedy(err))
+		"AWS cannot be asked to check a new or changed MachineSet: %v. That change waits, and scaling goes on.", err).
+		Fix(subnet.Remedy(err))
 }
 
 func (a *advisor) denialWarnings() []*problem.Problem {
 	if len(a.denials) == 0 {
 		return nil
 	}
-	return []*problem.Problem{problem.New(problem.NotChecked, "A new or changed MachineSet was not checked in full: %s.",
-		phrase.List(slices.Compact(slices.Sorted(slices.Values(a.denials))))).
-		Fix("Give the cluster's AWS credentials the actions in config/iam/cluster.json.")}
+	return []*problem.Problem{
+		problem.New(problem.NotChecked, "A new or changed MachineSet was not checked in full: %s.",
+			phrase.List(slices.Compact(slices.Sorted(slices.Values(a.denials))))).
+			Fix("Give the cluster's AWS credentials the actions in config/iam/cluster.json."),
+	}
 }

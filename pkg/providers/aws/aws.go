@@ -1,4 +1,5 @@
-// Package aws works out where a pool's MachineSets are and should be on AWS, by subnet ID, and makes their providerSpecs.
+// Package aws works out where a pool's MachineSets are and should be on AWS, by subnet ID,
+// and makes their providerSpecs.
 package aws
 
 import (
@@ -26,8 +27,12 @@ type Platform struct {
 }
 
 // NewPlatform returns a Platform with caches of its own. The registerer may be nil.
-func NewPlatform(accountOf func(context.Context, *hivev1.ClusterDeployment) (subnet.Account, error), registerer prometheus.Registerer) Platform {
-	return Platform{Account: accountOf, Resolver: subnet.NewResolver(registerer), bootImages: lookup.New[bootQuestion, bootAnswer](lookup.Options{})}
+func NewPlatform(
+	accountOf func(context.Context, *hivev1.ClusterDeployment) (subnet.Account, error),
+	registerer prometheus.Registerer,
+) Platform {
+	return Platform{Account: accountOf, Resolver: subnet.NewResolver(registerer),
+		bootImages: lookup.New[bootQuestion, bootAnswer](lookup.Options{})}
 }
 
 // Close ends the look-ups that are under way.
@@ -55,7 +60,8 @@ type Freshness struct {
 // The layout has no Preflight, and goes by the names of instance types; that of a Driver asks EC2.
 func (p Platform) Layout(ctx context.Context, scene model.Scene, fresh Freshness) (model.Layout, time.Time) {
 	ec2, warnings := p.reader(ctx, scene.Cluster, lookup.Freshness(fresh))
-	layout := newBuilder(scene, ec2, lookup.Unusable[subnet.Question, subnet.Answer](errors.ErrUnsupported), nil).layout()
+	layout := newBuilder(scene, ec2, lookup.Unusable[subnet.Question, subnet.Answer](errors.ErrUnsupported), nil).
+		layout()
 	layout.Preflight, layout.Warnings = nil, append(layout.Warnings, warnings...)
 	return layout, ec2.Start().Next
 }
@@ -63,7 +69,9 @@ func (p Platform) Layout(ctx context.Context, scene model.Scene, fresh Freshness
 type ec2Reader = lookup.Reader[subnet.Question, subnet.Answer]
 
 // reader returns the view of a cluster's account, and warnings about its credentials.
-func (p Platform) reader(ctx context.Context, cluster *hivev1.ClusterDeployment, fresh lookup.Freshness) (*ec2Reader, []*problem.Problem) {
+func (p Platform) reader(
+	ctx context.Context, cluster *hivev1.ClusterDeployment, fresh lookup.Freshness,
+) (*ec2Reader, []*problem.Problem) {
 	account, err := p.Account(ctx, cluster)
 	if err != nil {
 		// Bad credentials matter only to a pool that has something to ask.
@@ -72,7 +80,8 @@ func (p Platform) reader(ctx context.Context, cluster *hivev1.ClusterDeployment,
 	var warnings []*problem.Problem
 	for _, setting := range account.Ignored {
 		warnings = append(warnings, problem.New(problem.CredentialsSettingIgnored,
-			"A setting in the cluster's AWS credentials is ignored: %s.", setting).Fix("Correct it, or remove it from the Secret."))
+			"A setting in the cluster's AWS credentials is ignored: %s.", setting).
+			Fix("Correct it, or remove it from the Secret."))
 	}
 	return p.Resolver.Reader(account, fresh), warnings
 }

@@ -32,14 +32,18 @@ type bootAnswer struct{ image, whyNone string }
 
 type bootReader = lookup.Reader[bootQuestion, bootAnswer]
 
-func (p Platform) bootReader(cluster *hivev1.ClusterDeployment, read provider.SpokeReader, fresh lookup.Freshness) *bootReader {
+func (p Platform) bootReader(
+	cluster *hivev1.ClusterDeployment, read provider.SpokeReader, fresh lookup.Freshness,
+) *bootReader {
 	if p.bootImages == nil || read == nil {
 		return nil
 	}
 	key := cluster.Namespace + "/" + cluster.Name + "/" + cluster.Spec.ClusterMetadata.InfraID
 	return p.bootImages.Reader(lookup.Source[bootQuestion, bootAnswer]{
 		Key: key,
-		Fetch: func(ctx context.Context, _ *rate.Limiter, batch []bootQuestion) map[bootQuestion]lookup.Result[bootAnswer] {
+		Fetch: func(
+			ctx context.Context, _ *rate.Limiter, batch []bootQuestion,
+		) map[bootQuestion]lookup.Result[bootAnswer] {
 			results := map[bootQuestion]lookup.Result[bootAnswer]{}
 			for _, q := range batch {
 				answer, err := readBootImage(ctx, read, q)
@@ -62,7 +66,8 @@ func (a *advisor) bootImage(architecture string) (image inherited, whyNone strin
 	switch err := a.boot.Failure(); {
 	case answered:
 	case err != nil:
-		a.failure = problem.New(problem.GenerationFailed, "The cluster cannot be asked for its %s boot image: %v", architecture, err).
+		a.failure = problem.New(problem.GenerationFailed, "The cluster cannot be asked for its %s boot image: %v",
+			architecture, err).
 			Fix("It is asked again with back-off. To go on without it, set the pool's amiID.")
 	default:
 		a.pending = true
@@ -87,9 +92,11 @@ type releaseCondition struct {
 
 // isMulti also reads a condition's message, because before 4.21 nothing else tells.
 func (v clusterVersion) isMulti() bool {
-	return v.Status.Desired.Architecture == "Multi" || slices.ContainsFunc(v.Status.Conditions, func(c releaseCondition) bool {
-		return c.Type == "ReleaseAccepted" && c.Status == "True" && strings.Contains(c.Message, `architecture="Multi"`)
-	})
+	return v.Status.Desired.Architecture == "Multi" ||
+		slices.ContainsFunc(v.Status.Conditions, func(c releaseCondition) bool {
+			return c.Type == "ReleaseAccepted" && c.Status == "True" &&
+				strings.Contains(c.Message, `architecture="Multi"`)
+		})
 }
 
 // stream is the part of CoreOS's stream metadata that names AMIs.
@@ -136,7 +143,9 @@ func readBootImage(ctx context.Context, read provider.SpokeReader, q bootQuestio
 }
 
 // readObject returns the object, or a sentence on why the spoke has none to give, or an error that may pass.
-func readObject[T any](ctx context.Context, read provider.SpokeReader, path, name string) (object *T, whyNone string, err error) {
+func readObject[T any](
+	ctx context.Context, read provider.SpokeReader, path, name string,
+) (object *T, whyNone string, err error) {
 	switch raw, err := read(ctx, path); {
 	case apierrors.IsNotFound(err):
 		return nil, "The cluster has no " + name + ".", nil
@@ -148,7 +157,8 @@ func readObject[T any](ctx context.Context, read provider.SpokeReader, path, nam
 		}
 		return nil, "", err
 	case json.Unmarshal(raw, &object) != nil, object == nil:
-		return nil, "The cluster's " + name + " cannot be decoded.", nil //nolint:nilerr // Asking again would not mend it.
+		return nil, "The cluster's " + name + " cannot be decoded.",
+			nil //nolint:nilerr // Asking again would not mend it.
 	}
 	return object, "", nil
 }

@@ -56,7 +56,8 @@ func (a *advisor) publicIPSource(at model.Placement) string {
 		return at.Subnet == a.locations[set.Name].Subnet || at.Subnet == a.labelOf(set) ||
 			at.Subnet == ptr.Deref(a.config(set.ProviderSpec).Subnet.ID, "")
 	}
-	neighbours := slices.DeleteFunc(slices.Concat(own.sets, workers.sets), func(set *model.MachineSet) bool { return !inSubnet(set) })
+	neighbours := slices.DeleteFunc(slices.Concat(own.sets, workers.sets),
+		func(set *model.MachineSet) bool { return !inSubnet(set) })
 	for _, from := range []source{own, workers} {
 		if !slices.ContainsFunc(from.sets, func(set *model.MachineSet) bool {
 			return a.hasPublicIP(set) && (len(neighbours) == 0 || inSubnet(set))

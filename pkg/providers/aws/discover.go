@@ -30,27 +30,34 @@ func (s *builder) discoverSites(layout *model.Layout) []model.Site {
 	}
 	if len(sites)+len(layout.Problems) == 0 && !s.ec2.Incomplete() {
 		layout.Problems = append(layout.Problems,
-			noSubnet("No zone of %s has a subnet with the installer's Name tag, or one that another set can lend.", s.Cluster.Spec.Platform.AWS.Region))
+			noSubnet("No zone of %s has a subnet with the installer's Name tag, or one that another set can lend.",
+				s.Cluster.Spec.Platform.AWS.Region))
 	}
 	return sites
 }
 
 // isEmptyWithoutSubnet is also true while the subnet is not known.
 func (s *builder) isEmptyWithoutSubnet(set *model.MachineSet) bool {
-	return set.Replicas == 0 && s.locate(set).Subnet == "" && s.config(set.ProviderSpec) != nil && len(s.Spoke.MachinesOf(set.Name)) == 0
+	return set.Replicas == 0 && s.locate(set).Subnet == "" &&
+		s.config(set.ProviderSpec) != nil && len(s.Spoke.MachinesOf(set.Name)) == 0
 }
 
-// withoutUnusedZones drops the zones where the pool has only empty sets that find no subnet, as Hive leaves in the zones that
-// a cluster does not use. It is for a pool that lists no zones, and changes nothing if no other zone remains.
+// withoutUnusedZones drops the zones where the pool has only empty sets that find no subnet, as Hive leaves in the
+// zones that a cluster does not use.
+// It is for a pool that lists no zones, and changes nothing if no other zone remains.
 func (s *builder) withoutUnusedZones(sites []model.Site, layout *model.Layout) []model.Site {
 	unused := slices.DeleteFunc(s.ownedZones(), func(zone string) bool {
-		return slices.ContainsFunc(sites, func(site model.Site) bool { return site.Zone == zone && site.Subnet != "" }) ||
+		return slices.ContainsFunc(sites, func(site model.Site) bool {
+			return site.Zone == zone && site.Subnet != ""
+		}) ||
 			slices.ContainsFunc(s.owned, func(set *model.MachineSet) bool {
 				at := s.locate(set)
-				return at.Zone == zone && (!s.isEmptyWithoutSubnet(set) || at.Problem == nil || at.Problem.Reason != problem.NoSubnetForAvailabilityZone)
+				return at.Zone == zone && (!s.isEmptyWithoutSubnet(set) ||
+					at.Problem == nil || at.Problem.Reason != problem.NoSubnetForAvailabilityZone)
 			})
 	})
-	used := slices.DeleteFunc(slices.Clone(sites), func(site model.Site) bool { return slices.Contains(unused, site.Zone) })
+	used := slices.DeleteFunc(slices.Clone(sites),
+		func(site model.Site) bool { return slices.Contains(unused, site.Zone) })
 	if len(used) == 0 {
 		return sites
 	}
@@ -60,10 +67,12 @@ func (s *builder) withoutUnusedZones(sites []model.Site, layout *model.Layout) [
 			continue
 		}
 		// A label would give the set a share again after a restart.
-		location.Unused, location.StaleLabel, location.Annotations = true, true, map[string]string{annotations.SubnetRef: ""}
+		location.Unused, location.StaleLabel, location.Annotations = true, true,
+			map[string]string{annotations.SubnetRef: ""}
 		s.locations[set.Name] = location
 		layout.Warnings = append(layout.Warnings, problem.New(problem.UnusedMachineSet,
-			"MachineSet %s is empty and has no subnet in %s, so it takes no share of the replicas.", set.Name, location.Zone).
+			"MachineSet %s is empty and has no subnet in %s, so it takes no share of the replicas.",
+			set.Name, location.Zone).
 			Fix("Delete the set, or give it a subnet to use the zone."))
 	}
 	return used
@@ -78,7 +87,8 @@ func (g *generator) withoutZonesLackingTheType(sites []model.Site, layout *model
 	// A set may go only once every wanted zone has its own, and a skipped zone would count as having one.
 	dropsASet := slices.ContainsFunc(g.owned, func(set *model.MachineSet) bool {
 		at := g.locate(set)
-		return layout.Exclusive && !at.Unused && !slices.ContainsFunc(sites, func(site model.Site) bool { return site.Zone == at.Zone })
+		return layout.Exclusive && !at.Unused &&
+			!slices.ContainsFunc(sites, func(site model.Site) bool { return site.Zone == at.Zone })
 	})
 	if len(present) == len(sites) || dropsASet || layout.Doubt || g.ec2.Incomplete() {
 		return sites
@@ -92,7 +102,8 @@ func (g *generator) withoutZonesLackingTheType(sites []model.Site, layout *model
 	case len(present) == 0, len(a.denials) > 0, a.pending && g.leavesRoom(present, len(sites)):
 		return sites // Preflight has the word.
 	case answered:
-		layout.Problems = append(layout.Problems, a.notOffered(sites[slices.IndexFunc(sites, isNew)].Zone, offering.Zones))
+		layout.Problems = append(layout.Problems,
+			a.notOffered(sites[slices.IndexFunc(sites, isNew)].Zone, offering.Zones))
 		return present
 	case a.failure != nil:
 		layout.Problems = append(layout.Problems, a.failure)
@@ -112,14 +123,16 @@ func (g *generator) withoutZonesLackingTheType(sites []model.Site, layout *model
 	}
 	if len(skipped) > 0 {
 		layout.Warnings = append(layout.Warnings, problem.New(problem.ZoneSkipped,
-			"Instance type %.80s is not offered in %s, so the pool has no set there.", g.spec.InstanceType, phrase.List(skipped)).
+			"Instance type %.80s is not offered in %s, so the pool has no set there.",
+			g.spec.InstanceType, phrase.List(skipped)).
 			Fix("List the pool's zones to end this warning."))
 	}
 	return kept
 }
 
 // leavesRoom tells whether the present zones hold no more than their shares among that many. If so, the new zones may
-// have theirs while EC2 is asked: no Machine is lost if they are then skipped, and none started for nothing if they are not.
+// have theirs while EC2 is asked:
+// no Machine is lost if they are then skipped, and none started for nothing if they are not.
 func (s *builder) leavesRoom(present []model.Site, zones int) bool {
 	total, bounds := s.Pool.Spec.Replicas, s.Pool.Spec.Autoscaling
 	if bounds != nil {

@@ -34,14 +34,19 @@ func TestAnEmptySetWithoutASubnetTakesNoShare(t *testing.T) {
 		want    sizes
 		synced  string
 	}{
-		"as Hive leaves it":        {func(*cluster) {}, all, synced},
-		"in a pool of subnets":     {func(w *cluster) { w.spec.Subnets = []string{private(a), private(b), private(c)} }, all, synced},
+		"as Hive leaves it": {func(*cluster) {}, all, synced},
+		"in a pool of subnets": {
+			func(w *cluster) { w.spec.Subnets = []string{private(a), private(b), private(c)} }, all, synced,
+		},
 		"while EC2 is down":        {func(w *cluster) { w.deny("Describe") }, all, "Unknown/CloudLookupFailed"},
 		"unless its zone is named": {func(w *cluster) { w.spec.Zones = []string{a, b, c, d} }, shared, noSubnet},
 		"unless it has a Machine":  {func(w *cluster) { w.Launch(w.set(d)) }, shared, noSubnet},
-		"unless it has replicas":   {func(w *cluster) { w.set(d).Replicas = 1 }, sizes{a: 3, b: 2, c: 2, d: 1}, noSubnet},
+		"unless it has replicas": {
+			func(w *cluster) { w.set(d).Replicas = 1 }, sizes{a: 3, b: 2, c: 2, d: 1}, noSubnet,
+		},
 		"until it has a subnet": {
-			func(w *cluster) { w.pass(); w.tag(d, clusterAPIName(d)); w.restart(); w.Scale(12) }, sizes{a: 3, b: 3, c: 3, d: 3}, synced,
+			func(w *cluster) { w.pass(); w.tag(d, clusterAPIName(d)); w.restart(); w.Scale(12) },
+			sizes{a: 3, b: 3, c: 3, d: 3}, synced,
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -77,13 +82,18 @@ func TestAPoolWithoutZonesSkipsThoseThatLackTheType(t *testing.T) {
 		refused bool
 	}{
 		"with neither list": {arrange: func(*cluster) {}, want: sizes{a: 3, c: 3}},
-		"with subnets":      {arrange: func(w *cluster) { w.spec.Subnets = []string{private(a), private(b)} }, want: sizes{a: 6}},
+		"with subnets": {
+			arrange: func(w *cluster) { w.spec.Subnets = []string{private(a), private(b)} }, want: sizes{a: 6},
+		},
 		"but keeps a set that it has": {
 			arrange: func(w *cluster) { w.own(b, byID(private(b))) }, want: sizes{a: 2, b: 2, c: 2},
 		},
-		"not unchecked":          {arrange: (*cluster).denyChecks, want: sizes{a: 2, b: 2, c: 2}},
-		"not if no zone has it":  {arrange: func(w *cluster) { w.offerOnlyIn(d) }, want: sizes{}, refused: true},
-		"nor does it then widen": {arrange: func(w *cluster) { w.offerOnlyIn(d); w.own(a, byID(private(a))) }, want: sizes{a: 6}, refused: true},
+		"not unchecked":         {arrange: (*cluster).denyChecks, want: sizes{a: 2, b: 2, c: 2}},
+		"not if no zone has it": {arrange: func(w *cluster) { w.offerOnlyIn(d) }, want: sizes{}, refused: true},
+		"nor does it then widen": {arrange: func(w *cluster) {
+			w.offerOnlyIn(d)
+			w.own(a, byID(private(a)))
+		}, want: sizes{a: 6}, refused: true},
 		"not in exchange for a zone that it has": {
 			arrange: func(w *cluster) { w.spec.Subnets = []string{private(a), private(b)}; w.own(c, byID(private(c))) },
 			want:    sizes{a: 3, c: 2}, refused: true,

@@ -26,13 +26,16 @@ func TestInDoubtSetsInStatusAreScaledAndNoneIsMadeOrDeleted(t *testing.T) {
 		generated string
 	}{
 		"over zones, of which a new one keeps its share": {
-			func(w *cluster) { w.spec.Zones = []string{a, b, c, d}; w.deny("Describe") }, sizes{a: 3, b: 3, c: 3}, lookupFailed,
+			func(w *cluster) { w.spec.Zones = []string{a, b, c, d}; w.deny("Describe") },
+			sizes{a: 3, b: 3, c: 3}, lookupFailed,
 		},
 		"an excluded zone waits": {
-			func(w *cluster) { w.spec.Zones = []string{a, b, d}; w.deny("Describe") }, sizes{a: 4, b: 4, c: 2}, lookupFailed,
+			func(w *cluster) { w.spec.Zones = []string{a, b, d}; w.deny("Describe") },
+			sizes{a: 4, b: 4, c: 2}, lookupFailed,
 		},
 		"over the owned sets' zones": {
-			func(w *cluster) { w.spec.Zones = nil; w.deny("DescribeAvailabilityZones") }, sizes{a: 4, b: 4, c: 4}, lookupFailed,
+			func(w *cluster) { w.spec.Zones = nil; w.deny("DescribeAvailabilityZones") },
+			sizes{a: 4, b: 4, c: 4}, lookupFailed,
 		},
 		"only the route tables are denied": {
 			func(w *cluster) {
@@ -135,7 +138,9 @@ func TestScalingDoesNotWaitForAnAnswer(t *testing.T) {
 
 func TestLabelsAreBelievedWithoutACall(t *testing.T) {
 	ids := []string{private(a), private(b), private(c)}
-	for name, lists := range map[string][2][]string{"zones": {{a, b, c}, nil}, "subnets": {nil, ids}, "both": {{a, b, c}, ids}} {
+	for name, lists := range map[string][2][]string{
+		"zones": {{a, b, c}, nil}, "subnets": {nil, ids}, "both": {{a, b, c}, ids},
+	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				w := newInstalled(t)
@@ -164,9 +169,12 @@ func TestHourlyCheck(t *testing.T) {
 		"finds nothing new": {func(*cluster) {}, private(c), synced},
 		"fails":             {func(w *cluster) { w.deny("Describe") }, private(c), synced},
 		"notices a moved tag": {
-			func(w *cluster) { w.tag(c, "retired"); w.addSubnet(spare(c), c, clusterVPC, clusterAPIName(c)) }, spare(c), "False/SubnetMismatch",
+			func(w *cluster) { w.tag(c, "retired"); w.addSubnet(spare(c), c, clusterVPC, clusterAPIName(c)) },
+			spare(c), "False/SubnetMismatch",
 		},
-		"notices a tag that is gone": {func(w *cluster) { w.tag(c, "retired") }, private(c), "Unknown/NoSubnetForAvailabilityZone"},
+		"notices a tag that is gone": {
+			func(w *cluster) { w.tag(c, "retired") }, private(c), "Unknown/NoSubnetForAvailabilityZone",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
@@ -228,11 +236,22 @@ func TestLabelWhoseDigestNoLongerHoldsIsNotBelieved(t *testing.T) {
 		edit  func(set *model.MachineSet)
 		label string
 	}{
-		"the reference was edited":    {func(set *model.MachineSet) { set.ProviderSpec = installed(c, byName("spare-"+c)) }, spare(c)},
-		"the label was edited":        {func(set *model.MachineSet) { set.Labels[model.LabelSubnet] = spare(c) }, private(c)},
-		"the digest is gone":          {func(set *model.MachineSet) { clear(set.Annotations); set.Labels[model.LabelSubnet] = spare(c) }, private(c)},
-		"the zone was edited":         {func(set *model.MachineSet) { set.ProviderSpec = installed(d, byName(clusterAPIName(c))) }, ""},
-		"the new filter fits nothing": {func(set *model.MachineSet) { set.ProviderSpec = installed(c, byName("nothing")) }, ""},
+		"the reference was edited": {
+			func(set *model.MachineSet) { set.ProviderSpec = installed(c, byName("spare-"+c)) }, spare(c),
+		},
+		"the label was edited": {
+			func(set *model.MachineSet) { set.Labels[model.LabelSubnet] = spare(c) }, private(c),
+		},
+		"the digest is gone": {func(set *model.MachineSet) {
+			clear(set.Annotations)
+			set.Labels[model.LabelSubnet] = spare(c)
+		}, private(c)},
+		"the zone was edited": {
+			func(set *model.MachineSet) { set.ProviderSpec = installed(d, byName(clusterAPIName(c))) }, "",
+		},
+		"the new filter fits nothing": {
+			func(set *model.MachineSet) { set.ProviderSpec = installed(c, byName("nothing")) }, "",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newInstalled(t)

@@ -46,7 +46,8 @@ func (Driver) Validate(p *hivev1.MachinePool) []*problem.Problem {
 		invalid.IfBelow(path.Child("rootVolume", "size"), spec.RootVolume.Size, 0),
 		invalid.IfBelow(path.Child("rootVolume", "iops"), spec.RootVolume.IOPS, 0),
 		invalid.IfAnyEmpty(path.Child("zones"), spec.Zones)))
-	problems = append(problems, invalidFallbackTypes(spec.InstanceType, annotations.ReadOptions(p.Annotations).FallbackTypes)...)
+	problems = append(problems,
+		invalidFallbackTypes(spec.InstanceType, annotations.ReadOptions(p.Annotations).FallbackTypes)...)
 	if _, extra := p.Annotations[annotations.ExtraSecurityGroup]; extra && len(spec.AdditionalSecurityGroupIDs) > 0 {
 		problems = append(problems, problem.New(problem.SecurityGroupOptionConflict,
 			"The pool has both annotation %s and additionalSecurityGroupIDs.", annotations.ExtraSecurityGroup).
@@ -63,7 +64,9 @@ func (d Driver) Secrets(cluster *hivev1.ClusterDeployment) []types.NamespacedNam
 }
 
 // Layout asks for new answers when the pool is new or lists other places, and never merely to scale.
-func (d Driver) Layout(ctx context.Context, scene model.Scene, caller provider.Caller) (model.Layout, func() lookup.Progress) {
+func (d Driver) Layout(
+	ctx context.Context, scene model.Scene, caller provider.Caller,
+) (model.Layout, func() lookup.Progress) {
 	spec := scene.Pool.Spec.Platform.AWS
 	places := slices.Sorted(slices.Values(slices.Concat(spec.Zones, spec.Subnets)))
 	fresh := lookup.Freshness{Wake: caller.Wake}
@@ -74,7 +77,8 @@ func (d Driver) Layout(ctx context.Context, scene model.Scene, caller provider.C
 	layout := newBuilder(scene, ec2, ec2, boot).layout()
 	layout.Warnings = slices.Concat(layout.Warnings, warnings, fallbackWarnings(scene))
 	// The spoke adds and changes an instance's tags, but leaves one that was removed.
-	layout.InPlace, layout.InstanceType = []string{"tags"}, model.InstanceType{Field: "instanceType", Wanted: spec.InstanceType}
+	layout.InPlace = []string{"tags"}
+	layout.InstanceType = model.InstanceType{Field: "instanceType", Wanted: spec.InstanceType}
 	return layout, func() lookup.Progress {
 		if boot == nil {
 			return ec2.Start()
@@ -86,10 +90,12 @@ func (d Driver) Layout(ctx context.Context, scene model.Scene, caller provider.C
 // Recheck speeds up the look-ups while there is a problem that a change in AWS, or of the release, could cure.
 func (Driver) Recheck(problems []*problem.Problem, schedule *lookup.Schedule, now time.Time) time.Time {
 	has := func(reasons ...problem.Reason) bool {
-		return slices.ContainsFunc(problems, func(p *problem.Problem) bool { return slices.Contains(reasons, p.Reason) })
+		return slices.ContainsFunc(problems,
+			func(p *problem.Problem) bool { return slices.Contains(reasons, p.Reason) })
 	}
-	began := schedule.NoteTrouble(has(problem.SubnetsNotFound, problem.MoreThanOneSubnetForZone, problem.NoSubnetForAvailabilityZone,
-		problem.SubnetMismatch, problem.NameConflict, problem.ArchitectureMismatch), now)
+	began := schedule.NoteTrouble(
+		has(problem.SubnetsNotFound, problem.MoreThanOneSubnetForZone, problem.NoSubnetForAvailabilityZone,
+			problem.SubnetMismatch, problem.NameConflict, problem.ArchitectureMismatch), now)
 	switch {
 	case began:
 		return now

@@ -9,7 +9,8 @@ import (
 	"poolkeeper.io/poolkeeper/pkg/util/phrase"
 )
 
-// Fallback types are judged by their names: a shortage must be met while EC2 is in trouble, and a restart asks it nothing more.
+// Fallback types are judged by their names:
+// a shortage must be met while EC2 is in trouble, and a restart asks it nothing more.
 
 // invalidFallbackTypes refuses those that could not boot the set's image.
 func invalidFallbackTypes(own string, fallbacks []string) []*problem.Problem {
@@ -17,10 +18,12 @@ func invalidFallbackTypes(own string, fallbacks []string) []*problem.Problem {
 	for _, name := range fallbacks {
 		switch {
 		case !strings.Contains(name, ".") || name != strings.ToLower(name):
-			problems = append(problems, problem.New(problem.InvalidPool, "Annotation %s lists %.80q, which is no instance type.", annotations.FallbackTypes, name).
+			problems = append(problems, problem.New(problem.InvalidPool,
+				"Annotation %s lists %.80q, which is no instance type.", annotations.FallbackTypes, name).
 				Fix("Spell it as EC2 does, such as m6a.xlarge."))
 		case armType.MatchString(name) != armType.MatchString(own):
-			problems = append(problems, problem.New(problem.InvalidPool, "Annotation %s lists %.80s, which has another architecture than %.80s.",
+			problems = append(problems, problem.New(problem.InvalidPool,
+				"Annotation %s lists %.80s, which has another architecture than %.80s.",
 				annotations.FallbackTypes, name, own).Fix("List only types that can boot the pool's image."))
 		}
 	}
@@ -39,7 +42,8 @@ func fallbackWarnings(scene model.Scene) []*problem.Problem {
 	if len(others) == 0 || scene.Pool.Spec.Autoscaling == nil {
 		return nil
 	}
-	return []*problem.Problem{problem.New(problem.FallbackSizeDiffers, "The pool autoscales, but falls back on %s, of another size than %s.", phrase.List(others), own).
+	return []*problem.Problem{problem.New(problem.FallbackSizeDiffers,
+		"The pool autoscales, but falls back on %s, of another size than %s.", phrase.List(others), own).
 		Fix("List types with the same vCPUs and memory, or the autoscaler will misjudge what a new Node can hold.")}
 }
 

@@ -21,12 +21,17 @@ func TestFallbackTypesAreChecked(t *testing.T) {
 		{own: "m6i.xlarge", listed: "m6a.xlarge, m5.xlarge,m7i-flex.xlarge", autoscales: true},
 		{own: "m6g.xlarge", listed: "m7g.xlarge,m6gd.xlarge", autoscales: true},
 		{own: "m6i.xlarge", listed: "c6i.4xlarge,g5.xlarge"},
-		{own: "m6i.xlarge", listed: "m5.xlarge,m6g.xlarge", want: problem.InvalidPool, mentions: "m6g.xlarge, which has another architecture"},
-		{own: "c7gn.large", listed: "c6in.large", want: problem.InvalidPool, mentions: "c6in.large, which has another architecture"},
-		{own: "g4dn.xlarge", listed: "g5g.xlarge", want: problem.InvalidPool, mentions: "g5g.xlarge, which has another architecture"},
+		{own: "m6i.xlarge", listed: "m5.xlarge,m6g.xlarge", want: problem.InvalidPool,
+			mentions: "m6g.xlarge, which has another architecture"},
+		{own: "c7gn.large", listed: "c6in.large", want: problem.InvalidPool,
+			mentions: "c6in.large, which has another architecture"},
+		{own: "g4dn.xlarge", listed: "g5g.xlarge", want: problem.InvalidPool,
+			mentions: "g5g.xlarge, which has another architecture"},
 		{own: "m6i.xlarge", listed: "m5xlarge", want: problem.InvalidPool, mentions: "m5xlarge"},
-		{own: "m6i.xlarge", listed: "m5.2xlarge", autoscales: true, want: problem.FallbackSizeDiffers, mentions: "m5.2xlarge"},
-		{own: "m6i.xlarge", listed: "r6i.xlarge", autoscales: true, want: problem.FallbackSizeDiffers, mentions: "r6i.xlarge"},
+		{own: "m6i.xlarge", listed: "m5.2xlarge", autoscales: true, want: problem.FallbackSizeDiffers,
+			mentions: "m5.2xlarge"},
+		{own: "m6i.xlarge", listed: "r6i.xlarge", autoscales: true, want: problem.FallbackSizeDiffers,
+			mentions: "r6i.xlarge"},
 	} {
 		t.Run(tc.own+" to "+tc.listed, func(t *testing.T) {
 			p := &hivev1.MachinePool{}

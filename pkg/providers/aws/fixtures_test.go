@@ -51,11 +51,14 @@ func byName(name string) string {
 
 // installed is a providerSpec as an installer writes it, for the machine that the fixture's pool describes.
 func installed(zone, reference string) model.ProviderSpec {
-	return model.ProviderSpec(fmt.Sprintf(`{"kind":"AWSMachineProviderConfig","instanceType":"m6i.xlarge","ami":{"id":"ami-worker"},`+
-		`"iamInstanceProfile":{"id":"own-profile"},"placement":{"region":"us-east-1","availabilityZone":%q},"subnet":%s,`+
-		`"blockDevices":[{"ebs":{"volumeType":"gp3","volumeSize":120,"iops":0,"encrypted":true,"kmsKey":{"arn":""}}}],`+
-		`"securityGroups":[{"filters":[{"name":"tag:Name","values":["demo-x1-worker-sg"]}]}],`+
-		`"tags":[{"name":"kubernetes.io/cluster/demo-x1","value":"owned"}]}`, zone, reference))
+	return model.ProviderSpec(
+		fmt.Sprintf(`{"kind":"AWSMachineProviderConfig","instanceType":"m6i.xlarge","ami":{"id":"ami-worker"},`+
+			`"iamInstanceProfile":{"id":"own-profile"},"placement":{"region":"us-east-1","availabilityZone":%q},`+
+			`"subnet":%s,`+
+			`"blockDevices":[{"ebs":{"volumeType":"gp3","volumeSize":120,"iops":0,"encrypted":true,`+
+			`"kmsKey":{"arn":""}}}],`+
+			`"securityGroups":[{"filters":[{"name":"tag:Name","values":["demo-x1-worker-sg"]}]}],`+
+			`"tags":[{"name":"kubernetes.io/cluster/demo-x1","value":"owned"}]}`, zone, reference))
 }
 
 type tester interface {
@@ -148,7 +151,8 @@ func (w *cluster) wake() {
 
 // layout goes through Platform.Layout, which has no preflight.
 func (w *cluster) layout() (layout model.Layout) {
-	layout, w.again = w.platform.Layout(w.t.Context(), w.Scene, aws.Freshness{NotBefore: w.started, MaxAge: time.Hour, Wake: w.wake})
+	layout, w.again = w.platform.Layout(w.t.Context(), w.Scene,
+		aws.Freshness{NotBefore: w.started, MaxAge: time.Hour, Wake: w.wake})
 	return layout
 }
 

@@ -30,7 +30,9 @@ type generator struct {
 }
 
 func newGenerator(s *builder, of *hivev1.MachinePool) *generator {
-	return &generator{builder: s, spec: of.Spec.Platform.AWS, extraGroup: of.Annotations[annotations.ExtraSecurityGroup]}
+	return &generator{
+		builder: s, spec: of.Spec.Platform.AWS, extraGroup: of.Annotations[annotations.ExtraSecurityGroup],
+	}
 }
 
 // addTo leaves the layout in doubt if no providerSpec can be made.
@@ -41,15 +43,17 @@ func (g *generator) addTo(layout *model.Layout) {
 	}
 	if _, reserved := g.userTags()[g.clusterTag()]; reserved {
 		layout.Doubt = true
-		layout.Problems = append(layout.Problems, problem.New(problem.GenerationFailed, "The user tag %s is reserved.", g.clusterTag()).
-			Fix("Remove it from the userTags of the pool and the ClusterDeployment."))
+		layout.Problems = append(layout.Problems,
+			problem.New(problem.GenerationFailed, "The user tag %s is reserved.", g.clusterTag()).
+				Fix("Remove it from the userTags of the pool and the ClusterDeployment."))
 		return
 	}
 	if g.extraGroup != "" && slices.ContainsFunc(layout.Placements, g.lacksExtraGroup) {
 		g.vpc = g.vpcOf(layout.Placements)
 		if g.vpc == "" && !g.ec2.Incomplete() {
 			layout.Doubt = true
-			layout.Problems = append(layout.Problems, noSubnet("EC2 knows none of the pool's subnets, so there is no VPC in which to find its extra security group."))
+			layout.Problems = append(layout.Problems, noSubnet(
+				"EC2 knows none of the pool's subnets, so there is no VPC in which to find its extra security group."))
 		}
 	}
 	if g.extraGroup == "" || (!g.ec2.Incomplete() && !layout.Doubt) {
@@ -133,20 +137,25 @@ func (g *generator) Skeleton(placement model.Placement) (model.ProviderSpec, err
 		image = cmp.Or(a.chooseImage(nil).value, g.anyImage())
 	}
 	if image == "" && a.sure() {
-		return "", problem.New(problem.GenerationFailed, "No set or master Machine names an AMI by its ID, and the cluster refuses a new set without one.").
+		return "", problem.New(problem.GenerationFailed,
+			"No set or master Machine names an AMI by its ID, and the cluster refuses a new set without one.").
 			Fix("Set the pool's amiID.")
 	}
 	profile := g.instanceProfile().value
 
 	config := &machinev1.AWSMachineProviderConfig{
-		TypeMeta:           metav1.TypeMeta{APIVersion: machinev1.GroupVersion.String(), Kind: "AWSMachineProviderConfig"},
+		TypeMeta: metav1.TypeMeta{
+			APIVersion: machinev1.GroupVersion.String(), Kind: "AWSMachineProviderConfig",
+		},
 		AMI:                machinev1.AWSResourceReference{ID: &image},
 		IAMInstanceProfile: &machinev1.AWSResourceReference{ID: &profile},
-		Placement:          machinev1.Placement{Region: g.Cluster.Spec.Platform.AWS.Region, AvailabilityZone: placement.Zone},
-		Subnet:             machinev1.AWSResourceReference{ID: &placement.Subnet},
-		Tags:               []machinev1.TagSpecification{{Name: g.clusterTag(), Value: "owned"}},
-		UserDataSecret:     &corev1.LocalObjectReference{Name: "worker-user-data"},
-		CredentialsSecret:  &corev1.LocalObjectReference{Name: "aws-cloud-credentials"},
+		Placement: machinev1.Placement{
+			Region: g.Cluster.Spec.Platform.AWS.Region, AvailabilityZone: placement.Zone,
+		},
+		Subnet:            machinev1.AWSResourceReference{ID: &placement.Subnet},
+		Tags:              []machinev1.TagSpecification{{Name: g.clusterTag(), Value: "owned"}},
+		UserDataSecret:    &corev1.LocalObjectReference{Name: "worker-user-data"},
+		CredentialsSecret: &corev1.LocalObjectReference{Name: "aws-cloud-credentials"},
 		BlockDevices: []machinev1.BlockDeviceMappingSpec{{EBS: &machinev1.EBSBlockDeviceSpec{
 			Iops: new(int64(0)), Encrypted: new(true), KMSKey: machinev1.AWSResourceReference{ARN: new("")},
 		}}},

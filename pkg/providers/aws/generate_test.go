@@ -32,16 +32,23 @@ func TestNewSetFollowsHivesConventions(t *testing.T) {
 	set := w.Spoke.Sets[name]
 	require.NotNil(t, set)
 	assert.Equal(t, map[string]string{
-		m + "cluster": infra, "hive.openshift.io/machine-pool": "infra", "hive.openshift.io/managed": "true", "hive.openshift.io/subnet-id": private(b),
+		m + "cluster": infra, "hive.openshift.io/machine-pool": "infra", "hive.openshift.io/managed": "true",
+		"hive.openshift.io/subnet-id": private(b),
 	}, set.Labels)
-	assert.Equal(t, map[string]string{m + "cluster": infra, m + "machineset": name, m + "machine-role": "infra", m + "machine-type": "infra"},
+	assert.Equal(t, map[string]string{
+		m + "cluster": infra, m + "machineset": name, m + "machine-role": "infra", m + "machine-type": "infra",
+	},
 		set.MachineLabels)
-	defaulted := model.Fields{"metadata": nil, "deviceIndex": nil, "capacityReservationId": nil, "metadataServiceOptions": nil}
+	defaulted := model.Fields{
+		"metadata": nil, "deviceIndex": nil, "capacityReservationId": nil, "metadataServiceOptions": nil,
+	}
 	assert.JSONEq(t, `{
 		"apiVersion": "machine.openshift.io/v1beta1", "kind": "AWSMachineProviderConfig", "instanceType": "m6i.xlarge",
 		"ami": {"id": "ami-master"}, "iamInstanceProfile": {"id": "demo-x1-worker-profile"},
-		"placement": {"region": "us-east-1", "availabilityZone": "us-east-1b"}, "subnet": {"id": "subnet-private-us-east-1b"},
-		"blockDevices": [{"ebs": {"volumeType": "gp3", "volumeSize": 120, "iops": 0, "encrypted": true, "kmsKey": {"arn": ""}}}],
+		"placement": {"region": "us-east-1", "availabilityZone": "us-east-1b"},
+			 "subnet": {"id": "subnet-private-us-east-1b"},
+		"blockDevices": [{"ebs": {"volumeType": "gp3", "volumeSize": 120, "iops": 0, "encrypted": true,
+			 "kmsKey": {"arn": ""}}}],
 		"securityGroups": [
 			{"filters": [{"name": "tag:Name", "values": ["demo-x1-node"]}]},
 			{"filters": [{"name": "tag:Name", "values": ["demo-x1-lb"]}]},
@@ -59,7 +66,8 @@ func TestNewSetTakesOnlyImageAndProfileFromHandMadeSets(t *testing.T) {
 		"securityGroups": []model.Fields{{"id": "sg-theirs"}},
 	}))
 	for _, name := range []string{"arm-1", "arm-2"} {
-		w.AddSet(name, 1, w.edited(installed(a, byID(private(a))), model.Fields{"instanceType": "m7g.large", "ami": model.Fields{"id": "ami-arm"}}))
+		w.AddSet(name, 1, w.edited(installed(a, byID(private(a))),
+			model.Fields{"instanceType": "m7g.large", "ami": model.Fields{"id": "ami-arm"}}))
 	}
 
 	w.pass()
@@ -73,7 +81,8 @@ func TestNewSetTakesOnlyImageAndProfileFromHandMadeSets(t *testing.T) {
 func TestPoolOfAnotherArchitectureKeepsItsOwnImage(t *testing.T) {
 	w := newInstalled(t)
 	w.spec.InstanceType = "m7g.large"
-	w.set(a).ProviderSpec = w.edited(w.set(a).ProviderSpec, model.Fields{"instanceType": "m7g.large", "ami": model.Fields{"id": "ami-arm"}})
+	w.set(a).ProviderSpec = w.edited(w.set(a).
+		ProviderSpec, model.Fields{"instanceType": "m7g.large", "ami": model.Fields{"id": "ami-arm"}})
 	delete(w.Spoke.Sets, prefix+c)
 	w.pass()
 	assert.JSONEq(t, `{"id":"ami-arm"}`, w.field(c, "ami"))
@@ -81,8 +90,10 @@ func TestPoolOfAnotherArchitectureKeepsItsOwnImage(t *testing.T) {
 
 func TestWhatCannotBeGenerated(t *testing.T) {
 	for mention, arrange := range map[string]func(w *cluster){
-		"amiID":                         func(w *cluster) { clear(w.Spoke.Machines) },
-		"kubernetes.io/cluster/demo-x1": func(w *cluster) { w.spec.UserTags = map[string]string{"kubernetes.io/cluster/demo-x1": "shared"} },
+		"amiID": func(w *cluster) { clear(w.Spoke.Machines) },
+		"kubernetes.io/cluster/demo-x1": func(w *cluster) {
+			w.spec.UserTags = map[string]string{"kubernetes.io/cluster/demo-x1": "shared"}
+		},
 	} {
 		w := newCluster(t)
 		w.spec.Zones = []string{a}
@@ -100,14 +111,20 @@ func TestEveryPoolField(t *testing.T) {
 		edit        func(w *cluster)
 		field, want string
 	}{
-		"type": {edit: func(w *cluster) { w.spec.InstanceType = "c6i.large" }, field: "instanceType", want: `"c6i.large"`},
+		"type": {
+			edit: func(w *cluster) { w.spec.InstanceType = "c6i.large" }, field: "instanceType", want: `"c6i.large"`,
+		},
 		"rootVolume": {
 			edit: func(w *cluster) {
 				w.spec.RootVolume = hivev1.AWSRootVolume{Type: "io2", Size: 300, IOPS: 4000, KMSKeyARN: "arn:key"}
 			},
-			field: "blockDevices", want: `[{"ebs":{"volumeType":"io2","volumeSize":300,"iops":4000,"encrypted":true,"kmsKey":{"arn":"arn:key"}}}]`,
+			field: "blockDevices",
+			want: `[{"ebs":{"volumeType":"io2","volumeSize":300,"iops":4000,"encrypted":true,` +
+				`"kmsKey":{"arn":"arn:key"}}}]`,
 		},
-		"spot": {edit: func(w *cluster) { w.spec.SpotMarketOptions = &hivev1.AWSSpotMarketOptions{} }, field: "spotMarketOptions", want: `{}`},
+		"spot": {edit: func(w *cluster) {
+			w.spec.SpotMarketOptions = &hivev1.AWSSpotMarketOptions{}
+		}, field: "spotMarketOptions", want: `{}`},
 		"spot price": {
 			edit:  func(w *cluster) { w.spec.SpotMarketOptions = &hivev1.AWSSpotMarketOptions{MaxPrice: new("0.25")} },
 			field: "spotMarketOptions", want: `{"maxPrice":"0.25"}`,
@@ -125,8 +142,9 @@ func TestEveryPoolField(t *testing.T) {
 				`{"name":"app","value":"web"},{"name":"site","value":"east"},{"name":"team","value":"pool"}]`,
 		},
 		"additionalSecurityGroupIDs": {
-			edit: func(w *cluster) { w.spec.AdditionalSecurityGroupIDs = []string{"sg-2", "sg-1"} }, field: "securityGroups",
-			want: `[` + workerGroup + `,{"id":"sg-1"},{"id":"sg-2"}]`,
+			edit:  func(w *cluster) { w.spec.AdditionalSecurityGroupIDs = []string{"sg-2", "sg-1"} },
+			field: "securityGroups",
+			want:  `[` + workerGroup + `,{"id":"sg-1"},{"id":"sg-2"}]`,
 		},
 		"extra-worker-security-group": {
 			edit:  func(w *cluster) { w.Pool.Annotations["hive.openshift.io/extra-worker-security-group"] = "db" },
@@ -167,8 +185,10 @@ func TestEveryPoolField(t *testing.T) {
 			fresh.override()
 			w.Pool.Spec, w.Pool.Annotations, w.Cluster = fresh.Pool.Spec, fresh.Pool.Annotations, fresh.Cluster
 			w.pass()
-			assert.Equal(t, tc.field == "ami", w.config(a).AMI.ID != nil && *w.config(a).AMI.ID != "ami-worker", "an image stays when its pin goes")
-			assert.Equal(t, "True/UpToDate", w.Condition(model.UpToDate), "reverting the pool makes the old Machines current again")
+			assert.Equal(t, tc.field == "ami", w.config(a).AMI.ID != nil && *w.config(a).AMI.ID != "ami-worker",
+				"an image stays when its pin goes")
+			assert.Equal(t, "True/UpToDate", w.Condition(model.UpToDate),
+				"reverting the pool makes the old Machines current again")
 		})
 	}
 }
@@ -178,10 +198,13 @@ func TestOverrideKeepsWhatThePoolDoesNotControl(t *testing.T) {
 	theirs := func(instanceType string, rootSize int) model.ProviderSpec {
 		return w.edited(installed(a, byName(clusterAPIName(a))), model.Fields{
 			"instanceType": instanceType, "ami": model.Fields{"id": "ami-updated-by-the-spoke"}, "publicIp": true,
-			"futureField": model.Fields{"big": json.Number("9007199254740993")}, "placement": model.Fields{"tenancy": "dedicated"},
+			"futureField": model.Fields{"big": json.Number("9007199254740993")},
+			"placement":   model.Fields{"tenancy": "dedicated"},
 			"blockDevices": []model.Fields{
 				{"deviceName": "/dev/sdb", "ebs": model.Fields{"volumeSize": 500}},
-				{"futureDevice": 1, "ebs": model.Fields{"volumeType": "gp3", "volumeSize": rootSize, "throughputMib": 250, "futureVolume": "x"}},
+				{"futureDevice": 1, "ebs": model.Fields{
+					"volumeType": "gp3", "volumeSize": rootSize, "throughputMib": 250, "futureVolume": "x",
+				}},
 			},
 		})
 	}
@@ -198,8 +221,9 @@ func TestNeitherDefaultingNorANewBootImageIsADifference(t *testing.T) {
 	w := newInstalled(t)
 	w.Populate()
 	w.set(a).ProviderSpec = w.edited(w.set(a).ProviderSpec, model.Fields{
-		"ami": model.Fields{"id": "ami-newer"}, "deviceIndex": 0, "capacityReservationId": "", "metadataServiceOptions": model.Fields{},
-		"blockDevices": []model.Fields{{"ebs": model.Fields{"volumeType": "gp3", "volumeSize": 120}}},
+		"ami": model.Fields{"id": "ami-newer"}, "deviceIndex": 0, "capacityReservationId": "",
+		"metadataServiceOptions": model.Fields{},
+		"blockDevices":           []model.Fields{{"ebs": model.Fields{"volumeType": "gp3", "volumeSize": 120}}},
 	})
 	before := w.set(a).ProviderSpec
 	w.override()
@@ -212,8 +236,11 @@ func TestNeitherDefaultingNorANewBootImageIsADifference(t *testing.T) {
 
 func TestExtraGroupIsNotWrittenWithoutItsVPC(t *testing.T) {
 	for name, arrange := range map[string]func(w *cluster){
-		"the listed subnets are unknown": func(w *cluster) { w.spec.Zones, w.spec.Subnets = nil, []string{"subnet-typo"} },
-		"the set's own subnet is gone":   func(w *cluster) { w.removeSubnets() },
+		"the listed subnets are unknown": func(w *cluster) {
+			w.spec.Zones = nil
+			w.spec.Subnets = []string{"subnet-typo"}
+		},
+		"the set's own subnet is gone": func(w *cluster) { w.removeSubnets() },
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newCluster(t)

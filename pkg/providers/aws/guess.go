@@ -10,7 +10,8 @@ import (
 func (s *builder) guessPlacements(zones []string) []model.Placement {
 	if len(zones) == 0 {
 		zones = slices.DeleteFunc(s.ownedZones(), func(zone string) bool { return !s.mayHaveAShare(s.ownedIn(zone)) })
-		inUse := slices.DeleteFunc(slices.Clone(zones), func(zone string) bool { return s.isEmptyWithoutSubnet(s.ownedIn(zone)) })
+		inUse := slices.DeleteFunc(slices.Clone(zones),
+			func(zone string) bool { return s.isEmptyWithoutSubnet(s.ownedIn(zone)) })
 		if len(inUse) > 0 {
 			zones = inUse
 		}

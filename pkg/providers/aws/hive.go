@@ -58,25 +58,32 @@ func hiveLayout(scene model.Scene, ec2 *ec2Reader) provider.HiveLayout {
 	_, inCluster := scene.Cluster.Spec.Platform.AWS.UserTags[clusterTag]
 	switch subnets, zones := len(spec.Subnets), len(spec.Zones); {
 	case scene.Pool.Spec.Name == "edge":
-		return provider.HiveRefuses("it fails on a pool named edge", "Move the machines to a pool of another name, or delete this one with the deletion policy Orphan.")
+		return provider.HiveRefuses("it fails on a pool named edge",
+			"Move the machines to a pool of another name, or delete this one with the deletion policy Orphan.")
 	case subnets != 0 && subnets != zones && subnets != 2*zones:
-		return provider.HiveRefuses(fmt.Sprintf("%s for %s is WrongNumberOfSubnets", phrase.Count(subnets, "subnet"), phrase.Count(zones, "listed zone")),
+		return provider.HiveRefuses(fmt.Sprintf("%s for %s is WrongNumberOfSubnets",
+			phrase.Count(subnets, "subnet"), phrase.Count(zones, "listed zone")),
 			"List the zones, with one subnet for each."+provider.EditHint)
 	case extraGroup && subnets == 0:
-		return provider.HiveRefuses("annotation "+annotations.ExtraSecurityGroup+" needs subnets", "Remove it, or list zones and subnets."+provider.EditHint)
+		return provider.HiveRefuses("annotation "+annotations.ExtraSecurityGroup+" needs subnets",
+			"Remove it, or list zones and subnets."+provider.EditHint)
 	case inPool, inCluster:
-		return provider.HiveRefuses("userTags has the key "+clusterTag, "Remove that tag from the pool and its ClusterDeployment."+provider.EditHint)
+		return provider.HiveRefuses("userTags has the key "+clusterTag,
+			"Remove that tag from the pool and its ClusterDeployment."+provider.EditHint)
 	}
 	if fault := hiveSubnetFault(spec.Zones, spec.Subnets, ec2); fault != "" {
 		return provider.HiveRefuses(fault, "List one subnet for each zone."+provider.EditHint)
 	}
 
-	layout := provider.HiveLayout{Domain: provider.HiveField(func(c *machinev1.AWSMachineProviderConfig) string { return c.Placement.AvailabilityZone })}
+	layout := provider.HiveLayout{Domain: provider.HiveField(func(c *machinev1.AWSMachineProviderConfig) string {
+		return c.Placement.AvailabilityZone
+	})}
 	zones := spec.Zones
 	if len(zones) == 0 {
 		// Hive also takes the Local Zones that the account has opted in to, of which only the sets tell.
 		region, _ := ec2.Require(subnet.OrdinaryZones())
-		zones = slices.Compact(slices.Sorted(slices.Values(slices.Concat(region.Zones, provider.SortedDomains(scene, layout.Domain)))))
+		zones = slices.Compact(
+			slices.Sorted(slices.Values(slices.Concat(region.Zones, provider.SortedDomains(scene, layout.Domain)))))
 		zones = slices.DeleteFunc(zones, func(zone string) bool { return zone == "" })
 	}
 	for _, zone := range zones {

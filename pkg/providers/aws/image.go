@@ -37,7 +37,8 @@ func (a *advisor) imageArchitecture(id, hopedFor string) string {
 	var architecture string
 	for _, set := range model.Select(a.Spoke.Sets, func(set *model.MachineSet) bool {
 		config := a.config(set.ProviderSpec)
-		return config != nil && imageOf(config) == id && !slices.ContainsFunc(a.Spoke.MachinesOf(set.Name), (*model.Machine).Failed)
+		return config != nil && imageOf(config) == id &&
+			!slices.ContainsFunc(a.Spoke.MachinesOf(set.Name), (*model.Machine).Failed)
 	}) {
 		if architecture != hopedFor {
 			architecture = a.typeArchitecture(a.config(set.ProviderSpec).InstanceType)
@@ -53,9 +54,11 @@ func (a *advisor) imageFor(architecture string) (image inherited, whyNone string
 		name    string
 		configs []*providerConfig
 	}{
-		{own.name, a.configsOf(own)}, {workers.name, a.configsOf(workers)}, {others.name, a.configsOf(others)}, {"the masters", a.masters()},
+		{own.name, a.configsOf(own)}, {workers.name, a.configsOf(workers)}, {others.name, a.configsOf(others)},
+		{"the masters", a.masters()},
 	} {
-		fitting := slices.DeleteFunc(from.configs, func(c *providerConfig) bool { return a.typeArchitecture(c.InstanceType) != architecture })
+		fitting := slices.DeleteFunc(from.configs,
+			func(c *providerConfig) bool { return a.typeArchitecture(c.InstanceType) != architecture })
 		for _, id := range commonestFirst(fitting, imageOf) {
 			if cmp.Or(a.imageArchitecture(id, architecture), architecture) == architecture {
 				return inherited{id, from.name}, ""
@@ -93,8 +96,10 @@ func (a *advisor) chooseImage(current *providerConfig) imageChoice {
 		return imageChoice{inherited: image}
 	}
 	return imageChoice{mismatch: problem.New(problem.ArchitectureMismatch,
-		"Instance type %.80s is %s, and no set or master has an image of that architecture. %s", a.spec.InstanceType, wanted, whyNone).
-		Fix("Choose a type of the cluster's architecture, or set the pool's amiID to an image for " + wanted + " that can join this release.")}
+		"Instance type %.80s is %s, and no set or master has an image of that architecture. %s",
+		a.spec.InstanceType, wanted, whyNone).
+		Fix("Choose a type of the cluster's architecture, or set the pool's amiID to an image for " +
+			wanted + " that can join this release.")}
 }
 
 // anyImage returns an image that the cluster uses, of whatever architecture, or nothing.

@@ -41,9 +41,12 @@ func (r *release) read(_ context.Context, at string) ([]byte, error) {
 const multi = `{"status":{"desired":{"architecture":"Multi"}}}`
 
 func (w *cluster) releases(clusterVersion, inRegion string) {
-	stream, err := json.Marshal(fmt.Sprintf(`{"architectures":{"aarch64":{"images":{"aws":{"regions":{%q:{"image":"ami-0arm"}}}}}}}`, inRegion))
+	stream, err := json.Marshal(
+		fmt.Sprintf(`{"architectures":{"aarch64":{"images":{"aws":{"regions":{%q:{"image":"ami-0arm"}}}}}}}`, inRegion))
 	require.NoError(w.t, err)
-	w.release.objects = map[string]string{"version": clusterVersion, "coreos-bootimages": `{"data":{"stream":` + string(stream) + `}}`}
+	w.release.objects = map[string]string{
+		"version": clusterVersion, "coreos-bootimages": `{"data":{"stream":` + string(stream) + `}}`,
+	}
 }
 
 // becomes gives the pool another name, so that the worker pool's sets are not its own.
@@ -104,7 +107,8 @@ func TestANewSetInheritsFromTheFirstSourceThatHasAValue(t *testing.T) {
 
 			config, why := created(t, w.pass())
 
-			assert.Equal(t, []string{first.image, first.profile}, []string{*config.AMI.ID, *config.IAMInstanceProfile.ID})
+			assert.Equal(t, []string{first.image, first.profile},
+				[]string{*config.AMI.ID, *config.IAMInstanceProfile.ID})
 			assert.Contains(t, why, "image "+first.image+" from "+first.from)
 			assert.Contains(t, why, "instance profile "+first.profile+" from ")
 			assert.Contains(t, why, "subnet "+private(b)+" from filter tag:Name=")
@@ -132,13 +136,17 @@ func TestPublicIP(t *testing.T) {
 		denied                  bool
 		want                    bool
 	}{
-		"comes with the workers' public subnet":       {owner: "worker", lenderIn: public(a), want: true},
-		"and with another public subnet":              {owner: "worker", lenderIn: public(a), listed: public(b), want: true},
-		"not with a private one":                      {owner: "worker", lenderIn: public(a), listed: private(b)},
-		"not from workers that have it in vain":       {owner: "worker", lenderIn: spare(a)},
-		"not from a gateway":                          {owner: "gateway", lenderIn: public(a), listed: public(a)},
-		"without routes, with the very same subnet":   {owner: "worker", lenderIn: public(a), denied: true, want: true},
-		"without routes, not with a subnet unlike it": {owner: "worker", lenderIn: public(a), listed: public(b), denied: true},
+		"comes with the workers' public subnet": {owner: "worker", lenderIn: public(a), want: true},
+		"and with another public subnet": {
+			owner: "worker", lenderIn: public(a), listed: public(b), want: true,
+		},
+		"not with a private one":                    {owner: "worker", lenderIn: public(a), listed: private(b)},
+		"not from workers that have it in vain":     {owner: "worker", lenderIn: spare(a)},
+		"not from a gateway":                        {owner: "gateway", lenderIn: public(a), listed: public(a)},
+		"without routes, with the very same subnet": {owner: "worker", lenderIn: public(a), denied: true, want: true},
+		"without routes, not with a subnet unlike it": {
+			owner: "worker", lenderIn: public(a), listed: public(b), denied: true,
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newCluster(t)
@@ -198,22 +206,28 @@ func TestTheImageOfANewSetHasItsTypesArchitecture(t *testing.T) {
 			},
 		},
 		"a multi-architecture release": {
-			instanceType: graviton, image: "ami-0arm", reads: 2, arrange: func(w *cluster) { w.releases(multi, region) },
+			instanceType: graviton, image: "ami-0arm", reads: 2,
+			arrange: func(w *cluster) { w.releases(multi, region) },
 		},
 		"one from before 4.21": {
 			instanceType: graviton, image: "ami-0arm", reads: 2,
 			arrange: func(w *cluster) {
-				w.releases(`{"status":{"conditions":[{"type":"ReleaseAccepted","status":"True","message":"loaded architecture=\"Multi\""}]}}`, region)
+				w.releases(
+					`{"status":{"conditions":[{"type":"ReleaseAccepted","status":"True",`+
+						`"message":"loaded architecture=\"Multi\""}]}}`, region)
 			},
 		},
 		"a release of one architecture": {
-			instanceType: graviton, mention: "multi-architecture", reads: 1, arrange: func(w *cluster) { w.releases(`{"status":{}}`, region) },
+			instanceType: graviton, mention: "multi-architecture", reads: 1,
+			arrange: func(w *cluster) { w.releases(`{"status":{}}`, region) },
 		},
 		"a region without images": {
-			instanceType: graviton, mention: "names none in " + region, reads: 2, arrange: func(w *cluster) { w.releases(multi, "eu-west-1") },
+			instanceType: graviton, mention: "names none in " + region, reads: 2,
+			arrange: func(w *cluster) { w.releases(multi, "eu-west-1") },
 		},
 		"a garbled ClusterVersion": {
-			instanceType: graviton, mention: "cannot be decoded", reads: 1, arrange: func(w *cluster) { w.releases(`{"status":7}`, region) },
+			instanceType: graviton, mention: "cannot be decoded", reads: 1,
+			arrange: func(w *cluster) { w.releases(`{"status":7}`, region) },
 		},
 		"a kubeconfig that may not look": {
 			instanceType: graviton, mention: "may not get", reads: 1,
@@ -226,7 +240,8 @@ func TestTheImageOfANewSetHasItsTypesArchitecture(t *testing.T) {
 			arrange: func(w *cluster) { w.spec.AMIID = "ami-pin"; w.ec2.AddImage("ami-pin", fakeaws.X86) },
 		},
 		"a pin that x86 Machines use": {
-			instanceType: graviton, mention: "ami-master is x86_64", arrange: func(w *cluster) { w.spec.AMIID = "ami-master"; w.denyChecks() },
+			instanceType: graviton, mention: "ami-master is x86_64",
+			arrange: func(w *cluster) { w.spec.AMIID = "ami-master"; w.denyChecks() },
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -22,14 +22,17 @@ type source struct {
 	sets []*model.MachineSet
 }
 
-// sources returns the pool's own sets, the worker pool's or the installer's, and any other Linux sets: the order of their claims.
+// sources returns the pool's own sets, the worker pool's or the installer's, and any other Linux sets:
+// the order of their claims.
 func (s *builder) sources() (own, workers, others source) {
 	own.name, workers.name, others.name = "the pool's own sets", "the worker sets", "the cluster's other sets"
-	for _, set := range model.Select(s.Spoke.Sets, func(set *model.MachineSet) bool { return !set.Deleting && s.config(set.ProviderSpec) != nil }) {
+	for _, set := range model.Select(s.Spoke.Sets,
+		func(set *model.MachineSet) bool { return !set.Deleting && s.config(set.ProviderSpec) != nil }) {
 		switch {
 		case set.Pool() == s.Pool.Spec.Name:
 			own.sets = append(own.sets, set)
-		case strings.EqualFold(set.MachineLabels[model.LabelOS], "windows"), set.MachineLabels[model.LabelRole] == model.RoleMaster:
+		case strings.EqualFold(set.MachineLabels[model.LabelOS], "windows"),
+			set.MachineLabels[model.LabelRole] == model.RoleMaster:
 		case set.Pool() == model.RoleWorker, set.Pool() == "" && s.hasInstallersName(set):
 			workers.sets = append(workers.sets, set)
 		default:
@@ -120,8 +123,10 @@ func (s *builder) siblings() stated.Siblings {
 		zone := s.config(set.ProviderSpec).Placement.AvailabilityZone
 		return s.InStatus(set) || set.Name == s.InfraID()+"-"+cmp.Or(set.Pool(), s.Pool.Spec.Name)+"-"+zone
 	}
-	adoptable := stated.Keep(slices.Concat(workers.sets, others.sets), func(set *model.MachineSet) bool { return set.Pool() == "" && isUsual(set) })
-	siblings := stated.OwnElseWorkers(stated.Originals(slices.Concat(own.sets, adoptable), isUsual), stated.Originals(workers.sets, s.hasInstallersName))
+	adoptable := stated.Keep(slices.Concat(workers.sets, others.sets),
+		func(set *model.MachineSet) bool { return set.Pool() == "" && isUsual(set) })
+	siblings := stated.OwnElseWorkers(stated.Originals(slices.Concat(own.sets, adoptable), isUsual),
+		stated.Originals(workers.sets, s.hasInstallersName))
 	if len(siblings.Sets) == 0 {
 		return stated.Siblings{Name: others.name, Sets: stated.Keep(others.sets, isUsual)}
 	}

@@ -80,7 +80,8 @@ func (s *builder) chooseListed(zone string, listed []subnet.Subnet, othersUnknow
 	site := model.Site{Zone: zone, FoundBy: "the pool's list"}
 	switch own := s.ownedIn(zone); {
 	case len(listed) == 0:
-		site.Problem = noSubnet("None of the pool's subnets is in %s.", zone).Fix("List a subnet for the zone, or remove the zone.")
+		site.Problem = noSubnet("None of the pool's subnets is in %s.", zone).
+			Fix("List a subnet for the zone, or remove the zone.")
 		return site
 	case len(listed) == 1 && (!othersUnknown || (own != nil && s.locate(own).Subnet == listed[0].ID)):
 		site.Subnet = listed[0].ID

@@ -73,12 +73,15 @@ func (s *builder) locate(set *model.MachineSet) model.Location {
 			location.Zone = set.Annotations[annotations.SubnetZone] // The layout is in doubt, so this deletes nothing.
 		}
 		if location.Subnet != "" {
-			location.Annotations = map[string]string{annotations.SubnetRef: set.Annotations[annotations.SubnetRef], annotations.SubnetZone: ""}
+			location.Annotations = map[string]string{
+				annotations.SubnetRef: set.Annotations[annotations.SubnetRef], annotations.SubnetZone: "",
+			}
 			if location.Subnet != label {
 				location.Annotations[annotations.SubnetRef] = ref.digest(location.Subnet)
 			}
 			if s.pin().Writes(set) == 0 {
-				location.Annotations[annotations.PinnedImageWrites] = "" // It was for a pin that the pool no longer has.
+				// It was for a pin that the pool no longer has.
+				location.Annotations[annotations.PinnedImageWrites] = ""
 			}
 			if ref.zone == "" {
 				location.Annotations[annotations.SubnetZone] = location.Zone
@@ -161,7 +164,8 @@ func (s *builder) resolveFilters(ref reference, label, owner string) model.Site 
 	case len(hits) == 0:
 		site.Problem = noSubnet("No subnet in %s matches the %s of %s.", ref.zone, site.FoundBy, owner)
 	case len(hits) > 1:
-		site.Problem = severalSubnets(fmt.Sprintf("Several subnets in %s match the %s of %s", ref.zone, site.FoundBy, owner), hits)
+		site.Problem = severalSubnets(fmt.Sprintf("Several subnets in %s match the %s of %s",
+			ref.zone, site.FoundBy, owner), hits)
 	default:
 		site.Zone, site.Subnet = hits[0].Zone, hits[0].ID
 	}

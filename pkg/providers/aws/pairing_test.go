@@ -27,7 +27,8 @@ func TestEverySpellingOfASubnetMatchesEveryKindOfPool(t *testing.T) {
 		for _, subnets := range [][]string{nil, {private(c), private(a), private(b)}} {
 			for _, listed := range [][]string{nil, zones} {
 				for verb, owned := range map[model.Verb]bool{model.Update: true, model.Adopt: false} {
-					t.Run(fmt.Sprintf("%s, %d subnets, %d zones, %s", spelling, len(subnets), len(listed), verb), func(t *testing.T) {
+					t.Run(fmt.Sprintf("%s, %d subnets, %d zones, %s",
+						spelling, len(subnets), len(listed), verb), func(t *testing.T) {
 						w := newCluster(t)
 						w.spec.Zones, w.spec.Subnets = listed, subnets
 						for _, zone := range zones {
@@ -83,7 +84,8 @@ func TestPairingTable(t *testing.T) {
 		},
 		"an owned set in another subnet is left": {
 			arrange: func(w *cluster) { w.AddOwned(prefix+c, 2, wrong) },
-			sizes:   sizes{c: 2}, synced: "False/SubnetMismatch", mentions: []string{prefix + c, spare(c), private(c), annotations.Override},
+			sizes:   sizes{c: 2}, synced: "False/SubnetMismatch",
+			mentions: []string{prefix + c, spare(c), private(c), annotations.Override},
 		},
 		"the usual name is held in another subnet": {
 			arrange: func(w *cluster) { w.AddSet(prefix+c, 2, wrong) },
@@ -107,7 +109,8 @@ func TestPairingTable(t *testing.T) {
 		},
 		"of clones, the one in status": {
 			arrange: func(w *cluster) { w.AddOwned(prefix+c, 2, right); w.PutInStatus(w.AddOwned("clone", 2, right)) },
-			sizes:   sizes{c: 2, "clone": 3}, paired: "clone", synced: "False/DuplicateMachineSets", mentions: []string{"clone", prefix + c},
+			sizes:   sizes{c: 2, "clone": 3}, paired: "clone", synced: "False/DuplicateMachineSets",
+			mentions: []string{"clone", prefix + c},
 		},
 		"of clones, else the usual name": {
 			arrange: func(w *cluster) { w.AddOwned("clone", 2, right); w.AddOwned(prefix+c, 2, right) },
@@ -194,7 +197,8 @@ func TestPairingTable(t *testing.T) {
 			for _, change := range planned.Changes {
 				if before, ok := change.Before.(*model.MachineSet); ok {
 					assert.Equal(t, before.ProviderSpec, w.Spoke.Sets[before.Name].ProviderSpec)
-					assert.True(t, change.Verb == model.Adopt || before.Pool() == "worker", "a foreign set is written: %s", change)
+					assert.True(t, change.Verb == model.Adopt || before.Pool() == "worker",
+						"a foreign set is written: %s", change)
 				}
 			}
 			if tc.subnets == "" {

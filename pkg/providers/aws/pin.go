@@ -22,17 +22,18 @@ func (s *builder) setWith(spec model.ProviderSpec, zone string) *model.MachineSe
 	if config == nil {
 		return nil
 	}
-	candidates := slices.DeleteFunc(append(slices.Clone(s.owned), s.Spoke.Sets[s.usualName(zone)]), func(set *model.MachineSet) bool {
-		switch {
-		case set == nil:
-			return true
-		case set.ProviderSpec == spec:
-			return false
-		case s.config(set.ProviderSpec) == nil, s.config(set.ProviderSpec).Placement != config.Placement:
-			return true // Most are ruled out so, which is far cheaper.
-		}
-		retyped, err := set.ProviderSpec.With(model.Fields{"instanceType": config.InstanceType})
-		return err != nil || retyped.Diff(spec) != ""
-	})
+	candidates := slices.DeleteFunc(
+		append(slices.Clone(s.owned), s.Spoke.Sets[s.usualName(zone)]), func(set *model.MachineSet) bool {
+			switch {
+			case set == nil:
+				return true
+			case set.ProviderSpec == spec:
+				return false
+			case s.config(set.ProviderSpec) == nil, s.config(set.ProviderSpec).Placement != config.Placement:
+				return true // Most are ruled out so, which is far cheaper.
+			}
+			retyped, err := set.ProviderSpec.With(model.Fields{"instanceType": config.InstanceType})
+			return err != nil || retyped.Diff(spec) != ""
+		})
 	return s.Original(candidates, s.locations)
 }

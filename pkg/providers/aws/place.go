@@ -39,11 +39,14 @@ func (s *builder) usualName(zone string) string { return s.NamePrefix() + "-" + 
 
 func (s *builder) layout() model.Layout {
 	zones, ids := order.Distinct(s.Pool.Spec.Platform.Zones()), order.Distinct(s.Pool.Spec.Platform.Subnets())
-	layout := model.Layout{Locations: s.locations, MachineSubnets: map[string]string{}, Exclusive: len(zones)+len(ids) > 0}
+	layout := model.Layout{
+		Locations: s.locations, MachineSubnets: map[string]string{}, Exclusive: len(zones)+len(ids) > 0,
+	}
 	for _, set := range s.owned {
 		if s.locate(set).FoundBy == foundByARN {
 			layout.Warnings = append(layout.Warnings, problem.New(problem.SubnetARNIgnored,
-				"MachineSet %s names its subnet by ARN, which the spoke ignores: its Machines can start in any subnet of the zone.", set.Name).
+				"MachineSet %s names its subnet by ARN, which the spoke ignores: "+
+					"its Machines can start in any subnet of the zone.", set.Name).
 				Fix("Put the ID in the set's subnet.id."))
 		}
 		if len(ids) > 0 {
@@ -77,7 +80,8 @@ func (s *builder) layout() model.Layout {
 	}
 	if err := s.ec2.Failure(); err != nil {
 		layout.Problems = append(layout.Problems, problem.New(problem.CloudLookupFailed,
-			"AWS cannot be asked about subnets: %v. Sets in status are still scaled; none is created or deleted.", err).Fix(subnet.Remedy(err)))
+			"AWS cannot be asked about subnets: %v. Sets in status are still scaled; none is created or deleted.", err).
+			Fix(subnet.Remedy(err)))
 	}
 	if layout.Doubt {
 		layout.Placements = s.guessPlacements(zones)
@@ -109,7 +113,8 @@ func (s *builder) ownedZones() []string {
 }
 
 func (s *builder) ownedIn(zone string) *model.MachineSet {
-	inZone := slices.DeleteFunc(slices.Clone(s.owned), func(set *model.MachineSet) bool { return s.locate(set).Zone != zone })
+	inZone := slices.DeleteFunc(slices.Clone(s.owned),
+		func(set *model.MachineSet) bool { return s.locate(set).Zone != zone })
 	return s.Original(inZone, s.locations)
 }
 
@@ -123,7 +128,8 @@ func (s *builder) adoptable(zone string) (model.Location, bool) {
 	return location, location.Zone == zone && location.Problem == nil
 }
 
-// siteIn finds a zone's subnet for a pool that lists none. Wanted is false if finding one would add the zone to the pool.
+// siteIn finds a zone's subnet for a pool that lists none.
+// Wanted is false if finding one would add the zone to the pool.
 func (s *builder) siteIn(zone string, wanted bool) model.Site {
 	if set := s.ownedIn(zone); set != nil {
 		return s.locate(set).Site
@@ -139,7 +145,9 @@ func (s *builder) siteIn(zone string, wanted bool) model.Site {
 		return site
 	}
 	hits, what := answer.Subnets, "have the installer's Name tag"
-	site.FoundBy = reference{AWSResourceReference: machinev1.AWSResourceReference{Filters: []machinev1.Filter{subnet.NameFilter(names...)}}}.describeFilters()
+	site.FoundBy = reference{
+		AWSResourceReference: machinev1.AWSResourceReference{Filters: []machinev1.Filter{subnet.NameFilter(names...)}},
+	}.describeFilters()
 	if len(hits) == 0 {
 		var lenders source
 		hits, lenders = s.borrowSubnets(zone, wanted)
@@ -150,7 +158,8 @@ func (s *builder) siteIn(zone string, wanted bool) model.Site {
 	case len(hits) == 1:
 		site.Subnet = hits[0].ID
 	case len(hits) == 0:
-		site.Problem = noSubnet("No subnet in %s is named %s or %s, and no other set there has one to lend.", zone, names[0], names[1])
+		site.Problem = noSubnet("No subnet in %s is named %s or %s, and no other set there has one to lend.",
+			zone, names[0], names[1])
 	default:
 		site.Problem = severalSubnets(fmt.Sprintf("Several subnets in %s %s", zone, what), hits)
 	}

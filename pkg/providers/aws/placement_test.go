@@ -20,18 +20,31 @@ func TestWhereSetsShouldBe(t *testing.T) {
 		want           subnets
 		problem        problem.Reason
 	}{
-		"subnets give their zones":     {subnets: []string{spare(b), private(a)}, want: subnets{a: private(a), b: spare(b)}},
-		"zones pick among the subnets": {zones: []string{b}, subnets: []string{spare(b), private(a)}, want: subnets{b: spare(b)}},
-		"repeats count once":           {zones: []string{a, a}, subnets: []string{spare(a), spare(a)}, want: subnets{a: spare(a)}},
+		"subnets give their zones": {
+			subnets: []string{spare(b), private(a)}, want: subnets{a: private(a), b: spare(b)},
+		},
+		"zones pick among the subnets": {
+			zones: []string{b}, subnets: []string{spare(b), private(a)}, want: subnets{b: spare(b)},
+		},
+		"repeats count once": {
+			zones: []string{a, a}, subnets: []string{spare(a), spare(a)}, want: subnets{a: spare(a)},
+		},
 		"a lone public subnet is used": {subnets: []string{public(a)}, want: subnets{a: public(a)}},
-		"of two, the private one":      {subnets: []string{public(a), spare(a), private(b)}, want: subnets{a: spare(a), b: private(b)}},
-		"of three, none":               {subnets: []string{public(a), spare(a), private(a)}, problem: problem.MoreThanOneSubnetForZone},
+		"of two, the private one": {
+			subnets: []string{public(a), spare(a), private(b)}, want: subnets{a: spare(a), b: private(b)},
+		},
+		"of three, none": {
+			subnets: []string{public(a), spare(a), private(a)}, problem: problem.MoreThanOneSubnetForZone,
+		},
 		"a public subnet whose twin is mistyped is not used": {
 			zones: []string{a}, subnets: []string{public(a), "subnet-typo"}, problem: problem.SubnetsNotFound,
 		},
-		"a listed ID is no pattern": {zones: []string{a}, subnets: []string{"subnet-*"}, problem: problem.SubnetsNotFound},
+		"a listed ID is no pattern": {
+			zones: []string{a}, subnets: []string{"subnet-*"}, problem: problem.SubnetsNotFound,
+		},
 		"the Name tag of either era": {
-			zones: []string{a, b}, arrange: func(w *cluster) { w.tag(b, terraformName(b)) }, want: subnets{a: private(a), b: private(b)},
+			zones: []string{a, b}, arrange: func(w *cluster) { w.tag(b, terraformName(b)) },
+			want: subnets{a: private(a), b: private(b)},
 		},
 		"the pool's own set beats the tag": {
 			zones: []string{a}, arrange: func(w *cluster) { w.own(a, byID(spare(a))) }, want: subnets{a: spare(a)},
@@ -68,7 +81,8 @@ func TestWhereSetsShouldBe(t *testing.T) {
 			zones: []string{a}, want: subnets{a: spare(a)},
 			arrange: func(w *cluster) {
 				w.tag(a, "renamed")
-				graviton := w.AddSet("graviton", 1, w.edited(installed(a, byID(spare(a))), model.Fields{"instanceType": "c7g.large"}))
+				graviton := w.AddSet("graviton", 1,
+					w.edited(installed(a, byID(spare(a))), model.Fields{"instanceType": "c7g.large"}))
 				graviton.MachineLabels[model.LabelRole] = "infra"
 			},
 		},
@@ -115,7 +129,10 @@ func TestWhereSetsShouldBe(t *testing.T) {
 		},
 		"without a master, two VPCs stay two": {
 			zones: []string{a}, problem: problem.MoreThanOneSubnetForZone,
-			arrange: func(w *cluster) { clear(w.Spoke.Machines); w.addSubnet("subnet-0a", a, otherVPC, clusterAPIName(a)) },
+			arrange: func(w *cluster) {
+				clear(w.Spoke.Machines)
+				w.addSubnet("subnet-0a", a, otherVPC, clusterAPIName(a))
+			},
 		},
 		"neither list: every ordinary zone with a subnet": {
 			arrange: func(w *cluster) { w.addSubnet("subnet-edge", localZone, clusterVPC, clusterAPIName(localZone)) },
@@ -184,21 +201,37 @@ func TestWhenAnOwnedSetIsDeleted(t *testing.T) {
 	}{
 		"zones exclude it": {func(*cluster) {}, []string{c}, synced},
 		"subnets exclude it": {
-			func(w *cluster) { w.spec.Zones, w.spec.Subnets = nil, []string{private(a), private(b)} }, []string{c}, synced,
+			func(w *cluster) {
+				w.spec.Zones = nil
+				w.spec.Subnets = []string{private(a), private(b)}
+			}, []string{c}, synced,
 		},
-		"it has another name, and is in status": {func(w *cluster) { w.PutInStatus(rename(w)) }, []string{"legacy"}, synced},
-		"not a stray":                           {func(w *cluster) { rename(w) }, nil, "False/DuplicateMachineSets"},
-		"not without a list":                    {func(w *cluster) { w.spec.Zones = nil }, nil, synced},
-		"not while a wanted zone has no subnet": {func(w *cluster) { w.spec.Zones = []string{a, d} }, nil, "Unknown/NoSubnetForAvailabilityZone"},
+		"it has another name, and is in status": {
+			func(w *cluster) { w.PutInStatus(rename(w)) }, []string{"legacy"}, synced,
+		},
+		"not a stray":        {func(w *cluster) { rename(w) }, nil, "False/DuplicateMachineSets"},
+		"not without a list": {func(w *cluster) { w.spec.Zones = nil }, nil, synced},
+		"not while a wanted zone has no subnet": {
+			func(w *cluster) { w.spec.Zones = []string{a, d} }, nil, "Unknown/NoSubnetForAvailabilityZone",
+		},
 		"not while a wanted zone's set is in another subnet": {
 			func(w *cluster) { w.spec.Subnets = []string{private(a), spare(b)} }, nil, "False/SubnetMismatch",
 		},
 		"not for a mistyped ID": {
-			func(w *cluster) { w.spec.Zones, w.spec.Subnets = nil, []string{private(a), private(b), "subnet-typo"} }, nil, "Unknown/SubnetsNotFound",
+			func(w *cluster) {
+				w.spec.Zones = nil
+				w.spec.Subnets = []string{private(a), private(b), "subnet-typo"}
+			}, nil, "Unknown/SubnetsNotFound",
 		},
-		"not while EC2 cannot be asked":      {func(w *cluster) { w.deny("Describe") }, nil, "Unknown/CloudLookupFailed"},
-		"not while Cluster API is in charge": {func(w *cluster) { w.set(c).ClusterAPI = true }, nil, "False/ManagedElsewhere"},
-		"not when its place cannot be read":  {func(w *cluster) { w.set(c).ProviderSpec = `[]` }, nil, "False/DuplicateMachineSets"},
+		"not while EC2 cannot be asked": {
+			func(w *cluster) { w.deny("Describe") }, nil, "Unknown/CloudLookupFailed",
+		},
+		"not while Cluster API is in charge": {
+			func(w *cluster) { w.set(c).ClusterAPI = true }, nil, "False/ManagedElsewhere",
+		},
+		"not when its place cannot be read": {
+			func(w *cluster) { w.set(c).ProviderSpec = `[]` }, nil, "False/DuplicateMachineSets",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newInstalled(t)

@@ -22,7 +22,9 @@ func (g *generator) preflight(at model.Placement, currentSpec, proposedSpec mode
 		return model.Preflight{Problem: fault}
 	}
 	if proposed == nil {
-		return model.Preflight{Problem: problem.New(problem.GenerationFailed, "The providerSpec for %s cannot be read.", at.Zone)}
+		return model.Preflight{
+			Problem: problem.New(problem.GenerationFailed, "The providerSpec for %s cannot be read.", at.Zone),
+		}
 	}
 	isNew := current == nil
 	moves := isNew || referenceIn(current).digest("") != referenceIn(proposed).digest("")
@@ -57,7 +59,9 @@ func (g *generator) preflight(at model.Placement, currentSpec, proposedSpec mode
 	if fault := cmp.Or(refusal, a.failure, image.mismatch); fault != nil {
 		return model.Preflight{Problem: fault}
 	}
-	verdict := model.Preflight{Warnings: slices.Concat(a.denialWarnings(), a.warnings), Note: phrase.Clip(strings.Join(notes, "; "), 600)}
+	verdict := model.Preflight{
+		Warnings: slices.Concat(a.denialWarnings(), a.warnings), Note: phrase.Clip(strings.Join(notes, "; "), 600),
+	}
 	if repins {
 		verdict.Annotations = g.pin().Count(set)
 	}
@@ -93,7 +97,8 @@ func (g *generator) checkPrice() *problem.Problem {
 	if spot == nil || spot.MaxPrice == nil || *spot.MaxPrice == "" || decimal.MatchString(*spot.MaxPrice) {
 		return nil
 	}
-	return problem.New(problem.InvalidPool, "spec.platform.aws.spotMarketOptions.maxPrice is %.80q, which is not a number.", *spot.MaxPrice).
+	return problem.New(problem.InvalidPool,
+		"spec.platform.aws.spotMarketOptions.maxPrice is %.80q, which is not a number.", *spot.MaxPrice).
 		Fix(`Give the hourly limit in dollars, such as "0.25", or leave it out for the on-demand price.`)
 }
 
@@ -115,7 +120,8 @@ func (a *advisor) checkVPC(id string) *problem.Problem {
 	if answer.Subnets[0].VPC == vpc {
 		return nil
 	}
-	return problem.New(problem.SubnetInAnotherVPC, "Subnet %s is in %s, but the cluster is in %s.", id, answer.Subnets[0].VPC, vpc).
+	return problem.New(problem.SubnetInAnotherVPC, "Subnet %s is in %s, but the cluster is in %s.",
+		id, answer.Subnets[0].VPC, vpc).
 		Fix("List a subnet of the cluster's VPC in the pool.")
 }
 
@@ -135,7 +141,8 @@ func (a *advisor) checkOffered(zone string) *problem.Problem {
 func (a *advisor) notOffered(zone string, offering []string) *problem.Problem {
 	name, region := a.spec.InstanceType, a.Cluster.Spec.Platform.AWS.Region
 	if len(offering) > 0 {
-		return problem.New(problem.InstanceTypeNotOffered, "Instance type %.80s is not offered in %s, only in %s.", name, zone, phrase.List(offering)).
+		return problem.New(problem.InstanceTypeNotOffered, "Instance type %.80s is not offered in %s, only in %s.",
+			name, zone, phrase.List(offering)).
 			Fix("List only zones that offer it, or choose another type.")
 	}
 	fault := problem.New(problem.InstanceTypeNotOffered, "No zone of %s offers instance type %.80q.", region, name)
@@ -176,7 +183,8 @@ func (a *advisor) checkPinnedImage(id string) (choice imageChoice) {
 	}
 	wanted := a.typeArchitecture(a.spec.InstanceType)
 	if has := cmp.Or(a.imageArchitecture(id, wanted), wanted); has != wanted {
-		choice.mismatch = problem.New(problem.ArchitectureMismatch, "Instance type %.80s is %s, but the image %.80s is %s.", a.spec.InstanceType, wanted, id, has).
+		choice.mismatch = problem.New(problem.ArchitectureMismatch,
+			"Instance type %.80s is %s, but the image %.80s is %s.", a.spec.InstanceType, wanted, id, has).
 			Fix("Choose another type, or set the pool's amiID to an image for " + wanted + ".")
 	}
 	if id == a.pinnedImage() {

@@ -40,7 +40,8 @@ func containsAll(text string, parts ...string) bool {
 func (w *cluster) reports(t *testing.T, conditionType, want string, mentions ...string) {
 	t.Helper()
 	assert.Equal(t, want, w.Condition(conditionType))
-	assert.True(t, containsAll(w.Message(conditionType), mentions...), "%q lacks one of %q", w.Message(conditionType), mentions)
+	assert.True(t, containsAll(w.Message(conditionType), mentions...), "%q lacks one of %q",
+		w.Message(conditionType), mentions)
 }
 
 // Zone a has a set that is to change, and zone b is to get one.
@@ -55,7 +56,8 @@ func TestADefiniteNoStopsTheChangeButNotTheScaling(t *testing.T) {
 				w.addSubnet("subnet-0a", a, otherVPC, "")
 				w.addSubnet("subnet-0b", b, otherVPC, "")
 				w.spec.Subnets = []string{"subnet-0a", "subnet-0b"}
-			}, model.InvalidSubnets, "True/SubnetInAnotherVPC", []string{"subnet-0a", "subnet-0b", clusterVPC, otherVPC},
+			}, model.InvalidSubnets, "True/SubnetInAnotherVPC",
+			[]string{"subnet-0a", "subnet-0b", clusterVPC, otherVPC},
 		},
 		"the same, where only the workers tell the VPC": {
 			func(w *cluster) {
@@ -68,19 +70,24 @@ func TestADefiniteNoStopsTheChangeButNotTheScaling(t *testing.T) {
 			}, model.InvalidSubnets, "True/SubnetInAnotherVPC", nil,
 		},
 		"a type of other zones": {
-			func(w *cluster) { w.offerOnlyIn(c, d) }, model.MachineSetsGenerated, "False/InstanceTypeNotOffered", []string{"g5.xlarge", c + ", " + d},
+			func(w *cluster) { w.offerOnlyIn(c, d) }, model.MachineSetsGenerated, "False/InstanceTypeNotOffered",
+			[]string{"g5.xlarge", c + ", " + d},
 		},
 		"swapped letters": {
-			func(w *cluster) { w.spec.InstanceType = "g5.xlrage" }, model.MachineSetsGenerated, "False/InstanceTypeNotOffered", []string{"mean g5.xlarge?"},
+			func(w *cluster) { w.spec.InstanceType = "g5.xlrage" }, model.MachineSetsGenerated,
+			"False/InstanceTypeNotOffered", []string{"mean g5.xlarge?"},
 		},
 		"capitals": {
-			func(w *cluster) { w.spec.InstanceType = "M6I.LARGE" }, model.MachineSetsGenerated, "False/InstanceTypeNotOffered", []string{"mean m6i.large?"},
+			func(w *cluster) { w.spec.InstanceType = "M6I.LARGE" }, model.MachineSetsGenerated,
+			"False/InstanceTypeNotOffered", []string{"mean m6i.large?"},
 		},
 		"a mistyped Arm type": {
-			func(w *cluster) { w.spec.InstanceType = "m7g.larg" }, model.MachineSetsGenerated, "False/InstanceTypeNotOffered", []string{"mean m7g.large?"},
+			func(w *cluster) { w.spec.InstanceType = "m7g.larg" }, model.MachineSetsGenerated,
+			"False/InstanceTypeNotOffered", []string{"mean m7g.large?"},
 		},
 		"a pattern": {
-			func(w *cluster) { w.spec.InstanceType = "*" }, model.MachineSetsGenerated, "False/InstanceTypeNotOffered", []string{"Correct the pool's type."},
+			func(w *cluster) { w.spec.InstanceType = "*" }, model.MachineSetsGenerated, "False/InstanceTypeNotOffered",
+			[]string{"Correct the pool's type."},
 		},
 		"an unknown type, where offerings are denied": {
 			func(w *cluster) { w.spec.InstanceType = "g5.xlrage"; w.deny("DescribeInstanceTypeOfferings") },
@@ -178,9 +185,17 @@ func TestACheckThatHangsDelaysOnlyItsChange(t *testing.T) {
 func TestNothingIsCheckedUnlessAMachineWouldLaunchDifferently(t *testing.T) {
 	for name, edit := range map[string]func(w *cluster){
 		"a type that may not be applied": func(w *cluster) { w.spec.InstanceType = "m7g.large" },
-		"outdated Machines":              func(w *cluster) { w.override(); w.spec.InstanceType = "m7g.large"; w.releases(multi, region); w.pass() },
-		"a pin that is in place":         func(w *cluster) { w.override(); w.spec.AMIID = "ami-worker" },
-		"tags":                           func(w *cluster) { w.override(); w.spec.UserTags = map[string]string{"team": "a"} },
+		"outdated Machines": func(w *cluster) {
+			w.override()
+			w.spec.InstanceType = "m7g.large"
+			w.releases(multi, region)
+			w.pass()
+		},
+		"a pin that is in place": func(w *cluster) { w.override(); w.spec.AMIID = "ami-worker" },
+		"tags": func(w *cluster) {
+			w.override()
+			w.spec.UserTags = map[string]string{"team": "a"}
+		},
 		"a set that is left alone": func(w *cluster) {
 			w.override()
 			w.spec.InstanceType = "m7g.large"
@@ -266,7 +281,8 @@ func TestAPinnedImageIsPutBackAtMostTwice(t *testing.T) {
 	w.spec.InstanceType = "c6i.large"
 	w.Scale(9)
 	w.pass()
-	assert.Equal(t, []string{"c6i.large", "ami-newer"}, []string{w.config(a).InstanceType, *w.config(a).AMI.ID}, "other changes go on")
+	assert.Equal(t, []string{"c6i.large", "ami-newer"},
+		[]string{w.config(a).InstanceType, *w.config(a).AMI.ID}, "other changes go on")
 	assert.Equal(t, sizes{a: 3, b: 3, c: 3}, w.Sizes())
 
 	w.spec.AMIID = "ami-another"

@@ -32,7 +32,8 @@ func drawCluster(t *rapid.T) (*cluster, map[string]string) {
 			}
 			if listsSubnets {
 				w.spec.Subnets = append(w.spec.Subnets, rapid.SampledFrom([][]string{
-					{private(zone)}, {private(zone)}, {private(zone), public(zone)}, {spare(zone)}, {"subnet-typo"}, {private(zone), spare(zone)},
+					{private(zone)}, {private(zone)}, {private(zone), public(zone)}, {spare(zone)}, {"subnet-typo"},
+					{private(zone), spare(zone)},
 				}).Draw(t, "listed")...)
 			}
 		}
@@ -42,12 +43,14 @@ func drawCluster(t *rapid.T) (*cluster, map[string]string) {
 				name = fmt.Sprintf("copy-%d-%s", i, zone)
 			}
 			place := rapid.SampledFrom([][2]string{
-				{byID(private(zone)), private(zone)}, {byName(clusterAPIName(zone)), private(zone)}, {byARN(private(zone)), private(zone)},
+				{byID(private(zone)), private(zone)}, {byName(clusterAPIName(zone)), private(zone)},
+				{byARN(private(zone)), private(zone)},
 				{byID(spare(zone)), spare(zone)}, {byName("spare-" + zone), spare(zone)}, {byName("nothing"), ""},
 			}).Draw(t, "place")
 			set := w.AddOwned(name, rapid.Int32Range(0, 5).Draw(t, "replicas"), installed(zone, place[0]))
 			truth[name], set.ClusterAPI = place[1], oneIn(12, "Cluster API")
-			if owner := rapid.SampledFrom([]string{"worker", "worker", "worker", "", "infra"}).Draw(t, "owner"); owner != "worker" {
+			if owner := rapid.SampledFrom([]string{"worker", "worker", "worker", "", "infra"}).
+				Draw(t, "owner"); owner != "worker" {
 				set.Labels = map[string]string{model.LabelPool: owner}
 			} else if oneIn(2, "in status") {
 				w.PutInStatus(set)
@@ -81,7 +84,8 @@ func TestPairingIsOneToOneBySubnet(t *testing.T) {
 			}
 			zones = append(zones, set.Site.Zone)
 			if old := before[set.Name]; old != nil && set.Site.Subnet != truth[set.Name] {
-				require.NotEqual(t, old.ProviderSpec, w.Spoke.Sets[set.Name].ProviderSpec, "%s is taken to be where it is not", set.Name)
+				require.NotEqual(t, old.ProviderSpec, w.Spoke.Sets[set.Name].ProviderSpec,
+					"%s is taken to be where it is not", set.Name)
 			}
 			if len(w.spec.Subnets) > 0 && len(planned.Problems) == 0 {
 				require.Contains(t, w.spec.Subnets, set.Site.Subnet)
@@ -145,7 +149,9 @@ func TestNoFailedLookUpLeadsToADelete(t *testing.T) {
 		w, _ := drawCluster(t)
 		justified := pooltest.Sets(w.plan(), model.Delete)
 		w.restart()
-		w.deny(rapid.SampledFrom([]string{"Describe", "DescribeSubnets", "DescribeRouteTables", "DescribeAvailabilityZones"}).Draw(t, "denied"))
+		w.deny(rapid.SampledFrom([]string{
+			"Describe", "DescribeSubnets", "DescribeRouteTables", "DescribeAvailabilityZones",
+		}).Draw(t, "denied"))
 
 		planned := w.plan()
 
@@ -178,9 +184,12 @@ func TestNoEmptyAnswerLeadsToADeleteInAWantedZone(t *testing.T) {
 // The fuzzed text is the providerSpec of an owned set, of its Machine, of a foreign worker set and of a master.
 func FuzzProviderSpec(f *testing.F) {
 	for i, seed := range []model.ProviderSpec{
-		installed(a, byID(spare(a))), installed(a, byARN(private(a))), installed(a, byName(clusterAPIName(a))), installed("", byName("spare-"+a)),
-		``, `null`, `[]`, `{"subnet":{"filters":[null]},"blockDevices":[null],"placement":{"availabilityZone":"us-east-1a"}}`,
-		`{"subnet":{"id":"subnet-private-us-east-1a"},"marketType":"Spot","securityGroups":[{"id":"sg-9"}],"blockDevices":[{"deviceName":"x"}]}`,
+		installed(a, byID(spare(a))), installed(a, byARN(private(a))), installed(a, byName(clusterAPIName(a))),
+		installed("", byName("spare-"+a)),
+		``, `null`, `[]`,
+		`{"subnet":{"filters":[null]},"blockDevices":[null],"placement":{"availabilityZone":"us-east-1a"}}`,
+		`{"subnet":{"id":"subnet-private-us-east-1a"},"marketType":"Spot","securityGroups":[{"id":"sg-9"}],` +
+			`"blockDevices":[{"deviceName":"x"}]}`,
 	} {
 		f.Add(string(seed), i%2 == 0)
 	}

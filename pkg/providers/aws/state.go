@@ -144,7 +144,8 @@ func (g *generator) stateExtraGroup(e *stated.Editor) {
 		e.Optional(prefix+name, name != "" && name == g.extraGroup, func() {
 			if !hasNamedGroup(e.Spec(), name) {
 				filters := []machinev1.Filter{subnet.NameFilter(name), {Name: "vpc-id", Values: []string{g.vpc}}}
-				stated.Set(e, "securityGroups."+cmp.Or(e.Get("securityGroups.#").Raw, "0"), securityGroup{Filters: filters})
+				stated.Set(e, "securityGroups."+cmp.Or(e.Get("securityGroups.#").Raw, "0"),
+					securityGroup{Filters: filters})
 			}
 		}, func() { removeNamedGroup(e, name) })
 	}
@@ -167,7 +168,8 @@ func isName(name string) func(gjson.Result) bool {
 func removeNamedGroup(e *stated.Editor, name string) {
 	for i, group := range slices.Backward(e.Get("securityGroups").Array()) {
 		names := group.Get(groupNames).Array()
-		filter := slices.IndexFunc(group.Get("filters").Array(), func(f gjson.Result) bool { return f.Get("name").Str == subnet.NameTag })
+		filter := slices.IndexFunc(group.Get("filters").Array(),
+			func(f gjson.Result) bool { return f.Get("name").Str == subnet.NameTag })
 		switch n := slices.IndexFunc(names, isName(name)); {
 		case n < 0:
 		case len(names) > 1:

@@ -23,7 +23,8 @@ func rootVolumePath(spec model.ProviderSpec) string {
 	devices := gjson.Get(string(spec), "blockDevices").Array()
 	root := len(devices)
 	for _, name := range []string{coreOSRootDevice, ""} {
-		if i := slices.IndexFunc(devices, func(d gjson.Result) bool { return d.Get("deviceName").Str == name }); i >= 0 {
+		if i := slices.IndexFunc(devices,
+			func(d gjson.Result) bool { return d.Get("deviceName").Str == name }); i >= 0 {
 			root = i
 		}
 	}
@@ -89,7 +90,9 @@ type volumeLimits struct {
 func limitsOf(volumeType string) volumeLimits {
 	switch volumeType {
 	case gp3:
-		return volumeLimits{minSize: 1, maxSize: 65536, minIOPS: 3000, maxIOPS: 80000, defaultIOPS: 3000, iopsPerGiB: 500}
+		return volumeLimits{
+			minSize: 1, maxSize: 65536, minIOPS: 3000, maxIOPS: 80000, defaultIOPS: 3000, iopsPerGiB: 500,
+		}
 	case "io1":
 		return volumeLimits{minSize: 4, maxSize: 16384, minIOPS: 100, maxIOPS: 64000, iopsPerGiB: 50}
 	case "io2":
@@ -148,7 +151,8 @@ func checkRootVolume(current, proposed model.ProviderSpec) *problem.Problem {
 	case current != "" && v == readVolume(rootVolumeOf(current)):
 		return nil
 	case v.maxSize == 0:
-		fault = fmt.Sprintf("type is %.80q, but a root volume is gp3, gp2, io1, io2 or standard, in lower case", v.volumeType)
+		fault = fmt.Sprintf("type is %.80q, but a root volume is gp3, gp2, io1, io2 or standard, in lower case",
+			v.volumeType)
 	case v.size != 0 && (v.size < v.minSize || v.size > v.maxSize):
 		fault = fmt.Sprintf("size is %d, but %s takes %d to %d GiB", v.size, v.volumeType, v.minSize, v.maxSize)
 	case v.iopsFault() != "":
@@ -156,6 +160,7 @@ func checkRootVolume(current, proposed model.ProviderSpec) *problem.Problem {
 	default:
 		return nil
 	}
-	return problem.New(problem.InvalidPool, "EC2 would refuse the root volume: spec.platform.aws.rootVolume.%s.", fault).
+	return problem.New(problem.InvalidPool, "EC2 would refuse the root volume: spec.platform.aws.rootVolume.%s.",
+		fault).
 		Fix("Correct the pool's rootVolume.")
 }

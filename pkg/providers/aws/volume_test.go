@@ -59,7 +59,8 @@ func TestAnEditOfTheRootVolume(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newInstalled(t)
-			w.set(a).ProviderSpec = w.edited(w.set(a).ProviderSpec, model.Fields{"blockDevices": json.RawMessage(tc.have)})
+			w.set(a).
+				ProviderSpec = w.edited(w.set(a).ProviderSpec, model.Fields{"blockDevices": json.RawMessage(tc.have)})
 			w.override()
 			w.spec.RootVolume = tc.volume
 
@@ -73,7 +74,8 @@ func TestAnEditOfTheRootVolume(t *testing.T) {
 func TestTheArchitectureLabelFollowsTheType(t *testing.T) {
 	const labels = "capacity.cluster-autoscaler.kubernetes.io/labels"
 	w := newInstalled(t)
-	w.AddSet("arm", 1, w.edited(installed(a, byID(private(a))), model.Fields{"instanceType": "m7g.large", "ami": model.Fields{"id": "ami-arm"}}))
+	w.AddSet("arm", 1, w.edited(installed(a, byID(private(a))),
+		model.Fields{"instanceType": "m7g.large", "ami": model.Fields{"id": "ami-arm"}}))
 	w.set(a).Annotations[labels] = "team=db,kubernetes.io/arch=amd64"
 	delete(w.Spoke.Sets, prefix+c)
 	w.override()

@@ -15,7 +15,8 @@ func (s *builder) narrow(hits []subnet.Subnet) (narrowed []subnet.Subnet, sure b
 		return hits, true
 	}
 	vpc, sure := s.clusterVPC(s.ec2.Require)
-	if inside := slices.DeleteFunc(slices.Clone(hits), func(hit subnet.Subnet) bool { return hit.VPC != vpc }); len(inside) > 0 {
+	if inside := slices.DeleteFunc(slices.Clone(hits),
+		func(hit subnet.Subnet) bool { return hit.VPC != vpc }); len(inside) > 0 {
 		return inside, sure
 	}
 	return hits, sure
@@ -34,7 +35,8 @@ func (s *builder) search(q subnet.Question) (subnet.Answer, bool) {
 	}
 	if vpc != "" {
 		inside, answered := s.ec2.Require(q.In(vpc))
-		if isClusters, sure := s.hasControlPlane(vpc, s.ec2.Require); !answered || !sure || (isClusters && len(inside.Subnets) > 0) {
+		if isClusters, sure := s.hasControlPlane(vpc, s.ec2.Require); !answered ||
+			!sure || (isClusters && len(inside.Subnets) > 0) {
 			return inside, answered && sure
 		}
 	}

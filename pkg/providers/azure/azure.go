@@ -42,11 +42,13 @@ func faults(f *hivev1.AzureFields, _ []string, path *field.Path) field.ErrorList
 		zonal.OneOf(path.Child("vmNetworkingType"), f.VMNetworkingType, accelerated, "Basic"))
 	if key := f.OSDisk.DiskEncryptionSet; key != nil {
 		at := disk.Child("diskEncryptionSet")
-		errs = slices.Concat(errs, invalid.IfEmpty(at.Child("resourceGroup"), key.ResourceGroup), invalid.IfEmpty(at.Child("name"), key.Name))
+		errs = slices.Concat(errs, invalid.IfEmpty(at.Child("resourceGroup"), key.ResourceGroup),
+			invalid.IfEmpty(at.Child("name"), key.Name))
 	}
 	switch image, at := f.OSImage, path.Child("osImage"); {
 	case f.OSImageID != "" && pinnedImage(f) == nil:
-		errs = append(errs, field.Invalid(path.Child("osImageID"), f.OSImageID, "must be a resource ID or publisher:offer:sku:version"))
+		errs = append(errs,
+			field.Invalid(path.Child("osImageID"), f.OSImageID, "must be a resource ID or publisher:offer:sku:version"))
 	case f.OSImageID == "" && pinnedImage(f) != nil:
 		errs = slices.Concat(errs,
 			invalid.IfEmpty(at.Child("offer"), image.Offer),

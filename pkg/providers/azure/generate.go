@@ -38,7 +38,8 @@ func newGenerator(scene zonal.Scene, fields *hivev1.AzureFields) stated.Platform
 		Size: func(s *spec) string { return s.VMSize }, OfSize: architectureOfSize,
 		Image: func(s *spec) string { return imageName(s.Image) }, OfName: architectureOfImage,
 		Pinned: pinned(scene.Pool, fields), PinnedBy: "osImageID and osImage",
-		Remedy: "Set spec.platform.azure.osImageID or osImage to an image of that architecture, or choose another type.",
+		Remedy: "Set spec.platform.azure.osImageID or osImage to an image of that architecture, " +
+			"or choose another type.",
 	}}
 }
 
@@ -101,7 +102,8 @@ func (g generator) encryptionSet(current string) string {
 	if same := g.sources().Nodes().Where(func(s *spec) bool { return isSame(keyOf(s)) }); len(same) > 0 {
 		return keyOf(same[0])
 	}
-	if machines := model.Select(g.Spoke.Machines, func(m *model.Machine) bool { return m.Subscription != "" }); len(machines) > 0 {
+	if machines := model.Select(g.Spoke.Machines,
+		func(m *model.Machine) bool { return m.Subscription != "" }); len(machines) > 0 {
 		return "/subscriptions/" + machines[0].Subscription + rest
 	}
 	return "/subscriptions/" + rest
@@ -116,7 +118,8 @@ func keyOf(s *spec) string {
 
 func (g generator) Preflight(at model.Placement, current, proposed model.ProviderSpec) model.Preflight {
 	if want, err := providerspec.Decode[spec](proposed); err == nil && strings.HasPrefix(keyOf(want), noSubscription) {
-		return model.Preflight{Problem: zonal.Unknown(at.Zone, "its subscription", "Set spec.platform.azure.osDisk.diskEncryptionSet.subscriptionId.")}
+		return model.Preflight{Problem: zonal.Unknown(at.Zone, "its subscription",
+			"Set spec.platform.azure.osDisk.diskEncryptionSet.subscriptionId.")}
 	}
 	return g.images.Check(at, current, proposed)
 }

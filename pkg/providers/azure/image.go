@@ -31,14 +31,16 @@ func pinnedImage(f *hivev1.AzureFields) *machinev1.Image {
 		return &machinev1.Image{ResourceID: id[1]}
 	}
 	if urn := imageURN.FindStringSubmatch(f.OSImageID); urn != nil {
-		return &machinev1.Image{Publisher: urn[1], Offer: urn[2], SKU: urn[3], Version: urn[4], Type: machinev1.AzureImageTypeMarketplaceNoPlan}
+		return &machinev1.Image{Publisher: urn[1], Offer: urn[2], SKU: urn[3], Version: urn[4],
+			Type: machinev1.AzureImageTypeMarketplaceNoPlan}
 	}
 	from := f.OSImage
 	if f.OSImageID != "" || from == nil || from.Publisher == "" {
 		return nil
 	}
 	image := &machinev1.Image{
-		Publisher: from.Publisher, Offer: from.Offer, SKU: from.SKU, Version: from.Version, Type: machinev1.AzureImageTypeMarketplaceWithPlan,
+		Publisher: from.Publisher, Offer: from.Offer, SKU: from.SKU, Version: from.Version,
+		Type: machinev1.AzureImageTypeMarketplaceWithPlan,
 	}
 	if from.Plan == noPurchasePlan {
 		image.Type = machinev1.AzureImageTypeMarketplaceNoPlan

@@ -19,7 +19,8 @@ func (g generator) network() (vnet, group string) {
 	if g.fields.VirtualNetwork != "" {
 		group = g.fields.NetworkResourceGroupName
 	}
-	return vnet, cmp.Or(group, all.Where(in(vnet)).First(func(s *spec) string { return s.NetworkResourceGroup }), g.resourceGroup())
+	return vnet, cmp.Or(group, all.Where(in(vnet)).First(func(s *spec) string { return s.NetworkResourceGroup }),
+		g.resourceGroup())
 }
 
 func in(vnet string) func(*spec) bool {
@@ -38,9 +39,11 @@ func (g generator) subnet(zone, vnet string) string {
 	}
 	// These show that the pool has a subnet of its own.
 	apart := own.Where(func(s *spec) bool {
-		return !slices.ContainsFunc(workers, func(worker *spec) bool { return worker.Subnet == s.Subnet }) && s.Subnet != g.zonalSubnet(s.Zone)
+		return !slices.ContainsFunc(workers, func(worker *spec) bool { return worker.Subnet == s.Subnet }) &&
+			s.Subnet != g.zonalSubnet(s.Zone)
 	})
-	if known := cmp.Or(g.fields.ComputeSubnet, inZone(own, zone), apart.First(subnetOf), inZone(workers, zone)); known != "" {
+	if known := cmp.Or(g.fields.ComputeSubnet, inZone(own, zone), apart.First(subnetOf),
+		inZone(workers, zone)); known != "" {
 		return known
 	}
 
@@ -56,7 +59,8 @@ func (g generator) subnet(zone, vnet string) string {
 	return cmp.Or(nodes.First(subnetOf), g.zonalSubnet(""))
 }
 
-// zonalSubnet is the installer's name for a zone's subnet when each has its own. The first is also that of the only one.
+// zonalSubnet is the installer's name for a zone's subnet when each has its own.
+// The first is also that of the only one.
 func (g generator) zonalSubnet(zone string) string {
 	if zone > "1" {
 		return g.InfraID() + "-worker-subnet-" + zone

@@ -48,7 +48,8 @@ func (g generator) State(e *stated.Editor) {
 	}
 	name("vnet", f.VirtualNetwork)
 	name("subnet", f.ComputeSubnet)
-	inOwnGroup := e.Get("networkResourceGroup").Str == "" && strings.EqualFold(e.Get("resourceGroup").Str, f.NetworkResourceGroupName)
+	inOwnGroup := e.Get("networkResourceGroup").
+		Str == "" && strings.EqualFold(e.Get("resourceGroup").Str, f.NetworkResourceGroupName)
 	if f.VirtualNetwork != "" && !inOwnGroup {
 		name("networkResourceGroup", f.NetworkResourceGroupName)
 	}
@@ -73,7 +74,8 @@ func (g generator) Adjust(e *stated.Editor) {
 	if image == nil {
 		return
 	}
-	if have, err := providerspec.Decode[spec](e.Original); err == nil && !sameImage(have.Image, *image) && !g.images.GivesWay(e) {
+	if have, err := providerspec.Decode[spec](e.Original); err == nil &&
+		!sameImage(have.Image, *image) && !g.images.GivesWay(e) {
 		setImage(e, *image)
 	}
 }

@@ -35,12 +35,20 @@ func TestLifeOfAPoolOnEachPlatform(t *testing.T) {
 		spec          string
 		scalesToEmpty bool
 	}{
-		"Azure":                  {platform{Azure: &hivev1.ZonalPool{Zones: zones}}, `{"zone":%q,"subnet":"workers"}`, true},
-		"GCP":                    {platform{GCP: &hivev1.ZonalPool{}}, `{"zone":%q,"region":"r"}`, true},
-		"OpenStack":              {platform{OpenStack: &hivev1.OpenStackPool{}}, `{"availabilityZone":%q,"rootVolume":null}`, true},
-		"OpenStack, volume zone": {platform{OpenStack: &hivev1.OpenStackPool{}}, `{"rootVolume":{"availabilityZone":%q}}`, true},
-		"IBM Cloud":              {platform{IBMCloud: &hivev1.ZonalPool{Zones: zones}}, `{"zone":%q}`, false},
-		"Nutanix":                {platform{Nutanix: &hivev1.NutanixPool{FailureDomains: zones}}, `{"failureDomain":{"name":%q}}`, false},
+		"Azure": {
+			platform{Azure: &hivev1.ZonalPool{Zones: zones}}, `{"zone":%q,"subnet":"workers"}`, true,
+		},
+		"GCP": {platform{GCP: &hivev1.ZonalPool{}}, `{"zone":%q,"region":"r"}`, true},
+		"OpenStack": {
+			platform{OpenStack: &hivev1.OpenStackPool{}}, `{"availabilityZone":%q,"rootVolume":null}`, true,
+		},
+		"OpenStack, volume zone": {
+			platform{OpenStack: &hivev1.OpenStackPool{}}, `{"rootVolume":{"availabilityZone":%q}}`, true,
+		},
+		"IBM Cloud": {platform{IBMCloud: &hivev1.ZonalPool{Zones: zones}}, `{"zone":%q}`, false},
+		"Nutanix": {
+			platform{Nutanix: &hivev1.NutanixPool{FailureDomains: zones}}, `{"failureDomain":{"name":%q}}`, false,
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := pooltest.New(tc.platform, hivev1.ClusterPlatform{})
@@ -52,7 +60,8 @@ func TestLifeOfAPoolOnEachPlatform(t *testing.T) {
 				w.AddOwned("in-"+zone, 1, model.ProviderSpec(fmt.Sprintf(tc.spec, zone)))
 			}
 			w.Pool.Annotations[annotations.Override] = "true"
-			w.Pool.Spec.Labels, w.Pool.Spec.Taints = map[string]string{"tier": "web"}, []corev1.Taint{{Key: "k", Effect: corev1.TaintEffectNoSchedule}}
+			w.Pool.Spec.Labels = map[string]string{"tier": "web"}
+			w.Pool.Spec.Taints = []corev1.Taint{{Key: "k", Effect: corev1.TaintEffectNoSchedule}}
 			pass(t, w)
 			assert.Equal(t, sizes{"in-1": 3, "in-2": 2}, w.Sizes())
 			assert.Equal(t, "True/SyncSucceeded", w.Condition(model.Synced))
@@ -85,12 +94,16 @@ func TestZonesAndSetsThatDisagree(t *testing.T) {
 	}{
 		"no zones at all": {sets: []string{""}, want: sizes{"0": 6}},
 		"a listed zone without a set keeps its share": {
-			listed: []string{"a", "b"}, sets: []string{"a"}, want: sizes{"0": 3}, problem: []problem.Reason{problem.UnsupportedPlatform},
+			listed: []string{"a", "b"}, sets: []string{"a"}, want: sizes{"0": 3},
+			problem: []problem.Reason{problem.UnsupportedPlatform},
 		},
 		"a set in an unlisted zone stays": {
-			listed: []string{"a"}, sets: []string{"a", "b"}, want: sizes{"0": 3, "1": 3}, warning: []problem.Reason{problem.UnlistedZone},
+			listed: []string{"a"}, sets: []string{"a", "b"}, want: sizes{"0": 3, "1": 3},
+			warning: []problem.Reason{problem.UnlistedZone},
 		},
-		"a clone is left": {sets: []string{"a", "a"}, want: sizes{"0": 6, "1": 1}, problem: []problem.Reason{problem.DuplicateMachineSets}},
+		"a clone is left": {sets: []string{"a", "a"}, want: sizes{"0": 6, "1": 1}, problem: []problem.Reason{
+			problem.DuplicateMachineSets,
+		}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := pooltest.New(platform{Azure: &hivev1.ZonalPool{Zones: tc.listed}}, hivev1.ClusterPlatform{})
@@ -107,7 +120,8 @@ func TestZonesAndSetsThatDisagree(t *testing.T) {
 }
 
 func FuzzProviderSpec(f *testing.F) {
-	for _, seed := range []string{`{"zone":"a"}`, `{"zone":1}`, `{"failureDomain":{"name":"b"},"rootVolume":{"availabilityZone":"c"}}`, ``, `null`} {
+	for _, seed := range []string{`{"zone":"a"}`, `{"zone":1}`,
+		`{"failureDomain":{"name":"b"},"rootVolume":{"availabilityZone":"c"}}`, ``, `null`} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {

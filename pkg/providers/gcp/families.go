@@ -46,7 +46,8 @@ func defaultDiskType(machineType string) string { return bootDiskTypes(machineTy
 
 // surelyBoots is for a disk type that the pool has not chosen. The spoke reads an empty one as pd-standard.
 func surelyBoots(machineType, diskType string) bool {
-	if diskType == hyperdisk && isOfFamily(machineType, "e2", "n1", "n2", "n2d", "t2a", "t2d", "c2", "c2d", "a2", "g2") {
+	if diskType == hyperdisk &&
+		isOfFamily(machineType, "e2", "n1", "n2", "n2d", "t2a", "t2d", "c2", "c2d", "a2", "g2") {
 		return false
 	}
 	return slices.Contains(bootDiskTypes(machineType), cmp.Or(diskType, pdStandard))

@@ -30,7 +30,9 @@ func Platform() provider.Offline {
 		InCluster: func(c hivev1.ClusterPlatform) bool { return c.GCP != nil },
 		Zones: func(scene model.Scene) zonal.Zones {
 			region := zonal.RegionOf(scene, scene.Cluster.Spec.Platform.GCP)
-			return zonal.Zones{Region: region, ZonePrefix: region + "-", Short: shortZone, Example: "b", OldWorkerName: "w"}
+			return zonal.Zones{
+				Region: region, ZonePrefix: region + "-", Short: shortZone, Example: "b", OldWorkerName: "w",
+			}
 		},
 		Faults: faults, Pinned: pinned, NewGenerator: newGenerator,
 	}.Offline()
@@ -47,7 +49,8 @@ func faults(f *hivev1.GCPFields, _ []string, path *field.Path) field.ErrorList {
 		zonal.OneOf(path.Child("onHostMaintenance"), f.OnHostMaintenance, "Migrate", "Terminate"),
 		invalid.IfAnyEmpty(path.Child("tags"), f.Tags))
 	if !canMigrate(f.InstanceType) && f.OnHostMaintenance == migrate {
-		errs = append(errs, field.Invalid(path.Child("onHostMaintenance"), f.OnHostMaintenance, "must be Terminate for bare metal, and a type with GPUs"))
+		errs = append(errs, field.Invalid(path.Child("onHostMaintenance"), f.OnHostMaintenance,
+			"must be Terminate for bare metal, and a type with GPUs"))
 	}
 	if key := f.OSDisk.EncryptionKey; key != (hivev1.GCPEncryptionKey{}) {
 		at := disk.Child("encryptionKey", "kmsKey")

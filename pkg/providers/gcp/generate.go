@@ -40,7 +40,8 @@ func newGenerator(scene zonal.Scene, fields *hivev1.GCPFields) stated.Platform {
 		Size: func(s *spec) string { return s.MachineType }, OfSize: architectureOfType,
 		Image: imageOf, OfName: architectureOfImage,
 		Pinned: pinned(scene.Pool, fields), PinnedBy: "annotation " + annotations.Image,
-		Remedy: "Annotate the pool " + annotations.Image + " with an image of that architecture, or choose another type.",
+		Remedy: "Annotate the pool " + annotations.Image +
+			" with an image of that architecture, or choose another type.",
 	}}
 }
 
@@ -107,7 +108,9 @@ func (g generator) Skeleton(at model.Placement) (model.ProviderSpec, error) {
 // networkInterface has no subnetwork if the network is the user's own and only masters are in it.
 func (g generator) networkInterface() machinev1.GCPNetworkInterface {
 	sources, installers := g.sources(), g.InfraID()+"-network"
-	nic := machinev1.GCPNetworkInterface{Network: cmp.Or(sources.All().First(func(s *spec) string { return interfaceOf(s).Network }), installers)}
+	nic := machinev1.GCPNetworkInterface{
+		Network: cmp.Or(sources.All().First(func(s *spec) string { return interfaceOf(s).Network }), installers),
+	}
 	inNetwork := func(s *spec) bool { return interfaceOf(s).Network == nic.Network }
 	nic.Subnetwork = sources.Nodes().Where(inNetwork).First(func(s *spec) string { return interfaceOf(s).Subnetwork })
 	if nic.Subnetwork == "" && nic.Network == installers {
@@ -126,7 +129,8 @@ func (g generator) serviceAccounts(project string) (accounts []machinev1.GCPServ
 		if with := sources.Nodes().Where(func(s *spec) bool { return accountOf(s) != "" }); len(with) > 0 {
 			return with[0].ServiceAccounts[:1], true
 		}
-		if masters := sources.Masters.First(accountOf); masters != "" && !strings.HasPrefix(masters, g.InfraID()+"-m@") {
+		if masters := sources.Masters.First(accountOf); masters != "" &&
+			!strings.HasPrefix(masters, g.InfraID()+"-m@") {
 			return nil, len(sources.Nodes()) > 0
 		}
 		if domain, name, scoped := strings.Cut(project, ":"); scoped {

@@ -25,7 +25,9 @@ const (
 // bootDiskPath leads to the disk that says it boots, else to the first.
 func bootDiskPath(text model.ProviderSpec) string {
 	disks := gjson.Get(string(text), "disks").Array()
-	return "disks." + strconv.Itoa(max(0, slices.IndexFunc(disks, func(disk gjson.Result) bool { return disk.Get("boot").Bool() })))
+	return "disks." + strconv.Itoa(max(0, slices.IndexFunc(disks, func(disk gjson.Result) bool {
+		return disk.Get("boot").Bool()
+	})))
 }
 
 func (g generator) Inheritance(string) []stated.Inheritance {
@@ -62,7 +64,8 @@ func (g generator) State(e *stated.Editor) {
 		}
 	}, func() { e.Remove(pathSecureBoot) })
 	e.Optional(pathMaintenance, f.OnHostMaintenance != "", func() {
-		if have := e.Get(pathMaintenance).Str; cmp.Or(have, migrate) != f.OnHostMaintenance || (have == "" && mustTerminate(e.Spec())) {
+		if have := e.Get(pathMaintenance).
+			Str; cmp.Or(have, migrate) != f.OnHostMaintenance || (have == "" && mustTerminate(e.Spec())) {
 			stated.Set(e, pathMaintenance, f.OnHostMaintenance)
 		}
 	}, func() {
@@ -104,11 +107,13 @@ func (g generator) stateDisk(e *stated.Editor, disk string) {
 		stated.Set(e, key+".kmsKey.keyRing", kms.KeyRing)
 		stated.Set(e, key+".kmsKey.location", kms.Location)
 		// The project is a part of the key's name, and the cluster's if it is left out.
-		if own := e.Get("projectID").Str; cmp.Or(e.Get(key+".kmsKey.projectID").Str, own) != cmp.Or(kms.ProjectID, own) {
+		if own := e.Get("projectID").
+			Str; cmp.Or(e.Get(key+".kmsKey.projectID").Str, own) != cmp.Or(kms.ProjectID, own) {
 			stated.Set(e, key+".kmsKey.projectID", kms.ProjectID)
 		}
 	}, func() { e.Remove(key) })
-	stated.Value(e, fieldKey+".kmsKeyServiceAccount", key+".kmsKeyServiceAccount", want.EncryptionKey.KMSKeyServiceAccount)
+	stated.Value(e, fieldKey+".kmsKeyServiceAccount", key+".kmsKeyServiceAccount",
+		want.EncryptionKey.KMSKeyServiceAccount)
 }
 
 func (g generator) Adjust(e *stated.Editor) {

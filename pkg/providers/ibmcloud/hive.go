@@ -10,7 +10,8 @@ import (
 
 func underHive(scene model.Scene, fields *hivev1.IBMCloudFields) provider.HiveLayout {
 	if fields.InstanceType == "" && annotations.IsTrue(scene.Pool.Annotations[annotations.Override]) {
-		return provider.HiveLayout{Problems: []*problem.Problem{problem.New(provider.HiveWouldRefuse, "Hive would give every set an empty profile, from which no Machine starts.").
+		return provider.HiveLayout{Problems: []*problem.Problem{problem.New(provider.HiveWouldRefuse,
+			"Hive would give every set an empty profile, from which no Machine starts.").
 			Fix("Set the pool's type, or remove its annotation " + annotations.Override + ".")}}
 	}
 	return provider.HiveByZone(scene)

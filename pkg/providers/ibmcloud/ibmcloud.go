@@ -95,11 +95,13 @@ func (g generator) Skeleton(at model.Placement) (model.ProviderSpec, error) {
 
 	// A subnet lies in one zone, and only the installer's have names that can be guessed.
 	nic := networkInterface{
-		Subnet:         nodes.Where(func(s *spec) bool { return s.Zone == at.Zone }).First(func(s *spec) string { return s.Interface.Subnet }),
+		Subnet: nodes.Where(func(s *spec) bool { return s.Zone == at.Zone }).
+			First(func(s *spec) string { return s.Interface.Subnet }),
 		SecurityGroups: []string{infra + "-sg-cluster-wide", infra + "-sg-openshift-net"},
 	}
 	if nic.Subnet == "" && vpc != infra+"-vpc" {
-		return "", zonal.Unknown(at.Zone, "the workers' primaryNetworkInterface.subnet there, in the VPC "+vpc, g.MakeOneByHand())
+		return "", zonal.Unknown(at.Zone, "the workers' primaryNetworkInterface.subnet there, in the VPC "+vpc,
+			g.MakeOneByHand())
 	}
 	nic.Subnet = cmp.Or(nic.Subnet, infra+"-subnet-compute-"+at.Zone)
 	return model.Encode(&spec{

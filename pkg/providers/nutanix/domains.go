@@ -15,7 +15,8 @@ import (
 	"poolkeeper.io/poolkeeper/pkg/util/order"
 )
 
-// domains is one layout's view of the failure domains in the spoke's Infrastructure, which is read only if it is needed.
+// domains is one layout's view of the failure domains in the spoke's Infrastructure,
+// which is read only if it is needed.
 type domains struct {
 	// read returns false while there is no answer, with an error if the last attempt failed.
 	read func() ([]configv1.NutanixFailureDomain, bool, error)
@@ -25,7 +26,9 @@ type domains struct {
 
 // identifier spells one of Infrastructure's as a providerSpec does.
 func identifier(from configv1.NutanixResourceIdentifier) machinev1.NutanixResourceIdentifier {
-	return machinev1.NutanixResourceIdentifier{Type: machinev1.NutanixIdentifierType(strings.ToLower(string(from.Type))), UUID: from.UUID, Name: from.Name}
+	return machinev1.NutanixResourceIdentifier{
+		Type: machinev1.NutanixIdentifierType(strings.ToLower(string(from.Type))), UUID: from.UUID, Name: from.Name,
+	}
 }
 
 func subnetsOf(domain configv1.NutanixFailureDomain) []machinev1.NutanixResourceIdentifier {
@@ -71,7 +74,8 @@ func (d *domains) match(sets []*model.MachineSet, sites map[string]model.Site, l
 		}
 	}
 	slices.SortStableFunc(unnamed, func(a, b *model.MachineSet) int {
-		return order.TrueFirst(a.Annotations[annotations.FailureDomain] != "", b.Annotations[annotations.FailureDomain] != "")
+		return order.TrueFirst(a.Annotations[annotations.FailureDomain] != "",
+			b.Annotations[annotations.FailureDomain] != "")
 	})
 	for _, set := range unnamed {
 		config, err := providerspec.Decode[spec](set.ProviderSpec)
@@ -89,7 +93,8 @@ func (d *domains) match(sets []*model.MachineSet, sites map[string]model.Site, l
 		site := sites[set.Name]
 		site.Annotations = map[string]string{annotations.FailureDomain: ""}
 		if name != "" {
-			site.Zone, site.FoundBy, site.Annotations[annotations.FailureDomain] = name, "its Prism Element", name+suffix
+			site.Zone, site.FoundBy, site.Annotations[annotations.FailureDomain] = name,
+				"its Prism Element", name+suffix
 			served[name] = true
 		} else if !elsewhere {
 			unsure = append(unsure, providerspec.NoZone)
@@ -108,7 +113,8 @@ func (d *domains) find(config *spec, listed []string, served map[string]bool) (n
 		return "", false
 	}
 	element := keyOf(config.Cluster)
-	fits := slices.DeleteFunc(slices.Clone(all), func(domain configv1.NutanixFailureDomain) bool { return keyOf(identifier(domain.Cluster)) != element })
+	fits := slices.DeleteFunc(slices.Clone(all),
+		func(domain configv1.NutanixFailureDomain) bool { return keyOf(identifier(domain.Cluster)) != element })
 	if len(fits) > 1 {
 		fits = slices.DeleteFunc(fits, func(domain configv1.NutanixFailureDomain) bool {
 			return !keysOf(subnetsOf(domain)).Equal(keysOf(config.Subnets))
@@ -118,7 +124,8 @@ func (d *domains) find(config *spec, listed []string, served map[string]bool) (n
 	slices.SortStableFunc(fits, func(a, b configv1.NutanixFailureDomain) int {
 		return order.TrueFirst(slices.Contains(listed, a.Name), slices.Contains(listed, b.Name))
 	})
-	if i := slices.IndexFunc(fits, func(domain configv1.NutanixFailureDomain) bool { return !served[domain.Name] }); i >= 0 {
+	if i := slices.IndexFunc(fits,
+		func(domain configv1.NutanixFailureDomain) bool { return !served[domain.Name] }); i >= 0 {
 		return fits[i].Name, false
 	}
 	return "", !slices.ContainsFunc(all, func(domain configv1.NutanixFailureDomain) bool {

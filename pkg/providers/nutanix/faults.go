@@ -29,12 +29,14 @@ func faults(f *hivev1.NutanixFields, _ []string, path *field.Path) field.ErrorLi
 	for i, category := range f.Categories {
 		const maxLength = 64
 		if min(len(category.Key), len(category.Value)) == 0 || max(len(category.Key), len(category.Value)) > maxLength {
-			errs = append(errs, field.Invalid(path.Child("categories").Index(i), field.OmitValueType{}, "key and value must have 1 to 64 characters"))
+			errs = append(errs, field.Invalid(path.Child("categories").Index(i), field.OmitValueType{},
+				"key and value must have 1 to 64 characters"))
 		}
 	}
 	for i, gpu := range f.GPUs {
 		if (gpu.Type != "Name" || gpu.Name == "") && (gpu.Type != "DeviceID" || gpu.DeviceID == nil) {
-			errs = append(errs, field.Required(path.Child("gpus").Index(i), "set name for the type Name, or deviceID for the type DeviceID"))
+			errs = append(errs, field.Required(path.Child("gpus").Index(i),
+				"set name for the type Name, or deviceID for the type DeviceID"))
 		}
 	}
 	for i, disk := range f.DataDisks {

@@ -43,7 +43,8 @@ func (g generator) Skeleton(at model.Placement) (model.ProviderSpec, error) {
 	if at.Zone == providerspec.NoZone {
 		placed := g.sources().All().Where(func(s *spec) bool { return s.Cluster.Type != "" && len(s.Subnets) > 0 })
 		if len(placed) == 0 {
-			return "", zonal.Unknown(at.Zone, "a Prism Element and its subnets", "Set spec.platform.nutanix.failureDomains.")
+			return "", zonal.Unknown(at.Zone, "a Prism Element and its subnets",
+				"Set spec.platform.nutanix.failureDomains.")
 		}
 		made.Cluster, made.Subnets = placed[0].Cluster, placed[0].Subnets
 		return model.Encode(made)
@@ -64,8 +65,10 @@ func (g generator) domain(name string) (*configv1.NutanixFailureDomain, model.Pr
 	case !known:
 		return nil, model.Preflight{Pending: true}
 	case i < 0:
-		return nil, model.Preflight{Problem: problem.New(problem.GenerationFailed, "The cluster's Infrastructure has no failure domain %s.", name).
-			Fix("Correct spec.platform.nutanix.failureDomains, or add the domain to the Infrastructure. The ClusterDeployment's list is not used.")}
+		return nil, model.Preflight{Problem: problem.New(problem.GenerationFailed,
+			"The cluster's Infrastructure has no failure domain %s.", name).
+			Fix("Correct spec.platform.nutanix.failureDomains, or add the domain to the Infrastructure. " +
+				"The ClusterDeployment's list is not used.")}
 	default:
 		return &all[i], model.Preflight{}
 	}

@@ -19,7 +19,8 @@ func underHive(scene model.Scene, fields *hivev1.NutanixFields) provider.HiveLay
 	case slices.ContainsFunc(fields.DataDisks, func(d hivev1.NutanixDataDisk) bool {
 		return d.DataSource.UUID == "" || (d.StorageConfig != nil && d.StorageConfig.StorageContainer.UUID != "")
 	}):
-		return provider.HiveRefuses("it takes no data disk that lacks dataSource.uuid or has a storageContainer", "Change the pool's dataDisks."+provider.EditHint)
+		return provider.HiveRefuses("it takes no data disk that lacks dataSource.uuid or has a storageContainer",
+			"Change the pool's dataDisks."+provider.EditHint)
 	}
 	layout := provider.HiveLayout{
 		Domain: provider.HiveField(func(c *machinev1.NutanixMachineProviderConfig) string {
@@ -29,7 +30,8 @@ func underHive(scene model.Scene, fields *hivev1.NutanixFields) provider.HiveLay
 			return c.FailureDomain.Name
 		}),
 		SkipsEmpty: asked.Autoscaling == nil,
-		Remedy:     "Ask for at least one replica for each failure domain, and give each set's providerSpec the failureDomain.name that the pool lists.",
+		Remedy: "Ask for at least one replica for each failure domain, " +
+			"and give each set's providerSpec the failureDomain.name that the pool lists.",
 	}
 	for _, domain := range asked.Platform.Zones() {
 		layout.Wanted = append(layout.Wanted, provider.HiveSet{Domain: domain})

@@ -96,8 +96,10 @@ func describe(known *domains) zonal.Platform[hivev1.NutanixFields] {
 		},
 		Hive:      underHive,
 		InCluster: func(c hivev1.ClusterPlatform) bool { return c.Nutanix != nil },
-		Zones:     func(model.Scene) zonal.Zones { return zonal.Zones{UnnumberedWithoutZone: true, Match: known.match} },
-		Faults:    faults,
+		Zones: func(model.Scene) zonal.Zones {
+			return zonal.Zones{UnnumberedWithoutZone: true, Match: known.match}
+		},
+		Faults: faults,
 		NewGenerator: func(scene zonal.Scene, fields *hivev1.NutanixFields) stated.Platform {
 			return generator{Scene: scene, fields: fields, sources: zonal.SourcesOf[spec](scene, kind), domains: known}
 		},
@@ -105,7 +107,9 @@ func describe(known *domains) zonal.Platform[hivev1.NutanixFields] {
 }
 
 // Layout reads the Infrastructure only to make a set, or to place one that names no domain for the first time.
-func (d Driver) Layout(_ context.Context, scene model.Scene, caller provider.Caller) (model.Layout, func() lookup.Progress) {
+func (d Driver) Layout(
+	_ context.Context, scene model.Scene, caller provider.Caller,
+) (model.Layout, func() lookup.Progress) {
 	reader := d.infrastructures.reader(scene, caller)
 	known := &domains{read: func() (answer, bool, error) {
 		listed, answered := reader.Require(infrastructurePath)
@@ -123,7 +127,8 @@ func (d Driver) Layout(_ context.Context, scene model.Scene, caller provider.Cal
 
 // Recheck has the Infrastructure read more often while a set cannot be made, so that a domain that is added is noticed.
 func (Driver) Recheck(problems []*problem.Problem, schedule *lookup.Schedule, now time.Time) time.Time {
-	troubled := slices.ContainsFunc(problems, func(p *problem.Problem) bool { return p.Reason == problem.GenerationFailed })
+	troubled := slices.ContainsFunc(problems,
+		func(p *problem.Problem) bool { return p.Reason == problem.GenerationFailed })
 	if began := schedule.NoteTrouble(troubled, now); began {
 		return now
 	}

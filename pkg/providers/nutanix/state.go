@@ -49,7 +49,8 @@ func (g generator) State(e *stated.Editor) {
 	}, func() { e.Remove("project") })
 
 	stated.List[hivev1.NutanixCategory]{
-		Name: "categories", Path: "categories", Key: func(category hivev1.NutanixCategory) string { return category.Key },
+		Name: "categories", Path: "categories",
+		Key: func(category hivev1.NutanixCategory) string { return category.Key },
 	}.State(e, f.Categories)
 
 	var gpus []machinev1.NutanixGPU
@@ -105,14 +106,19 @@ func dataDisk(from hivev1.NutanixDataDisk) machinev1.NutanixVMDisk {
 	disk := machinev1.NutanixVMDisk{DiskSize: from.DiskSize}
 	if device := from.DeviceProperties; device != nil {
 		disk.DeviceProperties = &machinev1.NutanixVMDiskDeviceProperties{
-			DeviceType:  cmp.Or(machinev1.NutanixDiskDeviceType(device.DeviceType), machinev1.NutanixDiskDeviceTypeDisk),
+			DeviceType: cmp.Or(machinev1.NutanixDiskDeviceType(device.DeviceType),
+				machinev1.NutanixDiskDeviceTypeDisk),
 			AdapterType: machinev1.NutanixDiskAdapterType(device.AdapterType), DeviceIndex: device.DeviceIndex,
 		}
 	}
 	if storage := from.StorageConfig; storage != nil {
-		disk.StorageConfig = &machinev1.NutanixVMStorageConfig{DiskMode: cmp.Or(machinev1.NutanixDiskMode(storage.DiskMode), machinev1.NutanixDiskModeStandard)}
+		disk.StorageConfig = &machinev1.NutanixVMStorageConfig{
+			DiskMode: cmp.Or(machinev1.NutanixDiskMode(storage.DiskMode), machinev1.NutanixDiskModeStandard),
+		}
 		if uuid := storage.StorageContainer.UUID; uuid != "" {
-			disk.StorageConfig.StorageContainer = &machinev1.NutanixStorageResourceIdentifier{Type: machinev1.NutanixIdentifierUUID, UUID: &uuid}
+			disk.StorageConfig.StorageContainer = &machinev1.NutanixStorageResourceIdentifier{
+				Type: machinev1.NutanixIdentifierUUID, UUID: &uuid,
+			}
 		}
 	}
 	if from.DataSource.Type != "" {

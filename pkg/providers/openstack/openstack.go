@@ -81,18 +81,23 @@ func (g generator) Skeleton(at model.Placement) (model.ProviderSpec, error) {
 		CloudName:        "openstack",
 		AvailabilityZone: providerspec.Spelled(zone),
 		Image:            image,
-		Networks:         []machinev1alpha1.NetworkParam{{Subnets: []machinev1alpha1.SubnetParam{{Filter: machinev1alpha1.SubnetFilter{Tags: tag}}}}},
-		SecurityGroups:   []machinev1alpha1.SecurityGroupParam{{Name: worker}},
-		Tags:             []string{tag},
-		ServerMetadata:   map[string]string{"Name": worker, "openshiftClusterID": g.InfraID()},
-		ServerGroupName:  worker,
+		Networks: []machinev1alpha1.NetworkParam{
+			{Subnets: []machinev1alpha1.SubnetParam{{Filter: machinev1alpha1.SubnetFilter{Tags: tag}}}},
+		},
+		SecurityGroups:  []machinev1alpha1.SecurityGroupParam{{Name: worker}},
+		Tags:            []string{tag},
+		ServerMetadata:  map[string]string{"Name": worker, "openshiftClusterID": g.InfraID()},
+		ServerGroupName: worker,
 	}
 	if made.AvailabilityZone != "" {
 		made.ServerGroupName += "-" + zone
 	}
 	if connected := g.sources().All().Where(func(s *spec) bool { return len(s.Networks) > 0 }); len(connected) > 0 {
 		source := connected[0]
-		made.Networks, made.PrimarySubnet, made.ConfigDrive, made.Trunk = g.networks(source), source.PrimarySubnet, source.ConfigDrive, source.Trunk
+		made.Networks = g.networks(source)
+		made.PrimarySubnet = source.PrimarySubnet
+		made.ConfigDrive = source.ConfigDrive
+		made.Trunk = source.Trunk
 	}
 	return model.Encode(made)
 }
@@ -114,7 +119,9 @@ func (g generator) networks(source *spec) []machinev1alpha1.NetworkParam {
 // Preflight refuses a set that would not be in its volume zone, for want of a volume.
 func (g generator) Preflight(at model.Placement, current, proposed model.ProviderSpec) model.Preflight {
 	if current == "" && providerspec.ZoneOf(proposed) != at.Zone {
-		return model.Preflight{Problem: zonal.Unknown(at.Zone, "the size of its root volume", "Set spec.platform.openstack.rootVolume.")}
+		return model.Preflight{
+			Problem: zonal.Unknown(at.Zone, "the size of its root volume", "Set spec.platform.openstack.rootVolume."),
+		}
 	}
 	return model.Preflight{}
 }

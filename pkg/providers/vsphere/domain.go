@@ -57,14 +57,17 @@ func domainsOf(scene model.Scene) []domain {
 		listed = cluster.Infrastructure.FailureDomains
 	}
 	if len(listed) == 0 && cluster.VCenter != "" && cluster.Cluster != "" && cluster.Network != "" {
-		listed = append(listed, hivev1.VSphereFailureDomain{Name: onlyDomain, Server: cluster.VCenter, Topology: hivev1.VSphereTopology{
-			Datacenter: cluster.Datacenter, ComputeCluster: cluster.Cluster, Datastore: cluster.DefaultDatastore,
-			Folder: cluster.Folder, Networks: []string{cluster.Network},
-		}})
+		listed = append(listed,
+			hivev1.VSphereFailureDomain{Name: onlyDomain, Server: cluster.VCenter, Topology: hivev1.VSphereTopology{
+				Datacenter: cluster.Datacenter, ComputeCluster: cluster.Cluster, Datastore: cluster.DefaultDatastore,
+				Folder: cluster.Folder, Networks: []string{cluster.Network},
+			}})
 	}
 	if master := firstMaster(scene.Spoke); len(listed) == 0 && master != nil {
 		w := master.Workspace
-		t := hivev1.VSphereTopology{Datacenter: w.Datacenter, Datastore: w.Datastore, Folder: w.Folder, ResourcePool: w.ResourcePool}
+		t := hivev1.VSphereTopology{
+			Datacenter: w.Datacenter, Datastore: w.Datastore, Folder: w.Folder, ResourcePool: w.ResourcePool,
+		}
 		for _, device := range master.Network.Devices {
 			t.Networks = append(t.Networks, device.NetworkName)
 		}

@@ -33,16 +33,20 @@ func (*builder) Traits(spec model.ProviderSpec) model.Traits {
 // Skeleton implements stated.Platform.
 func (s *builder) Skeleton(placement model.Placement) (model.ProviderSpec, error) {
 	d, _ := s.domain(placement.Zone)
-	if infrastructure := s.Cluster.Spec.Platform.VSphere.Infrastructure; infrastructure != nil && d.name != onlyDomain &&
+	if infrastructure := s.Cluster.Spec.Platform.VSphere.Infrastructure; infrastructure != nil &&
+		d.name != onlyDomain &&
 		!slices.Contains(infrastructure.VCenters, hivev1.VSphereVCenter{Server: d.workspace.Server}) {
-		return "", fmt.Errorf("its server %s is not among the ClusterDeployment's vcenters; add it there", d.workspace.Server)
+		return "", fmt.Errorf("its server %s is not among the ClusterDeployment's vcenters; add it there",
+			d.workspace.Server)
 	}
 	var tags []string
 	if len(s.Pool.Spec.Platform.VSphere.TagIDs) == 0 {
 		tags = d.topology.TagIDs
 	}
 	return model.Encode(&machinev1.VSphereMachineProviderSpec{
-		TypeMeta:          metav1.TypeMeta{APIVersion: machinev1.GroupVersion.String(), Kind: "VSphereMachineProviderSpec"},
+		TypeMeta: metav1.TypeMeta{
+			APIVersion: machinev1.GroupVersion.String(), Kind: "VSphereMachineProviderSpec",
+		},
 		Template:          s.template(d),
 		Workspace:         &d.workspace,
 		Network:           s.network(d),
@@ -56,8 +60,11 @@ func (s *builder) Skeleton(placement model.Placement) (model.ProviderSpec, error
 func (s *builder) template(d domain) string {
 	workers := model.Select(s.Spoke.Sets, (*model.MachineSet).IsLinuxWorker)
 	// Every pool's sets have the worker role here, so the worker pool's own go first.
-	isInstallers := func(set *model.MachineSet) bool { return strings.HasPrefix(set.Name, s.InfraID()+"-"+model.RoleWorker) }
-	slices.SortStableFunc(workers, func(a, b *model.MachineSet) int { return order.TrueFirst(isInstallers(a), isInstallers(b)) })
+	isInstallers := func(set *model.MachineSet) bool {
+		return strings.HasPrefix(set.Name, s.InfraID()+"-"+model.RoleWorker)
+	}
+	slices.SortStableFunc(workers,
+		func(a, b *model.MachineSet) int { return order.TrueFirst(isInstallers(a), isInstallers(b)) })
 	for _, set := range workers {
 		if config := decode(set.ProviderSpec); config != nil && config.Template != "" && s.locate(set).Zone == d.name {
 			return config.Template

@@ -22,7 +22,8 @@ func (w *cluster) config(name string) *machinev1.VSphereMachineProviderSpec {
 func TestNewSetFollowsHivesConventions(t *testing.T) {
 	w := newCluster(t, "a")
 	w.Pool.Spec.Name = "infra"
-	w.domain(0).ZoneType, w.domain(0).Topology.Networks, w.domain(0).Topology.TagIDs = "HostGroup", []string{"vlan", "storage"}, []string{"domain-tag"}
+	w.domain(0).ZoneType, w.domain(0).Topology.Networks, w.domain(0).
+		Topology.TagIDs = "HostGroup", []string{"vlan", "storage"}, []string{"domain-tag"}
 	w.vsphere.Infrastructure.Hosts = []hivev1.VSphereHost{
 		{Role: "control-plane", NetworkDevice: hivev1.VSphereNetworkDevice{Nameservers: []string{"192.0.2.1"}}},
 		{Role: "compute", NetworkDevice: hivev1.VSphereNetworkDevice{Nameservers: []string{"192.0.2.2"}}},
@@ -37,28 +38,34 @@ func TestNewSetFollowsHivesConventions(t *testing.T) {
 	spec, err := set.ProviderSpec.With(model.Fields{"metadata": nil, "snapshot": nil})
 	require.NoError(t, err)
 	assert.JSONEq(t, `{
-		"apiVersion": "machine.openshift.io/v1beta1", "kind": "VSphereMachineProviderSpec", "template": "demo-x1-rhcos-a",
+		"apiVersion": "machine.openshift.io/v1beta1", "kind": "VSphereMachineProviderSpec",
+			 "template": "demo-x1-rhcos-a",
 		"numCPUs": 4, "numCoresPerSocket": 2, "memoryMiB": 16384, "diskGiB": 120, "tagIDs": ["domain-tag"],
-		"workspace": {"server": "vcenter", "datacenter": "dc", "datastore": "/dc/datastore/a", "folder": "/dc/vm/demo-x1",
+		"workspace": {"server": "vcenter", "datacenter": "dc", "datastore": "/dc/datastore/a",
+			 "folder": "/dc/vm/demo-x1",
 			"resourcePool": "/dc/host/a/Resources", "vmGroup": "demo-x1-a"},
 		"network": {"devices": [
 			{"networkName": "vlan", "nameservers": ["192.0.2.2"],
 				"addressesFromPools": [{"group": "installer.openshift.io", "resource": "IPPool", "name": "default-0"}]},
 			{"networkName": "storage", "nameservers": ["192.0.2.2"],
-				"addressesFromPools": [{"group": "installer.openshift.io", "resource": "IPPool", "name": "default-1"}]}]},
+				"addressesFromPools": [{"group": "installer.openshift.io", "resource": "IPPool",
+					 "name": "default-1"}]}]},
 		"userDataSecret": {"name": "worker-user-data"}, "credentialsSecret": {"name": "vsphere-cloud-credentials"}
 	}`, string(spec))
 }
 
 func TestFlatFieldsAreExpanded(t *testing.T) {
 	w := newCluster(t)
-	*w.vsphere = hivev1.VSphereCluster{VCenter: "vcenter", Datacenter: "dc", DefaultDatastore: "ds", Cluster: "hosts", Folder: "vms", Network: "vlan"}
+	*w.vsphere = hivev1.VSphereCluster{
+		VCenter: "vcenter", Datacenter: "dc", DefaultDatastore: "ds", Cluster: "hosts", Folder: "vms", Network: "vlan",
+	}
 	w.AddMaster(in("a"))
 
 	w.pass()
 
 	assert.Equal(t, &machinev1.Workspace{
-		Server: "vcenter", Datacenter: "dc", Datastore: "/dc/datastore/ds", Folder: "/dc/vm/vms", ResourcePool: "/dc/host/hosts/Resources",
+		Server: "vcenter", Datacenter: "dc", Datastore: "/dc/datastore/ds", Folder: "/dc/vm/vms",
+		ResourcePool: "/dc/host/hosts/Resources",
 	}, w.config(prefix+"0").Workspace)
 	assert.Equal(t, "current-image", w.config(prefix+"0").Template)
 }
@@ -102,7 +109,9 @@ func TestEveryPoolField(t *testing.T) {
 			w.Pool.Annotations[annotations.Override] = "true"
 			planned := w.pass()
 			require.Len(t, planned.Changes, 1)
-			for _, text := range []string{want, `"futureField":1`, `"template":"current-image"`, `"datastore":"/dc/datastore/a"`} {
+			for _, text := range []string{
+				want, `"futureField":1`, `"template":"current-image"`, `"datastore":"/dc/datastore/a"`,
+			} {
 				assert.Contains(t, w.Spoke.Sets[prefix+"0"].ProviderSpec, text)
 			}
 			assert.Equal(t, 3, planned.Drift.Outdated)

@@ -15,12 +15,17 @@ import (
 // underHive takes the spoke's failure domains, by which Hive matches, to be the ClusterDeployment's.
 func underHive(scene model.Scene) provider.HiveLayout {
 	spec, domains := scene.Pool.Spec.Platform.VSphere, domainsOf(scene)
-	if cluster := scene.Cluster.Spec.Platform.VSphere; len(domains) == 0 || (cluster.Infrastructure == nil && cluster.VCenter == "") {
-		return provider.HiveRefuses("the ClusterDeployment names no failure domain", "Set the ClusterDeployment's spec.platform.vsphere.infrastructure.")
+	if cluster := scene.Cluster.Spec.Platform.VSphere; len(domains) == 0 ||
+		(cluster.Infrastructure == nil && cluster.VCenter == "") {
+		return provider.HiveRefuses("the ClusterDeployment names no failure domain",
+			"Set the ClusterDeployment's spec.platform.vsphere.infrastructure.")
 	}
-	layout := provider.HiveLayout{Domain: provider.HiveField(func(c *machinev1.VSphereMachineProviderSpec) string { return hiveDomain(domains, c.Workspace) })}
+	layout := provider.HiveLayout{Domain: provider.HiveField(func(c *machinev1.VSphereMachineProviderSpec) string {
+		return hiveDomain(domains, c.Workspace)
+	})}
 	if spec.ResourcePool != "" && len(domains) > 1 {
-		layout.Remedy = "Hive takes all sets in the pool's own resourcePool for one. Stay on poolkeeper, or make one pool for each zone."
+		layout.Remedy = "Hive takes all sets in the pool's own resourcePool for one. Stay on poolkeeper, " +
+			"or make one pool for each zone."
 	}
 
 	zones := spec.Zones
@@ -32,11 +37,13 @@ func underHive(scene model.Scene) provider.HiveLayout {
 	for i, zone := range zones {
 		at := slices.IndexFunc(domains, func(d domain) bool { return d.name == zone })
 		if at < 0 {
-			return provider.HiveRefuses("the cluster has no failure domain "+zone, "Correct the pool's zones."+provider.EditHint)
+			return provider.HiveRefuses("the cluster has no failure domain "+zone,
+				"Correct the pool's zones."+provider.EditHint)
 		}
 		workspace := domains[at].workspace
 		workspace.ResourcePool = cmp.Or(spec.ResourcePool, workspace.ResourcePool)
-		layout.Wanted = append(layout.Wanted, provider.HiveSet{Name: scene.NamePrefix() + "-" + strconv.Itoa(i), Domain: hiveDomain(domains, &workspace)})
+		layout.Wanted = append(layout.Wanted,
+			provider.HiveSet{Name: scene.NamePrefix() + "-" + strconv.Itoa(i), Domain: hiveDomain(domains, &workspace)})
 	}
 	return layout
 }

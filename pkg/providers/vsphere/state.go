@@ -24,8 +24,10 @@ func (s *builder) Inheritance(zone string) []stated.Inheritance {
 			Values: append(stated.Secrets(), stated.Inherited{Path: pathTags, Rule: stated.SharedToo}),
 		},
 		{
-			From:   stated.OwnElseWorkers(stated.Keep(own, inDomain), stated.Keep(workers, inDomain)),
-			Values: []stated.Inherited{{Path: "workspace.folder"}, {Path: pathResourcePool}, {Path: "network", Read: sharableNetwork}},
+			From: stated.OwnElseWorkers(stated.Keep(own, inDomain), stated.Keep(workers, inDomain)),
+			Values: []stated.Inherited{
+				{Path: "workspace.folder"}, {Path: pathResourcePool}, {Path: "network", Read: sharableNetwork},
+			},
 		},
 	}
 }
@@ -47,7 +49,8 @@ func (s *builder) setsOf(name string) []*model.MachineSet {
 	}
 	return stated.Originals(model.Select(s.Spoke.Sets, func(set *model.MachineSet) bool {
 		_, usual := indexIn(set.Name, s.InfraID()+"-"+name)
-		return (set.Pool() == name || (set.Pool() == "" && usual)) && set.IsLinuxWorker() && decode(set.ProviderSpec) != nil
+		return (set.Pool() == name || (set.Pool() == "" && usual)) &&
+			set.IsLinuxWorker() && decode(set.ProviderSpec) != nil
 	}), isUsual)
 }
 
@@ -79,7 +82,9 @@ func (s *builder) State(e *stated.Editor) {
 	for _, disk := range want.DataDisks {
 		disks = append(disks, dataDisk{Name: disk.Name, SizeGiB: disk.SizeGiB})
 	}
-	stated.List[dataDisk]{Name: "dataDisks", Path: "dataDisks", Key: func(disk dataDisk) string { return disk.Name }}.State(e, disks)
+	stated.List[dataDisk]{Name: "dataDisks", Path: "dataDisks", Key: func(disk dataDisk) string {
+		return disk.Name
+	}}.State(e, disks)
 	for i, have := range e.Get("dataDisks").Array() {
 		name := have.Get("name").Str
 		var mode string
@@ -99,7 +104,8 @@ func (s *builder) Adjust(e *stated.Editor) {
 	wanted := slices.Concat(own.topology.TagIDs, s.Pool.Spec.Platform.VSphere.TagIDs)
 	var tags []string
 	for _, tag := range e.Get(pathTags).Array() {
-		ofDomain := slices.ContainsFunc(s.domains, func(d domain) bool { return slices.Contains(d.topology.TagIDs, tag.Str) })
+		ofDomain := slices.ContainsFunc(s.domains,
+			func(d domain) bool { return slices.Contains(d.topology.TagIDs, tag.Str) })
 		if !ofDomain || slices.Contains(wanted, tag.Str) {
 			tags = append(tags, tag.Str)
 		}

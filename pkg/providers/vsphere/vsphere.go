@@ -27,7 +27,9 @@ type builder struct {
 // Layout lays out a pool on vSphere.
 func Layout(scene model.Scene) model.Layout {
 	s := &builder{Scene: scene, domains: domainsOf(scene), wanted: order.Distinct(scene.Pool.Spec.Platform.Zones())}
-	layout := model.Layout{Locations: map[string]model.Location{}, Exclusive: len(s.wanted) > 0, Generator: s.generator()}
+	layout := model.Layout{
+		Locations: map[string]model.Location{}, Exclusive: len(s.wanted) > 0, Generator: s.generator(),
+	}
 	if len(s.domains) == 0 {
 		layout.Problems = append(layout.Problems, problem.New(problem.GenerationFailed,
 			"Neither the ClusterDeployment nor a master Machine says where in vSphere the cluster is.").
@@ -46,7 +48,9 @@ func Layout(scene model.Scene) model.Layout {
 		}
 	}
 	for i, name := range s.wanted {
-		placement := model.Placement{Site: model.Site{Zone: name, FoundBy: "the ClusterDeployment"}, Name: s.freeName(i, layout)}
+		placement := model.Placement{
+			Site: model.Site{Zone: name, FoundBy: "the ClusterDeployment"}, Name: s.freeName(i, layout),
+		}
 		if d, known := s.domain(name); !known {
 			placement.Problem = problem.New(problem.GenerationFailed, "The cluster has no failure domain %s.", name).
 				Fix("Correct the pool's zones.")

@@ -35,15 +35,21 @@ type cluster struct {
 // newCluster is a pool of six. Each failure domain has a compute cluster and a datastore of its own name.
 func newCluster(t *testing.T, domains ...string) *cluster {
 	w := &cluster{
-		t: t, spec: &hivev1.VSpherePool{CPUs: 4, CoresPerSocket: 2, MemoryMB: 16384, OSDisk: hivev1.VSphereOSDisk{DiskSizeGB: 120}},
-		vsphere: &hivev1.VSphereCluster{Infrastructure: &hivev1.VSphereInfrastructure{VCenters: []hivev1.VSphereVCenter{{Server: "vcenter"}}}},
+		t: t, spec: &hivev1.VSpherePool{
+			CPUs: 4, CoresPerSocket: 2, MemoryMB: 16384, OSDisk: hivev1.VSphereOSDisk{DiskSizeGB: 120},
+		},
+		vsphere: &hivev1.VSphereCluster{
+			Infrastructure: &hivev1.VSphereInfrastructure{VCenters: []hivev1.VSphereVCenter{{Server: "vcenter"}}},
+		},
 	}
 	for _, name := range domains {
-		w.vsphere.Infrastructure.FailureDomains = append(w.vsphere.Infrastructure.FailureDomains, hivev1.VSphereFailureDomain{
-			Name: name, Server: "vcenter", Topology: hivev1.VSphereTopology{
-				Datacenter: "dc", ComputeCluster: "/dc/host/" + name, Datastore: "/dc/datastore/" + name, Networks: []string{"vlan"},
-			},
-		})
+		w.vsphere.Infrastructure.FailureDomains = append(w.vsphere.Infrastructure.FailureDomains,
+			hivev1.VSphereFailureDomain{
+				Name: name, Server: "vcenter", Topology: hivev1.VSphereTopology{
+					Datacenter: "dc", ComputeCluster: "/dc/host/" + name, Datastore: "/dc/datastore/" + name,
+					Networks: []string{"vlan"},
+				},
+			})
 	}
 	w.World = pooltest.New(hivev1.MachinePoolPlatform{VSphere: w.spec}, hivev1.ClusterPlatform{VSphere: w.vsphere})
 	w.Scale(6)
@@ -60,9 +66,11 @@ func in(domain string) model.ProviderSpec {
 }
 
 func at(datastore, resourcePool, vmGroup string) model.ProviderSpec {
-	return model.ProviderSpec(fmt.Sprintf(`{"template":"current-image","numCPUs":4,"numCoresPerSocket":2,"memoryMiB":16384,"diskGiB":120,`+
-		`"network":{"devices":[{"networkName":"vlan"}]},"futureField":1,`+
-		`"workspace":{"server":"vcenter","datacenter":"dc","datastore":%q,"resourcePool":%q,"vmGroup":%q}}`, datastore, resourcePool, vmGroup))
+	return model.ProviderSpec(
+		fmt.Sprintf(`{"template":"current-image","numCPUs":4,"numCoresPerSocket":2,"memoryMiB":16384,"diskGiB":120,`+
+			`"network":{"devices":[{"networkName":"vlan"}]},"futureField":1,`+
+			`"workspace":{"server":"vcenter","datacenter":"dc","datastore":%q,"resourcePool":%q,"vmGroup":%q}}`,
+			datastore, resourcePool, vmGroup))
 }
 
 func (w *cluster) pass() plan.Plan {
@@ -83,7 +91,9 @@ func TestOneDomainHoldsEverySet(t *testing.T) {
 	for kind, arrange := range map[string]func(w *cluster){
 		"listed": func(*cluster) {},
 		"in the flat fields": func(w *cluster) {
-			*w.vsphere = hivev1.VSphereCluster{VCenter: "vcenter", Datacenter: "dc", DefaultDatastore: "a", Cluster: "a", Network: "vlan"}
+			*w.vsphere = hivev1.VSphereCluster{
+				VCenter: "vcenter", Datacenter: "dc", DefaultDatastore: "a", Cluster: "a", Network: "vlan",
+			}
 		},
 		"known only from a master": func(w *cluster) { *w.vsphere = hivev1.VSphereCluster{}; w.AddMaster(in("a")) },
 	} {
@@ -112,9 +122,12 @@ func TestSetsArePairedByDomainAndReorderingMovesNothing(t *testing.T) {
 		arrange  func(w *cluster)
 		inA, inB model.ProviderSpec
 	}{
-		"full paths":                 {func(*cluster) {}, in("a"), in("b")},
-		"short names on the sets":    {func(*cluster) {}, at("a", "", ""), at("b", "", "")},
-		"short names on the cluster": {func(w *cluster) { w.domain(0).Topology.Datastore, w.domain(1).Topology.Datastore = "a", "b" }, in("a"), in("b")},
+		"full paths":              {func(*cluster) {}, in("a"), in("b")},
+		"short names on the sets": {func(*cluster) {}, at("a", "", ""), at("b", "", "")},
+		"short names on the cluster": {func(w *cluster) {
+			w.domain(0).Topology.Datastore = "a"
+			w.domain(1).Topology.Datastore = "b"
+		}, in("a"), in("b")},
 		"the pool's own resource pool": {
 			func(w *cluster) { w.spec.ResourcePool = own }, at("a", own, ""), at("b", own, ""),
 		},
@@ -169,23 +182,33 @@ func TestChangingTheDomains(t *testing.T) {
 		created, deleted []string
 		problem          []problem.Reason
 	}{
-		"a domain put first takes a free index": {arrange: func(w *cluster) { w.spec.Zones = []string{"c", "a", "b"} }, created: []string{"2"}},
-		"a domain is replaced":                  {arrange: func(w *cluster) { w.spec.Zones = []string{"c", "b"} }, created: []string{"2"}, deleted: []string{"0"}},
+		"a domain put first takes a free index": {
+			arrange: func(w *cluster) { w.spec.Zones = []string{"c", "a", "b"} }, created: []string{"2"},
+		},
+		"a domain is replaced": {arrange: func(w *cluster) {
+			w.spec.Zones = []string{"c", "b"}
+		}, created: []string{"2"}, deleted: []string{"0"}},
 		"an unknown domain deletes nothing": {
-			arrange: func(w *cluster) { w.spec.Zones = []string{"a", "typo"} }, problem: []problem.Reason{problem.GenerationFailed},
+			arrange: func(w *cluster) { w.spec.Zones = []string{"a", "typo"} },
+			problem: []problem.Reason{problem.GenerationFailed},
 		},
 		"an unknown vCenter deletes nothing": {
-			arrange: func(w *cluster) { w.spec.Zones, w.domain(2).Server = []string{"a", "c"}, "other" }, problem: []problem.Reason{problem.GenerationFailed},
+			arrange: func(w *cluster) {
+				w.spec.Zones = []string{"a", "c"}
+				w.domain(2).Server = "other"
+			}, problem: []problem.Reason{problem.GenerationFailed},
 		},
 		"no domain at all": {
 			arrange: func(w *cluster) { w.spec.Zones, w.vsphere.Infrastructure = nil, nil },
 			problem: []problem.Reason{problem.GenerationFailed, problem.DuplicateMachineSets},
 		},
 		"a set in no domain is neither deleted nor repeated": {
-			arrange: func(w *cluster) { w.Spoke.Sets[prefix+"1"].ProviderSpec = in("elsewhere") }, problem: []problem.Reason{problem.DuplicateMachineSets},
+			arrange: func(w *cluster) { w.Spoke.Sets[prefix+"1"].ProviderSpec = in("elsewhere") },
+			problem: []problem.Reason{problem.DuplicateMachineSets},
 		},
 		"another pool holds the name": {
-			arrange: func(w *cluster) { w.Spoke.Sets[prefix+"1"].Labels[model.LabelPool] = "infra" }, problem: []problem.Reason{problem.NameConflict},
+			arrange: func(w *cluster) { w.Spoke.Sets[prefix+"1"].Labels[model.LabelPool] = "infra" },
+			problem: []problem.Reason{problem.NameConflict},
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -211,7 +234,9 @@ func TestNewSetsGetDistinctNamesBesideOneThatIsBeingDeleted(t *testing.T) {
 }
 
 func FuzzProviderSpec(f *testing.F) {
-	for _, seed := range []model.ProviderSpec{in("a"), in("b"), at("a", "..", "x"), ``, `null`, `{"workspace":{}}`, `{"dataDisks":[null]}`} {
+	for _, seed := range []model.ProviderSpec{
+		in("a"), in("b"), at("a", "..", "x"), ``, `null`, `{"workspace":{}}`, `{"dataDisks":[null]}`,
+	} {
 		f.Add(string(seed), uint8(len(seed)))
 	}
 	f.Fuzz(func(t *testing.T, text string, domains uint8) {
@@ -224,6 +249,7 @@ func FuzzProviderSpec(f *testing.F) {
 		planned := w.pass()
 
 		assert.Empty(t, pooltest.Sets(planned, model.Delete))
-		assert.True(t, len(planned.Problems) > 0 || len(w.Listed()) == len(w.Owned()), "a set is passed over in silence")
+		assert.True(t, len(planned.Problems) > 0 || len(w.Listed()) == len(w.Owned()),
+			"a set is passed over in silence")
 	})
 }

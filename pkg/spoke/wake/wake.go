@@ -25,7 +25,8 @@ func Concerns(spoke Objects, before, after model.Object, p Pool) bool {
 		switch o := object.(type) {
 		case *model.MachineSet:
 			// Other sets matter by holding one of the pool's names, or as its model.
-			concerned = o.Pool() == p.Name || (changesPlace(before, after) && (o.IsLinuxWorker() || strings.HasPrefix(o.Name, prefix)))
+			concerned = o.Pool() == p.Name ||
+				(changesPlace(before, after) && (o.IsLinuxWorker() || strings.HasPrefix(o.Name, prefix)))
 		case *model.Machine:
 			concerned = spoke.poolOfMachine(o) == p.Name || (o.IsControlPlane() && before == nil) ||
 				(o.Deleting && strings.HasPrefix(o.Set, prefix)) // Its drain can outlast its set.

@@ -28,7 +28,8 @@ func (s Source) loader() clientcmd.ClientConfig {
 	rules := clientcmd.NewDefaultClientConfigLoadingRules()
 	// Migration would write to the home directory.
 	rules.ExplicitPath, rules.MigrationRules = s.Kubeconfig, nil
-	return clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &clientcmd.ConfigOverrides{CurrentContext: s.Context})
+	return clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules,
+		&clientcmd.ConfigOverrides{CurrentContext: s.Context})
 }
 
 // Load makes no request. The namespace is that of the context, or the pod's own.
@@ -38,7 +39,8 @@ func (s Source) Load(userAgent string) (config *rest.Config, namespace string, e
 		namespace, _, err = loader.Namespace()
 	}
 	if clientcmd.IsEmptyConfig(err) {
-		return nil, "", errors.New("there is no kubeconfig: give --kubeconfig, set KUBECONFIG to a file that exists, or run in a pod")
+		return nil, "", errors.New(
+			"there is no kubeconfig: give --kubeconfig, set KUBECONFIG to a file that exists, or run in a pod")
 	} else if err != nil {
 		return nil, "", fmt.Errorf("reading the kubeconfig: %w", err)
 	}

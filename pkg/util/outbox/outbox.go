@@ -62,13 +62,17 @@ func New(options Options) (*Outbox, error) {
 	if err != nil {
 		return nil, fmt.Errorf("naming the source of events: %w", err)
 	}
-	return &Outbox{options: options, instance: "poolkeeper-" + host, backlog: make(chan *eventsv1.Event, options.Backlog)}, nil
+	return &Outbox{
+		options: options, instance: "poolkeeper-" + host, backlog: make(chan *eventsv1.Event, options.Backlog),
+	}, nil
 }
 
 // Event returns an event of now, in the namespace of the object that it is about.
 func (o *Outbox) Event(about corev1.ObjectReference, eventType, reason, action, note string) *eventsv1.Event {
 	return &eventsv1.Event{
-		ObjectMeta:          metav1.ObjectMeta{Namespace: cmp.Or(about.Namespace, metav1.NamespaceDefault), GenerateName: string(about.UID) + "-"},
+		ObjectMeta: metav1.ObjectMeta{
+			Namespace: cmp.Or(about.Namespace, metav1.NamespaceDefault), GenerateName: string(about.UID) + "-",
+		},
 		EventTime:           metav1.NowMicro(),
 		ReportingController: o.options.Source,
 		ReportingInstance:   o.instance,

@@ -50,9 +50,11 @@ type bench struct {
 }
 
 func newBench(t *testing.T, backlog int) *bench {
-	b := &bench{dropped: prometheus.NewCounter(prometheus.CounterOpts{Name: "dropped_total"}), arrived: make(chan string, backlog)}
+	b := &bench{dropped: prometheus.NewCounter(prometheus.CounterOpts{Name: "dropped_total"}),
+		arrived: make(chan string, backlog)}
 	var err error
-	b.Outbox, err = outbox.New(outbox.Options{Client: server{notes: b.arrived}, Backlog: backlog, Passes: &b.passes, Dropped: b.dropped})
+	b.Outbox, err = outbox.New(
+		outbox.Options{Client: server{notes: b.arrived}, Backlog: backlog, Passes: &b.passes, Dropped: b.dropped})
 	require.NoError(t, err)
 	return b
 }
@@ -72,7 +74,9 @@ func (b *bench) post(notes ...string) {
 }
 
 func TestEventsGiveWayForAtMostTenSecondsTogether(t *testing.T) {
-	for pass, want := range map[time.Duration]time.Duration{0: 0, 2 * time.Second: 2 * time.Second, time.Hour: 10 * time.Second} {
+	for pass, want := range map[time.Duration]time.Duration{
+		0: 0, 2 * time.Second: 2 * time.Second, time.Hour: 10 * time.Second,
+	} {
 		synctest.Test(t, func(t *testing.T) {
 			b, start := newBench(t, 2), time.Now()
 			defer time.AfterFunc(pass, b.passes.Begin()).Stop()

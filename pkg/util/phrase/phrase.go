@@ -23,8 +23,9 @@ func Clip(text string, limit int) string {
 	return strings.ToValidUTF8(text[:limit-len(ellipsis)], "") + ellipsis
 }
 
-var varyingParts = regexp.MustCompile(`(?i)[,\s]*(request[ _-]?id[:=]\s*[\w-]+|encoded authorization failure message: \S+)` +
-	`|\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d[\w.:+-]*|[\d.]+:\d+->`)
+var varyingParts = regexp.MustCompile(
+	`(?i)[,\s]*(request[ _-]?id[:=]\s*[\w-]+|encoded authorization failure message: \S+)` +
+		`|\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d[\w.:+-]*|[\d.]+:\d+->`)
 
 // Steady strips request IDs, times and source ports from someone else's error text,
 // so that one fault always reads the same.

@@ -26,7 +26,8 @@ func SelfSigned() (*tls.Config, error) {
 func CertificateIn(dir string, log logr.Logger) *tls.Config {
 	var last atomic.Pointer[tls.Certificate]
 	load := func(*tls.ClientHelloInfo) (*tls.Certificate, error) {
-		pair, err := tls.LoadX509KeyPair(filepath.Join(dir, corev1.TLSCertKey), filepath.Join(dir, corev1.TLSPrivateKeyKey))
+		pair, err := tls.LoadX509KeyPair(filepath.Join(dir, corev1.TLSCertKey),
+			filepath.Join(dir, corev1.TLSPrivateKeyKey))
 		switch good := last.Load(); {
 		case err == nil:
 			last.Store(&pair)

@@ -20,7 +20,9 @@ func Listen(name, address string, handler http.Handler, log logr.Logger) (stop f
 }
 
 // ListenTLS is Listen behind TLS, unless the config is nil.
-func ListenTLS(name, address string, config *tls.Config, handler http.Handler, log logr.Logger) (stop func(), err error) {
+func ListenTLS(
+	name, address string, config *tls.Config, handler http.Handler, log logr.Logger,
+) (stop func(), err error) {
 	if address == "" || address == "0" {
 		return func() {}, nil
 	}

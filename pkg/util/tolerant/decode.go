@@ -96,7 +96,8 @@ func (p *pruner) value(path *field.Path, value []byte, fits fitsFunc) []byte {
 		return p.array(path, items, fits)
 	}
 	const maxPath, maxValue = 120, 40
-	p.dropped = append(p.dropped, Field{Path: phrase.Clip(path.String(), maxPath), Value: phrase.Clip(string(value), maxValue)})
+	p.dropped = append(p.dropped,
+		Field{Path: phrase.Clip(path.String(), maxPath), Value: phrase.Clip(string(value), maxValue)})
 	return nil
 }
 
@@ -104,7 +105,8 @@ func (p *pruner) object(path *field.Path, members map[string]json.RawMessage, fi
 	var kept []string
 	for _, name := range slices.Sorted(maps.Keys(members)) {
 		key, _ := json.Marshal(name) //nolint:errchkjson // A string always can be.
-		value := p.value(path.Child(name), members[name], func(value []byte) bool { return fits(fmt.Appendf(nil, "{%s:%s}", key, value)) })
+		value := p.value(path.Child(name), members[name],
+			func(value []byte) bool { return fits(fmt.Appendf(nil, "{%s:%s}", key, value)) })
 		if value != nil {
 			kept = append(kept, fmt.Sprintf("%s:%s", key, value))
 		}

@@ -14,16 +14,19 @@ func TestOnlyWhatCannotBeHeldIsLeftOut(t *testing.T) {
 	for _, c := range []struct{ name, stored, kept, status, rest string }{
 		{name: "nothing", stored: `{"spec":{"podCIDR":"a","unknown":1}}`, kept: `{"spec":{"podCIDR":"a"}}`},
 		{
-			name:   "a time in lower case",
-			stored: `{"spec":{"taints":[{"key":"a"},{"timeAdded":"2026-01-01t00:00:00z","key":"b"}],"unschedulable":true}}`,
-			kept:   `{"spec":{"taints":[{"key":"a"},{"key":"b"}],"unschedulable":true}}`,
-			rest:   `spec.taints[1].timeAdded ("2026-01-01t00:00:00z")`,
+			name: "a time in lower case",
+			stored: `{"spec":{"taints":[{"key":"a"},{"timeAdded":"2026-01-01t00:00:00z","key":"b"}],` +
+				`"unschedulable":true}}`,
+			kept: `{"spec":{"taints":[{"key":"a"},{"key":"b"}],"unschedulable":true}}`,
+			rest: `spec.taints[1].timeAdded ("2026-01-01t00:00:00z")`,
 		},
 		{
-			name:   "a number past int32, and wrong types",
-			stored: `{"spec":{"podCIDRs":["a",1],"taints":{}},"status":{"phase":"Running","daemonEndpoints":{"kubeletEndpoint":{"Port":9999999999}}}}`,
+			name: "a number past int32, and wrong types",
+			stored: `{"spec":{"podCIDRs":["a",1],"taints":{}},"status":{"phase":"Running",` +
+				`"daemonEndpoints":{"kubeletEndpoint":{"Port":9999999999}}}}`,
 			kept:   `{"spec":{"podCIDRs":["a"]},"status":{"phase":"Running"}}`,
-			status: `status.daemonEndpoints.kubeletEndpoint.Port (9999999999)`, rest: `spec.podCIDRs[1] (1), spec.taints ({})`,
+			status: `status.daemonEndpoints.kubeletEndpoint.Port (9999999999)`,
+			rest:   `spec.podCIDRs[1] (1), spec.taints ({})`,
 		},
 	} {
 		t.Run(c.name, func(t *testing.T) {

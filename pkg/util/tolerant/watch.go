@@ -40,7 +40,8 @@ func ListWatch[T any, P object[T]](client rest.Interface, path string) cache.Lis
 				return nil, err
 			}
 			return watch.NewStreamWatcher(events[T, P]{body, jsontext.NewDecoder(body, Lenient())},
-				apierrors.NewClientErrorReporter(http.StatusInternalServerError, http.MethodGet, "ClientWatchDecoding")), nil
+				apierrors.NewClientErrorReporter(http.StatusInternalServerError, http.MethodGet,
+					"ClientWatchDecoding")), nil
 		},
 	}
 }

@@ -21,14 +21,17 @@ import (
 const badPool = `{"metadata":{"name":"bad"},"spec":{"autoscaling":{"maxReplicas":9999999999}}}`
 
 func serving(t *testing.T, reply string) cache.ListerWatcherWithContext {
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, reply) }))
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		_, _ = io.WriteString(w, reply)
+	}))
 	t.Cleanup(server.Close)
 	client := discovery.NewDiscoveryClientForConfigOrDie(&rest.Config{Host: server.URL}).RESTClient()
 	return cache.ToListerWatcherWithContext(tolerant.ListWatch[hub.Pool](client, "/pools"))
 }
 
 func TestAListKeepsItsPlaceAndItsBadItemsButIsNeverTakenInPart(t *testing.T) {
-	const whole = `{"kind":"MachinePoolList","metadata":{"resourceVersion":"7","continue":"more"},"items":[` + badPool + `,{"metadata":{"name":"good"}}]}`
+	const whole = `{"kind":"MachinePoolList","metadata":{"resourceVersion":"7","continue":"more"},"items":[` +
+		badPool + `,{"metadata":{"name":"good"}}]}`
 	object, err := serving(t, whole).ListWithContext(t.Context(), metav1.ListOptions{})
 	require.NoError(t, err)
 	list := object.(*hub.PoolList)

@@ -32,7 +32,8 @@ func (r restorer) restore(t *testing.T, on *lab.Server, fixture string) {
 	t.Helper()
 	text, err := os.ReadFile(filepath.Join("testdata", fixture))
 	require.NoError(t, err)
-	for document := range strings.SplitSeq(os.Expand(string(text), func(name string) string { return r[name] }), "\n---\n") {
+	for document := range strings.SplitSeq(os.Expand(string(text), func(name string) string { return r[name] }),
+		"\n---\n") {
 		object := &unstructured.Unstructured{}
 		require.NoError(t, yaml.Unmarshal([]byte(document), object))
 		status := object.Object["status"]

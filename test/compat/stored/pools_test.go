@@ -24,7 +24,8 @@ const (
 // install makes the fixtures' cluster. AWS refuses it, so the stored subnet label and annotation have to suffice.
 func install(t *testing.T) *lab.Lab {
 	l := shared.Use(t)
-	cluster, err := l.InstallAWS(t.Context(), lab.AWSOptions{Name: "released", Zones: []string{lab.ZoneA}, NoWorkers: true})
+	cluster, err := l.InstallAWS(t.Context(),
+		lab.AWSOptions{Name: "released", Zones: []string{lab.ZoneA}, NoWorkers: true})
 	require.NoError(t, err)
 	l.AWS.SetFault(cluster.AccessKey, fakeaws.AuthFailure)
 	return l
@@ -32,13 +33,15 @@ func install(t *testing.T) *lab.Lab {
 
 func storedPool(t *testing.T, c require.TestingT) *hivev1.MachinePool {
 	var pool hivev1.MachinePool
-	require.NoError(c, shared.Hub.Client.Get(t.Context(), client.ObjectKey{Namespace: "released", Name: "released-worker"}, &pool))
+	require.NoError(c,
+		shared.Hub.Client.Get(t.Context(), client.ObjectKey{Namespace: "released", Name: "released-worker"}, &pool))
 	return &pool
 }
 
 func storedSet(t *testing.T, c require.TestingT) *machinev1.MachineSet {
 	var set machinev1.MachineSet
-	require.NoError(c, shared.Spoke.Client.Get(t.Context(), client.ObjectKey{Namespace: lab.MachineNamespace, Name: setName}, &set))
+	require.NoError(c,
+		shared.Spoke.Client.Get(t.Context(), client.ObjectKey{Namespace: lab.MachineNamespace, Name: setName}, &set))
 	return &set
 }
 
@@ -47,7 +50,8 @@ func verdict(pool *hivev1.MachinePool, conditionType string) string {
 	return string(condition.Status) + " " + condition.Reason
 }
 
-// The release had surged by one, seen the replacement join, and marked an old Machine. It had yet to lower the replicas.
+// The release had surged by one, seen the replacement join, and marked an old Machine.
+// It had yet to lower the replicas.
 func TestARolloutGoesOnFromWhereTheReleaseStopped(t *testing.T) {
 	l, fixtures := install(t), newRestorer()
 	fixtures.restore(t, l.Spoke.Server, "rollout-machines.yaml")
@@ -105,16 +109,19 @@ func TestAPoolThatWasRisingFromZeroStaysReady(t *testing.T) {
 	fixtures.restore(t, l.Spoke.Server, "rising-set.yaml")
 	fixtures.restore(t, l.Hub, "rising-pool.yaml")
 	before := storedPool(t, t)
-	require.NoError(t, l.Hub.Client.Patch(t.Context(), before, client.RawPatch(types.MergePatchType, []byte(`{"spec":{"replicas":3}}`))))
+	require.NoError(t, l.Hub.Client.Patch(t.Context(), before,
+		client.RawPatch(types.MergePatchType, []byte(`{"spec":{"replicas":3}}`))))
 
 	launch(t, "run")
 	lab.Eventually(t, func(c *assert.CollectT) { assert.EqualValues(c, 3, storedPool(t, c).Status.Replicas) })
 	after := storedPool(t, t)
 	for _, want := range before.Status.Conditions {
 		assert.Equal(t, verdict(before, want.Type), verdict(after, want.Type), want.Type)
-		assert.Equal(t, want.LastTransitionTime, hivev1.FindCondition(after.Status.Conditions, want.Type).LastTransitionTime, want.Type)
+		assert.Equal(t, want.LastTransitionTime, hivev1.FindCondition(after.Status.Conditions, want.Type).
+			LastTransitionTime, want.Type)
 	}
-	assert.EqualValues(t, "True", hivev1.FindCondition(after.Status.Conditions, "ScalingFromZero").Status, "a condition now says so")
+	assert.EqualValues(t, "True", hivev1.FindCondition(after.Status.Conditions, "ScalingFromZero").
+		Status, "a condition now says so")
 }
 
 // During an upgrade, old and new replicas of a shard have to stand for the same Lease.
@@ -126,7 +133,8 @@ func TestAConfigFileMeansWhatItDid(t *testing.T) {
 
 	lab.Eventually(t, func(c *assert.CollectT) {
 		var lease coordinationv1.Lease
-		require.NoError(c, l.Hub.Client.Get(t.Context(), client.ObjectKey{Namespace: "leases", Name: "poolkeeper-29e1fa6cc7"}, &lease))
+		require.NoError(c,
+			l.Hub.Client.Get(t.Context(), client.ObjectKey{Namespace: "leases", Name: "poolkeeper-29e1fa6cc7"}, &lease))
 		assert.EqualValues(c, 45, *lease.Spec.LeaseDurationSeconds)
 	})
 	assert.Contains(t, run.Log(), `"msg":"Ready"`)

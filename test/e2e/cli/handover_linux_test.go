@@ -35,7 +35,9 @@ func TestHandoverSelectsShowsProgressAndWritesNothing(t *testing.T) {
 func TestHandoverToHiveCountsSubnetsAsHiveDoes(t *testing.T) {
 	w := newWorld(t, lab.AWSOptions{Zones: []string{lab.ZoneA, lab.ZoneB}})
 	a, b := w.cluster.Subnets[lab.ZoneA], w.cluster.Subnets[lab.ZoneB]
-	for name, subnets := range map[string][]string{"worker": {a, b}, "lopsided": {a, a}, "typo": {a, "subnet-0badbadbad"}, "private": {a, a, b, b}} {
+	for name, subnets := range map[string][]string{
+		"worker": {a, b}, "lopsided": {a, a}, "typo": {a, "subnet-0badbadbad"}, "private": {a, a, b, b},
+	} {
 		p := w.cluster.Pool(name, 2)
 		p.Spec.Platform.AWS.Zones, p.Spec.Platform.AWS.Subnets = w.cluster.Zones, subnets
 		w.create(p)

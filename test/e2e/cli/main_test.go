@@ -114,11 +114,13 @@ func (w world) addDeadCluster() {
 // account returns the kubeconfig of a new ServiceAccount with these rights in the cluster's namespace.
 func (w world) account(name, verbs, resources string) string {
 	namespace := w.cluster.Name
-	require.NoError(w.t, w.Hub.Client.Create(w.t.Context(), &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name}}))
+	require.NoError(w.t, w.Hub.Client.Create(w.t.Context(),
+		&corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name}}))
 	w.kubectl("-n", namespace, "create", "role", name, "--verb="+verbs, "--resource="+resources)
 	w.kubectl("-n", namespace, "create", "rolebinding", name, "--role="+name, "--serviceaccount="+namespace+":"+name)
 	w.await(func(ctx context.Context) error {
-		_, err := w.Hub.Kubectl(ctx, "-n", namespace, "auth", "can-i", "list", "machinepools", "--as=system:serviceaccount:"+namespace+":"+name)
+		_, err := w.Hub.Kubectl(ctx, "-n", namespace, "auth", "can-i", "list", "machinepools",
+			"--as=system:serviceaccount:"+namespace+":"+name)
 		return err
 	})
 	kubeconfig, err := w.Hub.ServiceAccountKubeconfig(w.t.Context(), namespace, name)

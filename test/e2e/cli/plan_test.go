@@ -58,7 +58,8 @@ func (w world) setFields() setFields {
 		template := set.Spec.Template
 		fields := map[string]string{"replicas": fmt.Sprint(*set.Spec.Replicas)}
 		for name, values := range map[string]map[string]string{
-			"labels": set.Labels, "annotations": set.Annotations, "machineLabels": template.Labels, "nodeLabels": template.Spec.Labels,
+			"labels": set.Labels, "annotations": set.Annotations, "machineLabels": template.Labels,
+			"nodeLabels": template.Spec.Labels,
 		} {
 			for key, value := range values {
 				fields[name+"["+key+"]"] = value
@@ -110,13 +111,15 @@ func TestTheControllerDoesExactlyWhatWasPlanned(t *testing.T) {
 	w := newWorld(t, lab.AWSOptions{})
 	// The smaller size lets the dropped zone go in the first pass, which is the one that plan shows.
 	worker, gpu := w.cluster.Pool("worker", 2), w.cluster.Pool("gpu", 2)
-	worker.Spec.Platform.AWS.Zones, worker.Spec.Labels = []string{lab.ZoneA, lab.ZoneB}, map[string]string{"tier": "web"}
+	worker.Spec.Platform.AWS.Zones = []string{lab.ZoneA, lab.ZoneB}
+	worker.Spec.Labels = map[string]string{"tier": "web"}
 	gpu.Spec.Platform.AWS.Subnets = w.cluster.SubnetIDs()[1:]
 	file := w.file(w.manifest(worker) + "---\n" + w.manifest(gpu))
 
 	w.exec(1, "plan", "-f", file)
 	planned := decode[planDocument](t, w.exec(1, "plan", "-f", file, "-o", "json"))
-	require.Equal(t, planSummary{Pools: 2, Changes: 5, Create: 2, Update: 2, Delete: 1, MachinesDeleted: 1}, planned.Summary)
+	require.Equal(t, planSummary{Pools: 2, Changes: 5, Create: 2, Update: 2, Delete: 1, MachinesDeleted: 1},
+		planned.Summary)
 	want := w.setFields()
 	requests := want.follow(t, planned)
 
@@ -150,7 +153,8 @@ func TestNeitherCommandWritesOrNeedsMoreThanReadRights(t *testing.T) {
 	reader := w.account("reader", "get,list", "machinepools,clusterdeployments,secrets")
 
 	w.execAs(reader, 1, "plan")
-	w.execAs(reader, 1, "plan", "-f", w.file(w.manifest(w.cluster.Pool("gpu", 1))+"---\n"+w.manifest(w.cluster.Pool("worker", 1))))
+	w.execAs(reader, 1, "plan", "-f",
+		w.file(w.manifest(w.cluster.Pool("gpu", 1))+"---\n"+w.manifest(w.cluster.Pool("worker", 1))))
 	w.execAs(reader, 0, "status")
 	assert.Contains(t, w.execAs(reader, 0, "status", worker.Name).Stdout, w.cluster.Subnets[lab.ZoneC])
 
@@ -188,7 +192,8 @@ func TestProblemsExitTwo(t *testing.T) {
 	w.create(worker)
 
 	text := w.exec(2, "plan", "-n", w.cluster.Name, worker.Name).Stdout
-	for _, want := range []string{"SubnetMismatch", spare, w.cluster.Subnets[lab.ZoneA], "filter\n      tag:Name=" + w.cluster.SubnetName(lab.ZoneA)} {
+	for _, want := range []string{"SubnetMismatch", spare, w.cluster.Subnets[lab.ZoneA], "filter\n      tag:Name=" +
+		w.cluster.SubnetName(lab.ZoneA)} {
 		assert.Contains(t, text, want)
 	}
 
@@ -220,7 +225,8 @@ func TestAFileIsPlannedAsAnEditOfTheStoredPool(t *testing.T) {
 	worker.Annotations = map[string]string{"hive.openshift.io/override-machinepool-platform": "true"}
 	file := w.file(w.manifest(worker))
 	before := decode[planDocument](t, w.exec(1, "plan", "-f", file, "-o", "json"))
-	assert.Equal(t, planSummary{Pools: 1, Changes: 3, Update: 3}, before.Summary, "one set grows, and two wait to be deleted")
+	assert.Equal(t, planSummary{Pools: 1, Changes: 3, Update: 3}, before.Summary,
+		"one set grows, and two wait to be deleted")
 	w.kubectl("apply", "-f", file)
 	assert.Equal(t, before, decode[planDocument](t, w.exec(1, "plan", "-A", "-o", "json")))
 }
@@ -228,7 +234,8 @@ func TestAFileIsPlannedAsAnEditOfTheStoredPool(t *testing.T) {
 func TestFilesAreCheckedAgainstTheHubsOwnSchema(t *testing.T) {
 	w := newWorld(t, lab.AWSOptions{Zones: []string{lab.ZoneA}})
 	extra := w.manifest(w.cluster.Pool("gpu", 1)) + "  tenancy: dedicated\n"
-	file := w.file(extra + "---\na: [\n---\n" + strings.Replace(w.manifest(w.cluster.Pool("db", 1)), "metadata:", "metadata:\n  labels: {a: 1}", 1))
+	file := w.file(extra + "---\na: [\n---\n" +
+		strings.Replace(w.manifest(w.cluster.Pool("db", 1)), "metadata:", "metadata:\n  labels: {a: 1}", 1))
 
 	result := w.exec(2, "plan", "-f", file, "-o", "json")
 	assert.Empty(t, result.Stdout)
@@ -244,7 +251,8 @@ func TestFilesAreCheckedAgainstTheHubsOwnSchema(t *testing.T) {
 	assert.Contains(t, w.exec(2, "plan", "-f", file, "absent").Stderr, `there is no MachinePool "absent" in the files`)
 
 	w.kubectl("patch", "crd", "machinepools.hive.openshift.io", "--type=json", "-p",
-		`[{"op":"add","path":"/spec/versions/0/schema/openAPIV3Schema/properties/spec/properties/tenancy","value":{"type":"string"}}]`)
+		`[{"op":"add","path":"/spec/versions/0/schema/openAPIV3Schema/properties/spec/properties/tenancy",`+
+			`"value":{"type":"string"}}]`)
 	t.Cleanup(func() { require.NoError(t, w.Hub.InstallCRDs(lab.HiveCRDs)) })
 	w.await(func(ctx context.Context) error {
 		result, err := w.Exec(ctx, lab.Command{Args: []string{"plan", "-f", file}})

@@ -35,7 +35,8 @@ func TestSelectorChoosesPoolsByTheirCluster(t *testing.T) {
 	w.create(rest)
 	assert.Equal(t, []string{canary.Name}, w.poolNames(1, "plan", "-A", "-l", "tier=canary"))
 	assert.Equal(t, []string{rest.Name}, w.poolNames(0, "status", "-A", "-l", "!tier"))
-	assert.Contains(t, w.exec(2, "status", "-A", rest.Name, "-l", "tier").Stderr, `whose ClusterDeployment matches "tier"`)
+	assert.Contains(t, w.exec(2, "status", "-A", rest.Name, "-l", "tier").
+		Stderr, `whose ClusterDeployment matches "tier"`)
 	assert.Contains(t, w.exec(2, "plan", "-A", "-l", "tier in").Stderr, "--selector")
 
 	watch := w.launch("status", "-A", "--watch", "-l", "tier")

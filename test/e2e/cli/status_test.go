@@ -48,7 +48,8 @@ func TestStatusOfASickPoolAndThenOfADeadSpoke(t *testing.T) {
 	assert.Contains(t, w.execAs(w.account("pools-only", "list", "machinepools"), 0, "status").Stdout, "MachineFailed")
 	result := w.exec(0, "status", "-n", w.cluster.Name, zeta.Name)
 	assert.Empty(t, result.Stderr)
-	for _, want := range []string{"Ready=False (MachineFailed", w.cluster.SetName("zeta", lab.ZoneB), "the cluster was not read", "ClusterUnreachable"} {
+	for _, want := range []string{"Ready=False (MachineFailed", w.cluster.SetName("zeta",
+		lab.ZoneB), "the cluster was not read", "ClusterUnreachable"} {
 		assert.Contains(t, result.Stdout, want)
 	}
 }

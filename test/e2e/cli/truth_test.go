@@ -46,13 +46,17 @@ func TestPruneAndSkipInactive(t *testing.T) {
 	plan(0, "--prune", "-f", file, "-l", "tier=other")
 	w.exec(0, "plan", "-n", "default", "--prune", "-f", t.TempDir())
 	assert.Contains(t, plan(2, "--prune").Stderr, "needs -f")
-	assert.Empty(t, plan(2, "--prune", "-f", file, "-f", w.file("kind: [")).Stdout, "a file that cannot be read prunes nothing")
+	assert.Empty(t, plan(2, "--prune", "-f", file, "-f", w.file("kind: [")).
+		Stdout, "a file that cannot be read prunes nothing")
 
 	plan(2, "-f", later)
-	assert.Contains(t, plan(0, "-f", later, "--skip-inactive", "--prune", unborn.Name).Stdout, "unborn-infra: ClusterNotFound")
-	w.kubectl("-n", w.cluster.Name, "annotate", "clusterdeployment", w.cluster.Name, "hive.openshift.io/reconcile-pause=true")
+	assert.Contains(t, plan(0, "-f", later, "--skip-inactive", "--prune", unborn.Name).
+		Stdout, "unborn-infra: ClusterNotFound")
+	w.kubectl("-n", w.cluster.Name, "annotate", "clusterdeployment", w.cluster.Name,
+		"hive.openshift.io/reconcile-pause=true")
 	plan(2)
-	assert.Contains(t, plan(0, "--prune", "-f", file, "--skip-inactive").Stdout, "-infra (pruned: the files lack it): ClusterPaused")
+	assert.Contains(t, plan(0, "--prune", "-f", file, "--skip-inactive").
+		Stdout, "-infra (pruned: the files lack it): ClusterPaused")
 }
 
 func TestReportsFollowAPoolAndSayWhenTheControllerIsGone(t *testing.T) {
@@ -62,22 +66,26 @@ func TestReportsFollowAPoolAndSayWhenTheControllerIsGone(t *testing.T) {
 	zeta.Spec.Platform.AWS.InstanceType = "c5.4xlarge"
 	w.create(zeta)
 	controller, err := w.Launch(t.Context(), lab.Command{Kubeconfig: w.Hub.Kubeconfig, Args: []string{
-		"run", "--pool-metrics", "--leader-elect", "--leader-election-namespace", w.cluster.Name, "--shard-selector=!canary",
+		"run", "--pool-metrics", "--leader-elect", "--leader-election-namespace", w.cluster.Name,
+		"--shard-selector=!canary",
 	}})
 	require.NoError(t, err)
 	require.NoError(t, controller.AwaitReady(t.Context()))
 	w.awaitReadyReason(worker, "NodesReady")
 	w.awaitReadyReason(zeta, "ScaledToZero")
 	scale := func(p *hivev1.MachinePool, replicas int) {
-		w.kubectl("-n", p.Namespace, "patch", "machinepool", p.Name, "--type=merge", fmt.Sprintf(`-p={"spec":{"replicas":%d}}`, replicas))
+		w.kubectl("-n", p.Namespace, "patch", "machinepool", p.Name, "--type=merge",
+			fmt.Sprintf(`-p={"spec":{"replicas":%d}}`, replicas))
 	}
 
 	scale(zeta, 1)
 	w.awaitReadyReason(zeta, "MachineFailed")
 	require.NoError(t, w.Hub.Client.Get(t.Context(), client.ObjectKeyFromObject(zeta), zeta))
-	assert.Equal(t, strconv.FormatInt(zeta.Generation, 10), hivev1.FindCondition(zeta.Status.Conditions, "ObservedGeneration").Message)
+	assert.Equal(t, strconv.FormatInt(zeta.Generation, 10),
+		hivev1.FindCondition(zeta.Status.Conditions, "ObservedGeneration").Message)
 	w.awaitText(func() string {
-		events, _ := w.Hub.Kubectl(t.Context(), "-n", zeta.Namespace, "get", "events", "--field-selector=reason=MachineFailed,type=Warning")
+		events, _ := w.Hub.Kubectl(t.Context(), "-n", zeta.Namespace, "get", "events",
+			"--field-selector=reason=MachineFailed,type=Warning")
 		return events
 	}, "Ready changed from True to False")
 	assert.Equal(t, 1, strings.Count(controller.Log(), "from=True to=False"))
@@ -109,7 +117,8 @@ func TestReportsFollowAPoolAndSayWhenTheControllerIsGone(t *testing.T) {
 func TestARemedySaysWhatAnEditOfThePlatformNeeds(t *testing.T) {
 	w := newWorld(t, lab.AWSOptions{})
 	lost := w.cluster.Pool("lost", 1)
-	lost.Spec.Platform.AWS.Zones, lost.Spec.Platform.AWS.Subnets = []string{lab.ZoneB}, []string{"subnet-0123456789abcdef0"}
+	lost.Spec.Platform.AWS.Zones = []string{lab.ZoneB}
+	lost.Spec.Platform.AWS.Subnets = []string{"subnet-0123456789abcdef0"}
 	const hint = "spec.platform needs its annotation"
 	assert.NotContains(t, w.exec(2, "plan", "-f", w.file(w.manifest(lost))).Stdout, hint, "a new pool can be anything")
 	assert.Contains(t, w.exec(2, "plan", "-A", w.create(lost).Name).Stdout, hint)

@@ -58,12 +58,14 @@ func dashboardQueries(t *testing.T) (queries []rule) {
 	for _, panel := range dashboard.Panels {
 		require.NotEmpty(t, panel.Targets, panel.Title)
 		for _, target := range panel.Targets {
-			queries = append(queries, rule{Alert: panel.Title, Expr: strings.ReplaceAll(target.Expr, "$__rate_interval", "5m")})
+			queries = append(queries,
+				rule{Alert: panel.Title, Expr: strings.ReplaceAll(target.Expr, "$__rate_interval", "5m")})
 		}
 	}
 	for _, variable := range dashboard.Templating.List {
 		if variable.Type == "query" {
-			expression := regexp.MustCompile(`^label_values\((.*), (\w+)\)$`).ReplaceAllString(variable.Query, "count by ($2) ($1)")
+			expression := regexp.MustCompile(`^label_values\((.*), (\w+)\)$`).
+				ReplaceAllString(variable.Query, "count by ($2) ($1)")
 			queries = append(queries, rule{Alert: variable.Name, Expr: expression})
 		}
 	}

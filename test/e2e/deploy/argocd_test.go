@@ -29,7 +29,8 @@ func installedHealthCheck(t *testing.T) healthCheck {
 	require.NoError(t, os.CopyFS(filepath.Join(site, "poolkeeper"), os.DirFS(filepath.Join(root, argoCD))))
 	for name, text := range map[string]string{
 		"kustomization.yaml": "{resources: [argocd.yaml], components: [poolkeeper]}",
-		"argocd.yaml":        "{apiVersion: v1, kind: ConfigMap, metadata: {name: argocd-cm, namespace: argocd}, data: {url: kept}}",
+		"argocd.yaml": "{apiVersion: v1, kind: ConfigMap, metadata: {name: argocd-cm, namespace: " +
+			"argocd}, data: {url: kept}}",
 	} {
 		require.NoError(t, os.WriteFile(filepath.Join(site, name), []byte(text), 0o600))
 	}
@@ -114,7 +115,8 @@ func TestArgoCDHealthFollowsAPool(t *testing.T) {
 	w.Spoke.Cloud.FailLaunches("m6i.2xlarge", "no such type")
 	annotate(c.pool, "poolkeeper.io/max-surge", "1")
 	await("Degraded: MachineFailed: .*no such type")
-	annotate(&hivev1.ClusterDeployment{ObjectMeta: metav1.ObjectMeta{Namespace: c.Name, Name: c.Name}}, "hive.openshift.io/reconcile-pause", "true")
+	annotate(&hivev1.ClusterDeployment{ObjectMeta: metav1.ObjectMeta{Namespace: c.Name, Name: c.Name}},
+		"hive.openshift.io/reconcile-pause", "true")
 	await("Suspended: ClusterPaused")
 
 	// These take minutes or a fleet to come about, so they are laid over the healthy status.
@@ -137,6 +139,7 @@ func TestArgoCDHealthFollowsAPool(t *testing.T) {
 		pool.Status.Conditions[i].Status, pool.Status.Conditions[i].Reason = corev1.ConditionStatus(words[1]), words[2]
 		assert.Regexp(t, "^"+want+": "+words[2], health.of(t, pool))
 	}
-	healthy.Status.Conditions = slices.DeleteFunc(healthy.Status.Conditions, func(c hivev1.Condition) bool { return c.Type != "InvalidSubnets" })
+	healthy.Status.Conditions = slices.DeleteFunc(healthy.Status.Conditions,
+		func(c hivev1.Condition) bool { return c.Type != "InvalidSubnets" })
 	assert.Regexp(t, "^Healthy: Hive manages", health.of(t, healthy))
 }

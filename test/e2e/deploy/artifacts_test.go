@@ -19,23 +19,28 @@ import (
 	"poolkeeper.io/poolkeeper/test/lab"
 )
 
-// distVariable names a directory that `make dist oci` has filled. Without it, the lab's binary is packed in the same way.
+// distVariable names a directory that `make dist oci` has filled.
+// Without it, the lab's binary is packed in the same way.
 const distVariable = "POOLKEEPER_DIST"
 
 func TestReleasedBinaryReconcilesAPoolOutsideTheCheckout(t *testing.T) {
 	w := newWorld(t)
 	c := w.addWorkers(w.Spoke)
-	kubeconfig, err := w.Hub.ServiceAccountKubeconfig(w.ctx, w.deployment.Namespace, w.deployment.Spec.Template.Spec.ServiceAccountName)
+	kubeconfig, err := w.Hub.ServiceAccountKubeconfig(w.ctx, w.deployment.Namespace,
+		w.deployment.Spec.Template.Spec.ServiceAccountName)
 	require.NoError(t, err)
 
 	replicas := 1
-	for name, obtain := range map[string]func(*testing.T) string{"image": fromImage, "archive": fromArchive, "clone": fromClone} {
+	for name, obtain := range map[string]func(*testing.T) string{
+		"image": fromImage, "archive": fromArchive, "clone": fromClone,
+	} {
 		t.Run(name, func(t *testing.T) {
 			t.Setenv("POOLKEEPER_BIN", obtain(t))
 			own := &workers{AWSCluster: c.AWSCluster, world: &world{Lab: w.Lab, t: t, ctx: t.Context()}, pool: c.pool}
 			replicas++
 			own.scale(replicas)
-			process, err := w.Launch(t.Context(), lab.Command{Args: []string{"run"}, Kubeconfig: kubeconfig, Dir: t.TempDir()})
+			process, err := w.Launch(t.Context(),
+				lab.Command{Args: []string{"run"}, Kubeconfig: kubeconfig, Dir: t.TempDir()})
 			require.NoError(t, err)
 			defer process.Kill()
 			own.await(replicas)
@@ -74,9 +79,10 @@ func unpack(t *testing.T, archive string) string {
 }
 
 func fromArchive(t *testing.T) string {
-	files := unpack(t, artifact(t, "poolkeeper_*_"+runtime.GOOS+"_"+runtime.GOARCH+".tar.gz", func(binary, dist string) {
-		run(t, "hack/dist.sh", "v0", dist, binary)
-	}))
+	files := unpack(t,
+		artifact(t, "poolkeeper_*_"+runtime.GOOS+"_"+runtime.GOARCH+".tar.gz", func(binary, dist string) {
+			run(t, "hack/dist.sh", "v0", dist, binary)
+		}))
 	assert.FileExists(t, filepath.Join(files, "LICENSE"))
 	return filepath.Join(files, "poolkeeper")
 }
@@ -87,7 +93,8 @@ func fromImage(t *testing.T) string {
 	}
 	const name = "poolkeeper-image.tar"
 	directory := unpack(t, artifact(t, name, func(binary, dist string) {
-		run(t, "go", slices.Concat([]string{"run"}, raceFlag(), []string{"./hack/oci", "-allow-dynamic", "-o", filepath.Join(dist, name), binary})...)
+		run(t, "go", slices.Concat([]string{"run"}, raceFlag(),
+			[]string{"./hack/oci", "-allow-dynamic", "-o", filepath.Join(dist, name), binary})...)
 		run(t, "hack/checksums.sh", dist)
 	}))
 	top, err := layout.ImageIndexFromPath(directory)
@@ -145,14 +152,16 @@ func fromClone(t *testing.T) string {
 	}
 	clone, installed := t.TempDir(), filepath.Join(t.TempDir(), "poolkeeper")
 	run(t, "git", "clone", "--quiet", "--depth=1", "file://"+source, clone)
-	run(t, "go", slices.Concat([]string{"build", "-C", clone, "-ldflags=-s", "-o", installed}, raceFlag(), []string{"./cmd/poolkeeper"})...)
+	run(t, "go", slices.Concat([]string{"build", "-C", clone, "-ldflags=-s", "-o", installed}, raceFlag(),
+		[]string{"./cmd/poolkeeper"})...)
 	require.NoError(t, os.RemoveAll(clone))
 	return installed
 }
 
 // raceFlag lets a build use the packages that were compiled for this test.
 func raceFlag() []string {
-	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+	if info, ok := debug.ReadBuildInfo(); ok &&
+		slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
 		return []string{"-race"}
 	}
 	return nil

@@ -18,7 +18,8 @@ import (
 	"sigs.k8s.io/yaml"
 )
 
-const twoShards = `--set-json=controller.shards=[{"name":"default","selector":"poolkeeper.io/shard!=b"},{"name":"b","selector":"poolkeeper.io/shard=b"}]`
+const twoShards = `--set-json=controller.shards=[{"name":"default","selector":"poolkeeper.io/shard!=b"},{"name":"b",` +
+	`"selector":"poolkeeper.io/shard=b"}]`
 
 func TestChartAndKustomizeGiveTheSameObjects(t *testing.T) {
 	t.Parallel()
@@ -30,10 +31,14 @@ func TestChartAndKustomizeGiveTheSameObjects(t *testing.T) {
 		"monitoring": {[]string{withHive, "config/monitoring"}, []string{"--set=monitoring.enabled=true"}},
 		"gate": {
 			[]string{"config/crd/readiness", "config/gate"},
-			[]string{"--namespace=poolkeeper-gate", "--set=controller.enabled=false,gate.enabled=true,crds.readiness=true"},
+			[]string{
+				"--namespace=poolkeeper-gate", "--set=controller.enabled=false,gate.enabled=true,crds.readiness=true",
+			},
 		},
-		"reporter":     {[]string{"config/reporter"}, []string{reporterOnly}},
-		"host network": {[]string{"config/examples/reporter-host-network"}, []string{reporterOnly, "--set=reporter.hostNetwork=true"}},
+		"reporter": {[]string{"config/reporter"}, []string{reporterOnly}},
+		"host network": {[]string{"config/examples/reporter-host-network"}, []string{
+			reporterOnly, "--set=reporter.hostNetwork=true",
+		}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			want, got := kustomize(t, tc.kustomizations...), render(t, tc.values...)
@@ -75,7 +80,7 @@ func TestChartRefusesAMisspeltKeyAtAnyDepth(t *testing.T) {
 		"controller.settings.protect-last-worker":              "protect-last-worker",
 		"gate.settings.alongside-hive":                         "alongside-hive",
 		"controller.resources.requests.memroy":                 "memroy",
-		"controller.env[0].valueFrom.secretKeyRef.nmae":        "nmae",
+		"controller.env[0].valueFrom.secretKeyRef.nam":         "nam",
 		"controller.volumes[0].secret.secretname":              "secretname",
 		"controller.volumeMounts[0].mountpath":                 "mountpath",
 		"gate.tolerations[0].efect":                            "efect",
@@ -107,7 +112,8 @@ func TestFreeFormValuesStayFree(t *testing.T) {
 
 func TestOnlyTheUserTurnsOffTheLastWorkersGuard(t *testing.T) {
 	t.Parallel()
-	assert.NotContains(t, strings.Join(controllerPod(t, openShiftValues).Containers[0].Args, " "), "protect-last-workers")
+	assert.NotContains(t, strings.Join(controllerPod(t, openShiftValues).Containers[0].Args, " "),
+		"protect-last-workers")
 	pod := controllerPod(t, "--set=controller.settings.protect-last-workers=false")
 	assert.Contains(t, pod.Containers[0].Args, "--protect-last-workers=false")
 }
@@ -130,16 +136,17 @@ func TestOpenShiftGitOpsGetsRightsInEachNamespace(t *testing.T) {
 func TestChartNamesAMistakeInItsValues(t *testing.T) {
 	t.Parallel()
 	for values, refusal := range map[string]string{
-		"--set=controler.replicas=1":                                          "controler",
-		"--set=controller.clusters=many":                                      "clusters",
-		"--set=image.repository=mirror:5000/poolkeeper:v1":                    "repository",
-		"--set=controller.resources.limits.memory=2G":                         "memory",
-		"--set=controller.settings.shard-selector=a":                          "set controller.shards",
-		"--set=gate.settings.leader-elect=false":                              "leader-elect does not go in settings",
-		"--set=metrics.openshiftServingCert=true":                             "need metrics.secure",
-		"--set=trustedCA.openshift=true,trustedCA.configMap=ca":               "not both",
-		`--set-json=controller.shards=[{"name":"a"},{"name":"b"}]`:            "a needs a selector",
-		strings.Replace(twoShards, "!=", "=", 1):                              "b has the name or the selector of another",
+		"--set=controler.replicas=1":                               "controler",
+		"--set=controller.clusters=many":                           "clusters",
+		"--set=image.repository=mirror:5000/poolkeeper:v1":         "repository",
+		"--set=controller.resources.limits.memory=2G":              "memory",
+		"--set=controller.settings.shard-selector=a":               "set controller.shards",
+		"--set=gate.settings.leader-elect=false":                   "leader-elect does not go in settings",
+		"--set=metrics.openshiftServingCert=true":                  "need metrics.secure",
+		"--set=trustedCA.openshift=true,trustedCA.configMap=ca":    "not both",
+		`--set-json=controller.shards=[{"name":"a"},{"name":"b"}]`: "a needs a selector",
+		strings.Replace(twoShards, "!=", "=",
+			1): "b has the name or the selector of another",
 		"--set=crds.hive=true --api-versions=hive.openshift.io/v1/HiveConfig": "for a hub without Hive",
 	} {
 		_, err := tryRender(t, strings.Fields(values)...)
@@ -187,7 +194,8 @@ func TestMemoryFollowsTheFleet(t *testing.T) {
 		"controller.resources.limits.memory=256Mi":                            {"256Mi", "256Mi", "230MiB"},
 	} {
 		c := controllerPod(t, "--set="+values).Containers[0]
-		assert.Equal(t, want, []string{c.Resources.Requests.Memory().String(), c.Resources.Limits.Memory().String(), environmentOf(c)["GOMEMLIMIT"]}, values)
+		assert.Equal(t, want, []string{c.Resources.Requests.Memory().String(), c.Resources.Limits.Memory().
+			String(), environmentOf(c)["GOMEMLIMIT"]}, values)
 	}
 }
 
@@ -201,7 +209,9 @@ proxy: {httpsProxy: "http://proxy.test:3128", noProxy: ".svc,10.0.0.0/8"}
 trustedCA: {configMap: corporate}
 `), 0o600))
 	pod := controllerPod(t, "--values="+values)
-	assert.Equal(t, []string{"run", "--leader-elect", "--alongside-hive=true", "--config=/a: b #c", "--max-spoke-memory=268435456"}, pod.Containers[0].Args)
+	assert.Equal(t, []string{
+		"run", "--leader-elect", "--alongside-hive=true", "--config=/a: b #c", "--max-spoke-memory=268435456",
+	}, pod.Containers[0].Args)
 	environment := environmentOf(pod.Containers[0])
 	assert.Equal(t, "http://proxy.test:3128", environment["HTTPS_PROXY"])
 	assert.Equal(t, "$(KUBERNETES_SERVICE_HOST),.svc,10.0.0.0/8", environment["NO_PROXY"])
@@ -210,16 +220,20 @@ trustedCA: {configMap: corporate}
 	all := render(t, openShiftValues)
 	pod = typed[appsv1.Deployment](t, all, "Deployment/poolkeeper").Spec.Template.Spec
 	name := volumeAt(t, pod, environmentOf(pod.Containers[0])["SSL_CERT_DIR"]).ConfigMap.Name
-	assert.Equal(t, "true", typed[corev1.ConfigMap](t, all, "ConfigMap/"+name).Labels["config.openshift.io/inject-trusted-cabundle"])
+	assert.Equal(t, "true", typed[corev1.ConfigMap](t, all, "ConfigMap/"+name).
+		Labels["config.openshift.io/inject-trusted-cabundle"])
 }
 
 func TestNetworkPolicyLetsInOnlyScrapes(t *testing.T) {
 	t.Parallel()
 	all := render(t, openShiftValues, twoShards, "--set=gate.enabled=true")
-	for deployment, name := range map[string]string{"poolkeeper": "poolkeeper", "poolkeeper-b": "poolkeeper", "poolkeeper-gate": "poolkeeper-gate"} {
+	for deployment, name := range map[string]string{
+		"poolkeeper": "poolkeeper", "poolkeeper-b": "poolkeeper", "poolkeeper-gate": "poolkeeper-gate",
+	} {
 		pod := typed[appsv1.Deployment](t, all, "Deployment/"+deployment).Spec.Template
 		policy := typed[networkingv1.NetworkPolicy](t, all, "NetworkPolicy/"+name).Spec
-		assert.True(t, labels.SelectorFromSet(policy.PodSelector.MatchLabels).Matches(labels.Set(pod.Labels)), deployment)
+		assert.True(t, labels.SelectorFromSet(policy.PodSelector.MatchLabels).Matches(labels.Set(pod.Labels)),
+			deployment)
 		assert.Equal(t, []networkingv1.PolicyType{networkingv1.PolicyTypeIngress}, policy.PolicyTypes)
 		require.Len(t, policy.Ingress, 1)
 		assert.NotEmpty(t, policy.Ingress[0].From)
@@ -227,7 +241,8 @@ func TestNetworkPolicyLetsInOnlyScrapes(t *testing.T) {
 		assert.Equal(t, pod.Spec.Containers[0].Ports[0].ContainerPort, policy.Ingress[0].Ports[0].Port.IntVal)
 	}
 
-	all = render(t, openShiftValues, `--set-json=networkPolicy.metricsFrom=[]`, `--set-json=networkPolicy.egress=[{"ports":[{"port":443}]}]`)
+	all = render(t, openShiftValues, `--set-json=networkPolicy.metricsFrom=[]`,
+		`--set-json=networkPolicy.egress=[{"ports":[{"port":443}]}]`)
 	policy := typed[networkingv1.NetworkPolicy](t, all, "NetworkPolicy/poolkeeper").Spec
 	assert.Empty(t, policy.Ingress)
 	assert.Contains(t, policy.PolicyTypes, networkingv1.PolicyTypeEgress)
@@ -236,11 +251,14 @@ func TestNetworkPolicyLetsInOnlyScrapes(t *testing.T) {
 func TestPackagedChartStandsAloneAndHasTheReleasesDefaults(t *testing.T) {
 	t.Parallel()
 	dist := t.TempDir()
-	_, err := tryRun(t, append(os.Environ(), "IMAGE_REPOSITORY=mirror/poolkeeper", "RUNBOOK_BASE=https://docs.test/v1.2.3/"), "hack/chart.sh", "v1.2.3", dist)
+	_, err := tryRun(t, append(os.Environ(), "IMAGE_REPOSITORY=mirror/poolkeeper",
+		"RUNBOOK_BASE=https://docs.test/v1.2.3/"), "hack/chart.sh", "v1.2.3", dist)
 	require.NoError(t, err)
-	out, err := tryHelm(t, os.DevNull, "template", filepath.Join(dist, "poolkeeper-1.2.3.tgz"), "--set=crds.hive=true,monitoring.enabled=true")
+	out, err := tryHelm(t, os.DevNull, "template", filepath.Join(dist, "poolkeeper-1.2.3.tgz"),
+		"--set=crds.hive=true,monitoring.enabled=true")
 	require.NoError(t, err)
-	for _, want := range []string{"mirror/poolkeeper:v1.2.3", "runbook_url: https://docs.test/v1.2.3/operations.md#", "name: machinepools.hive.openshift.io"} {
+	for _, want := range []string{"mirror/poolkeeper:v1.2.3", "runbook_url: https://docs.test/v1.2.3/operations.md#",
+		"name: machinepools.hive.openshift.io"} {
 		assert.True(t, strings.Contains(out, want), want)
 	}
 }

@@ -50,15 +50,19 @@ func TestSelectorSyncSetDeliversAGateThatReleasesANodeRegisteredWithTheTaint(t *
 	}
 	require.Contains(t, delivered, "CustomResourceDefinition/nodereadinessrules.readiness.node.x-k8s.io")
 	gate := typed[appsv1.Deployment](t, delivered, "Deployment/poolkeeper-gate")
-	kubeconfig, err := w.Spoke.ServiceAccountKubeconfig(w.ctx, gate.Namespace, gate.Spec.Template.Spec.ServiceAccountName)
+	kubeconfig, err := w.Spoke.ServiceAccountKubeconfig(w.ctx, gate.Namespace,
+		gate.Spec.Template.Spec.ServiceAccountName)
 	require.NoError(t, err)
 	_, err = w.Launch(w.ctx, lab.Command{Args: gate.Spec.Template.Spec.Containers[0].Args, Kubeconfig: kubeconfig})
 	require.NoError(t, err)
 
 	rule := typed[readinessv1alpha1.NodeReadinessRule](t, delivered, "NodeReadinessRule/storage")
-	node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "new", Labels: rule.Spec.NodeSelector.MatchLabels}, Spec: corev1.NodeSpec{Taints: taints}}
+	node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{
+		Name: "new", Labels: rule.Spec.NodeSelector.MatchLabels,
+	}, Spec: corev1.NodeSpec{Taints: taints}}
 	require.NoError(t, w.Spoke.Client.Create(w.ctx, node))
-	_, err = w.Spoke.Kubectl(w.ctx, "patch", "nodereadinessrule", rule.Name, "--type=merge", `-p={"spec":{"dryRun":false}}`)
+	_, err = w.Spoke.Kubectl(w.ctx, "patch", "nodereadinessrule", rule.Name, "--type=merge",
+		`-p={"spec":{"dryRun":false}}`)
 	require.NoError(t, err)
 	require.NoError(t, w.Spoke.SetNodeCondition(w.ctx, node.Name, rule.Spec.Conditions[0].Type, corev1.ConditionTrue))
 	lab.Eventually(t, func(t *assert.CollectT) {

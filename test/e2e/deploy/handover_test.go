@@ -17,10 +17,11 @@ import (
 )
 
 const (
-	pause       = "hive.openshift.io/syncset-pause"
-	override    = "hive.openshift.io/override-machinepool-platform"
-	takeOver    = "poolkeeper.io/take-over"
-	stopHive    = `{"controllersConfig":{"controllers":[{"name":"machinepool","config":{"replicas":0}}]},"disabledControllers":["machinepool"]}`
+	pause    = "hive.openshift.io/syncset-pause"
+	override = "hive.openshift.io/override-machinepool-platform"
+	takeOver = "poolkeeper.io/take-over"
+	stopHive = `{"controllersConfig":{"controllers":[{"name":"machinepool","config":{"replicas":0}}]},` +
+		`"disabledControllers":["machinepool"]}`
 	restartHive = `{"controllersConfig":null,"disabledControllers":null}`
 )
 
@@ -80,7 +81,8 @@ func TestTheGuideNeverLetsBothControllersWrite(t *testing.T) {
 	// The way back. Hive would spread a pool that lists no zones over the whole region.
 	assert.Contains(t, w.command(1, "handover", "--to", "hive"), "lists no zones")
 	for _, c := range []*workers{canary, rest} {
-		w.patch(c.pool, `{"metadata":{"annotations":{"`+override+`":"true"}},"spec":{"platform":{"aws":{"zones":["`+lab.ZoneA+`"]}}}}`)
+		w.patch(c.pool, `{"metadata":{"annotations":{"`+
+			override+`":"true"}},"spec":{"platform":{"aws":{"zones":["`+lab.ZoneA+`"]}}}}`)
 		w.patch(c.pool, `{"metadata":{"annotations":{"`+override+`":null}}}`)
 	}
 	assert.Contains(t, w.command(0, "handover", "--to", "hive"), "stop poolkeeper")
@@ -186,9 +188,11 @@ func TestServiceProvidersSecretComesFromHiveConfig(t *testing.T) {
 	h.runPods(0)
 	const role = "arn:aws:iam::123456789012:role/installer"
 	w.AWS.AddRole(fakeaws.Role{ARN: role})
-	w.kubectl("-n", "hive", "create", "secret", "generic", "provider", "--from-literal=aws_access_key_id=PROVIDER", "--from-literal=aws_secret_access_key=x")
+	w.kubectl("-n", "hive", "create", "secret", "generic", "provider", "--from-literal=aws_access_key_id=PROVIDER",
+		"--from-literal=aws_secret_access_key=x")
 	w.kubectl("-n", c.Name, "patch", "clusterdeployment", c.Name, "--type=merge",
-		`--patch={"spec":{"platform":{"aws":{"credentialsSecretRef":null,"credentialsAssumeRole":{"roleARN":"`+role+`"}}}}}`)
+		`--patch={"spec":{"platform":{"aws":{"credentialsSecretRef":null,"credentialsAssumeRole":{"roleARN":"`+
+			role+`"}}}}}`)
 	assert.Contains(t, w.command(2, "handover"), "spec.serviceProviderCredentialsConfig")
 	w.launch(w.deployment, quickPoll).awaitReady()
 
@@ -212,14 +216,18 @@ func TestGuardKeepsOurCRDsOffHives(t *testing.T) {
 		assert.NoError(t, lab.Await(ctx, func(ctx context.Context) error { return applyOurs(ctx) }))
 	})
 	// Ours become like Hive's, which is allowed.
-	w.kubectl("patch", "crd", "machinepools.hive.openshift.io", "--type=json", `--patch=[{"op":"remove","path":"/spec/versions/0/additionalPrinterColumns"}]`)
+	w.kubectl("patch", "crd", "machinepools.hive.openshift.io", "--type=json",
+		`--patch=[{"op":"remove","path":"/spec/versions/0/additionalPrinterColumns"}]`)
 	w.kubectl("patch", "crd", "clusterdeployments.hive.openshift.io", "--type=json",
-		`--patch=[{"op":"add","path":"/spec/versions/0/schema/openAPIV3Schema/properties/spec/properties/baseDomain","value":{"type":"string"}}]`)
+		`--patch=[{"op":"add",`+
+			`"path":"/spec/versions/0/schema/openAPIV3Schema/properties/spec/properties/baseDomain",`+
+			`"value":{"type":"string"}}]`)
 
 	lab.Eventually(t, func(t *assert.CollectT) {
 		err := applyOurs(w.ctx, "--dry-run=server")
 		assert.ErrorContains(t, err, `"machinepools.hive.openshift.io" is forbidden`)
 		assert.ErrorContains(t, err, `"clusterdeployments.hive.openshift.io" is forbidden`)
 	})
-	w.kubectl("label", "crd", "machinepools.hive.openshift.io", "clusterdeployments.hive.openshift.io", "upgraded=true", "--dry-run=server")
+	w.kubectl("label", "crd", "machinepools.hive.openshift.io", "clusterdeployments.hive.openshift.io",
+		"upgraded=true", "--dry-run=server")
 }

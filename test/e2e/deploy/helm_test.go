@@ -43,7 +43,8 @@ func (r release) try(verb string, args ...string) error {
 func (r release) helm(verb string, args ...string) (deployment appsv1.Deployment) {
 	r.t.Helper()
 	require.NoError(r.t, r.try(verb, args...))
-	require.NoError(r.t, r.Hub.Client.Get(r.ctx, client.ObjectKey{Namespace: r.namespace, Name: "poolkeeper"}, &deployment))
+	require.NoError(r.t,
+		r.Hub.Client.Get(r.ctx, client.ObjectKey{Namespace: r.namespace, Name: "poolkeeper"}, &deployment))
 	return deployment
 }
 
@@ -66,7 +67,8 @@ func TestHelmInstallsUpgradesAndUninstallsWithoutLosingAPool(t *testing.T) {
 	controller.terminate()
 
 	// This upgrade also forgets crds.hive.
-	deployment := r.helm("upgrade", openShiftValues, "--set=image.tag=v2,gate.enabled=true,reporter.enabled=true,crds.readiness=true")
+	deployment := r.helm("upgrade", openShiftValues,
+		"--set=image.tag=v2,gate.enabled=true,reporter.enabled=true,crds.readiness=true")
 	assert.Equal(t, "poolkeeper:v2", deployment.Spec.Template.Spec.Containers[0].Image)
 	prometheus := r.newScraper(deployment)
 	controller = w.launch(deployment, "--metrics-cert-dir="+prometheus.certDir)
@@ -80,7 +82,9 @@ func TestHelmInstallsUpgradesAndUninstallsWithoutLosingAPool(t *testing.T) {
 	status, _ := prometheus.get(t, controller, "")
 	assert.Equal(t, http.StatusUnauthorized, status)
 	assert.Empty(t, w.requests(w.Hub, func(r lab.Request) bool { return r.Code == http.StatusForbidden }))
-	assert.Empty(t, w.requests(w.Hub, func(r lab.Request) bool { return r.User != "system:serviceaccount:fleet:poolkeeper" }))
+	assert.Empty(t, w.requests(w.Hub, func(r lab.Request) bool {
+		return r.User != "system:serviceaccount:fleet:poolkeeper"
+	}))
 
 	assert.ErrorContains(t, r.try("upgrade", twoShards), "upgrade with controller.replicas=0 first")
 	r.helm("upgrade", twoShards, "--set=controller.replicas=0")
@@ -88,7 +92,8 @@ func TestHelmInstallsUpgradesAndUninstallsWithoutLosingAPool(t *testing.T) {
 
 	// The controller still runs, as a pod does for a moment.
 	require.NoError(t, r.try("uninstall"))
-	assert.Empty(t, w.kubectl("get", "deployments,clusterroles,clusterrolebindings", "-A", "-o=name", "-l=app.kubernetes.io/name"))
+	assert.Empty(t,
+		w.kubectl("get", "deployments,clusterroles,clusterrolebindings", "-A", "-o=name", "-l=app.kubernetes.io/name"))
 	assert.Empty(t, w.kubectl("get", "crds", "-o=jsonpath={.items[*].metadata.deletionTimestamp}"))
 	var pool hivev1.MachinePool
 	require.NoError(t, w.Hub.Client.Get(w.ctx, client.ObjectKeyFromObject(c.pool), &pool))
@@ -109,7 +114,8 @@ func (r release) newScraper(deployment appsv1.Deployment) scraper {
 	service := typed[corev1.Service](t, all, "Service/poolkeeper-metrics")
 	const mounted = "/etc/poolkeeper-metrics"
 	require.Contains(t, pod.Containers[0].Args, "--metrics-cert-dir="+mounted)
-	require.Equal(t, service.Annotations["service.beta.openshift.io/serving-cert-secret-name"], volumeAt(t, pod, mounted).Secret.SecretName)
+	require.Equal(t, service.Annotations["service.beta.openshift.io/serving-cert-secret-name"],
+		volumeAt(t, pod, mounted).Secret.SecretName)
 
 	s := scraper{certDir: t.TempDir()}
 	chain, key, err := cert.GenerateSelfSignedCertKey(service.Name+"."+service.Namespace+".svc", nil, nil)
@@ -120,12 +126,16 @@ func (r release) newScraper(deployment appsv1.Deployment) scraper {
 	roots.AppendCertsFromPEM(chain)
 
 	endpoint := func(field string) string {
-		return r.kubectl("get", "servicemonitor/poolkeeper", "-n", r.namespace, "-o=jsonpath={.spec.endpoints[0]."+field+"}")
+		return r.kubectl("get", "servicemonitor/poolkeeper", "-n", r.namespace,
+			"-o=jsonpath={.spec.endpoints[0]."+field+"}")
 	}
 	require.Equal(t, "https", endpoint("scheme"))
-	s.client = &http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots, ServerName: endpoint("tlsConfig.serverName")}}}
+	s.client = &http.Client{Transport: &http.Transport{
+		TLSClientConfig: &tls.Config{RootCAs: roots, ServerName: endpoint("tlsConfig.serverName")},
+	}}
 	secret := typed[corev1.Secret](t, all, "Secret/"+endpoint("authorization.credentials.name"))
-	kubeconfig, err := r.Hub.ServiceAccountKubeconfig(r.ctx, r.namespace, secret.Annotations[corev1.ServiceAccountNameKey])
+	kubeconfig, err := r.Hub.ServiceAccountKubeconfig(r.ctx, r.namespace,
+		secret.Annotations[corev1.ServiceAccountNameKey])
 	require.NoError(t, err)
 	config, err := clientcmd.BuildConfigFromFlags("", kubeconfig)
 	require.NoError(t, err)
@@ -134,7 +144,8 @@ func (r release) newScraper(deployment appsv1.Deployment) scraper {
 }
 
 func (s scraper) get(t require.TestingT, target *replica, token string) (status int, body string) {
-	request, err := http.NewRequestWithContext(target.world.ctx, http.MethodGet, strings.Replace(target.MetricsURL, "http:", "https:", 1), nil)
+	request, err := http.NewRequestWithContext(target.world.ctx, http.MethodGet,
+		strings.Replace(target.MetricsURL, "http:", "https:", 1), nil)
 	require.NoError(t, err)
 	if token != "" {
 		request.Header.Set("Authorization", "Bearer "+token)

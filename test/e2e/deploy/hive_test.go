@@ -49,12 +49,14 @@ func (h *hive) runPods(n int) {
 	require.NoError(h.t, h.Hub.Client.Status().Patch(h.ctx, h.set, status))
 }
 
-// take begins Hive's time with the clusters. It strips their sets of what poolkeeper would put straight back if it wrote at all.
+// take begins Hive's time with the clusters.
+// It strips their sets of what poolkeeper would put straight back if it wrote at all.
 func (h *hive) take(clusters ...*workers) {
 	h.forgetRequests(h.Hub)
 	for _, c := range clusters {
 		h.forgetRequests(c.Spoke.Server)
-		_, err := c.Spoke.Kubectl(h.ctx, "-n", lab.MachineNamespace, "annotate", "machinesets.machine.openshift.io", "--all", "poolkeeper.io/owner-")
+		_, err := c.Spoke.Kubectl(h.ctx, "-n", lab.MachineNamespace, "annotate", "machinesets.machine.openshift.io",
+			"--all", "poolkeeper.io/owner-")
 		require.NoError(h.t, err)
 	}
 	h.has = append(h.has, clusters...)
@@ -73,7 +75,9 @@ func (h *hive) assertAlone(when string) {
 	h.awaitPolls()
 	for _, c := range h.has {
 		require.Empty(h.t, h.writes(c.Spoke.Server), "writes to %s %s", c.Name, when)
-		require.Empty(h.t, slices.DeleteFunc(h.writes(h.Hub), func(r lab.Request) bool { return r.Namespace != c.Name }), "writes about %s %s", c.Name, when)
+		require.Empty(h.t, slices.DeleteFunc(h.writes(h.Hub), func(r lab.Request) bool {
+			return r.Namespace != c.Name
+		}), "writes about %s %s", c.Name, when)
 	}
 }
 

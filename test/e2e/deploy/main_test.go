@@ -1,4 +1,5 @@
-// Package deploy_test applies what config/ ships to a real API server, and runs `poolkeeper run` as its Deployments would.
+// Package deploy_test applies what config/ ships to a real API server,
+// and runs `poolkeeper run` as its Deployments would.
 package deploy_test
 
 import (
@@ -62,7 +63,8 @@ func (w *world) kubectl(args ...string) string {
 func (w *world) apply(kustomization string) []appsv1.Deployment {
 	w.t.Helper()
 	var list metav1.List
-	require.NoError(w.t, json.Unmarshal([]byte(w.kubectl("apply", "--warnings-as-errors", "-o=json", "-k", kustomization)), &list))
+	require.NoError(w.t,
+		json.Unmarshal([]byte(w.kubectl("apply", "--warnings-as-errors", "-o=json", "-k", kustomization)), &list))
 	var deployments []appsv1.Deployment
 	for _, item := range list.Items {
 		var object metav1.TypeMeta

@@ -66,7 +66,9 @@ func TestOnlyTheStandaloneOverlayReplacesHivesCRDs(t *testing.T) {
 
 func TestPodPassesTheRestrictedLevel(t *testing.T) {
 	w := newWorld(t)
-	pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: w.deployment.Namespace, Name: "probe"}, Spec: w.deployment.Spec.Template.Spec}
+	pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{
+		Namespace: w.deployment.Namespace, Name: "probe",
+	}, Spec: w.deployment.Spec.Template.Spec}
 	require.NoError(t, w.Hub.Client.Create(w.ctx, pod.DeepCopy(), client.DryRunAll))
 
 	pod.Spec.SecurityContext = nil

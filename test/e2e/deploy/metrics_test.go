@@ -21,7 +21,8 @@ func assertSeriesExist(t *testing.T, query rule, metrics lab.Metrics) {
 		known = append(known, made[1]) // By label_replace.
 	}
 	// What is left without these is the names of series.
-	syntax := regexp.MustCompile(`"[^"]*"|\{[^}]*}|\[[^]]*]|\b(by|on) \([^)]*\)|\w+\(|\b(sum|max|count|and|or|unless|up|\d+)\b`)
+	syntax := regexp.MustCompile(
+		`"[^"]*"|\{[^}]*}|\[[^]]*]|\b(by|on) \([^)]*\)|\w+\(|\b(sum|max|count|and|or|unless|up|\d+)\b`)
 	names := regexp.MustCompile(`\w+`).FindAllString(syntax.ReplaceAllString(query.Expr, " "), -1)
 	require.NotEmpty(t, names, query.Alert)
 	for _, name := range names {
@@ -30,7 +31,8 @@ func assertSeriesExist(t *testing.T, query rule, metrics lab.Metrics) {
 			known = append(known, label.GetName())
 		}
 	}
-	for _, match := range regexp.MustCompile(`(\w+)(?:=|!=|=~|!~)"|(?:by|on) \(([^)]*)\)`).FindAllStringSubmatch(query.Expr, -1) {
+	for _, match := range regexp.MustCompile(`(\w+)(?:=|!=|=~|!~)"|(?:by|on) \(([^)]*)\)`).
+		FindAllStringSubmatch(query.Expr, -1) {
 		assert.Subset(t, known, strings.Split(match[1]+match[2], ", "), "the labels that %s needs", query.Alert)
 	}
 }
@@ -62,7 +64,8 @@ func TestMetricsDoNotGrowWithTheFleetUnlessAskedAndServeTheAlertsAndTheDashboard
 			for _, series := range family.GetMetric() {
 				for _, label := range series.GetLabel() {
 					names := func(particular string) bool { return strings.Contains(label.GetValue(), particular) }
-					assert.False(t, slices.ContainsFunc(particulars, names), "%s has the label %s=%q", name, label.GetName(), label.GetValue())
+					assert.False(t, slices.ContainsFunc(particulars, names), "%s has the label %s=%q",
+						name, label.GetName(), label.GetValue())
 				}
 			}
 		}

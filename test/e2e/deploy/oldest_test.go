@@ -49,13 +49,15 @@ func TestAdmissionPolicyGuardsThePlatformAndJudgesLabelsAsKubernetesDoes(t *test
 	require.NoError(t, w.Hub.Client.Create(w.ctx, pool))
 	pool.Spec.Platform.AWS.InstanceType = "c7i.large"
 	lab.Eventually(t, func(t *assert.CollectT) {
-		assert.ErrorContains(t, w.Hub.Client.Update(w.ctx, pool.DeepCopy(), client.DryRunAll), "spec.platform is immutable")
+		assert.ErrorContains(t, w.Hub.Client.Update(w.ctx, pool.DeepCopy(), client.DryRunAll),
+			"spec.platform is immutable")
 	})
 
 	long := func(n int) string { return strings.Repeat("a", n) }
 	for _, text := range []string{
 		"", "a", "A_b-c.9", "-a", "a.", "two words", "é", "a\n", long(63), long(64),
-		"a/b", "a.b-c/D", "a/b/c", "/a", "a/", "A/b", "a..b/c", "a_b/c", "a-.b/c", long(253) + "/" + long(63), long(254) + "/a", "a/" + long(64),
+		"a/b", "a.b-c/D", "a/b/c", "/a", "a/", "A/b", "a..b/c", "a_b/c", "a-.b/c", long(253) + "/" + long(63),
+		long(254) + "/a", "a/" + long(64),
 	} {
 		for _, label := range [][2]string{{text, "value"}, {"key", text}} {
 			pool := cluster.Pool("labelled", 1)

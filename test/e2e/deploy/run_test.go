@@ -32,12 +32,15 @@ func TestShippedRBACCoversAPoolsWholeLife(t *testing.T) {
 	require.NoError(t, w.Hub.Client.Delete(w.ctx, c.pool))
 	require.NoError(t, c.Spoke.AwaitWorkers(w.ctx, 0))
 	lab.Eventually(t, func(t *assert.CollectT) {
-		assert.True(t, apierrors.IsNotFound(w.Hub.Client.Get(w.ctx, client.ObjectKeyFromObject(c.pool), c.pool)), "the pool is still there")
+		assert.True(t, apierrors.IsNotFound(w.Hub.Client.Get(w.ctx, client.ObjectKeyFromObject(c.pool), c.pool)),
+			"the pool is still there")
 	})
 	r.terminate()
 
 	assert.Empty(t, w.requests(w.Hub, func(r lab.Request) bool { return r.Code == http.StatusForbidden }))
-	assert.Empty(t, w.requests(w.Hub, func(r lab.Request) bool { return r.User != "system:serviceaccount:poolkeeper:poolkeeper" }))
+	assert.Empty(t, w.requests(w.Hub, func(r lab.Request) bool {
+		return r.User != "system:serviceaccount:poolkeeper:poolkeeper"
+	}))
 	assert.Equal(t, []string{""}, w.leaseHolders(), "SIGTERM leaves the Lease free")
 }
 
@@ -46,7 +49,8 @@ func TestWaitsForAllThatItNeedsAndTouchesNothingMeanwhile(t *testing.T) {
 	w.kubectl("delete", "-k", lab.HiveCRDs)
 	hive := w.addHive()
 	r := w.launch(w.deployment, quickPoll, "--config-ssm-path=/poolkeeper")
-	r.awaitWaitingFor("machinepools.hive.openshift.io", "clusterdeployments.hive.openshift.io", "/poolkeeper", hive.Name)
+	r.awaitWaitingFor("machinepools.hive.openshift.io", "clusterdeployments.hive.openshift.io",
+		"/poolkeeper", hive.Name)
 
 	w.apply(standalone)
 	w.awaitCRDs()
@@ -109,7 +113,9 @@ func TestMalformedSettingExitsTwoAndIsNamed(t *testing.T) {
 	require.NoError(t, os.WriteFile(file, []byte("registration-grace: soonish\n"), 0o600))
 	w.AWS.PutParameter(fakeaws.Parameter{Name: "/poolkeeper/registration-grace", Value: "soonish"})
 
-	for _, source := range []string{"--registration-grace=soonish", "--config=" + file, "--config-ssm-path=/poolkeeper"} {
+	for _, source := range []string{
+		"--registration-grace=soonish", "--config=" + file, "--config-ssm-path=/poolkeeper",
+	} {
 		r := w.launch(w.deployment, source)
 		code, err := r.Wait(w.ctx)
 		require.NoError(t, err)

@@ -31,7 +31,9 @@ func TestOneReplicaWritesAndTheStandbyTakesOverWhenItIsKilled(t *testing.T) {
 	w := newWorld(t)
 	c := w.addWorkers(w.Spoke)
 	// Shorter than the default, yet long enough for a busy machine to renew in time.
-	timing := []string{"--leader-elect-lease-duration=8s", "--leader-elect-renew-deadline=7s", "--leader-elect-retry-period=250ms"}
+	timing := []string{
+		"--leader-elect-lease-duration=8s", "--leader-elect-renew-deadline=7s", "--leader-elect-retry-period=250ms",
+	}
 	leader := w.launch(w.deployment, timing...)
 	c.await(2)
 	standby := w.launch(w.deployment, timing...)

@@ -55,7 +55,8 @@ func tryHelm(t *testing.T, kubeconfig string, args ...string) (string, error) {
 }
 
 func tryRender(t *testing.T, args ...string) (string, error) {
-	return tryHelm(t, os.DevNull, append([]string{"template", "poolkeeper", chart, "--namespace=poolkeeper"}, args...)...)
+	return tryHelm(t, os.DevNull,
+		append([]string{"template", "poolkeeper", chart, "--namespace=poolkeeper"}, args...)...)
 }
 
 func render(t *testing.T, args ...string) objects {

@@ -22,7 +22,9 @@ func TestTheCRDRefusesAnEmptySelectorOrABadTaint(t *testing.T) {
 	w := newWorld(t)
 	expression := func(operator metav1.LabelSelectorOperator, values ...string) func(*rule) {
 		return func(r *rule) {
-			r.Spec.NodeSelector = metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{{Key: "k", Operator: operator, Values: values}}}
+			r.Spec.NodeSelector = metav1.LabelSelector{
+				MatchExpressions: []metav1.LabelSelectorRequirement{{Key: "k", Operator: operator, Values: values}},
+			}
 		}
 	}
 	for _, refusal := range []struct {
@@ -39,7 +41,8 @@ func TestTheCRDRefusesAnEmptySelectorOrABadTaint(t *testing.T) {
 		{func(r *rule) { bootstrapOnly(r); r.Spec.ConditionPolicy = readiness.AnyOf }, "anyOf needs"},
 		{func(r *rule) { bootstrapOnly(r); r.Spec.Conditions[0].DefaultStatus = "True" }, "defaultStatus needs"},
 	} {
-		assert.ErrorContains(t, w.Client.Create(w.ctx, newRule("net", refusal.option), client.DryRunAll), refusal.message)
+		assert.ErrorContains(t, w.Client.Create(w.ctx, newRule("net", refusal.option), client.DryRunAll),
+			refusal.message)
 	}
 	w.addRule("exists", expression("Exists"))
 	w.addRule("not-in", expression("NotIn", "v"))
@@ -48,10 +51,13 @@ func TestTheCRDRefusesAnEmptySelectorOrABadTaint(t *testing.T) {
 func TestWhatMayChangeInARule(t *testing.T) {
 	w := newWorld(t)
 	net := w.addRule("net")
-	w.patch(net, `{"spec":{"conditionPolicy":"allOf","dryRun":true,"taint":{"value":"once","timeAdded":"2020-01-01T00:00:00Z"}}}`)
+	w.patch(net,
+		`{"spec":{"conditionPolicy":"allOf","dryRun":true,"taint":{"value":"once",`+
+			`"timeAdded":"2020-01-01T00:00:00Z"}}}`)
 
 	for _, spec := range []string{
-		`{"conditionPolicy":"anyOf"}`, `{"enforcementMode":"bootstrap-only"}`, `{"nodeSelector":{"matchLabels":{"pool":"b"}}}`,
+		`{"conditionPolicy":"anyOf"}`, `{"enforcementMode":"bootstrap-only"}`,
+		`{"nodeSelector":{"matchLabels":{"pool":"b"}}}`,
 		`{"conditions":[{"type":"net","requiredStatus":"False"}]}`, `{"taint":{"key":"readiness.k8s.io/other"}}`,
 		`{"taint":{"effect":"NoExecute"}}`, `{"taint":{"value":"twice"}}`, `{"taint":{"value":null}}`,
 	} {
@@ -66,7 +72,8 @@ func (w *world) storeUnchecked(r *rule) {
 	w.t.Cleanup(restore)
 	w.kubectl("patch", "crd", "nodereadinessrules."+readiness.Group, "--type=json", "-p", `[
 		{"op":"remove","path":"/spec/versions/0/selectableFields"},
-		{"op":"replace","path":"/spec/versions/0/schema/openAPIV3Schema","value":{"type":"object","x-kubernetes-preserve-unknown-fields":true}}]`)
+		{"op":"replace","path":"/spec/versions/0/schema/openAPIV3Schema","value":{"type":"object",
+			"x-kubernetes-preserve-unknown-fields":true}}]`)
 	require.NoError(w.t, lab.Await(w.ctx, func(ctx context.Context) error { return w.Client.Create(ctx, r) }))
 	restore()
 	lab.Eventually(w.t, func(t *assert.CollectT) {
@@ -104,9 +111,12 @@ func TestPodsPassTheRestrictedLevel(t *testing.T) {
 	var gate appsv1.Deployment
 	var reporter appsv1.DaemonSet
 	require.NoError(t, w.Client.Get(w.ctx, client.ObjectKey{Namespace: gateAccount, Name: gateAccount}, &gate))
-	require.NoError(t, w.Client.Get(w.ctx, client.ObjectKey{Namespace: reporterAccount, Name: reporterAccount}, &reporter))
+	require.NoError(t,
+		w.Client.Get(w.ctx, client.ObjectKey{Namespace: reporterAccount, Name: reporterAccount}, &reporter))
 
-	for namespace, spec := range map[string]corev1.PodSpec{gateAccount: gate.Spec.Template.Spec, reporterAccount: reporter.Spec.Template.Spec} {
+	for namespace, spec := range map[string]corev1.PodSpec{
+		gateAccount: gate.Spec.Template.Spec, reporterAccount: reporter.Spec.Template.Spec,
+	} {
 		pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "probe"}, Spec: spec}
 		require.NoError(t, w.Client.Create(w.ctx, pod.DeepCopy(), client.DryRunAll))
 		pod.Spec.SecurityContext = nil

@@ -77,7 +77,8 @@ func nodeWithImages(name string) *corev1.Node {
 	node := newNode(name)
 	node.Labels[corev1.LabelHostname] = name
 	for i := range 20 {
-		node.Status.Images = append(node.Status.Images, corev1.ContainerImage{Names: []string{fmt.Sprintf("example.com/image@sha256:%064d", i)}})
+		node.Status.Images = append(node.Status.Images,
+			corev1.ContainerImage{Names: []string{fmt.Sprintf("example.com/image@sha256:%064d", i)}})
 	}
 	return node
 }

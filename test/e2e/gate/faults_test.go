@@ -64,7 +64,8 @@ func TestUndecodableStatusIsReplaced(t *testing.T) {
 	w := newWorld(t)
 	w.addNode("n")
 	net := w.addRule("net")
-	w.kubectl("patch", "nrr", "net", "--subresource=status", "--type=merge", "-p", `{"status":{"nodeEvaluations":[{"nodeName":"n",
+	w.kubectl("patch", "nrr", "net", "--subresource=status", "--type=merge", "-p",
+		`{"status":{"nodeEvaluations":[{"nodeName":"n",
 		"conditionResults":[{"type":"net","requiredStatus":"True","currentStatus":"Unknown"}],
 		"taintStatus":"Present","lastEvaluationTime":"`+lowerCaseTime+`"}]}}`)
 	w.launchGate()
@@ -74,7 +75,8 @@ func TestUndecodableStatusIsReplaced(t *testing.T) {
 	w.awaitApplied(net, "n")
 }
 
-// undoing stands in for a webhook that undoes each patch for as long as undo is set: it sends an empty one in its place.
+// undoing stands in for a webhook that undoes each patch for as long as undo is set:
+// it sends an empty one in its place.
 func undoing(undo *atomic.Bool) func(*httputil.ReverseProxy) http.Handler {
 	return func(proxy *httputil.ReverseProxy) http.Handler {
 		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {

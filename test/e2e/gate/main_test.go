@@ -113,7 +113,9 @@ func newRule(name string, options ...func(*rule)) *rule {
 		NodeSelector:    metav1.LabelSelector{MatchLabels: map[string]string{"pool": "a"}},
 		Taint:           readiness.Taint{Key: gateKey, Effect: corev1.TaintEffectNoSchedule},
 		EnforcementMode: readiness.Continuous,
-		Conditions:      []readiness.Requirement{{Type: corev1.NodeConditionType(name), RequiredStatus: corev1.ConditionTrue}},
+		Conditions: []readiness.Requirement{
+			{Type: corev1.NodeConditionType(name), RequiredStatus: corev1.ConditionTrue},
+		},
 	}}
 	for _, option := range options {
 		option(r)
@@ -139,7 +141,8 @@ func (w *world) deleteRule(r *rule) {
 func (w *world) awaitGone(r *rule) {
 	w.t.Helper()
 	lab.Eventually(w.t, func(t *assert.CollectT) {
-		assert.True(t, apierrors.IsNotFound(w.Client.Get(w.ctx, client.ObjectKeyFromObject(r), &rule{})), "the rule is still there")
+		assert.True(t, apierrors.IsNotFound(w.Client.Get(w.ctx, client.ObjectKeyFromObject(r), &rule{})),
+			"the rule is still there")
 	})
 }
 

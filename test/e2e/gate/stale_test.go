@@ -39,7 +39,9 @@ func (h heldBack) Read(buffer []byte) (int, error) {
 }
 
 // launchBehind starts a command whose requests go through the handler, which is given a proxy to the API server.
-func (w *world) launchBehind(account string, command lab.Command, handler func(*httputil.ReverseProxy) http.Handler) *lab.Process {
+func (w *world) launchBehind(
+	account string, command lab.Command, handler func(*httputil.ReverseProxy) http.Handler,
+) *lab.Process {
 	config, err := clientcmd.BuildConfigFromFlags("", w.kubeconfigOf(account))
 	require.NoError(w.t, err)
 	target, err := url.Parse(config.Host)
@@ -53,7 +55,8 @@ func (w *world) launchBehind(account string, command lab.Command, handler func(*
 	w.t.Cleanup(server.Close)
 
 	kubeconfig := filepath.Join(w.t.TempDir(), "kubeconfig")
-	require.NoError(w.t, os.WriteFile(kubeconfig, []byte(`{current-context: c, contexts: [{name: c, context: {cluster: c}}],
+	require.NoError(w.t,
+		os.WriteFile(kubeconfig, []byte(`{current-context: c, contexts: [{name: c, context: {cluster: c}}],
  clusters: [{name: c, cluster: {server: "`+server.URL+`"}}]}`), 0o600))
 	command.Args = append(command.Args, "--kubeconfig", kubeconfig)
 	process := w.launch(account, command)
@@ -98,7 +101,9 @@ func TestStaleRulesRemoveNoTaint(t *testing.T) {
 	}
 
 	w.awaitTaints("free")
-	lab.Eventually(t, func(t *assert.CollectT) { assert.NotContains(t, w.node(t, "n").Annotations, heldBy+string(net.UID)) })
+	lab.Eventually(t, func(t *assert.CollectT) {
+		assert.NotContains(t, w.node(t, "n").Annotations, heldBy+string(net.UID))
+	})
 	assert.Equal(t, []string{gateKey}, taintKeys(w.node(t, "n")))
 
 	// Nothing tells the gate of this, so it has to look again by itself.
@@ -130,7 +135,9 @@ func TestCleanupIsVerifiedPastAStaleInformer(t *testing.T) {
 	resume := stall()
 	w.addNode("unseen", gateKey)
 	require.NoError(t, w.Client.Delete(w.ctx, net))
-	lab.Eventually(t, func(t *assert.CollectT) { assert.Contains(t, gate.Log(), "the cleanup has yet to reach Node unseen") })
+	lab.Eventually(t, func(t *assert.CollectT) {
+		assert.Contains(t, gate.Log(), "the cleanup has yet to reach Node unseen")
+	})
 	require.NoError(t, w.Client.Get(w.ctx, client.ObjectKeyFromObject(net), &rule{}))
 
 	resume()

@@ -18,7 +18,8 @@ func (w *world) awaitDryRun(r *rule, affected, add, remove int32) {
 	lab.Eventually(w.t, func(t *assert.CollectT) {
 		results := w.statusOf(t, r).DryRunResults
 		require.NotNil(t, results)
-		assert.Equal(t, []int32{affected, add, remove}, []int32{results.AffectedNodes, results.TaintsToAdd, results.TaintsToRemove})
+		assert.Equal(t, []int32{affected, add, remove},
+			[]int32{results.AffectedNodes, results.TaintsToAdd, results.TaintsToRemove})
 	})
 }
 
@@ -116,7 +117,8 @@ func TestStatusOfTheLargestRuleIsCutToFit(t *testing.T) {
 	largest := w.addRule("largest", func(r *rule) {
 		r.Spec.Conditions = nil
 		for i := range 32 {
-			r.Spec.Conditions = append(r.Spec.Conditions, newRule(fmt.Sprint(strings.Repeat("c", 314), i)).Spec.Conditions...)
+			r.Spec.Conditions = append(r.Spec.Conditions,
+				newRule(fmt.Sprint(strings.Repeat("c", 314), i)).Spec.Conditions...)
 		}
 	})
 	w.launchGate()

@@ -27,7 +27,8 @@ func TestContinuousRuleFollowsTheConditionWithOnePatchAChange(t *testing.T) {
 	w.awaitTaints("n", "dedicated", gateKey)
 	assert.JSONEq(t, `{"rule":"net","key":"readiness.k8s.io/gate","effect":"NoSchedule"}`,
 		w.node(t, "n").Annotations["poolkeeper.io/held-by-"+string(net.UID)])
-	w.awaitMetrics(gate.MetricsURL, `node_readiness_rule_nodes{rule="net",state="held"} 1`, `node_readiness_nodes_by_state{rule="net",state="not_ready"} 1`)
+	w.awaitMetrics(gate.MetricsURL, `node_readiness_rule_nodes{rule="net",state="held"} 1`,
+		`node_readiness_nodes_by_state{rule="net",state="not_ready"} 1`)
 	w.report("n", "net", "True")
 	w.awaitTaints("n", "dedicated")
 
@@ -63,7 +64,8 @@ func TestBootstrapOnlyRuleIsDoneForGood(t *testing.T) {
 	w.report("n", "net", "True")
 	w.awaitTaints("n")
 	assert.Equal(t, map[string]string{completed + string(net.UID): `{"rule-name":"net"}`}, w.node(t, "n").Annotations)
-	w.awaitMetrics(gate.MetricsURL, `node_readiness_bootstrap_completed_total{rule="net"} 1`, `node_readiness_bootstrap_duration_seconds_count{rule="net"} 1`)
+	w.awaitMetrics(gate.MetricsURL, `node_readiness_bootstrap_completed_total{rule="net"} 1`,
+		`node_readiness_bootstrap_duration_seconds_count{rule="net"} 1`)
 
 	w.report("n", "net", "False")
 	lab.Eventually(t, func(t *assert.CollectT) {
@@ -97,7 +99,10 @@ func TestNodeEventsAreDroppedBeforeTheyDelayATaint(t *testing.T) {
 	var keys []string
 	for i := range 30 {
 		keys = append(keys, fmt.Sprint(gateKey, i))
-		w.addRule(fmt.Sprint("r", i), func(r *rule) { r.Spec.Taint.Key, r.Finalizers = keys[i], []string{readiness.Finalizer} })
+		w.addRule(fmt.Sprint("r", i), func(r *rule) {
+			r.Spec.Taint.Key = keys[i]
+			r.Finalizers = []string{readiness.Finalizer}
+		})
 	}
 	names := w.inParallel(100, func(name string) error { return w.Client.Create(w.ctx, newNode(name)) })
 	gate := w.launchGate()
@@ -114,8 +119,10 @@ func TestNodeEventsAreDroppedBeforeTheyDelayATaint(t *testing.T) {
 // heartbeat renews a condition as a kubelet does, with a new time and message but the same status.
 func (w *world) heartbeat(node, condition string, at time.Time) {
 	w.t.Helper()
-	patch := fmt.Appendf(nil, `{"status":{"conditions":[{"type":%q,"lastHeartbeatTime":%q,"message":%[2]q}]}}`, condition, at.Format(time.RFC3339))
-	require.NoError(w.t, w.Client.Status().Patch(w.ctx, newNode(node), client.RawPatch(types.StrategicMergePatchType, patch)))
+	patch := fmt.Appendf(nil, `{"status":{"conditions":[{"type":%q,"lastHeartbeatTime":%q,"message":%[2]q}]}}`,
+		condition, at.Format(time.RFC3339))
+	require.NoError(w.t,
+		w.Client.Status().Patch(w.ctx, newNode(node), client.RawPatch(types.StrategicMergePatchType, patch)))
 }
 
 func TestHeartbeatsAndRestartsWriteNothing(t *testing.T) {
@@ -228,7 +235,8 @@ func (w *world) refuseWritesTo(object client.Object) (allow func()) {
 	lab.Eventually(w.t, func(t *assert.CollectT) {
 		kind, err := w.Client.GroupVersionKindFor(object)
 		require.NoError(t, err)
-		_, err = w.Kubectl(w.ctx, "annotate", kind.Kind, object.GetName(), "probe=1", "--dry-run=server", "--as=gate", "--as-group=system:masters")
+		_, err = w.Kubectl(w.ctx, "annotate", kind.Kind, object.GetName(), "probe=1", "--dry-run=server", "--as=gate",
+			"--as-group=system:masters")
 		assert.ErrorContains(t, err, "refused for the test")
 	})
 	return func() { w.patch(object, `{"metadata":{"labels":{"refuse":null}}}`) }

@@ -26,7 +26,9 @@ func TestTakeoverFromNodeReadinessController(t *testing.T) {
 	require.NoError(t, w.EnsureNamespace(w.ctx, "nrr-system"))
 	lease := &coordinationv1.Lease{
 		ObjectMeta: metav1.ObjectMeta{Namespace: "nrr-system", Name: "ba65f13e.readiness.node.x-k8s.io"},
-		Spec:       coordinationv1.LeaseSpec{HolderIdentity: new("old"), RenewTime: new(metav1.NowMicro()), LeaseDurationSeconds: new(int32(3600))},
+		Spec: coordinationv1.LeaseSpec{
+			HolderIdentity: new("old"), RenewTime: new(metav1.NowMicro()), LeaseDurationSeconds: new(int32(3600)),
+		},
 	}
 	w.create(lease)
 
@@ -42,7 +44,8 @@ func TestTakeoverFromNodeReadinessController(t *testing.T) {
 		assert.Equal(t, version, w.node(t, name).ResourceVersion, name)
 	}
 	lab.Eventually(t, func(t *assert.CollectT) {
-		assert.Equal(t, []string{"TaintAdopted: Adopted taint readiness.k8s.io/gate:NoSchedule for rule net"}, w.events(t, "held"))
+		assert.Equal(t, []string{"TaintAdopted: Adopted taint readiness.k8s.io/gate:NoSchedule for rule net"},
+			w.events(t, "held"))
 	})
 
 	w.patch(newNode("held"), `{"metadata":{"labels":{"pool":"b"}}}`)

@@ -1,4 +1,5 @@
-// Package leader_test freezes the real `run` and `gate` past their renew deadline, and looks at what they write on waking.
+// Package leader_test freezes the real `run` and `gate` past their renew deadline,
+// and looks at what they write on waking.
 package leader_test
 
 import (
@@ -66,7 +67,8 @@ func launchLeader(t *testing.T, command string, cluster *lab.Server) *leader {
 	t.Cleanup(server.Close)
 
 	kubeconfig := filepath.Join(t.TempDir(), "kubeconfig")
-	require.NoError(t, os.WriteFile(kubeconfig, []byte(`{current-context: c, contexts: [{name: c, context: {cluster: c}}],
+	require.NoError(t,
+		os.WriteFile(kubeconfig, []byte(`{current-context: c, contexts: [{name: c, context: {cluster: c}}],
  clusters: [{name: c, cluster: {server: "`+server.URL+`"}}]}`), 0o600))
 	l.Process, err = shared.Launch(t.Context(), lab.Command{Kubeconfig: kubeconfig, Args: []string{
 		command, "--leader-elect", "--leader-elect-renew-deadline=" + renewDeadline.String(),
@@ -77,7 +79,8 @@ func launchLeader(t *testing.T, command string, cluster *lab.Server) *leader {
 	return l
 }
 
-// missDeadline calls meanwhile while the leader is frozen. It checks that waking brings no write, and then lets it renew.
+// missDeadline calls meanwhile while the leader is frozen.
+// It checks that waking brings no write, and then lets it renew.
 func (l *leader) missDeadline(t *testing.T, meanwhile func()) {
 	require.NoError(t, syscall.Kill(l.PID(), syscall.SIGSTOP))
 	l.refusing.Store(true)
@@ -91,7 +94,9 @@ func (l *leader) missDeadline(t *testing.T, meanwhile func()) {
 	require.NoError(t, syscall.Kill(l.PID(), syscall.SIGCONT))
 
 	// A freeze in the middle of a renewal ends the leadership at once, and then no write is even tried.
-	lab.Eventually(t, func(t *assert.CollectT) { assert.Regexp(t, "Holding back writes|the lease is lost", l.Log()[before:]) })
+	lab.Eventually(t, func(t *assert.CollectT) {
+		assert.Regexp(t, "Holding back writes|the lease is lost", l.Log()[before:])
+	})
 	refused := l.refused.Load()
 	lab.Eventually(t, func(t *assert.CollectT) { assert.Greater(t, l.refused.Load(), refused+10) })
 	for _, server := range servers {
@@ -120,7 +125,8 @@ func TestRunWritesNothingUntilItHasRenewed(t *testing.T) {
 	awaitSize("worker", 1)
 
 	run.missDeadline(t, func() {
-		require.NoError(t, l.Hub.Client.Patch(t.Context(), pool, client.RawPatch(types.MergePatchType, []byte(`{"spec":{"replicas":2}}`))))
+		require.NoError(t, l.Hub.Client.Patch(t.Context(), pool,
+			client.RawPatch(types.MergePatchType, []byte(`{"spec":{"replicas":2}}`))))
 		require.NoError(t, l.Hub.Client.Create(t.Context(), added))
 	})
 	awaitSize("worker", 2)

@@ -55,7 +55,8 @@ func TestAPoolsIdentityIsImmutableAndItsPlatformNeedsTheOverride(t *testing.T) {
 	p := newWorld(t).add(unregistered().Pool("worker", 3))
 
 	assert.ErrorContains(t, p.tryEdit(func(p *hivev1.MachinePool) { p.Spec.Name = "infra" }), "name is immutable")
-	assert.ErrorContains(t, p.tryEdit(func(p *hivev1.MachinePool) { p.Spec.ClusterDeploymentRef.Name = "other" }), "clusterDeploymentRef is immutable")
+	assert.ErrorContains(t, p.tryEdit(func(p *hivev1.MachinePool) { p.Spec.ClusterDeploymentRef.Name = "other" }),
+		"clusterDeploymentRef is immutable")
 	assert.ErrorContains(t, p.tryEdit(instanceType("c7i.large")), override)
 	assert.ErrorContains(t, p.tryEdit(instanceType("c7i.large"), annotation(override, "yes")), override)
 	assert.NoError(t, p.tryEdit(instanceType("c7i.large"), annotation(override, "True")))
@@ -99,10 +100,12 @@ func TestAPoolPastALimitIsRefusedBeforeAnyWrite(t *testing.T) {
 		{changed(c.Pool("zones", 1), zones(many...)), "TooManyPlacements", "100"},
 		{changed(c.Pool("subnets", 1), subnets(many...)), "TooManyPlacements", "100"},
 		{changed(c.Pool("tainted", 1), taints(corev1.Taint{Key: "batch", Effect: "Never"})), "InvalidPool", "Never"},
-		{changed(c.Pool("elsewhere", 1), platform(hivev1.GCPFields{InstanceType: "n2-standard-4"}.Platform())), "InvalidPool", "platform"},
-		{changed(c.Pool("grouped", 1), annotation("hive.openshift.io/extra-worker-security-group", "audited"), func(p *hivev1.MachinePool) {
-			p.Spec.Platform.AWS.AdditionalSecurityGroupIDs = []string{"sg-01"}
-		}), "SecurityGroupOptionConflict", "additionalSecurityGroupIDs"},
+		{changed(c.Pool("elsewhere", 1),
+			platform(hivev1.GCPFields{InstanceType: "n2-standard-4"}.Platform())), "InvalidPool", "platform"},
+		{changed(c.Pool("grouped", 1),
+			annotation("hive.openshift.io/extra-worker-security-group", "audited"), func(p *hivev1.MachinePool) {
+				p.Spec.Platform.AWS.AdditionalSecurityGroupIDs = []string{"sg-01"}
+			}), "SecurityGroupOptionConflict", "additionalSecurityGroupIDs"},
 	} {
 		p := w.add(tc.pool)
 		p.reports("UnsupportedConfiguration=True "+tc.reason, tc.mention)

@@ -17,7 +17,8 @@ import (
 
 type bounds struct{ least, most int32 }
 
-// hasAutoscalers waits until the spoke's MachineAutoscalers, in order of name, have these bounds and each scales its namesake.
+// hasAutoscalers waits until the spoke's MachineAutoscalers, in order of name,
+// have these bounds and each scales its namesake.
 func (w *world) hasAutoscalers(want ...bounds) {
 	w.t.Helper()
 	lab.Eventually(w.t, func(t *assert.CollectT) {
@@ -33,7 +34,9 @@ func (w *world) hasAutoscalers(want ...bounds) {
 }
 
 func targeting(set string) autoscalingv1beta1.CrossVersionObjectReference {
-	return autoscalingv1beta1.CrossVersionObjectReference{APIVersion: "machine.openshift.io/v1beta1", Kind: "MachineSet", Name: set}
+	return autoscalingv1beta1.CrossVersionObjectReference{
+		APIVersion: "machine.openshift.io/v1beta1", Kind: "MachineSet", Name: set,
+	}
 }
 
 func sized(count int32) func(*machinev1.MachineSet) {
@@ -61,7 +64,9 @@ func TestAutoscalingIsSwitchedOnNarrowedAndSwitchedOff(t *testing.T) {
 	assert.Equal(t, new(true), clusterAutoscaler.Spec.BalanceSimilarNodeGroups)
 
 	// The cluster's owner tunes its autoscaler, and that scales a set within its bounds.
-	require.NoError(t, tryEdit(w.ctx, w.spoke, clusterAutoscaler, func(a *autoscalingv1.ClusterAutoscaler) { a.Spec.ScaleDown.Enabled = false }))
+	require.NoError(t, tryEdit(w.ctx, w.spoke, clusterAutoscaler, func(a *autoscalingv1.ClusterAutoscaler) {
+		a.Spec.ScaleDown.Enabled = false
+	}))
 	w.editSet(c.SetName("worker", lab.ZoneB), sized(3))
 	lab.Eventually(t, func(t *assert.CollectT) { assert.EqualValues(t, 6, p.get(t).Status.Replicas) })
 	p.hasSets(2, 3, 1)
@@ -74,14 +79,17 @@ func TestAutoscalingIsSwitchedOnNarrowedAndSwitchedOff(t *testing.T) {
 	w.hasAutoscalers()
 	p.hasSets(1, 1, 1)
 	require.NoError(t, read())
-	assert.False(t, clusterAutoscaler.Spec.ScaleDown.Enabled, "a ClusterAutoscaler that exists is neither updated nor deleted")
+	assert.False(t, clusterAutoscaler.Spec.ScaleDown.Enabled,
+		"a ClusterAutoscaler that exists is neither updated nor deleted")
 }
 
 func TestASetUnderAForeignAutoscalerIsLeftToIt(t *testing.T) {
 	w, c := onAWS(t, lab.AWSOptions{Zones: []string{lab.ZoneA, lab.ZoneB}})
 	foreign := &autoscalingv1beta1.MachineAutoscaler{
 		ObjectMeta: inMachineAPI("by-hand"),
-		Spec:       autoscalingv1beta1.MachineAutoscalerSpec{MinReplicas: 1, MaxReplicas: 5, ScaleTargetRef: targeting(c.SetName("worker", lab.ZoneA))},
+		Spec: autoscalingv1beta1.MachineAutoscalerSpec{
+			MinReplicas: 1, MaxReplicas: 5, ScaleTargetRef: targeting(c.SetName("worker", lab.ZoneA)),
+		},
 	}
 	w.create(w.spoke, foreign)
 

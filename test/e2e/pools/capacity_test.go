@@ -37,7 +37,8 @@ func (w *world) breakCloud(faults fakecloud.Faults) (mend func()) {
 func assertNeverFewerReady(t *testing.T, history []census, wanted int) {
 	t.Helper()
 	require.Greater(t, len(history), 1)
-	assert.False(t, slices.ContainsFunc(history, func(c census) bool { return c.ready < wanted }), "fewer than %d were ready: %v", wanted, history)
+	assert.False(t, slices.ContainsFunc(history, func(c census) bool { return c.ready < wanted }),
+		"fewer than %d were ready: %v", wanted, history)
 }
 
 // sixInThreeZones returns a pool that has its Nodes, and the history of its workers from then on.
@@ -91,7 +92,8 @@ func TestAnAvoidedZoneIsLeftAndTakenAgainWithoutLosingANode(t *testing.T) {
 	shared.AWS.SetFault(c.AccessKey, fakeaws.Denied)
 	mend := p.breakCloud(fakecloud.Faults{fakecloud.NoCapacity: lab.ZoneC})
 
-	p.editCluster(c.Cluster, func(d *hivev1.ClusterDeployment) { metav1.SetMetaDataAnnotation(&d.ObjectMeta, avoidZones, lab.ZoneA) })
+	p.editCluster(c.Cluster,
+		func(d *hivev1.ClusterDeployment) { metav1.SetMetaDataAnnotation(&d.ObjectMeta, avoidZones, lab.ZoneA) })
 	p.hasSets(1, 3, 3)
 	p.reports(rebalancing, c.SetName("worker", lab.ZoneA))
 
@@ -127,7 +129,9 @@ func TestABlockedDrainIsNamedUntilItEnds(t *testing.T) {
 	machines := w.workers(t)
 	hooked, blocked := &machines[0], &machines[1]
 	setHooks := func(hooks ...machinev1.LifecycleHook) {
-		require.NoError(t, tryEdit(w.ctx, w.spoke, hooked, func(m *machinev1.Machine) { m.Spec.LifecycleHooks.PreDrain = hooks }))
+		require.NoError(t, tryEdit(w.ctx, w.spoke, hooked, func(m *machinev1.Machine) {
+			m.Spec.LifecycleHooks.PreDrain = hooks
+		}))
 	}
 	setHooks(machinev1.LifecycleHook{Name: hook, Owner: "someone"})
 	mend := w.breakCloud(fakecloud.Faults{fakecloud.BlockedDrains: lab.ZoneB})

@@ -63,7 +63,9 @@ func assertWithin(t *testing.T, history []census, size int) {
 	t.Helper()
 	require.Greater(t, len(history), 1)
 	for i, now := range history[1:] {
-		require.GreaterOrEqual(t, now.ready, min(size, history[i].ready), "ready Nodes after event %d of %v", i, history)
-		require.LessOrEqual(t, now.machines, max(size+surge, history[i].machines), "Machines after event %d of %v", i, history)
+		require.GreaterOrEqual(t, now.ready, min(size, history[i].ready), "ready Nodes after event %d of %v",
+			i, history)
+		require.LessOrEqual(t, now.machines, max(size+surge, history[i].machines), "Machines after event %d of %v",
+			i, history)
 	}
 }

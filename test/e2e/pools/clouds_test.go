@@ -28,7 +28,8 @@ func onCloud(t *testing.T, cloud day0.Cloud) (*world, *lab.Cluster) {
 	}
 	var workers []*machinev1.MachineSet
 	for _, zone := range cloud.Zones[:2] {
-		workers = append(workers, c.MachineSet(cloud.SetName(c.InfraID, "worker", zone), "worker", object(cloud.Worker(c.InfraID, zone))))
+		workers = append(workers,
+			c.MachineSet(cloud.SetName(c.InfraID, "worker", zone), "worker", object(cloud.Worker(c.InfraID, zone))))
 	}
 	status := configv1.PlatformStatus{Type: cloud.Infrastructure.Type}
 	if status.Type == configv1.GCPPlatformType {
@@ -42,7 +43,8 @@ func onCloud(t *testing.T, cloud day0.Cloud) (*world, *lab.Cluster) {
 }
 
 func (w *world) setWrites() []string {
-	return slices.DeleteFunc(w.spokeWrites(), func(write string) bool { return !strings.Contains(write, "machinesets") })
+	return slices.DeleteFunc(w.spokeWrites(),
+		func(write string) bool { return !strings.Contains(write, "machinesets") })
 }
 
 func TestTheSpokesWebhooksAcceptGeneratedSetsAndTheirDefaultsCauseNoWrite(t *testing.T) {
@@ -53,27 +55,37 @@ func TestTheSpokesWebhooksAcceptGeneratedSetsAndTheirDefaultsCauseNoWrite(t *tes
 		defaulted string
 	}{
 		{day0.Azure(), []string{
-			`{"type":"Standard_E8s_v5","vmNetworkingType":"Accelerated","osImageID":"/subscriptions/s/resourceGroups/g/providers/Microsoft.Compute/images/i",
-				"osDisk":{"diskSizeGB":512,"diskType":"Standard_LRS","diskEncryptionSet":{"subscriptionId":"s","resourceGroup":"g","name":"k"}}}`,
-			`{"type":"Standard_B4ms","osDisk":{"diskSizeGB":64},"osImage":{"publisher":"p","offer":"o","sku":"s","version":"1"},
-				"virtualNetwork":"v","networkResourceGroupName":"g","computeSubnet":"s","outboundType":"UserDefinedRouting"}`,
+			`{"type":"Standard_E8s_v5","vmNetworkingType":"Accelerated",
+				"osImageID":"/subscriptions/s/resourceGroups/g/providers/Microsoft.Compute/images/i",
+				"osDisk":{"diskSizeGB":512,"diskType":"Standard_LRS","diskEncryptionSet":{"subscriptionId":"s",
+					"resourceGroup":"g","name":"k"}}}`,
+			`{"type":"Standard_B4ms","osDisk":{"diskSizeGB":64},"osImage":{"publisher":"p","offer":"o","sku":"s",
+				"version":"1"},
+				"virtualNetwork":"v","networkResourceGroupName":"g","computeSubnet":"s",
+					"outboundType":"UserDefinedRouting"}`,
 		}, `"publicIP":false`},
 		{day0.GCP(), []string{
-			`{"type":"n4-standard-8","osDisk":{"diskSizeGB":300,"encryptionKey":{"kmsKey":{"name":"k","keyRing":"r","location":"l"},"kmsKeyServiceAccount":"a"}},
-				"networkProjectID":"host","serviceAccount":"db@lab","secureBoot":"Enabled","onHostMaintenance":"Terminate","tags":["db"],
+			`{"type":"n4-standard-8","osDisk":{"diskSizeGB":300,"encryptionKey":{"kmsKey":{"name":"k","keyRing":"r",
+				"location":"l"},"kmsKeyServiceAccount":"a"}},
+				"networkProjectID":"host","serviceAccount":"db@lab","secureBoot":"Enabled",
+					"onHostMaintenance":"Terminate","tags":["db"],
 				"userTags":[{"parentID":"1","key":"k","value":"v"}]}`,
 		}, `"canIPForward":false`},
 		{day0.Nutanix(), []string{
-			`{"cpus":2,"coresPerSocket":4,"memoryMiB":3000,"osDisk":{"diskSizeGiB":200},"bootType":"UEFI","project":{"type":"name","name":"p"},
-				"categories":[{"key":"k","value":"v"}],"gpus":[{"type":"Name","name":"T4"},{"type":"DeviceID","deviceID":7}],
+			`{"cpus":2,"coresPerSocket":4,"memoryMiB":3000,"osDisk":{"diskSizeGiB":200},"bootType":"UEFI",
+				"project":{"type":"name","name":"p"},
+				"categories":[{"key":"k","value":"v"}],"gpus":[{"type":"Name","name":"T4"},{"type":"DeviceID",
+					"deviceID":7}],
 				"dataDisks":[{"diskSize":"1.5Gi"},{"diskSize":5368709120,"deviceProperties":{"adapterType":"SCSI"},
-					"storageConfig":{"storageContainer":{"type":"uuid","uuid":"c"}},"dataSource":{"type":"uuid","uuid":"u"}}]}`,
+					"storageConfig":{"storageContainer":{"type":"uuid","uuid":"c"}},"dataSource":{"type":"uuid",
+						"uuid":"u"}}]}`,
 		}, `"bootType":""`},
 	} {
 		t.Run(tc.cloud.Name, func(t *testing.T) {
 			w, c := onCloud(t, tc.cloud)
 			zone := tc.cloud.Zones[0]
-			require.Contains(t, string(w.set(t, tc.cloud.SetName(c.InfraID, "worker", zone)).Spec.Template.Spec.ProviderSpec.Value.Raw),
+			require.Contains(t,
+				string(w.set(t, tc.cloud.SetName(c.InfraID, "worker", zone)).Spec.Template.Spec.ProviderSpec.Value.Raw),
 				tc.defaulted, "the webhooks are on")
 			described := func(fields string) (on hivev1.MachinePoolPlatform) {
 				require.NoError(t, json.Unmarshal([]byte(`{"`+tc.cloud.Name+`":`+fields+`}`), &on))
@@ -81,7 +93,8 @@ func TestTheSpokesWebhooksAcceptGeneratedSetsAndTheirDefaultsCauseNoWrite(t *tes
 			}
 			pools := []pool{w.add(c.PoolOn(tc.cloud.Pool(8), "plain", 1), overriding())}
 			for i, fields := range tc.full {
-				pools = append(pools, w.add(c.PoolOn(described(fields), "full"+strings.Repeat("er", i), 1), overriding()))
+				pools = append(pools,
+					w.add(c.PoolOn(described(fields), "full"+strings.Repeat("er", i), 1), overriding()))
 			}
 			for _, p := range pools {
 				p.hasSets(1, 0)
@@ -103,7 +116,8 @@ func TestTheSpokesWebhooksAcceptGeneratedSetsAndTheirDefaultsCauseNoWrite(t *tes
 func TestAnIBMCloudPoolMovesToAnotherZoneAndRollsToAnotherSize(t *testing.T) {
 	cloud := day0.IBMCloud()
 	w, c := onCloud(t, cloud)
-	p := w.add(c.PoolOn(cloud.Pool(day0.WorkerSize), "worker", 2), overriding(), annotation("poolkeeper.io/max-surge", "1"))
+	p := w.add(c.PoolOn(cloud.Pool(day0.WorkerSize), "worker", 2), overriding(),
+		annotation("poolkeeper.io/max-surge", "1"))
 	p.reports(upToDate)
 
 	p.edit(platform(cloud.Pool(8, cloud.Zones[1:3]...)))

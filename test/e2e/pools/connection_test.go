@@ -39,7 +39,8 @@ func TestTheAPIURLOverrideCountsOnlyWhileItIsActive(t *testing.T) {
 	w.pointAt(c.Cluster, func(reply http.ResponseWriter, _ *http.Request) {
 		http.Error(reply, secretPrefix+"the-hubs-network", http.StatusBadGateway)
 	})
-	w.editCluster(c.Cluster, func(c *hivev1.ClusterDeployment) { c.Spec.ControlPlaneConfig.APIURLOverride = shared.Spoke.Config.Host })
+	w.editCluster(c.Cluster,
+		func(c *hivev1.ClusterDeployment) { c.Spec.ControlPlaneConfig.APIURLOverride = shared.Spoke.Config.Host })
 	p := w.add(c.Pool("worker", 2))
 	p.reports("ClusterReachable=False ClusterUnreachable", "502")
 
@@ -57,11 +58,14 @@ func TestTheAPIURLOverrideCountsOnlyWhileItIsActive(t *testing.T) {
 func TestTheIPOverrideIsDialledInPlaceOfTheServersName(t *testing.T) {
 	w := newWorld(t)
 	c := w.installAWS(inOneZone())
-	w.editCluster(c.Cluster, func(c *hivev1.ClusterDeployment) { c.Spec.ControlPlaneConfig.APIServerIPOverride = "127.0.0.1" })
-	w.putKubeconfig(c.Cluster, shared.Spoke.OperatorKubeconfig, func(cluster *clientcmdapi.Cluster, _ *clientcmdapi.AuthInfo) {
-		require.Contains(t, cluster.Server, "127.0.0.1")
-		cluster.Server, cluster.TLSServerName = strings.Replace(cluster.Server, "127.0.0.1", "api.spoke.invalid", 1), "127.0.0.1"
-	})
+	w.editCluster(c.Cluster,
+		func(c *hivev1.ClusterDeployment) { c.Spec.ControlPlaneConfig.APIServerIPOverride = "127.0.0.1" })
+	w.putKubeconfig(c.Cluster,
+		shared.Spoke.OperatorKubeconfig, func(cluster *clientcmdapi.Cluster, _ *clientcmdapi.AuthInfo) {
+			require.Contains(t, cluster.Server, "127.0.0.1")
+			cluster.Server = strings.Replace(cluster.Server, "127.0.0.1", "api.spoke.invalid", 1)
+			cluster.TLSServerName = "127.0.0.1"
+		})
 	w.start()
 
 	w.add(c.Pool("worker", 2)).hasSets(2)
@@ -92,14 +96,18 @@ func TestAKubeconfigMayHoldOnlyInlineData(t *testing.T) {
 
 	for field, use := range map[string]func(*clientcmdapi.Cluster, *clientcmdapi.AuthInfo){
 		"exec": func(_ *clientcmdapi.Cluster, user *clientcmdapi.AuthInfo) {
-			user.Exec = &clientcmdapi.ExecConfig{APIVersion: "client.authentication.k8s.io/v1", Command: "touch", Args: []string{ran}}
+			user.Exec = &clientcmdapi.ExecConfig{
+				APIVersion: "client.authentication.k8s.io/v1", Command: "touch", Args: []string{ran},
+			}
 		},
 		"auth-provider": func(_ *clientcmdapi.Cluster, user *clientcmdapi.AuthInfo) {
 			user.AuthProvider = &clientcmdapi.AuthProviderConfig{Name: "oidc"}
 		},
-		"tokenFile":             func(_ *clientcmdapi.Cluster, user *clientcmdapi.AuthInfo) { user.TokenFile = file },
-		"client-key":            func(_ *clientcmdapi.Cluster, user *clientcmdapi.AuthInfo) { user.ClientKey = file },
-		"certificate-authority": func(cluster *clientcmdapi.Cluster, _ *clientcmdapi.AuthInfo) { cluster.CertificateAuthority = file },
+		"tokenFile":  func(_ *clientcmdapi.Cluster, user *clientcmdapi.AuthInfo) { user.TokenFile = file },
+		"client-key": func(_ *clientcmdapi.Cluster, user *clientcmdapi.AuthInfo) { user.ClientKey = file },
+		"certificate-authority": func(cluster *clientcmdapi.Cluster, _ *clientcmdapi.AuthInfo) {
+			cluster.CertificateAuthority = file
+		},
 	} {
 		w.putKubeconfig(c.Cluster, shared.Spoke.OperatorKubeconfig, use)
 		p.reports("ClusterReachable=False InvalidKubeconfig", field)
@@ -117,7 +125,8 @@ func TestARotatedKubeconfigIsUsedWithoutARestart(t *testing.T) {
 	p := w.add(c.Pool("worker", 1))
 	p.reports(synced)
 
-	w.putKubeconfig(c.Cluster, readOnly, func(_ *clientcmdapi.Cluster, user *clientcmdapi.AuthInfo) { user.Token = secretPrefix + "nobody" })
+	w.putKubeconfig(c.Cluster, readOnly,
+		func(_ *clientcmdapi.Cluster, user *clientcmdapi.AuthInfo) { user.Token = secretPrefix + "nobody" })
 	p.reports("ClusterReachable=False ClusterUnreachable", "401")
 	p.reports(nodesReady) // The last verdict stands through the grace period.
 	p.edit(replicas(2))

@@ -52,7 +52,8 @@ func TestRefusedKeysCostOnlyTheirOwnClusterUntilTheyAreRotated(t *testing.T) {
 	healthy.reports(synced)
 
 	// Values that were read from files tend to end in a line break.
-	w.putSecret(refused.Name, lab.AWSSecret, map[string]string{"aws_access_key_id": "KEY-NEW\n", "aws_secret_access_key": secretPrefix + "KEY-NEW\n"})
+	w.putSecret(refused.Name, lab.AWSSecret,
+		map[string]string{"aws_access_key_id": "KEY-NEW\n", "aws_secret_access_key": secretPrefix + "KEY-NEW\n"})
 	p.hasSets(1)
 	p.reports(synced)
 	assert.Equal(t, []string{c.AccessKey, "KEY-NEW"}, callers("DescribeSubnets"))

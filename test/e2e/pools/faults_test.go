@@ -16,7 +16,9 @@ import (
 )
 
 func TestScalingGoesOnWhileAWSFailsAndTheMessageIsSteady(t *testing.T) {
-	for code, fault := range map[string]fakeaws.Fault{"UnauthorizedOperation": fakeaws.Denied, "RequestLimitExceeded": fakeaws.Throttle} {
+	for code, fault := range map[string]fakeaws.Fault{
+		"UnauthorizedOperation": fakeaws.Denied, "RequestLimitExceeded": fakeaws.Throttle,
+	} {
 		t.Run(code, func(t *testing.T) {
 			w, c := onAWS(t, lab.AWSOptions{Zones: []string{lab.ZoneA, lab.ZoneB}})
 			p := w.add(c.Pool("worker", 2), zones(c.Zones...), overriding())
@@ -31,7 +33,9 @@ func TestScalingGoesOnWhileAWSFailsAndTheMessageIsSteady(t *testing.T) {
 			w.provokePasses(c.Cluster)
 			version := p.get(t).ResourceVersion
 			failures := w.metric(t, "poolkeeper_ec2_calls_total")
-			lab.Eventually(t, func(t *assert.CollectT) { assert.Greater(t, w.metric(t, "poolkeeper_ec2_calls_total"), failures) })
+			lab.Eventually(t, func(t *assert.CollectT) {
+				assert.Greater(t, w.metric(t, "poolkeeper_ec2_calls_total"), failures)
+			})
 			w.provokePasses(c.Cluster)
 			assert.Equal(t, version, p.get(t).ResourceVersion, "the same failure rewrote the status")
 
@@ -118,7 +122,8 @@ func (w *world) killOnFirstChange(provoke func()) {
 	for _, set := range sets {
 		generations[set.Name] = set.Generation
 	}
-	watcher, err := w.spoke.Watch(w.ctx, &machinev1.MachineSetList{}, &client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: "0"}})
+	watcher, err := w.spoke.Watch(w.ctx, &machinev1.MachineSetList{},
+		&client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: "0"}})
 	require.NoError(w.t, err)
 	defer watcher.Stop()
 	defer time.AfterFunc(patience, watcher.Stop).Stop()

@@ -54,29 +54,35 @@ func TestEveryAWSFieldReachesTheSet(t *testing.T) {
 	})
 	w.start()
 
-	p := w.add(c.Pool("render", 2), nodeLabels(map[string]string{"tier": "render"}), taints(taint("render")), func(p *hivev1.MachinePool) {
-		p.Spec.MachineLabels = map[string]string{"budget": "7", setLabel: "generated-keys-win"}
-		p.Spec.Platform.AWS = &hivev1.AWSPool{
-			Zones: c.Zones, Subnets: c.SubnetIDs(), InstanceType: "g5.2xlarge", AMIID: image,
-			RootVolume:                 hivev1.AWSRootVolume{Size: 250, Type: "io2", IOPS: 5000, KMSKeyARN: key},
-			SpotMarketOptions:          &hivev1.AWSSpotMarketOptions{MaxPrice: new("1.25")},
-			MetadataService:            &hivev1.AWSMetadataService{Authentication: "Required"},
-			AdditionalSecurityGroupIDs: []string{"sg-02", "sg-01"},
-			UserTags:                   map[string]string{"owner": "pool"},
-		}
-	})
+	p := w.add(c.Pool("render", 2), nodeLabels(map[string]string{"tier": "render"}),
+		taints(taint("render")), func(p *hivev1.MachinePool) {
+			p.Spec.MachineLabels = map[string]string{"budget": "7", setLabel: "generated-keys-win"}
+			p.Spec.Platform.AWS = &hivev1.AWSPool{
+				Zones: c.Zones, Subnets: c.SubnetIDs(), InstanceType: "g5.2xlarge", AMIID: image,
+				RootVolume:                 hivev1.AWSRootVolume{Size: 250, Type: "io2", IOPS: 5000, KMSKeyARN: key},
+				SpotMarketOptions:          &hivev1.AWSSpotMarketOptions{MaxPrice: new("1.25")},
+				MetadataService:            &hivev1.AWSMetadataService{Authentication: "Required"},
+				AdditionalSecurityGroupIDs: []string{"sg-02", "sg-01"},
+				UserTags:                   map[string]string{"owner": "pool"},
+			}
+		})
 	name := c.SetName("render", lab.ZoneA)
 	p.createsOnly(name)
 
 	want := c.ProviderSpec(lab.ZoneA, lab.ByID)
 	want.InstanceType, want.AMI.ID = "g5.2xlarge", new(image)
 	disk := want.BlockDevices[0].EBS
-	disk.VolumeSize, disk.VolumeType, disk.Iops, disk.KMSKey.ARN = new(int64(250)), new("io2"), new(int64(5000)), new(key)
+	disk.VolumeSize = new(int64(250))
+	disk.VolumeType = new("io2")
+	disk.Iops = new(int64(5000))
+	disk.KMSKey.ARN = new(key)
 	want.SpotMarketOptions = &machinev1.SpotMarketOptions{MaxPrice: new("1.25")}
 	want.MetadataServiceOptions.Authentication = "Required"
 	want.SecurityGroups = append(want.SecurityGroups,
-		machinev1.AWSResourceReference{ID: new("sg-01")}, machinev1.AWSResourceReference{ID: new("sg-02")}, filtered(nameFilter(c.InfraID+"-worker-sg")))
-	want.Tags = append(want.Tags, machinev1.TagSpecification{Name: "billing", Value: "research"}, machinev1.TagSpecification{Name: "owner", Value: "pool"})
+		machinev1.AWSResourceReference{ID: new("sg-01")}, machinev1.AWSResourceReference{ID: new("sg-02")},
+		filtered(nameFilter(c.InfraID+"-worker-sg")))
+	want.Tags = append(want.Tags, machinev1.TagSpecification{Name: "billing", Value: "research"},
+		machinev1.TagSpecification{Name: "owner", Value: "pool"})
 	assert.Equal(t, want, w.awsConfig(t, name))
 
 	const prefix = "machine.openshift.io/cluster-api-"
@@ -86,7 +92,8 @@ func TestEveryAWSFieldReachesTheSet(t *testing.T) {
 	}, set.Labels)
 	assert.Equal(t, map[string]string{prefix + "cluster": c.InfraID, setLabel: name}, set.Spec.Selector.MatchLabels)
 	assert.Equal(t, map[string]string{
-		prefix + "cluster": c.InfraID, setLabel: name, prefix + "machine-role": "render", prefix + "machine-type": "render", "budget": "7",
+		prefix + "cluster": c.InfraID, setLabel: name, prefix + "machine-role": "render",
+		prefix + "machine-type": "render", "budget": "7",
 	}, set.Spec.Template.Labels)
 	assert.Equal(t, map[string]string{"tier": "render"}, set.Spec.Template.Spec.Labels)
 	assert.Equal(t, []corev1.Taint{taint("render")}, set.Spec.Template.Spec.Taints)
@@ -95,8 +102,10 @@ func TestEveryAWSFieldReachesTheSet(t *testing.T) {
 		status := p.get(t).Status
 		status.Conditions = nil
 		assert.Equal(t, hivev1.MachinePoolStatus{
-			Replicas:    2,
-			MachineSets: []hivev1.MachineSetStatus{{Name: name, Replicas: 2, ReadyReplicas: 2, MinReplicas: 2, MaxReplicas: 2}},
+			Replicas: 2,
+			MachineSets: []hivev1.MachineSetStatus{
+				{Name: name, Replicas: 2, ReadyReplicas: 2, MinReplicas: 2, MaxReplicas: 2},
+			},
 			OwnedLabels: []string{"tier"}, OwnedMachineLabels: []string{"budget"},
 			OwnedTaints:         []hivev1.TaintIdentifier{{Key: "render", Effect: corev1.TaintEffectNoSchedule}},
 			ControlledByReplica: new(int64(0)),
@@ -135,8 +144,10 @@ func TestTheWorkersBootImageOutlivesAnOverrideAndGoesToNewPools(t *testing.T) {
 	w, c := onAWS(t, inOneZone())
 	worker := c.SetName("worker", lab.ZoneA)
 	require.NoError(t, shared.Spoke.WithoutWebhooks(func() error {
-		return w.spoke.Patch(w.ctx, w.set(t, worker), client.RawPatch(types.MergePatchType, []byte(`{"spec":{"template":{"spec":{"providerSpec":{"value":{
-			"ami":{"id":"ami-0222233334444aaaa"},"iamInstanceProfile":{"id":"own-profile"},"notInventedYet":true}}}}}}`)))
+		return w.spoke.Patch(w.ctx, w.set(t, worker),
+			client.RawPatch(types.MergePatchType, []byte(`{"spec":{"template":{"spec":{"providerSpec":{"value":{
+			"ami":{"id":"ami-0222233334444aaaa"},"iamInstanceProfile":{"id":"own-profile"},
+				"notInventedYet":true}}}}}}`)))
 	}))
 
 	p := w.add(c.Pool("worker", 1), instanceType("r7i.large"))

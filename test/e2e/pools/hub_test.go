@@ -45,13 +45,17 @@ func behindProxy(t *testing.T, flags ...string) (pool, *lab.AWSCluster, *hubProx
 func (w *world) hubRequests(verb, resource string) int {
 	requests, err := shared.Hub.Requests()
 	require.NoError(w.t, err)
-	return len(slices.DeleteFunc(requests, func(r lab.Request) bool { return r.Verb != verb || r.Resource != resource || r.Name == "" }))
+	return len(slices.DeleteFunc(requests, func(r lab.Request) bool {
+		return r.Verb != verb || r.Resource != resource || r.Name == ""
+	}))
 }
 
 // patchRaw stores what the Go types cannot hold.
 func (w *world) patchRaw(kind string, of client.Object, subresource, patch string) {
 	w.t.Helper()
-	object := &metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{Namespace: of.GetNamespace(), Name: of.GetName()}}
+	object := &metav1.PartialObjectMetadata{
+		ObjectMeta: metav1.ObjectMeta{Namespace: of.GetNamespace(), Name: of.GetName()},
+	}
 	object.SetGroupVersionKind(hivev1.GroupVersion().WithKind(kind))
 	raw := client.RawPatch(types.MergePatchType, []byte(patch))
 	if subresource == "" {
@@ -78,7 +82,8 @@ func TestDeletingANamespaceLeavesItsSpokeAlone(t *testing.T) {
 	p.announces("Normal Created")
 	p.edit(replicas(2))
 	p.announces("Normal Updated")
-	require.Zero(t, w.hubRequests("get", "namespaces")+w.hubRequests("get", "clusterdeployments"), "scaling read the hub")
+	require.Zero(t, w.hubRequests("get", "namespaces")+w.hubRequests("get", "clusterdeployments"),
+		"scaling read the hub")
 	writes := w.spokeWrites()
 
 	require.NoError(t, w.hub.Delete(w.ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: c.Name}}))
@@ -133,7 +138,8 @@ func TestAnUndecodablePoolCostsOnlyItself(t *testing.T) {
 	require.NoError(t, err)
 	lab.Eventually(t, func(t *assert.CollectT) { assert.Contains(t, watch.Stdout(), "infra") })
 
-	w.patchRaw("MachinePool", bad.stub(), "", `{"spec":{"replicas":3,"taints":[{"key":"k","effect":"NoExecute","timeAdded":"`+lowerCaseTime+`"}]}}`)
+	w.patchRaw("MachinePool", bad.stub(), "",
+		`{"spec":{"replicas":3,"taints":[{"key":"k","effect":"NoExecute","timeAdded":"`+lowerCaseTime+`"}]}}`)
 	bad.showsRaw(`.status.conditions[?(@.reason=="InvalidPool")].message`, "spec.taints[0].timeAdded")
 	good.edit(replicas(2))
 	good.hasSets(2)
@@ -149,7 +155,8 @@ func TestAnUndecodablePoolCostsOnlyItself(t *testing.T) {
 	for _, args := range [][]string{{"plan"}, {"plan", "-f", file}, {"status"}, {"status", bad.stub().Name}} {
 		result, err := shared.Exec(w.ctx, lab.Command{Args: append(args, "--namespace", c.Name, "--output=json")})
 		require.NoError(t, err)
-		assert.True(t, containsAll(result.Stdout, "InvalidPool", "spec.taints[0].timeAdded"), "%v: %s%s", args, result.Stdout, result.Stderr)
+		assert.True(t, containsAll(result.Stdout, "InvalidPool", "spec.taints[0].timeAdded"), "%v: %s%s",
+			args, result.Stdout, result.Stderr)
 	}
 	w.restart()
 	good.edit(replicas(3))
@@ -167,7 +174,8 @@ func TestAnUndecodableStatusIsRepairedAndAnUndecodableClusterStopsItsPools(t *te
 	w, c := onAWS(t, inOneZone())
 	p := w.add(c.Pool("worker", 1), nodeLabels(map[string]string{"tier": "web"}))
 	p.reports(nodesReady)
-	badConditions := `{"status":{"conditions":[{"type":"Other","status":"True","lastProbeTime":"` + lowerCaseTime + `"}]}}`
+	badConditions := `{"status":{"conditions":[{"type":"Other","status":"True","lastProbeTime":"` +
+		lowerCaseTime + `"}]}}`
 
 	w.controller().Kill()
 	p.edit(nodeLabels(nil))
@@ -175,7 +183,8 @@ func TestAnUndecodableStatusIsRepairedAndAnUndecodableClusterStopsItsPools(t *te
 	w.start()
 	p.reports(synced)
 	p.reports("Other=True ")
-	assert.Empty(t, w.set(t, c.SetName("worker", lab.ZoneA)).Spec.Template.Spec.Labels, "the record of owned labels was lost")
+	assert.Empty(t, w.set(t, c.SetName("worker", lab.ZoneA)).
+		Spec.Template.Spec.Labels, "the record of owned labels was lost")
 
 	w.patchRaw("ClusterDeployment", deploymentOf(c.Cluster), "status", badConditions)
 	p.reports("Synced=Unknown InvalidPool", "ClusterDeployment", "status.conditions[0].lastProbeTime")

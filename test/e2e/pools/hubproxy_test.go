@@ -38,8 +38,10 @@ func (w *world) proxyHub() *hubProxy {
 	p := &hubProxy{}
 	forward := &httputil.ReverseProxy{
 		Transport: transport, FlushInterval: -1, ModifyResponse: p.delayWatch,
-		Rewrite:      func(r *httputil.ProxyRequest) { r.SetURL(hub) },
-		ErrorHandler: func(out http.ResponseWriter, _ *http.Request, _ error) { out.WriteHeader(http.StatusBadGateway) },
+		Rewrite: func(r *httputil.ProxyRequest) { r.SetURL(hub) },
+		ErrorHandler: func(out http.ResponseWriter, _ *http.Request, _ error) {
+			out.WriteHeader(http.StatusBadGateway)
+		},
 	}
 	server := httptest.NewServer(http.HandlerFunc(func(out http.ResponseWriter, request *http.Request) {
 		if intercept := p.intercept.Load(); intercept == nil || !(*intercept)(out, request) {

@@ -40,7 +40,8 @@ func TestDeletionSaysWhyItWaitsAndNeedsNoAWS(t *testing.T) {
 	w.controller().Kill()
 	shared.AWS.SetFault(c.AccessKey, fakeaws.Hang)
 	calls := shared.AWS.Count()
-	require.NoError(t, w.hub.Delete(w.ctx, &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: c.Name, Name: lab.KubeconfigSecret}}))
+	require.NoError(t, w.hub.Delete(w.ctx,
+		&corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: c.Name, Name: lab.KubeconfigSecret}}))
 	w.editCluster(c.Cluster, inService)
 	w.start()
 	p.reports("Synced=Unknown InvalidKubeconfig", "deletion waits", lab.KubeconfigSecret)
@@ -115,7 +116,8 @@ func TestAPoolGoesWithoutTouchingTheSpokeWhenItsClusterIsGoingOrGone(t *testing.
 	p.reports(synced)
 	before := w.inventory()
 
-	w.editCluster(c.Cluster, func(c *hivev1.ClusterDeployment) { c.Finalizers = []string{"hive.openshift.io/deprovision"} })
+	w.editCluster(c.Cluster,
+		func(c *hivev1.ClusterDeployment) { c.Finalizers = []string{"hive.openshift.io/deprovision"} })
 	require.NoError(t, w.hub.Delete(w.ctx, deploymentOf(c.Cluster)))
 	p.reports("ClusterReachable=Unknown ClusterNotFound", "being deleted")
 	assert.Empty(t, p.get(t).Finalizers)

@@ -64,7 +64,8 @@ var deploy = sync.OnceValues(func() (string, error) {
 	probe := (&lab.Cluster{Name: "default"}).PoolOn(hivev1.IBMCloudFields{}.Platform(), "probe", 0)
 	probe.Spec.Labels = map[string]string{"not a key": ""}
 	if err := lab.Await(ctx, func(ctx context.Context) error {
-		if err := hub.Client.Create(ctx, probe.DeepCopy(), client.DryRunAll); !containsAll(fmt.Sprint(err), "ValidatingAdmissionPolicy") {
+		if err := hub.Client.Create(ctx, probe.DeepCopy(), client.DryRunAll); !containsAll(fmt.Sprint(err),
+			"ValidatingAdmissionPolicy") {
 			return errors.Join(errors.New("the admission policy is not in force"), err)
 		}
 		return nil
@@ -89,7 +90,8 @@ func newWorld(t *testing.T) *world {
 	account, err := deploy()
 	require.NoError(t, err)
 	shared.Use(t)
-	w := &world{t: t, ctx: context.WithoutCancel(t.Context()), hub: shared.Hub.Client, spoke: shared.Spoke.Client, account: account}
+	w := &world{t: t, ctx: context.WithoutCancel(t.Context()), hub: shared.Hub.Client,
+		spoke: shared.Spoke.Client, account: account}
 	t.Cleanup(func() {
 		w.checkRightsSufficed()
 		w.checkNothingLeaked()
@@ -169,7 +171,9 @@ func (w *world) putSecret(namespace, name string, data map[string]string) {
 }
 
 // putKubeconfig gives a cluster the kubeconfig in a file, with changes to its one cluster and user.
-func (w *world) putKubeconfig(c *lab.Cluster, path string, changes ...func(*clientcmdapi.Cluster, *clientcmdapi.AuthInfo)) {
+func (w *world) putKubeconfig(
+	c *lab.Cluster, path string, changes ...func(*clientcmdapi.Cluster, *clientcmdapi.AuthInfo),
+) {
 	w.t.Helper()
 	config, err := clientcmd.LoadFromFile(path)
 	require.NoError(w.t, err)

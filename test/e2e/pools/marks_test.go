@@ -22,9 +22,10 @@ func TestOtherWritersLabelsAndTaintsSurvive(t *testing.T) {
 	})
 	before := w.set(t, name).Spec.Template
 
-	p := w.add(c.Pool("worker", 1), nodeLabels(map[string]string{"own": ""}), taints(taint("own")), func(p *hivev1.MachinePool) {
-		p.Spec.MachineLabels = map[string]string{"own": "machine"}
-	})
+	p := w.add(c.Pool("worker", 1), nodeLabels(map[string]string{"own": ""}),
+		taints(taint("own")), func(p *hivev1.MachinePool) {
+			p.Spec.MachineLabels = map[string]string{"own": "machine"}
+		})
 	p.reports(synced)
 	merged := w.set(t, name).Spec.Template
 	assert.Subset(t, merged.Labels, map[string]string{"foreign": "machine", "own": "machine"})
@@ -41,7 +42,9 @@ func TestOtherWritersLabelsAndTaintsSurvive(t *testing.T) {
 func TestLabelsAndTaintsReachAndLeaveRunningNodesOnRequest(t *testing.T) {
 	p, _ := readyPool(t)
 	name := p.workers(t)[0].Name
-	require.NoError(t, tryEdit(p.ctx, p.spoke, p.node(t, name), func(node *corev1.Node) { node.Spec.Taints = []corev1.Taint{taint("foreign")} }))
+	require.NoError(t, tryEdit(p.ctx, p.spoke, p.node(t, name), func(node *corev1.Node) {
+		node.Spec.Taints = []corev1.Taint{taint("foreign")}
+	}))
 
 	p.edit(nodeLabels(map[string]string{"tier": "batch"}), taints(taint("batch")))
 	p.settle()
@@ -60,7 +63,9 @@ func TestLabelsAndTaintsReachAndLeaveRunningNodesOnRequest(t *testing.T) {
 
 	// With the controller gone, nodelink has the last word. The label shows that it has spoken.
 	p.controller().Kill()
-	require.NoError(t, tryEdit(p.ctx, p.spoke, &p.workers(t)[0], func(m *machinev1.Machine) { m.Spec.Labels = map[string]string{"linked": "again"} }))
+	require.NoError(t, tryEdit(p.ctx, p.spoke, &p.workers(t)[0], func(m *machinev1.Machine) {
+		m.Spec.Labels = map[string]string{"linked": "again"}
+	}))
 	lab.Eventually(t, func(t *assert.CollectT) { assert.Contains(t, p.node(t, name).Labels, "linked") })
 	node := p.node(t, name)
 	assert.Equal(t, []corev1.Taint{taint("foreign")}, node.Spec.Taints)

@@ -18,10 +18,14 @@ func TestDayZeroSetsScaleInPlaceHoweverTheirSubnetIsSpelled(t *testing.T) {
 		dayZero                 lab.AWSOptions
 		listZones, listsSubnets bool
 	}{
-		"filters, then IDs":                     {lab.AWSOptions{}, true, true},
-		"Terraform's filters, then nothing":     {lab.AWSOptions{Naming: lab.TerraformNames}, false, false},
-		"IDs in the user's VPC, then zones":     {lab.AWSOptions{Naming: lab.UserNames, Spelling: lab.ByID}, true, false},
-		"ARNs in the user's VPC, then only IDs": {lab.AWSOptions{Naming: lab.UserNames, Spelling: lab.ByARN}, false, true},
+		"filters, then IDs":                 {lab.AWSOptions{}, true, true},
+		"Terraform's filters, then nothing": {lab.AWSOptions{Naming: lab.TerraformNames}, false, false},
+		"IDs in the user's VPC, then zones": {
+			lab.AWSOptions{Naming: lab.UserNames, Spelling: lab.ByID}, true, false,
+		},
+		"ARNs in the user's VPC, then only IDs": {
+			lab.AWSOptions{Naming: lab.UserNames, Spelling: lab.ByARN}, false, true,
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w, c := onAWS(t, tc.dayZero)
@@ -41,7 +45,8 @@ func TestDayZeroSetsScaleInPlaceHoweverTheirSubnetIsSpelled(t *testing.T) {
 			p.reports(nodesReady)
 			p.reports(upToDate)
 			assert.Subset(t, w.inventory(), before)
-			assert.Equal(t, reference, w.awsConfig(t, c.SetName("worker", lab.ZoneB)).Subnet, "the reference is not rewritten")
+			assert.Equal(t, reference, w.awsConfig(t, c.SetName("worker", lab.ZoneB)).
+				Subnet, "the reference is not rewritten")
 			for zone, id := range c.Subnets {
 				set := w.set(t, c.SetName("worker", zone))
 				assert.Equal(t, id, set.Labels[subnetLabel])
@@ -62,7 +67,8 @@ func TestUnlabelledSetsAreAdopted(t *testing.T) {
 
 	p.hasSets(2, 1, 1)
 	p.reports(synced)
-	p.announces("Normal Adopted", c.SetName("worker", lab.ZoneA), c.SetName("worker", lab.ZoneB), c.SetName("worker", lab.ZoneC))
+	p.announces("Normal Adopted", c.SetName("worker", lab.ZoneA), c.SetName("worker", lab.ZoneB),
+		c.SetName("worker", lab.ZoneC))
 	assert.Subset(t, w.inventory(), before)
 }
 
@@ -87,11 +93,13 @@ func TestASubnetMismatchHoldsUpOneZoneUntilItIsCured(t *testing.T) {
 
 		p.reports(synced)
 		p.hasSets(2, 2, 2)
-		assert.Equal(t, c.ProviderSpec(lab.ZoneB, lab.ByFilter).Subnet, p.awsConfig(t, c.SetName("worker", lab.ZoneB)).Subnet)
+		assert.Equal(t, c.ProviderSpec(lab.ZoneB, lab.ByFilter).
+			Subnet, p.awsConfig(t, c.SetName("worker", lab.ZoneB)).Subnet)
 	})
 	t.Run("by moving the set", func(t *testing.T) {
 		p, c, other := mismatch(t)
-		// The set keeps its size for now: growth does not wait for the move's checks, and would start a Machine in the old subnet.
+		// The set keeps its size for now:
+		// growth does not wait for the move's checks, and would start a Machine in the old subnet.
 		p.edit(overriding(), replicas(5))
 
 		p.reports(synced)
@@ -210,7 +218,8 @@ func TestZonesAreReorderedSwappedAndRemovedButATypoDeletesNothing(t *testing.T) 
 	p.reports(synced)
 	assert.Equal(t, []string{
 		"create machinesets " + c.SetName("worker", lab.ZoneD), "delete machinesets " + c.SetName("worker", lab.ZoneB),
-	}, slices.DeleteFunc(w.spokeWrites(), func(write string) bool { return strings.HasPrefix(write, "patch ") }), "the new zone comes before the old one goes")
+	}, slices.DeleteFunc(w.spokeWrites(), func(write string) bool { return strings.HasPrefix(write, "patch ") }),
+		"the new zone comes before the old one goes")
 
 	p.edit(zones(lab.ZoneA, lab.ZoneD))
 	p.hasSets(2, 2)

@@ -43,7 +43,8 @@ func TestTheHubKnowsHivesRulesForEveryPlatform(t *testing.T) {
 	} {
 		assert.ErrorContains(t, w.hub.Create(w.ctx, poolWith(t, "worker", platform), client.DryRunAll), refusal)
 	}
-	assert.NoError(t, w.hub.Create(w.ctx, poolWith(t, "worker", nutanix+`"dataDisks":[{"diskSize":"1Gi"}]}}`), client.DryRunAll))
+	assert.NoError(t,
+		w.hub.Create(w.ctx, poolWith(t, "worker", nutanix+`"dataDisks":[{"diskSize":"1Gi"}]}}`), client.DryRunAll))
 }
 
 func TestAPoolStoredWithoutAPlatformSchemaIsServedWholeAndCanBeEdited(t *testing.T) {
@@ -52,9 +53,12 @@ func TestAPoolStoredWithoutAPlatformSchemaIsServedWholeAndCanBeEdited(t *testing
 		`{"azure":{"type":7,"osDisk":{"diskSizeGB":"128","diskType":"Premium_ZRS","cachingType":"None"}}}`,
 		`{"gcp":{"zones":["us-east1-b"]}}`,
 		`{"openstack":{"rootVolume":{"size":30,"zones":["a"]}}}`,
-		`{"nutanix":{"cpus":0,"failureDomains":["a","a"],"dataDisks":[{"diskSize":"big","deviceProperties":{"bus":1}}],"gpus":[{"type":"Name"}]}}`,
+		`{"nutanix":{"cpus":0,"failureDomains":["a","a"],"dataDisks":[{"diskSize":"big",` +
+			`"deviceProperties":{"bus":1}}],"gpus":[{"type":"Name"}]}}`,
 	}
-	crd := &apiextensionsv1.CustomResourceDefinition{ObjectMeta: metav1.ObjectMeta{Name: "machinepools.hive.openshift.io"}}
+	crd := &apiextensionsv1.CustomResourceDefinition{
+		ObjectMeta: metav1.ObjectMeta{Name: "machinepools.hive.openshift.io"},
+	}
 	require.NoError(t, w.hub.Get(w.ctx, client.ObjectKeyFromObject(crd), crd))
 	shipped := crd.Spec.DeepCopy()
 	install := func(change func(*apiextensionsv1.CustomResourceDefinition), admits bool) {
@@ -88,7 +92,8 @@ func TestAPoolStoredWithoutAPlatformSchemaIsServedWholeAndCanBeEdited(t *testing
 	}
 	pools[0].edit(replicas(2))
 	pools[1].edit(replicas(2))
-	// The API server cannot tell that an object with unknown fields is unchanged, so it asks for those that are missing.
+	// The API server cannot tell that an object with unknown fields is unchanged,
+	// so it asks for those that are missing.
 	assert.ErrorContains(t, pools[2].tryEdit(replicas(2)), "openstack.flavor: Required")
 	pools[2].edit(replicas(2), overriding(), platform(hivev1.OpenStackFields{Flavor: "m1.large"}.Platform()))
 }

@@ -24,7 +24,8 @@ func vSphereMachine(c *lab.Cluster, n int) *machinev1.VSphereMachineProviderSpec
 		Template: fmt.Sprintf("%s-rhcos-rack%d", c.InfraID, n),
 		Workspace: &machinev1.Workspace{
 			Server: vCenter, Datacenter: "north", Folder: "/north/vm/" + c.InfraID,
-			Datastore: fmt.Sprint("/north/datastore/rack", n), ResourcePool: fmt.Sprintf("/north/host/rack%d/Resources", n),
+			Datastore:    fmt.Sprint("/north/datastore/rack", n),
+			ResourcePool: fmt.Sprintf("/north/host/rack%d/Resources", n),
 		},
 		Network: machinev1.NetworkSpec{Devices: []machinev1.NetworkDeviceSpec{{NetworkName: "nodes"}}},
 		NumCPUs: 4, NumCoresPerSocket: 2, MemoryMiB: 16384, DiskGiB: 120,
@@ -42,7 +43,8 @@ func onVSphere(t *testing.T, domains int) (*world, *lab.Cluster) {
 		rack := fmt.Sprint("rack", n)
 		infrastructure.FailureDomains = append(infrastructure.FailureDomains, hivev1.VSphereFailureDomain{
 			Name: rack, Server: vCenter, Topology: hivev1.VSphereTopology{
-				Datacenter: "north", ComputeCluster: "/north/host/" + rack, Datastore: "/north/datastore/" + rack, Networks: []string{"nodes"},
+				Datacenter: "north", ComputeCluster: "/north/host/" + rack, Datastore: "/north/datastore/" + rack,
+				Networks: []string{"nodes"},
 			},
 		})
 	}
@@ -56,12 +58,15 @@ func onVSphere(t *testing.T, domains int) (*world, *lab.Cluster) {
 }
 
 func vSpherePool(c *lab.Cluster, name string, replicas int64) *hivev1.MachinePool {
-	spec := &hivev1.VSpherePool{CPUs: 4, CoresPerSocket: 2, MemoryMB: 16384, OSDisk: hivev1.VSphereOSDisk{DiskSizeGB: 120}}
+	spec := &hivev1.VSpherePool{
+		CPUs: 4, CoresPerSocket: 2, MemoryMB: 16384, OSDisk: hivev1.VSphereOSDisk{DiskSizeGB: 120},
+	}
 	return c.PoolOn(hivev1.MachinePoolPlatform{VSphere: spec}, name, replicas)
 }
 
 func TestAVSpherePoolWithItsOwnResourcePoolKeepsASetInEachDomain(t *testing.T) {
-	const resourcePool, tag = "/north/host/rack0/Resources/databases", "urn:vmomi:InventoryServiceTag:5736bf56-49f5-4667-b38c-b97e09dc9578:GLOBAL"
+	const resourcePool = "/north/host/rack0/Resources/databases"
+	const tag = "urn:vmomi:InventoryServiceTag:5736bf56-49f5-4667-b38c-b97e09dc9578:GLOBAL"
 	w, c := onVSphere(t, 2)
 	p := w.add(vSpherePool(c, "db", 3), func(p *hivev1.MachinePool) {
 		spec := p.Spec.Platform.VSphere
@@ -79,7 +84,8 @@ func TestAVSpherePoolWithItsOwnResourcePoolKeepsASetInEachDomain(t *testing.T) {
 	}
 
 	before := w.inventory()
-	p.edit(replicas(4), overriding(), func(p *hivev1.MachinePool) { p.Spec.Platform.VSphere.Zones = []string{"rack1", "rack0"} })
+	p.edit(replicas(4), overriding(),
+		func(p *hivev1.MachinePool) { p.Spec.Platform.VSphere.Zones = []string{"rack1", "rack0"} })
 	p.hasSets(2, 2)
 	p.reports(synced)
 	assert.Subset(t, w.inventory(), before)
@@ -109,10 +115,14 @@ func TestAGCPPoolLivesOnThroughSetsThatSayNextToNothing(t *testing.T) {
 	w.start()
 	first := c.InfraID + "-w-a"
 	require.NoError(t, c.Install(w.ctx, lab.Installation{
-		PlatformSpec:   configv1.PlatformSpec{Type: configv1.GCPPlatformType},
-		PlatformStatus: configv1.PlatformStatus{Type: configv1.GCPPlatformType, GCP: &configv1.GCPPlatformStatus{ProjectID: "lab", Region: "europe-west4"}},
-		Master:         gcpMachine("a"),
-		Workers:        []*machinev1.MachineSet{c.MachineSet(first, "worker", gcpMachine("a")), c.MachineSet(c.InfraID+"-w-b", "worker", gcpMachine("b"))},
+		PlatformSpec: configv1.PlatformSpec{Type: configv1.GCPPlatformType},
+		PlatformStatus: configv1.PlatformStatus{
+			Type: configv1.GCPPlatformType, GCP: &configv1.GCPPlatformStatus{ProjectID: "lab", Region: "europe-west4"},
+		},
+		Master: gcpMachine("a"),
+		Workers: []*machinev1.MachineSet{
+			c.MachineSet(first, "worker", gcpMachine("a")), c.MachineSet(c.InfraID+"-w-b", "worker", gcpMachine("b")),
+		},
 	}))
 	gcp, before := hivev1.GCPFields{InstanceType: "n2-standard-4"}.Platform(), w.inventory()
 
@@ -125,7 +135,8 @@ func TestAGCPPoolLivesOnThroughSetsThatSayNextToNothing(t *testing.T) {
 	w.hasAutoscalers(bounds{1, 3}, bounds{1, 2})
 	assert.Subset(t, w.inventory(), before)
 
-	w.add(c.PoolOn(gcp, "infra", 1)).reports("MachineSetsGenerated=False MachineSetGenerationFailed", "projectID", poolLabel+"=infra")
+	w.add(c.PoolOn(gcp, "infra", 1)).reports("MachineSetsGenerated=False MachineSetGenerationFailed",
+		"projectID", poolLabel+"=infra")
 
 	p.edit(needsNoWorkers)
 	p.delete()

@@ -74,7 +74,9 @@ func (w *world) add(p *hivev1.MachinePool, changes ...change) pool {
 }
 
 func (p pool) stub() *hivev1.MachinePool {
-	return &hivev1.MachinePool{ObjectMeta: metav1.ObjectMeta{Namespace: p.cluster.Name, Name: p.cluster.Name + "-" + p.name}}
+	return &hivev1.MachinePool{
+		ObjectMeta: metav1.ObjectMeta{Namespace: p.cluster.Name, Name: p.cluster.Name + "-" + p.name},
+	}
 }
 
 func (p pool) get(t require.TestingT) *hivev1.MachinePool {
@@ -107,7 +109,8 @@ func (p pool) goes() {
 }
 
 func (p pool) kubectl(verb string, args ...string) (string, error) {
-	return shared.Hub.Kubectl(p.ctx, append([]string{verb, "--namespace=" + p.cluster.Name, "machinepool/" + p.stub().Name}, args...)...)
+	return shared.Hub.Kubectl(p.ctx,
+		append([]string{verb, "--namespace=" + p.cluster.Name, "machinepool/" + p.stub().Name}, args...)...)
 }
 
 // verdict is a condition in the form "Synced=False SubnetMismatch".
@@ -167,7 +170,8 @@ func (p pool) settle() {
 	const logFields = "hive.openshift.io/additional-log-fields"
 	for range 2 {
 		fields := fmt.Sprintf(`{"round":%q}`, rand.Text())
-		p.editCluster(p.cluster, func(c *hivev1.ClusterDeployment) { metav1.SetMetaDataAnnotation(&c.ObjectMeta, logFields, fields) })
+		p.editCluster(p.cluster,
+			func(c *hivev1.ClusterDeployment) { metav1.SetMetaDataAnnotation(&c.ObjectMeta, logFields, fields) })
 		lab.Eventually(p.t, func(t *assert.CollectT) { assert.Equal(t, fields, p.get(t).Annotations[logFields]) })
 	}
 }

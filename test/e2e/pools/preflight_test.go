@@ -29,7 +29,8 @@ func TestChecksBeforeALaunch(t *testing.T) {
 	planShows("Problem ArchitectureMismatch")
 	assert.Equal(t, lab.InstanceType, w.awsConfig(t, c.SetName("worker", lab.ZoneA)).InstanceType)
 
-	shared.AWS.SetFault(c.AccessKey, fakeaws.Denied, "DescribeImages", "DescribeInstanceTypeOfferings", "DescribeInstanceTypes")
+	shared.AWS.SetFault(c.AccessKey, fakeaws.Denied, "DescribeImages", "DescribeInstanceTypeOfferings",
+		"DescribeInstanceTypes")
 	workers.edit(instanceType("c6i.large"))
 	workers.reports(synced)
 	workers.announces("Warning NotChecked", "UnauthorizedOperation")

@@ -99,8 +99,10 @@ func readyPoolUnderARule(t *testing.T) (pool, string) {
 	p.create(p.spoke, &readinessv1alpha1.NodeReadinessRule{
 		ObjectMeta: metav1.ObjectMeta{Name: "storage"},
 		Spec: readinessv1alpha1.RuleSpec{
-			NodeSelector:    metav1.LabelSelector{MatchLabels: map[string]string{"node-role.kubernetes.io/worker": ""}},
-			Conditions:      []readinessv1alpha1.Requirement{{Type: storageReady, RequiredStatus: corev1.ConditionTrue}},
+			NodeSelector: metav1.LabelSelector{MatchLabels: map[string]string{"node-role.kubernetes.io/worker": ""}},
+			Conditions: []readinessv1alpha1.Requirement{
+				{Type: storageReady, RequiredStatus: corev1.ConditionTrue},
+			},
 			EnforcementMode: readinessv1alpha1.BootstrapOnly,
 			Taint:           readinessv1alpha1.Taint{Key: gateKey, Effect: corev1.TaintEffectNoSchedule},
 		},

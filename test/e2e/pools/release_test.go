@@ -32,7 +32,8 @@ func prepareAutoscaledRollout(t *testing.T, least, most int32) autoscaledRollout
 	t.Helper()
 	w, c := onAWS(t, inOneZone())
 	r := autoscaledRollout{setName: c.SetName("worker", lab.ZoneA), autoscaler: fakeautoscaler.New(w.spoke)}
-	r.pool, r.sets = w.add(c.Pool("worker", 0), autoscaling(least, most), overriding(), annotation(maxSurge, "1")), []string{r.setName}
+	r.pool = w.add(c.Pool("worker", 0), autoscaling(least, most), overriding(), annotation(maxSurge, "1"))
+	r.sets = []string{r.setName}
 	r.reports(synced)
 	// This policy takes a healthy Machine before one that is launching, so a missing mark shows.
 	w.editSet(r.setName, func(set *machinev1.MachineSet) {
@@ -75,7 +76,9 @@ func (r autoscaledRollout) endsWell(instanceType string) {
 	r.t.Helper()
 	r.endsWith(autoscaledSize, instanceType)
 	r.hasMachinesWithoutASet(0)
-	lab.Eventually(r.t, func(t *assert.CollectT) { assert.NotContains(t, r.set(t, r.setName).Annotations, scaleDownDelay) })
+	lab.Eventually(r.t, func(t *assert.CollectT) {
+		assert.NotContains(t, r.set(t, r.setName).Annotations, scaleDownDelay)
+	})
 	for i, now := range r.history() {
 		require.GreaterOrEqual(r.t, now.ready, autoscaledSize, "ready Nodes after event %d", i)
 		require.LessOrEqual(r.t, now.machines, autoscaledSize+1, "Machines after event %d", i)

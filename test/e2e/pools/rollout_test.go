@@ -71,7 +71,9 @@ func (r rollout) instanceTypes(t require.TestingT) map[string]int {
 func (r rollout) endsWith(perSet int32, instanceType string) {
 	r.t.Helper()
 	total := int(perSet) * len(r.sets)
-	lab.Eventually(r.t, func(t *assert.CollectT) { assert.Equal(t, map[string]int{instanceType: total}, r.instanceTypes(t)) })
+	lab.Eventually(r.t, func(t *assert.CollectT) {
+		assert.Equal(t, map[string]int{instanceType: total}, r.instanceTypes(t))
+	})
 	r.hasSets(slices.Repeat([]int32{perSet}, len(r.sets))...)
 	r.runsWorkers(total)
 	r.reports(upToDate)
@@ -91,7 +93,8 @@ func TestARolloutReplacesEveryMachineWithinItsSurge(t *testing.T) {
 
 	history := r.history()
 	assertWithin(t, history, rolloutSize)
-	assert.True(t, slices.ContainsFunc(history, func(c census) bool { return c.machines == rolloutSize+surge }), "the surge is used")
+	assert.True(t, slices.ContainsFunc(history, func(c census) bool { return c.machines == rolloutSize+surge }),
+		"the surge is used")
 	assert.Subset(t, []string{nodesReady, nodesJoining}, verdicts())
 }
 
@@ -171,8 +174,12 @@ func TestARolloutThatIsCalledOffGivesItsSurgeBack(t *testing.T) {
 		callOff     []change
 		progressing string
 	}{
-		"by removing the annotation":    {[]change{func(p *hivev1.MachinePool) { delete(p.Annotations, maxSurge) }}, "Steady"},
-		"by pausing it and autoscaling": {[]change{annotation(maxSurge, "0"), autoscaling(rolloutSize, 2*rolloutSize)}, "RolloutPaused"},
+		"by removing the annotation": {
+			[]change{func(p *hivev1.MachinePool) { delete(p.Annotations, maxSurge) }}, "Steady",
+		},
+		"by pausing it and autoscaling": {
+			[]change{annotation(maxSurge, "0"), autoscaling(rolloutSize, 2*rolloutSize)}, "RolloutPaused",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := prepareRollout(t)
@@ -193,7 +200,9 @@ func TestMachinesThatAreSlowToDrainCountAgainstTheSurge(t *testing.T) {
 	r := prepareRollout(t)
 	old := r.workers(t)
 	for i := range old {
-		require.NoError(t, tryEdit(r.ctx, r.spoke, &old[i], func(m *machinev1.Machine) { m.Finalizers = append(m.Finalizers, draining) }))
+		require.NoError(t, tryEdit(r.ctx, r.spoke, &old[i], func(m *machinev1.Machine) {
+			m.Finalizers = append(m.Finalizers, draining)
+		}))
 	}
 
 	r.edit(instanceType(newType))
@@ -202,7 +211,9 @@ func TestMachinesThatAreSlowToDrainCountAgainstTheSurge(t *testing.T) {
 	r.hasSets(2, 2, 2)
 
 	for i := range old {
-		require.NoError(t, tryEdit(r.ctx, r.spoke, &old[i], func(m *machinev1.Machine) { controllerutil.RemoveFinalizer(m, draining) }))
+		require.NoError(t, tryEdit(r.ctx, r.spoke, &old[i], func(m *machinev1.Machine) {
+			controllerutil.RemoveFinalizer(m, draining)
+		}))
 	}
 	r.endsWith(2, newType)
 	assertWithin(t, r.history(), rolloutSize)

@@ -118,7 +118,8 @@ func (w *world) record(on client.WithWatch, kind client.ObjectList, options ...c
 		return events, objects.GetResourceVersion()
 	}
 	events, version := list(w.t)
-	watcher, err := on.Watch(w.ctx, kind, append(options, &client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: version}})...)
+	watcher, err := on.Watch(w.ctx, kind,
+		append(options, &client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: version}})...)
 	require.NoError(w.t, err)
 	w.t.Cleanup(watcher.Stop)
 

@@ -22,7 +22,9 @@ func (w *world) metric(t require.TestingT, family string, labels ...string) floa
 
 func (w *world) awaitConnection() {
 	w.t.Helper()
-	lab.Eventually(w.t, func(t *assert.CollectT) { assert.Positive(t, w.metric(t, "poolkeeper_spokes", "state=Connected")) })
+	lab.Eventually(w.t, func(t *assert.CollectT) {
+		assert.Positive(t, w.metric(t, "poolkeeper_spokes", "state=Connected"))
+	})
 }
 
 // provokePasses has the cluster's one pool looked at again and again. Unlike settle, it gives no cause for a write.
@@ -39,7 +41,8 @@ func (w *world) provokePasses(c *lab.Cluster) {
 
 func TestASteadyPoolCausesNoWriteAndNoCloudCallEvenAcrossARestart(t *testing.T) {
 	w, c := onAWS(t, lab.AWSOptions{})
-	p := w.add(c.Pool("worker", 0), autoscaling(3, 6), subnets(c.SubnetIDs()...), nodeLabels(map[string]string{"tier": "web"}), taints(taint("web")))
+	p := w.add(c.Pool("worker", 0), autoscaling(3, 6), subnets(c.SubnetIDs()...),
+		nodeLabels(map[string]string{"tier": "web"}), taints(taint("web")))
 	p.reports(nodesReady)
 	p.announces("Normal Updated")
 	p.announces("Normal Created", "MachineAutoscaler", "ClusterAutoscaler")
@@ -48,7 +51,8 @@ func TestASteadyPoolCausesNoWriteAndNoCloudCallEvenAcrossARestart(t *testing.T) 
 	require.NoError(t, shared.Spoke.ForgetRequests())
 	calls := shared.AWS.Count()
 
-	require.NoError(t, shared.Spoke.SetNodeCondition(w.ctx, w.workers(t)[0].Name, corev1.NodeMemoryPressure, corev1.ConditionFalse))
+	require.NoError(t,
+		shared.Spoke.SetNodeCondition(w.ctx, w.workers(t)[0].Name, corev1.NodeMemoryPressure, corev1.ConditionFalse))
 	w.provokePasses(c.Cluster)
 	w.restart()
 	w.provokePasses(c.Cluster)
@@ -67,7 +71,9 @@ func TestDriftOnTheSpokeIsRepaired(t *testing.T) {
 	p.announces("Normal Updated", name, "replicas")
 
 	p.editSet(name, func(set *machinev1.MachineSet) { set.Labels[subnetLabel] = "subnet-0badbadbadbadbad0" })
-	lab.Eventually(t, func(t *assert.CollectT) { assert.Equal(t, c.Subnets[lab.ZoneA], p.set(t, name).Labels[subnetLabel]) })
+	lab.Eventually(t, func(t *assert.CollectT) {
+		assert.Equal(t, c.Subnets[lab.ZoneA], p.set(t, name).Labels[subnetLabel])
+	})
 
 	require.NoError(t, p.spoke.Delete(p.ctx, p.set(t, name)))
 	p.announces("Normal Created", name)
@@ -75,7 +81,8 @@ func TestDriftOnTheSpokeIsRepaired(t *testing.T) {
 
 	p.edit(autoscaling(1, 4))
 	p.hasAutoscalers(bounds{1, 4})
-	_, err := shared.Spoke.Kubectl(p.ctx, "delete", "machineautoscaler", name, "--wait=false", "--namespace="+lab.MachineNamespace)
+	_, err := shared.Spoke.Kubectl(p.ctx, "delete", "machineautoscaler", name, "--wait=false",
+		"--namespace="+lab.MachineNamespace)
 	require.NoError(t, err)
 	p.hasAutoscalers(bounds{1, 4})
 }

@@ -16,7 +16,8 @@ func TestOnlyThePoolThatIsFirstInOrderGetsTheOneTurn(t *testing.T) {
 	w := newWorld(t)
 	w.start("--max-concurrent-rollouts=1")
 	c := w.installAWS(inOneZone())
-	worker := w.add(c.Pool("worker", 1), overriding(), annotation(maxSurge, "1"), annotation("poolkeeper.io/rollout-order", "-1"))
+	worker := w.add(c.Pool("worker", 1), overriding(), annotation(maxSurge, "1"),
+		annotation("poolkeeper.io/rollout-order", "-1"))
 	infra := w.add(c.Pool("infra", 1), overriding(), annotation(maxSurge, "1"))
 	w.runsWorkers(2)
 
@@ -51,7 +52,8 @@ func TestANewTagOnTheClusterIsPatchedIntoRunningMachines(t *testing.T) {
 	p.edit(overriding(), annotation(maxSurge, "1"))
 	before := p.inventory()
 
-	p.editCluster(c.Cluster, func(d *hivev1.ClusterDeployment) { d.Spec.Platform.AWS.UserTags = map[string]string{"team": "sre"} })
+	p.editCluster(c.Cluster,
+		func(d *hivev1.ClusterDeployment) { d.Spec.Platform.AWS.UserTags = map[string]string{"team": "sre"} })
 	lab.Eventually(t, func(t *assert.CollectT) {
 		tags := decode[machinev1.AWSMachineProviderConfig](t, p.workers(t)[0].Spec).Tags
 		assert.Contains(t, tags, machinev1.TagSpecification{Name: "team", Value: "sre"})
@@ -64,8 +66,10 @@ func TestANewTagOnTheClusterIsPatchedIntoRunningMachines(t *testing.T) {
 func TestASetFallsBackUntilATypeLaunches(t *testing.T) {
 	const second, third = "m6a.xlarge", "m5.xlarge"
 	p, _ := readyPool(t)
-	shared.Spoke.Cloud.FailLaunches(lab.InstanceType, "error launching instance: You have requested more vCPU capacity than your current vCPU limit of 4 allows")
-	shared.Spoke.Cloud.FailLaunches(second, "error launching instance: The type is not supported in your requested Availability Zone")
+	shared.Spoke.Cloud.FailLaunches(lab.InstanceType,
+		"error launching instance: You have requested more vCPU capacity than your current vCPU limit of 4 allows")
+	shared.Spoke.Cloud.FailLaunches(second,
+		"error launching instance: The type is not supported in your requested Availability Zone")
 
 	p.edit(annotation("poolkeeper.io/fallback-types", second+","+third), replicas(2))
 	p.runsWorkers(2)

@@ -24,7 +24,8 @@ func (w *world) restore(on client.Client, fixture string, variables map[string]s
 	w.t.Helper()
 	text, err := os.ReadFile(filepath.Join("testdata", fixture))
 	require.NoError(w.t, err)
-	for document := range strings.SplitSeq(os.Expand(string(text), func(name string) string { return variables[name] }), "\n---\n") {
+	for document := range strings.SplitSeq(os.Expand(string(text), func(name string) string { return variables[name] }),
+		"\n---\n") {
 		object := &unstructured.Unstructured{}
 		require.NoError(w.t, yaml.Unmarshal([]byte(document), object))
 		status := object.Object["status"]
@@ -39,8 +40,10 @@ func (w *world) restore(on client.Client, fixture string, variables map[string]s
 func TestATakeoverFromHiveAddsOnlyOurLabelAndAnnotations(t *testing.T) {
 	w := newWorld(t)
 	c := w.installAWS(lab.AWSOptions{Zones: []string{lab.ZoneA, lab.ZoneB}, NoWorkers: true})
-	w.restore(w.spoke, "left-by-hive-zone.yaml", map[string]string{"INFRA": c.InfraID, "ZONE": lab.ZoneA, "REPLICAS": "2", "MIN": "0", "MAX": "3"})
-	w.restore(w.spoke, "left-by-hive-zone.yaml", map[string]string{"INFRA": c.InfraID, "ZONE": lab.ZoneB, "REPLICAS": "1", "MIN": "1", "MAX": "4"})
+	w.restore(w.spoke, "left-by-hive-zone.yaml",
+		map[string]string{"INFRA": c.InfraID, "ZONE": lab.ZoneA, "REPLICAS": "2", "MIN": "0", "MAX": "3"})
+	w.restore(w.spoke, "left-by-hive-zone.yaml",
+		map[string]string{"INFRA": c.InfraID, "ZONE": lab.ZoneB, "REPLICAS": "1", "MIN": "1", "MAX": "4"})
 	w.create(w.spoke, &autoscalingv1.ClusterAutoscaler{ObjectMeta: metav1.ObjectMeta{Name: "default"}})
 	w.restore(w.hub, "left-by-hive-pool.yaml", map[string]string{"INFRA": c.InfraID, "CLUSTER": c.Name})
 	w.runsWorkers(3)
@@ -55,7 +58,9 @@ func TestATakeoverFromHiveAddsOnlyOurLabelAndAnnotations(t *testing.T) {
 	p.reports(upToDate)
 	p.settle()
 
-	assert.ElementsMatch(t, []string{"patch machinesets " + sets[lab.ZoneA].Name, "patch machinesets " + sets[lab.ZoneB].Name}, w.spokeWrites())
+	assert.ElementsMatch(t, []string{
+		"patch machinesets " + sets[lab.ZoneA].Name, "patch machinesets " + sets[lab.ZoneB].Name,
+	}, w.spokeWrites())
 	for zone, want := range sets {
 		have := w.set(t, want.Name)
 		want.Labels[subnetLabel], want.Annotations[subnetRef] = c.Subnets[zone], have.Annotations[subnetRef]

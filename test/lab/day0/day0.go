@@ -54,7 +54,8 @@ func (c Cloud) Master(infraID, zone string) string {
 func (c Cloud) spec(infraID, zone, role, tier string) string {
 	account := map[string]string{"worker": "w", "master": "m"}[role]
 	return strings.Join(strings.Fields(strings.NewReplacer(
-		"INFRA", infraID, "ZONE", zone, "INDEX", strconv.Itoa(slices.Index(c.Zones, zone)), "ROLE", role, "TIER", tier, "ACCOUNT", account,
+		"INFRA", infraID, "ZONE", zone, "INDEX", strconv.Itoa(slices.Index(c.Zones, zone)), "ROLE", role, "TIER",
+		tier, "ACCOUNT", account,
 	).Replace(c.template)), "")
 }
 
@@ -66,21 +67,25 @@ func (c Cloud) ReadInfrastructure() ([]byte, error) {
 // Azure is in the region westeurope.
 func Azure() Cloud {
 	return Cloud{
-		Name: "azure", Zones: []string{"1", "2", "3", "4"}, suffix: func(zone string) string { return "westeurope" + zone },
+		Name: "azure", Zones: []string{"1", "2", "3", "4"},
+		suffix:         func(zone string) string { return "westeurope" + zone },
 		Cluster:        hivev1.ClusterPlatform{Azure: &hivev1.RegionalCluster{Region: "westeurope"}},
 		Infrastructure: configv1.PlatformSpec{Type: configv1.AzurePlatformType},
 		Pool: func(size int, zones ...string) hivev1.MachinePoolPlatform {
 			return hivev1.AzureFields{
-				Zones: zones, InstanceType: fmt.Sprintf("Standard_D%ds_v5", size), OSDisk: hivev1.AzureOSDisk{DiskSizeGB: 128},
+				Zones: zones, InstanceType: fmt.Sprintf("Standard_D%ds_v5",
+					size), OSDisk: hivev1.AzureOSDisk{DiskSizeGB: 128},
 			}.Platform()
 		},
-		template: `{"apiVersion":"machine.openshift.io/v1beta1","kind":"AzureMachineProviderSpec","userDataSecret":{"name":"ROLE-user-data"},
+		template: `{"apiVersion":"machine.openshift.io/v1beta1","kind":"AzureMachineProviderSpec",
+			"userDataSecret":{"name":"ROLE-user-data"},
 			"credentialsSecret":{"name":"azure-cloud-credentials","namespace":"openshift-machine-api"},
 			"location":"westeurope","zone":"ZONE","resourceGroup":"INFRA-rg","managedIdentity":"INFRA-ROLE-identity",
 			"vmSize":"Standard_D4s_v5","acceleratedNetworking":true,
 			"image":{"resourceID":"/resourceGroups/INFRA-rg/providers/Microsoft.Compute/images/INFRA-gen2"},
 			"osDisk":{"osType":"Linux","diskSizeGB":128,"managedDisk":{"storageAccountType":"Premium_LRS"}},
-			"networkResourceGroup":"INFRA-rg","vnet":"INFRA-vnet","subnet":"INFRA-ROLE-subnet","publicLoadBalancer":"INFRA"}`,
+			"networkResourceGroup":"INFRA-rg","vnet":"INFRA-vnet","subnet":"INFRA-ROLE-subnet",
+				"publicLoadBalancer":"INFRA"}`,
 	}
 }
 
@@ -95,12 +100,16 @@ func GCP() Cloud {
 		Pool: func(size int, zones ...string) hivev1.MachinePoolPlatform {
 			return hivev1.GCPFields{Zones: zones, InstanceType: fmt.Sprint("n2-standard-", size)}.Platform()
 		},
-		template: `{"apiVersion":"machine.openshift.io/v1beta1","kind":"GCPMachineProviderSpec","userDataSecret":{"name":"ROLE-user-data"},
-			"credentialsSecret":{"name":"gcp-cloud-credentials"},"projectID":"lab","region":"europe-west4","zone":"ZONE",
+		template: `{"apiVersion":"machine.openshift.io/v1beta1","kind":"GCPMachineProviderSpec",
+			"userDataSecret":{"name":"ROLE-user-data"},
+			"credentialsSecret":{"name":"gcp-cloud-credentials"},"projectID":"lab","region":"europe-west4",
+				"zone":"ZONE",
 			"machineType":"n2-standard-4","tags":["INFRA-ROLE"],
-			"disks":[{"autoDelete":true,"boot":true,"image":"projects/rhcos-cloud/global/images/rhcos-9-gcp-x86-64","sizeGb":128,"type":"pd-ssd"}],
+			"disks":[{"autoDelete":true,"boot":true,"image":"projects/rhcos-cloud/global/images/rhcos-9-gcp-x86-64",
+				"sizeGb":128,"type":"pd-ssd"}],
 			"networkInterfaces":[{"network":"INFRA-network","subnetwork":"INFRA-ROLE-subnet"}],
-			"serviceAccounts":[{"email":"INFRA-ACCOUNT@lab.iam.gserviceaccount.com","scopes":["https://www.googleapis.com/auth/cloud-platform"]}]}`,
+			"serviceAccounts":[{"email":"INFRA-ACCOUNT@lab.iam.gserviceaccount.com",
+				"scopes":["https://www.googleapis.com/auth/cloud-platform"]}]}`,
 	}
 }
 
@@ -113,10 +122,13 @@ func OpenStack() Cloud {
 		Pool: func(size int, _ ...string) hivev1.MachinePoolPlatform {
 			return hivev1.OpenStackFields{Flavor: fmt.Sprint("cores-", size)}.Platform()
 		},
-		template: `{"apiVersion":"machine.openshift.io/v1alpha1","kind":"OpenstackProviderSpec","userDataSecret":{"name":"ROLE-user-data"},
-			"cloudName":"openstack","cloudsSecret":{"name":"openstack-cloud-credentials","namespace":"openshift-machine-api"},
+		template: `{"apiVersion":"machine.openshift.io/v1alpha1","kind":"OpenstackProviderSpec",
+			"userDataSecret":{"name":"ROLE-user-data"},
+			"cloudName":"openstack","cloudsSecret":{"name":"openstack-cloud-credentials",
+				"namespace":"openshift-machine-api"},
 			"availabilityZone":"ZONE","flavor":"cores-4","image":"INFRA-rhcos","tags":["openshiftClusterID=INFRA"],
-			"networks":[{"subnets":[{"filter":{"tags":"openshiftClusterID=INFRA"}}]}],"securityGroups":[{"name":"INFRA-ROLE"}],
+			"networks":[{"subnets":[{"filter":{"tags":"openshiftClusterID=INFRA"}}]}],
+				"securityGroups":[{"name":"INFRA-ROLE"}],
 			"serverMetadata":{"Name":"INFRA-ROLE","openshiftClusterID":"INFRA"},"serverGroupName":"INFRA-ROLE-ZONE"}`,
 	}
 }
@@ -133,8 +145,10 @@ func IBMCloud() Cloud {
 		},
 		template: `{"apiVersion":"ibmcloudproviderconfig.openshift.io/v1beta1","kind":"IBMCloudMachineProviderSpec",
 			"userDataSecret":{"name":"ROLE-user-data"},"credentialsSecret":{"name":"ibmcloud-credentials"},
-			"region":"eu-de","zone":"ZONE","resourceGroup":"INFRA","vpc":"INFRA-vpc","profile":"bx2-4x16","image":"INFRA-rhcos",
-			"primaryNetworkInterface":{"subnet":"INFRA-subnet-TIER-ZONE","securityGroups":["INFRA-sg-cluster-wide","INFRA-sg-openshift-net"]}}`,
+			"region":"eu-de","zone":"ZONE","resourceGroup":"INFRA","vpc":"INFRA-vpc","profile":"bx2-4x16",
+				"image":"INFRA-rhcos",
+			"primaryNetworkInterface":{"subnet":"INFRA-subnet-TIER-ZONE","securityGroups":["INFRA-sg-cluster-wide",
+				"INFRA-sg-openshift-net"]}}`,
 	}
 }
 
@@ -142,7 +156,9 @@ func IBMCloud() Cloud {
 func Nutanix() Cloud {
 	zones := []string{"pe-a", "pe-b", "pe-c", "pe-d"}
 	endpoint := configv1.NutanixPrismEndpoint{Address: "prism.example.com", Port: 9440}
-	spec := &configv1.NutanixPlatformSpec{PrismCentral: endpoint, PrismElements: []configv1.NutanixPrismElementEndpoint{{Name: "pe", Endpoint: endpoint}}}
+	spec := &configv1.NutanixPlatformSpec{
+		PrismCentral: endpoint, PrismElements: []configv1.NutanixPrismElementEndpoint{{Name: "pe", Endpoint: endpoint}},
+	}
 	for i, zone := range zones {
 		spec.FailureDomains = append(spec.FailureDomains, configv1.NutanixFailureDomain{
 			Name:    zone,
@@ -155,10 +171,14 @@ func Nutanix() Cloud {
 		Cluster:        hivev1.ClusterPlatform{Nutanix: &hivev1.PrivateCloudCluster{}},
 		Infrastructure: configv1.PlatformSpec{Type: configv1.NutanixPlatformType, Nutanix: spec},
 		Pool: func(size int, zones ...string) hivev1.MachinePoolPlatform {
-			return hivev1.NutanixFields{FailureDomains: zones, CPUs: int32(size), CoresPerSocket: 1, MemoryMiB: 16384}.Platform()
+			return hivev1.NutanixFields{
+				FailureDomains: zones, CPUs: int32(size), CoresPerSocket: 1, MemoryMiB: 16384,
+			}.Platform()
 		},
-		template: `{"apiVersion":"machine.openshift.io/v1","kind":"NutanixMachineProviderConfig","userDataSecret":{"name":"ROLE-user-data"},
-			"credentialsSecret":{"name":"nutanix-credentials"},"image":{"type":"name","name":"INFRA-rhcos"},"failureDomain":{"name":"ZONE"},
+		template: `{"apiVersion":"machine.openshift.io/v1","kind":"NutanixMachineProviderConfig",
+			"userDataSecret":{"name":"ROLE-user-data"},
+			"credentialsSecret":{"name":"nutanix-credentials"},"image":{"type":"name","name":"INFRA-rhcos"},
+				"failureDomain":{"name":"ZONE"},
 			"cluster":{"type":"uuid","uuid":"element-INDEX"},"subnets":[{"type":"uuid","uuid":"vlan-INDEX"}],
 			"vcpuSockets":4,"vcpusPerSocket":1,"memorySize":"16Gi","systemDiskSize":"120Gi"}`,
 	}

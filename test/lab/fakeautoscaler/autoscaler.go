@@ -91,7 +91,10 @@ func (a *Autoscaler) scan(ctx context.Context) error {
 	return nil
 }
 
-func (a *Autoscaler) scale(ctx context.Context, set *machinev1.MachineSet, machines []machinev1.Machine, bounds autoscalingv1beta1.MachineAutoscalerSpec) error {
+func (a *Autoscaler) scale(
+	ctx context.Context, set *machinev1.MachineSet, machines []machinev1.Machine,
+	bounds autoscalingv1beta1.MachineAutoscalerSpec,
+) error {
 	found := groupOf(set, machines)
 	replicas, load := *set.Spec.Replicas, a.load[set.Name]
 	if found.room <= load {
@@ -125,17 +128,20 @@ type nodeGroup struct {
 }
 
 func groupOf(set *machinev1.MachineSet, machines []machinev1.Machine) nodeGroup {
-	slices.SortStableFunc(machines, func(a, b machinev1.Machine) int { return a.CreationTimestamp.Compare(b.CreationTimestamp.Time) })
+	slices.SortStableFunc(machines,
+		func(a, b machinev1.Machine) int { return a.CreationTimestamp.Compare(b.CreationTimestamp.Time) })
 	var found nodeGroup
 	for _, m := range machines {
 		owned := metav1.IsControlledBy(&m, set)
 		switch {
-		case !strings.HasPrefix(m.Name, set.Name+"-"), m.DeletionTimestamp != nil, m.Annotations[annotationDeleteMachine] != "":
+		case !strings.HasPrefix(m.Name, set.Name+"-"), m.DeletionTimestamp != nil,
+			m.Annotations[annotationDeleteMachine] != "":
 		case m.Status.NodeRef != nil && owned:
 			found.room, found.newest = found.room+1, &m
 		case m.Status.NodeRef != nil:
 			found.room++
-		case owned && ptr.Deref(m.Status.Phase, "") == machinev1.PhaseFailed && time.Since(m.Status.LastUpdated.Time) > failedTime:
+		case owned && ptr.Deref(m.Status.Phase, "") == machinev1.PhaseFailed &&
+			time.Since(m.Status.LastUpdated.Time) > failedTime:
 			found.failed = &m
 		}
 	}
@@ -144,7 +150,8 @@ func groupOf(set *machinev1.MachineSet, machines []machinev1.Machine) nodeGroup 
 
 func (a *Autoscaler) remove(ctx context.Context, set *machinev1.MachineSet, m *machinev1.Machine) error {
 	const marks = `{"metadata":{"annotations":{%q:%[3]q,%[2]q:%[3]q}}}`
-	if err := a.patch(ctx, m, marks, annotationDeleteMachine, annotationOldDeleteMachine, time.Now().String()); err != nil {
+	if err := a.patch(ctx, m, marks, annotationDeleteMachine, annotationOldDeleteMachine,
+		time.Now().String()); err != nil {
 		return err
 	}
 	return a.resize(ctx, set, *set.Spec.Replicas-1)

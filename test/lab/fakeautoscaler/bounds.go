@@ -19,9 +19,12 @@ const (
 
 // recordBounds does what a MachineAutoscaler's controller does. It copies the provider's figures only along with
 // new bounds, and only where there is no copy, so a change of type leaves them stale.
-func (a *Autoscaler) recordBounds(ctx context.Context, set *machinev1.MachineSet, spec autoscalingv1beta1.MachineAutoscalerSpec) error {
+func (a *Autoscaler) recordBounds(
+	ctx context.Context, set *machinev1.MachineSet, spec autoscalingv1beta1.MachineAutoscalerSpec,
+) error {
 	bounds := labels.Set{
-		boundsPrefix + "min-size": fmt.Sprint(spec.MinReplicas), boundsPrefix + "max-size": fmt.Sprint(spec.MaxReplicas),
+		boundsPrefix + "min-size": fmt.Sprint(spec.MinReplicas),
+		boundsPrefix + "max-size": fmt.Sprint(spec.MaxReplicas),
 	}
 	if labels.SelectorFromValidatedSet(bounds).Matches(labels.Set(set.Annotations)) {
 		return nil

@@ -30,7 +30,8 @@ type catalog struct {
 // newCatalog has the common families in the sizes from large to 4xlarge, p5.48xlarge, and no image.
 func newCatalog() catalog {
 	c := catalog{images: map[string]string{}}
-	for _, family := range strings.Fields("m5 m5a m6a m6i m7a m7i c5 c6a c6i c7i r5 r6i r7i g5 m6g m7g c6g c7g r6g r7g") {
+	for _, family := range strings.Fields(
+		"m5 m5a m6a m6i m7a m7i c5 c6a c6i c7i r5 r6i r7i g5 m6g m7g c6g c7g r6g r7g") {
 		architecture, mibPerVCPU := X86, 4096
 		if strings.HasSuffix(family, "g") {
 			architecture = ARM
@@ -51,7 +52,8 @@ func newCatalog() catalog {
 			})
 		}
 	}
-	c.types = append(c.types, InstanceType{Name: "p5.48xlarge", Architecture: X86, VCPUs: 192, MemoryMiB: 2 << 20, GPUs: 8})
+	c.types = append(c.types,
+		InstanceType{Name: "p5.48xlarge", Architecture: X86, VCPUs: 192, MemoryMiB: 2 << 20, GPUs: 8})
 	return c
 }
 
@@ -90,11 +92,13 @@ type typesReply struct {
 
 func (s *state) describeInstanceTypes(req request) (typesReply, *apiError) {
 	if req.params.Has("InstanceType.1") {
-		return typesReply{}, badRequest("InvalidInstanceType", "One unknown name would fail the call, so only the filter is served")
+		return typesReply{}, badRequest("InvalidInstanceType",
+			"One unknown name would fail the call, so only the filter is served")
 	}
 	var items []typeItem
 	for _, t := range s.catalog.types {
-		items = append(items, typeItem{Name: t.Name, Architectures: []string{t.Architecture}, VCPUs: t.VCPUs, MemoryMiB: t.MemoryMiB})
+		items = append(items,
+			typeItem{Name: t.Name, Architectures: []string{t.Architecture}, VCPUs: t.VCPUs, MemoryMiB: t.MemoryMiB})
 	}
 	items, next, err := filteredPage(items, req, s.paging, 100)
 	return typesReply{Types: items, NextToken: next}, err
@@ -147,7 +151,8 @@ type imagesReply struct {
 
 func (s *state) describeImages(req request) (imagesReply, *apiError) {
 	if req.params.Has("ImageId.1") {
-		return imagesReply{}, badRequest("InvalidAMIID.NotFound", "One unknown ID would fail the call, so only the filter is served")
+		return imagesReply{}, badRequest("InvalidAMIID.NotFound",
+			"One unknown ID would fail the call, so only the filter is served")
 	}
 	var items []imageItem
 	for _, id := range slices.Sorted(maps.Keys(s.catalog.images)) {

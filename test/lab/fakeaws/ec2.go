@@ -159,7 +159,8 @@ type zoneItem struct {
 
 func (z zoneItem) attributes() attributes {
 	return attributes{
-		"zone-name": {z.Name}, "region-name": {z.Region}, "zone-type": {z.Type}, "state": {z.State}, "opt-in-status": {z.OptIn},
+		"zone-name": {z.Name}, "region-name": {z.Region}, "zone-type": {z.Type}, "state": {z.State},
+		"opt-in-status": {z.OptIn},
 	}
 }
 
@@ -175,7 +176,8 @@ func (s *state) describeAvailabilityZones(req request) (zonesReply, *apiError) {
 		if !strings.HasPrefix(zone.Name, req.Region) || len(names) > 0 && !slices.Contains(names, zone.Name) {
 			continue
 		}
-		item := zoneItem{Name: zone.Name, Region: req.Region, Type: "availability-zone", State: available, OptIn: "opt-in-not-required"}
+		item := zoneItem{Name: zone.Name, Region: req.Region, Type: "availability-zone", State: available,
+			OptIn: "opt-in-not-required"}
 		if zone.Local {
 			item.Type, item.OptIn = "local-zone", "opted-in"
 		}

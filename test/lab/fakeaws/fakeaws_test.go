@@ -109,7 +109,8 @@ func TestOnlyPublicSubnetsAreAssociatedWithARouteTable(t *testing.T) {
 	server.AddSubnet(fakeaws.Subnet{VPC: vpc, Zone: zoneA})
 	public := server.AddSubnet(fakeaws.Subnet{VPC: vpc, Zone: zoneA, Public: true})
 
-	reply, err := ec2.NewFromConfig(config).DescribeRouteTables(t.Context(), &ec2.DescribeRouteTablesInput{Filters: where("vpc-id", vpc)})
+	reply, err := ec2.NewFromConfig(config).
+		DescribeRouteTables(t.Context(), &ec2.DescribeRouteTablesInput{Filters: where("vpc-id", vpc)})
 	require.NoError(t, err)
 	got := reply.RouteTables
 	require.Len(t, got, 2)
@@ -140,7 +141,8 @@ func TestFaultsStrikeOneKey(t *testing.T) {
 	require.NoError(t, call(t.Context()))
 
 	for fault, code := range map[fakeaws.Fault]string{
-		fakeaws.Throttle: "RequestLimitExceeded", fakeaws.Denied: "UnauthorizedOperation", fakeaws.AuthFailure: "AuthFailure",
+		fakeaws.Throttle: "RequestLimitExceeded", fakeaws.Denied: "UnauthorizedOperation",
+		fakeaws.AuthFailure: "AuthFailure",
 	} {
 		server.SetFault(key, fault)
 		first, second := call(t.Context()), call(t.Context())
@@ -165,7 +167,8 @@ func TestRolesTrustOnlyTheirExternalIDOrToken(t *testing.T) {
 	client := sts.NewFromConfig(config)
 	for _, provider := range []func(proof string) aws.CredentialsProvider{
 		func(proof string) aws.CredentialsProvider {
-			return stscreds.NewAssumeRoleProvider(client, role.ARN, func(o *stscreds.AssumeRoleOptions) { o.ExternalID = &proof })
+			return stscreds.NewAssumeRoleProvider(client, role.ARN,
+				func(o *stscreds.AssumeRoleOptions) { o.ExternalID = &proof })
 		},
 		func(proof string) aws.CredentialsProvider {
 			return stscreds.NewWebIdentityRoleProvider(client, role.ARN, token(proof))

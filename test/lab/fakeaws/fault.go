@@ -23,7 +23,8 @@ const (
 type faultScope struct{ caller, action string }
 
 // SetFault makes the calls of one caller fail until it is set to Healthy. The caller is an access key,
-// or a role's ARN for all the keys that STS issues for it. With actions, only those fail. It replaces the caller's earlier fault.
+// or a role's ARN for all the keys that STS issues for it. With actions, only those fail.
+// It replaces the caller's earlier fault.
 func (s *Server) SetFault(caller string, fault Fault, actions ...string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -57,7 +57,8 @@ func parseFilters(params url.Values, known attributes) ([]filter, *apiError) {
 		total += len(values)
 		tooLong := slices.ContainsFunc(values, func(v string) bool { return len(v) > maxValueLength })
 		if i > maxFilters || total > maxFilterValues || tooLong {
-			return nil, badRequest("FilterLimitExceeded", "The request has too many filters or values, or too long a value")
+			return nil, badRequest("FilterLimitExceeded",
+				"The request has too many filters or values, or too long a value")
 		}
 		filters = append(filters, filter{name, anyOf(values)})
 	}

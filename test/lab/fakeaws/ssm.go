@@ -53,7 +53,8 @@ func (s *state) getParametersByPath(req request) (parametersReply, *apiError) {
 		return parametersReply{}, badRequest("SerializationException", err.Error())
 	}
 	if !strings.HasPrefix(query.Path, "/") || query.MaxResults < 0 || query.MaxResults > maxParametersPerPage {
-		return parametersReply{}, badRequest("ValidationException", "Path must start with a slash, and MaxResults be at most 10")
+		return parametersReply{}, badRequest("ValidationException",
+			"Path must start with a slash, and MaxResults be at most 10")
 	}
 	var items []parameterItem
 	for _, name := range slices.Sorted(maps.Keys(s.parameters)) {

@@ -2,9 +2,9 @@
 //
 // A new Machine becomes Provisioned, then gets a Ready Node of its own name, and is Running once nodelink has
 // paired them. After that the Node is the test's: one that is deleted or made unready stays so. A deleted
-// Machine loses its Node once it has no lifecycle hooks, and a deleted MachineSet its Machines. A Failed Machine is left alone.
-// As on a real spoke, sets are annotated with their type's capacity, and an interrupted spot Machine is deleted
-// only if it has an owner.
+// Machine loses its Node once it has no lifecycle hooks, and a deleted MachineSet its Machines. A Failed Machine is
+// left alone. As on a real spoke, sets are annotated with their type's capacity, and an interrupted spot Machine is
+// deleted only if it has an owner.
 package fakecloud
 
 import (

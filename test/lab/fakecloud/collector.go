@@ -41,7 +41,8 @@ func (c *collector) Reconcile(ctx context.Context, request reconcile.Request) (r
 		dependents++
 		switch {
 		case owner.UID != set.UID || cascading:
-			errs = append(errs, client.IgnoreNotFound(c.Delete(ctx, machine, client.Preconditions{ResourceVersion: &machine.ResourceVersion})))
+			errs = append(errs, client.IgnoreNotFound(
+				c.Delete(ctx, machine, client.Preconditions{ResourceVersion: &machine.ResourceVersion})))
 		case orphaning:
 			patch := ifUnchanged(machine)
 			machine.OwnerReferences = nil
@@ -49,7 +50,8 @@ func (c *collector) Reconcile(ctx context.Context, request reconcile.Request) (r
 		}
 	}
 	if leaving && dependents == 0 {
-		errs = append(errs, dropFinalizer(ctx, c, &set, metav1.FinalizerOrphanDependents), dropFinalizer(ctx, c, &set, metav1.FinalizerDeleteDependents))
+		errs = append(errs, dropFinalizer(ctx, c, &set, metav1.FinalizerOrphanDependents),
+			dropFinalizer(ctx, c, &set, metav1.FinalizerDeleteDependents))
 	}
 	return reconcile.Result{}, errors.Join(errs...)
 }

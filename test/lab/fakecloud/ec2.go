@@ -25,7 +25,8 @@ func runInstances(spec instance, faults Faults) *refusal {
 	switch zone := spec.Placement.AvailabilityZone; {
 	case faults.has(FailingTypes, spec.Type):
 		return &refusal{http.StatusBadRequest, "Unsupported", fmt.Sprintf(
-			"Your requested instance type (%s) is not supported in your requested Availability Zone (%s).", spec.Type, zone)}
+			"Your requested instance type (%s) is not supported in your requested Availability Zone (%s).",
+			spec.Type, zone)}
 	case !faults.has(NoCapacity, zone):
 		return nil
 	case spec.Spot != nil:
@@ -47,7 +48,8 @@ func volumeFault(device machinev1.BlockDeviceMappingSpec) string {
 	ebs := ptr.Deref(device.EBS, machinev1.EBSBlockDeviceSpec{})
 	kind, size, iops := ptr.Deref(ebs.VolumeType, "gp2"), ptr.Deref(ebs.VolumeSize, 16), ptr.Deref(ebs.Iops, 0)
 	limits, known := map[string]volumeLimits{
-		"gp3": {1, 65536, 3000, 80000, 500, 3000}, "io1": {4, 16384, 100, 64000, 50, 0}, "io2": {4, 65536, 100, 256000, 1000, 0},
+		"gp3": {1, 65536, 3000, 80000, 500, 3000}, "io1": {4, 16384, 100, 64000, 50, 0},
+		"io2": {4, 65536, 100, 256000, 1000, 0},
 		"gp2": {minSize: 1, maxSize: 16384}, "standard": {minSize: 1, maxSize: 1024},
 		"st1": {minSize: 125, maxSize: 16384}, "sc1": {minSize: 125, maxSize: 16384},
 	}[kind]
@@ -60,7 +62,8 @@ func volumeFault(device machinev1.BlockDeviceMappingSpec) string {
 	case size < limits.minSize || size > limits.maxSize:
 		return fmt.Sprintf("A volume of %d GiB is out of range for %s.", size, kind)
 	case iops < limits.minIOPS || iops > limits.maxIOPS:
-		return fmt.Sprintf("The parameter iops must be from %d to %d for %s volumes.", limits.minIOPS, limits.maxIOPS, kind)
+		return fmt.Sprintf("The parameter iops must be from %d to %d for %s volumes.",
+			limits.minIOPS, limits.maxIOPS, kind)
 	case iops > max(limits.defaultIOPS, size*limits.iopsPerGiB):
 		return fmt.Sprintf("Iops to volume size ratio is too high; maximum is %d.", limits.iopsPerGiB)
 	case kind == "gp3" && int64(ptr.Deref(ebs.ThroughputMib, 0))*4 > iops:

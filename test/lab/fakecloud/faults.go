@@ -41,7 +41,9 @@ func ReadFaults(ctx context.Context, spoke client.Reader) (Faults, error) {
 
 // ConfigMap starts the faults when it is created, and ends them when it is deleted.
 func (f Faults) ConfigMap() *corev1.ConfigMap {
-	return &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceDefault, Name: FaultsName}, Data: maps.Clone(f)}
+	return &corev1.ConfigMap{
+		ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceDefault, Name: FaultsName}, Data: maps.Clone(f),
+	}
 }
 
 func (f Faults) has(key, item string) bool {

@@ -118,7 +118,8 @@ func (p *provider) refuse(ctx context.Context, machine *machinev1.Machine, answe
 		return err
 	}
 	patch := ifUnchanged(machine)
-	machine.Status.Phase, machine.Status.ProviderStatus = new(machinev1.PhaseProvisioning), &runtime.RawExtension{Raw: status}
+	machine.Status.Phase = new(machinev1.PhaseProvisioning)
+	machine.Status.ProviderStatus = &runtime.RawExtension{Raw: status}
 	return p.Status().Patch(ctx, machine, patch)
 }
 
@@ -134,7 +135,8 @@ func (p *provider) launch(ctx context.Context, machine *machinev1.Machine, spec 
 	metav1.SetMetaDataAnnotation(&machine.ObjectMeta, annotationInstanceState, p.cloud.stateOfNewInstance())
 	if spec.Spot != nil {
 		spot := labels.Set{labelInterruptible: ""}
-		machine.Labels, machine.Spec.Labels = labels.Merge(machine.Labels, spot), labels.Merge(machine.Spec.Labels, spot)
+		machine.Labels = labels.Merge(machine.Labels, spot)
+		machine.Spec.Labels = labels.Merge(machine.Spec.Labels, spot)
 	}
 	controllerutil.AddFinalizer(machine, machinev1.MachineFinalizer)
 	machine.Spec.ProviderID = new("lab:///" + string(machine.UID))
@@ -151,7 +153,8 @@ func (p *provider) enter(ctx context.Context, machine *machinev1.Machine, phase,
 	}
 	machine.Status.Phase, machine.Status.LastUpdated = &phase, new(metav1.Now())
 	if errorMessage != "" {
-		machine.Status.ErrorReason, machine.Status.ErrorMessage = new(machinev1.InvalidConfigurationMachineError), &errorMessage
+		machine.Status.ErrorReason = new(machinev1.InvalidConfigurationMachineError)
+		machine.Status.ErrorMessage = &errorMessage
 	}
 	return p.Status().Patch(ctx, machine, patch)
 }
@@ -168,7 +171,8 @@ func nodeFor(machine *machinev1.Machine, spec instance, taints []corev1.Taint) *
 	role := "worker"
 	if machine.Labels["machine.openshift.io/cluster-api-machine-role"] == "master" {
 		role = "master"
-		taints = append(taints, corev1.Taint{Key: "node-role.kubernetes.io/master", Effect: corev1.TaintEffectNoSchedule})
+		taints = append(taints,
+			corev1.Taint{Key: "node-role.kubernetes.io/master", Effect: corev1.TaintEffectNoSchedule})
 	}
 	now := metav1.Now()
 	return &corev1.Node{

@@ -20,7 +20,9 @@ func machineOfSpotNode(_ context.Context, node client.Object) []reconcile.Reques
 	if _, spot := node.GetLabels()[labelInterruptible]; !spot {
 		return nil
 	}
-	return []reconcile.Request{{NamespacedName: client.ObjectKey{Namespace: "openshift-machine-api", Name: node.GetName()}}}
+	return []reconcile.Request{
+		{NamespacedName: client.ObjectKey{Namespace: "openshift-machine-api", Name: node.GetName()}},
+	}
 }
 
 // isInterrupted is the health check machine-api-termination-handler. Like any, it skips a Machine without an owner.

@@ -67,7 +67,9 @@ func (s *Server) suffer(ctx context.Context, r Request) error {
 		fault, changed := s.fault.on(r), s.changed
 		s.mu.Unlock()
 		if fault.Code != 0 {
-			return &apierrors.StatusError{ErrStatus: metav1.Status{Status: metav1.StatusFailure, Code: fault.Code, Message: fault.Message}}
+			return &apierrors.StatusError{
+				ErrStatus: metav1.Status{Status: metav1.StatusFailure, Code: fault.Code, Message: fault.Message},
+			}
 		}
 		if fault.Reply != nil {
 			return ownReply(fault.Reply)

@@ -30,7 +30,8 @@ var sharedIdentity = sync.OnceValues(func() (identity, error) {
 	chain, key, servingErr := cert.GenerateSelfSignedCertKey(Hostname, []net.IP{net.IPv4(127, 0, 0, 1)}, nil)
 	clientCert, clientKey, clientErr := cert.GenerateSelfSignedCertKey(Entry, nil, nil)
 	serving, pairErr := tls.X509KeyPair(chain, key)
-	return identity{serving: serving, ca: chain, clientCert: clientCert, clientKey: clientKey}, errors.Join(servingErr, clientErr, pairErr)
+	return identity{serving: serving, ca: chain, clientCert: clientCert, clientKey: clientKey}, errors.Join(servingErr,
+		clientErr, pairErr)
 })
 
 func (i identity) serverConfig() *tls.Config {
@@ -44,7 +45,9 @@ func (s *Server) Config() *clientcmdapi.Config {
 	return &clientcmdapi.Config{
 		CurrentContext: Entry,
 		Contexts:       map[string]*clientcmdapi.Context{Entry: {Cluster: Entry, AuthInfo: Entry}},
-		Clusters:       map[string]*clientcmdapi.Cluster{Entry: {Server: "https://" + s.Address, CertificateAuthorityData: s.identity.ca}},
+		Clusters: map[string]*clientcmdapi.Cluster{
+			Entry: {Server: "https://" + s.Address, CertificateAuthorityData: s.identity.ca},
+		},
 		AuthInfos: map[string]*clientcmdapi.AuthInfo{Entry: {
 			Token: s.token, ClientCertificateData: s.identity.clientCert, ClientKeyData: s.identity.clientKey,
 		}},

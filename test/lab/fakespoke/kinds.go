@@ -55,8 +55,10 @@ func resources(options Options) map[Kind]resource {
 		Node:              {corev1.SchemeGroupVersion.WithKind(string(Node)), ""},
 		MachineAutoscaler: {autoscalingv1beta1.SchemeGroupVersion.WithKind(string(MachineAutoscaler)), namespace},
 		ClusterAutoscaler: {autoscalingv1.SchemeGroupVersion.WithKind(string(ClusterAutoscaler)), ""},
-		NodeReadinessRule: {schema.GroupVersionKind{Group: readiness.Group, Version: readiness.Version, Kind: readiness.Kind}, ""},
-		ClusterAPISet:     {clusterAPIKind(cmp.Or(options.ClusterAPIVersion, "v1beta2")), "openshift-cluster-api"},
+		NodeReadinessRule: {
+			schema.GroupVersionKind{Group: readiness.Group, Version: readiness.Version, Kind: readiness.Kind}, "",
+		},
+		ClusterAPISet: {clusterAPIKind(cmp.Or(options.ClusterAPIVersion, "v1beta2")), "openshift-cluster-api"},
 	}
 }
 

@@ -31,7 +31,8 @@ func (s *Server) routes() http.Handler {
 		mux.Handle(pattern, s.handler(kind, answer))
 	}
 	route("GET /api", "", func(e exchange) error {
-		return e.sendJSON(http.StatusOK, metav1.APIVersions{TypeMeta: metav1.TypeMeta{Kind: "APIVersions"}, Versions: []string{"v1"}})
+		return e.sendJSON(http.StatusOK,
+			metav1.APIVersions{TypeMeta: metav1.TypeMeta{Kind: "APIVersions"}, Versions: []string{"v1"}})
 	})
 	route("GET /apis/config.openshift.io/v1/infrastructures/cluster", "", s.serveInfrastructure)
 	route("GET /apis/"+clusterAPIGroup, ClusterAPISet, s.serveClusterAPIGroup)

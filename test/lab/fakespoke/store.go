@@ -59,7 +59,8 @@ func (s *Server) commit(st *store, kind watch.EventType, object Object) {
 	if st.objects[object.GetName()] = data; kind == watch.Deleted {
 		delete(st.objects, object.GetName())
 	}
-	if st.history = append(st.history, event{kind, s.version, data}); len(st.history) > cmp.Or(s.options.History, defaultHistory) {
+	if st.history = append(st.history,
+		event{kind, s.version, data}); len(st.history) > cmp.Or(s.options.History, defaultHistory) {
 		st.forgotten, st.history = st.history[0].version, st.history[1:]
 	}
 }

@@ -67,7 +67,8 @@ func (s *Server) serveWatch(e exchange, st *store) error {
 	case err != nil:
 		first, version = s.current(st)
 	}
-	ctx, cancel := context.WithTimeout(e.http.Context(), time.Duration(ptr.Deref(options.TimeoutSeconds, 3600))*time.Second)
+	ctx, cancel := context.WithTimeout(e.http.Context(),
+		time.Duration(ptr.Deref(options.TimeoutSeconds, 3600))*time.Second)
 	defer cancel()
 	var bookmarks <-chan time.Time
 	if options.AllowWatchBookmarks {
@@ -83,7 +84,8 @@ func (s *Server) follow(ctx context.Context, out stream, pending []event, versio
 		events, more, expired := s.since(out.store, out.At, version)
 		if expired {
 			// The watch ends whether or not this arrives.
-			_ = out.write(watch.Error, encode(statusOf(apierrors.NewResourceExpired("too old resource version")), out.mediaType))
+			_ = out.write(watch.Error,
+				encode(statusOf(apierrors.NewResourceExpired("too old resource version")), out.mediaType))
 			return
 		}
 		for _, e := range append(pending, events...) {
@@ -121,5 +123,6 @@ func newStream(e exchange, st *store) stream {
 }
 
 func (s stream) write(kind watch.EventType, object []byte) error {
-	return s.encoder.Encode(&metav1.WatchEvent{Type: string(kind), Object: runtime.RawExtension{Raw: s.server.rewrite(s.Request, object)}})
+	return s.encoder.Encode(
+		&metav1.WatchEvent{Type: string(kind), Object: runtime.RawExtension{Raw: s.server.rewrite(s.Request, object)}})
 }

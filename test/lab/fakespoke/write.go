@@ -56,7 +56,8 @@ func (s *Server) patch(st *store, name string, mergePatch []byte) (Object, error
 	if err != nil {
 		return nil, err
 	}
-	if err := st.check(before, metav1.Preconditions{UID: new(after.GetUID()), ResourceVersion: new(after.GetResourceVersion())}); err != nil {
+	if err := st.check(before,
+		metav1.Preconditions{UID: new(after.GetUID()), ResourceVersion: new(after.GetResourceVersion())}); err != nil {
 		return nil, err
 	}
 	s.commit(st, watch.Modified, after)

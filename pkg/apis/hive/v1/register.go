@@ -27,7 +27,8 @@ func GroupVersion() schema.GroupVersion { return schema.GroupVersion{Group: Grou
 
 // AddToScheme registers MachinePool and ClusterDeployment.
 func AddToScheme(scheme *runtime.Scheme) error {
-	scheme.AddKnownTypes(GroupVersion(), &MachinePool{}, &MachinePoolList{}, &ClusterDeployment{}, &ClusterDeploymentList{})
+	scheme.AddKnownTypes(GroupVersion(), &MachinePool{}, &MachinePoolList{}, &ClusterDeployment{},
+		&ClusterDeploymentList{})
 	metav1.AddToGroupVersion(scheme, GroupVersion())
 	return nil
 }

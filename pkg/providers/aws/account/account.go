@@ -1,5 +1,6 @@
 // Package account turns a ClusterDeployment's credentials into an EC2 client. Secrets are read by allow-list and
-// never handed to the SDK as files, so a tenant cannot run a program, redirect a call or borrow the operator's identity.
+// never handed to the SDK as files, so a tenant cannot run a program,
+// redirect a call or borrow the operator's identity.
 package account
 
 import (
@@ -58,7 +59,8 @@ func (p Policy) SecretOf(cluster *hivev1.ClusterDeployment) (types.NamespacedNam
 }
 
 func assumedRole(platform *hivev1.AWSCluster) *hivev1.AWSAssumeRole {
-	if assume := platform.CredentialsAssumeRole; assume != nil && assume.RoleARN != "" && platform.CredentialsSecretRef.Name == "" {
+	if assume := platform.CredentialsAssumeRole; assume != nil &&
+		assume.RoleARN != "" && platform.CredentialsSecretRef.Name == "" {
 		return assume
 	}
 	return nil
@@ -150,7 +152,8 @@ func (a *Accounts) Of(ctx context.Context, cluster *hivev1.ClusterDeployment) (s
 			}
 			cfg.Region = region
 			cfg.Credentials = a.session(key, id, cfg)
-			return ec2.NewFromConfig(cfg, func(o *ec2.Options) { id.useFIPS(o.BaseEndpoint, &o.EndpointOptions.UseFIPSEndpoint) }), nil
+			return ec2.NewFromConfig(cfg,
+				func(o *ec2.Options) { id.useFIPS(o.BaseEndpoint, &o.EndpointOptions.UseFIPSEndpoint) }), nil
 		},
 	}, nil
 }
@@ -206,13 +209,15 @@ func (a *Accounts) session(key string, id identity, cfg aws.Config) aws.Credenti
 		cfg.Credentials = credentials.NewStaticCredentialsProvider(id.AccessKeyID, id.SecretAccessKey, id.SessionToken)
 	}
 	for n, r := range id.Roles {
-		client := sts.NewFromConfig(cfg, func(o *sts.Options) { id.useFIPS(o.BaseEndpoint, &o.EndpointOptions.UseFIPSEndpoint) })
+		client := sts.NewFromConfig(cfg,
+			func(o *sts.Options) { id.useFIPS(o.BaseEndpoint, &o.EndpointOptions.UseFIPSEndpoint) })
 		session := cmp.Or(r.SessionName, "poolkeeper")
-		var provider aws.CredentialsProvider = stscreds.NewAssumeRoleProvider(client, r.ARN, func(o *stscreds.AssumeRoleOptions) {
-			if o.RoleSessionName = session; r.ExternalID != "" {
-				o.ExternalID = &r.ExternalID
-			}
-		})
+		var provider aws.CredentialsProvider = stscreds.NewAssumeRoleProvider(client,
+			r.ARN, func(o *stscreds.AssumeRoleOptions) {
+				if o.RoleSessionName = session; r.ExternalID != "" {
+					o.ExternalID = &r.ExternalID
+				}
+			})
 		if n == 0 && id.TokenFile != "" {
 			provider = stscreds.NewWebIdentityRoleProvider(client, r.ARN, stscreds.IdentityTokenFile(id.TokenFile),
 				func(o *stscreds.WebIdentityRoleOptions) { o.RoleSessionName = session })

@@ -56,13 +56,18 @@ func accountsOn(policy account.Policy, secrets map[string]secret) *account.Accou
 }
 
 func cluster(secretName string) *hivev1.ClusterDeployment {
-	return &hivev1.ClusterDeployment{ObjectMeta: metav1.ObjectMeta{Namespace: "tenant"}, Spec: hivev1.ClusterDeploymentSpec{
-		Platform: hivev1.ClusterPlatform{AWS: &hivev1.AWSCluster{Region: fakeaws.Region, CredentialsSecretRef: hivev1.OptionalReference{Name: secretName}}},
-	}}
+	return &hivev1.ClusterDeployment{
+		ObjectMeta: metav1.ObjectMeta{Namespace: "tenant"}, Spec: hivev1.ClusterDeploymentSpec{
+			Platform: hivev1.ClusterPlatform{AWS: &hivev1.AWSCluster{
+				Region: fakeaws.Region, CredentialsSecretRef: hivev1.OptionalReference{Name: secretName},
+			}},
+		},
+	}
 }
 
 func accountOf(t *testing.T, s secret, allowHub bool) (subnet.Account, error) {
-	return accountsOn(account.Policy{AllowHubIdentity: allowHub}, map[string]secret{"tenant/aws": s}).Of(t.Context(), cluster("aws"))
+	return accountsOn(account.Policy{AllowHubIdentity: allowHub}, map[string]secret{"tenant/aws": s}).
+		Of(t.Context(), cluster("aws"))
 }
 
 // startAWS points the process at a stand-in, from a region that is not the cluster's.
@@ -102,17 +107,21 @@ func TestSecretsAsPeopleSaveThem(t *testing.T) {
 	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String("[default]\r\n" + keys)
 	require.NoError(t, err)
 	for name, s := range map[string]secret{
-		"line ends in values":  flat("aws_access_key_id", tenantKey+"\n", "aws_secret_access_key", "\uFEFFhush/secret+1=\r\n"),
-		"upper-case keys":      {"AWS_ACCESS_KEY_ID": tenantKey, "AWS_SECRET_ACCESS_KEY": "hush/secret+1="},
-		"other keys":           flat("region", "eu-west-1", "credentials", "[default]\ncredential_process = x", "ca_bundle", "/etc/ca"),
-		"a config file":        config("[default]\n" + keys),
-		"no last line end":     config(strings.TrimSpace("[default]\n" + keys)),
-		"from Windows":         config("\uFEFF" + strings.ReplaceAll("[default]\n"+keys, "\n", "\r\n")),
-		"from PowerShell":      config(utf16),
-		"profile default":      config("[profile default]\n" + keys),
-		"comments and spacing": config("# ours\n\n[ default ] ; note\n  aws_access_key_id=" + tenantKey + " # old\n\taws_secret_access_key  =  \"hush/secret+1=\"\n"),
-		"other profiles":       config("[profile old]\naws_access_key_id = x\n[default]\nregion = eu-west-1\ns3 =\n  max_queue_size = 5\n" + keys),
-		"aws_config wins":      flat("aws_access_key_id", "other", "aws_config", "[default]\n"+keys),
+		"line ends in values": flat("aws_access_key_id", tenantKey+"\n", "aws_secret_access_key",
+			"\uFEFFhush/secret+1=\r\n"),
+		"upper-case keys": {"AWS_ACCESS_KEY_ID": tenantKey, "AWS_SECRET_ACCESS_KEY": "hush/secret+1="},
+		"other keys": flat("region", "eu-west-1", "credentials", "[default]\ncredential_process = x",
+			"ca_bundle", "/etc/ca"),
+		"a config file":    config("[default]\n" + keys),
+		"no last line end": config(strings.TrimSpace("[default]\n" + keys)),
+		"from Windows":     config("\uFEFF" + strings.ReplaceAll("[default]\n"+keys, "\n", "\r\n")),
+		"from PowerShell":  config(utf16),
+		"profile default":  config("[profile default]\n" + keys),
+		"comments and spacing": config("# ours\n\n[ default ] ; note\n  aws_access_key_id=" +
+			tenantKey + " # old\n\taws_secret_access_key  =  \"hush/secret+1=\"\n"),
+		"other profiles": config(
+			"[profile old]\naws_access_key_id = x\n[default]\nregion = eu-west-1\ns3 =\n  max_queue_size = 5\n" + keys),
+		"aws_config wins": flat("aws_access_key_id", "other", "aws_config", "[default]\n"+keys),
 	} {
 		t.Run(name, func(t *testing.T) {
 			found, err := accountOf(t, s, false)
@@ -125,27 +134,36 @@ func TestSecretsAsPeopleSaveThem(t *testing.T) {
 func TestWhoCallsEC2(t *testing.T) {
 	token := filepath.Join(t.TempDir(), "token")
 	require.NoError(t, os.WriteFile(token, []byte("hush-token"), 0o600))
-	const first, second = "role_arn = " + roleARN + "first\n", "role_arn = " + roleARN + "second\nexternal_id = hush#id\n"
+	const first, second = "role_arn = " + roleARN + "first\n", "role_arn = " +
+		roleARN + "second\nexternal_id = hush#id\n"
 	for name, tc := range map[string]struct {
 		secret   secret
 		needsHub bool
 		want     []string
 	}{
-		"keys":            {secret: flat(), want: []string{tenantKey}},
-		"a flat role":     {secret: flat("role_arn", roleARN+"second", "external_id", "hush#id"), want: []string{tenantKey, "second"}},
-		"its own source":  {secret: config("[default]\nsource_profile = default\n" + first + keys), want: []string{tenantKey, "first"}},
+		"keys": {secret: flat(), want: []string{tenantKey}},
+		"a flat role": {
+			secret: flat("role_arn", roleARN+"second", "external_id", "hush#id"), want: []string{tenantKey, "second"},
+		},
+		"its own source": {
+			secret: config("[default]\nsource_profile = default\n" + first + keys), want: []string{tenantKey, "first"},
+		},
 		"no credentials":  {secret: config("[default]\nregion = us-east-1"), needsHub: true, want: []string{hubKey}},
 		"an empty Secret": {secret: secret{}, needsHub: true, want: []string{hubKey}},
 		"a chain of roles": {
-			secret: config("[default]\nsource_profile = mid\n" + second + "[profile mid]\nsource_profile = base\n" + first + "[profile base]\n" + keys),
-			want:   []string{tenantKey, "first", "second"},
+			secret: config("[default]\nsource_profile = mid\n" +
+				second + "[profile mid]\nsource_profile = base\n" + first + "[profile base]\n" + keys),
+			want: []string{tenantKey, "first", "second"},
 		},
-		"credential_source": {secret: config("[default]\ncredential_source = Environment\n" + first), needsHub: true, want: []string{hubKey, "first"}},
+		"credential_source": {secret: config("[default]\ncredential_source = Environment\n" + first), needsHub: true,
+			want: []string{hubKey, "first"}},
 		"a source profile without keys": {
-			secret: config("[default]\nsource_profile = base\n" + first + keys + "[profile base]\n"), needsHub: true, want: []string{hubKey, "first"},
+			secret: config("[default]\nsource_profile = base\n" + first + keys + "[profile base]\n"), needsHub: true,
+			want: []string{hubKey, "first"},
 		},
 		"a token file, and a role after it": {
-			secret:   config("[default]\nsource_profile = web\n" + second + "[profile web]\nweb_identity_token_file = " + token + "\n" + first),
+			secret: config("[default]\nsource_profile = web\n" +
+				second + "[profile web]\nweb_identity_token_file = " + token + "\n" + first),
 			needsHub: true, want: []string{"", "first", "second"},
 		},
 	} {
@@ -171,8 +189,11 @@ func TestClusterThatAssumesARole(t *testing.T) {
 	secrets := map[string]secret{"hive/provider": flat("aws_access_key_id", "PROVIDER"), "tenant/aws": flat()}
 	find := func(secretName string, allowHub bool) (subnet.Account, error) {
 		assuming := cluster(secretName)
-		assuming.Spec.Platform.AWS.CredentialsAssumeRole = &hivev1.AWSAssumeRole{RoleARN: roleARN + "second", ExternalID: "hush#id"}
-		return accountsOn(account.PolicyFromEnv(func(name string) string { return env[name] }, allowHub), secrets).Of(t.Context(), assuming)
+		assuming.Spec.Platform.AWS.CredentialsAssumeRole = &hivev1.AWSAssumeRole{
+			RoleARN: roleARN + "second", ExternalID: "hush#id",
+		}
+		return accountsOn(account.PolicyFromEnv(func(name string) string { return env[name] }, allowHub), secrets).
+			Of(t.Context(), assuming)
 	}
 	mustFind := func(secretName string, allowHub bool) subnet.Account {
 		found, err := find(secretName, allowHub)
@@ -248,8 +269,10 @@ func TestKeyCoversTheWholeCredentialAndTheRegion(t *testing.T) {
 	secrets, seen := map[string]secret{}, map[string]bool{}
 	accounts := accountsOn(account.Policy{}, secrets)
 	for _, secrets["tenant/aws"] = range []secret{
-		flat(), flat("aws_access_key_id", "other"), flat("aws_secret_access_key", "guess"), flat("aws_session_token", "t"),
-		flat("role_arn", "r"), flat("role_arn", "s"), flat("role_arn", "r", "external_id", "e"), flat("role_arn", "r", "role_session_name", "e"),
+		flat(), flat("aws_access_key_id", "other"), flat("aws_secret_access_key", "guess"),
+		flat("aws_session_token", "t"),
+		flat("role_arn", "r"), flat("role_arn", "s"), flat("role_arn", "r", "external_id", "e"),
+		flat("role_arn", "r", "role_session_name", "e"),
 	} {
 		for _, region := range []string{"us-east-1", "cn-north-1"} {
 			moved := cluster("aws")

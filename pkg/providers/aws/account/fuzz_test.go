@@ -16,7 +16,8 @@ func checkAnySecret(t *testing.T, s secret) (accepted bool) {
 	require.Equal(t, fmt.Sprint(err), fmt.Sprint(errAgain))
 	require.NotContains(t, fmt.Sprint(err), "hush")
 	if err == nil {
-		require.Contains(t, strings.ToLower(strings.ReplaceAll(fmt.Sprint(s), "\x00", "")), "aws_secret_access_key", "without keys it would be the hub")
+		require.Contains(t, strings.ToLower(strings.ReplaceAll(fmt.Sprint(s), "\x00", "")), "aws_secret_access_key",
+			"without keys it would be the hub")
 	}
 	return err == nil
 }

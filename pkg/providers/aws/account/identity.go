@@ -50,7 +50,8 @@ func readIdentity(secret map[string][]byte) (identity, error) {
 		}
 	} else {
 		for _, key := range slices.Sorted(maps.Keys(secret)) { // Of two spellings, always the same one wins.
-			profiles["default"][strings.ToLower(key)] = strings.TrimSpace(strings.TrimPrefix(string(secret[key]), "\uFEFF"))
+			profiles["default"][strings.ToLower(key)] = strings.TrimSpace(
+				strings.TrimPrefix(string(secret[key]), "\uFEFF"))
 		}
 	}
 	for _, forbidden := range []string{"credential_process", "endpoint_url"} {
@@ -72,7 +73,8 @@ func readIdentity(secret map[string][]byte) (identity, error) {
 		id.Ignored = append(id.Ignored, "use_fips_endpoint, which must be true or false")
 	}
 	if profiles["default"]["ca_bundle"] != "" {
-		id.Ignored = append(id.Ignored, "ca_bundle, which would name a file on the hub: only poolkeeper's own AWS_CA_BUNDLE counts")
+		id.Ignored = append(id.Ignored,
+			"ca_bundle, which would name a file on the hub: only poolkeeper's own AWS_CA_BUNDLE counts")
 	}
 	return id, nil
 }
@@ -80,7 +82,8 @@ func readIdentity(secret map[string][]byte) (identity, error) {
 func readConfig(raw []byte) (map[string]profile, error) {
 	text, err := textfile.Decode(raw)
 	if err != nil || len(raw) > maxConfigBytes {
-		return nil, fmt.Errorf("%s is not a text file of at most %d KiB, in UTF-8, or in UTF-16 with a byte order mark", configKey, maxConfigBytes>>10)
+		return nil, fmt.Errorf("%s is not a text file of at most %d KiB, in UTF-8, or in UTF-16 with a byte order mark",
+			configKey, maxConfigBytes>>10)
 	}
 	file, err := ini.LoadSources(ini.LoadOptions{
 		InsensitiveKeys: true, SpaceBeforeInlineComment: true, IgnoreContinuation: true, KeyValueDelimiters: "=:",
@@ -114,13 +117,16 @@ func follow(profiles map[string]profile, name string, visited []string) (identit
 	case len(visited) > maxRoles:
 		return identity{}, fmt.Errorf("the chain of source_profile is longer than %d", maxRoles)
 	}
-	for _, key := range []string{"aws_access_key_id", "aws_secret_access_key", "aws_session_token", "role_arn", "external_id", "role_session_name"} {
+	for _, key := range []string{"aws_access_key_id", "aws_secret_access_key", "aws_session_token", "role_arn",
+		"external_id", "role_session_name"} {
 		if !printable.MatchString(p[key]) {
-			return identity{}, fmt.Errorf("%s holds a space, a line break or another character that it cannot have", key)
+			return identity{}, fmt.Errorf("%s holds a space, a line break or another character that it cannot have",
+				key)
 		}
 	}
 
-	id := identity{AccessKeyID: p["aws_access_key_id"], SecretAccessKey: p["aws_secret_access_key"], SessionToken: p["aws_session_token"]}
+	id := identity{AccessKeyID: p["aws_access_key_id"], SecretAccessKey: p["aws_secret_access_key"],
+		SessionToken: p["aws_session_token"]}
 	source := p["source_profile"]
 	switch hasKeys := id.AccessKeyID != ""; {
 	case hasKeys != (id.SecretAccessKey != ""):
@@ -139,7 +145,8 @@ func follow(profiles map[string]profile, name string, visited []string) (identit
 	}
 
 	if p["role_arn"] != "" {
-		id.Roles = append(id.Roles, role{ARN: p["role_arn"], ExternalID: p["external_id"], SessionName: p["role_session_name"]})
+		id.Roles = append(id.Roles,
+			role{ARN: p["role_arn"], ExternalID: p["external_id"], SessionName: p["role_session_name"]})
 	} else if id.TokenFile != "" && len(id.Roles) == 0 {
 		return identity{}, errors.New("web_identity_token_file needs a role_arn")
 	}

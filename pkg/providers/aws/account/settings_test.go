@@ -68,7 +68,8 @@ func TestFIPSEndpoints(t *testing.T) {
 		require.NoError(t, err)
 		var recorder hostRecorder
 
-		_, err = client.DescribeSubnets(t.Context(), &ec2.DescribeSubnetsInput{}, func(o *ec2.Options) { o.HTTPClient, o.Retryer = &recorder, aws.NopRetryer{} })
+		_, err = client.DescribeSubnets(t.Context(), &ec2.DescribeSubnetsInput{},
+			func(o *ec2.Options) { o.HTTPClient, o.Retryer = &recorder, aws.NopRetryer{} })
 
 		require.ErrorContains(t, err, "not sent")
 		assert.Equal(t, tc.host, recorder.host, name)

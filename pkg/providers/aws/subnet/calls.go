@@ -45,7 +45,8 @@ func (c *caller) answer(ctx context.Context, batch []Question, trouble error) ma
 		{[]topic{topicType}, c.askTypes, c.client.hasCatalog()},
 		{[]topic{topicImage}, c.askImages, c.client.hasCatalog()},
 	} {
-		questions := slices.DeleteFunc(slices.Clone(batch), func(q Question) bool { return !slices.Contains(group.topics, q.topic) })
+		questions := slices.DeleteFunc(slices.Clone(batch),
+			func(q Question) bool { return !slices.Contains(group.topics, q.topic) })
 		err := trouble
 		switch {
 		case err != nil, len(questions) == 0:
@@ -102,7 +103,9 @@ func (c *caller) askSubnets(ctx context.Context, questions []Question) error {
 }
 
 // together asks questions in as few calls as EC2's limit on filter values allows.
-func (c *caller) together(ctx context.Context, questions []Question, ask func(context.Context, []Question) error) error {
+func (c *caller) together(
+	ctx context.Context, questions []Question, ask func(context.Context, []Question) error,
+) error {
 	for len(questions) > 0 {
 		values, fitting := map[string]bool{}, 0
 		for ; fitting < len(questions); fitting++ {
@@ -147,7 +150,9 @@ func within(questions ...Question) []ec2types.Filter {
 	if questions[0].vpc == "" {
 		return nil
 	}
-	return []ec2types.Filter{filter("vpc-id", valuesOf(questions, func(q Question) []string { return []string{q.vpc} })...)}
+	return []ec2types.Filter{
+		filter("vpc-id", valuesOf(questions, func(q Question) []string { return []string{q.vpc} })...),
+	}
 }
 
 // valuesOf returns the distinct values that questions have, in order.
@@ -197,7 +202,8 @@ func (c *caller) askNames(ctx context.Context, questions []Question) error {
 
 // askIDs uses a filter, because with SubnetIds one unknown ID fails the whole call.
 func (c *caller) askIDs(ctx context.Context, questions []Question) error {
-	if _, err := c.describe(ctx, []ec2types.Filter{filter("subnet-id", valuesOf(questions, Question.filterValues)...)}); err != nil {
+	if _, err := c.describe(ctx,
+		[]ec2types.Filter{filter("subnet-id", valuesOf(questions, Question.filterValues)...)}); err != nil {
 		return err
 	}
 	for _, q := range questions {
@@ -210,7 +216,8 @@ func (c *caller) askIDs(ctx context.Context, questions []Question) error {
 
 func (c *caller) describe(ctx context.Context, filters []ec2types.Filter) ([]Subnet, error) {
 	var subnets []Subnet
-	pages := ec2.NewDescribeSubnetsPaginator(c.client, &ec2.DescribeSubnetsInput{Filters: filters, MaxResults: new(int32(1000))})
+	pages := ec2.NewDescribeSubnetsPaginator(c.client,
+		&ec2.DescribeSubnetsInput{Filters: filters, MaxResults: new(int32(1000))})
 	err := eachPage(ctx, "DescribeSubnets", pages, func(page *ec2.DescribeSubnetsOutput) {
 		for _, s := range page.Subnets {
 			subnets = append(subnets, fromEC2(s))
@@ -244,7 +251,8 @@ func fromEC2(s ec2types.Subnet) Subnet {
 }
 
 func (c *caller) askZones(ctx context.Context, _ []Question) error {
-	reply, err := call(ctx, c.client, "DescribeAvailabilityZones", c.client.client.DescribeAvailabilityZones, &ec2.DescribeAvailabilityZonesInput{})
+	reply, err := call(ctx, c.client, "DescribeAvailabilityZones", c.client.client.DescribeAvailabilityZones,
+		&ec2.DescribeAvailabilityZonesInput{})
 	if err != nil {
 		return err
 	}
@@ -267,9 +275,11 @@ func (c *caller) askRoutes(ctx context.Context, questions []Question) error {
 func (c *caller) askRouteTables(ctx context.Context, questions []Question) error {
 	var tables []ec2types.RouteTable
 	pages := ec2.NewDescribeRouteTablesPaginator(c.client, &ec2.DescribeRouteTablesInput{
-		Filters: []ec2types.Filter{filter("vpc-id", valuesOf(questions, Question.filterValues)...)}, MaxResults: new(int32(100)),
+		Filters:    []ec2types.Filter{filter("vpc-id", valuesOf(questions, Question.filterValues)...)},
+		MaxResults: new(int32(100)),
 	})
-	err := eachPage(ctx, "DescribeRouteTables", pages, func(page *ec2.DescribeRouteTablesOutput) { tables = append(tables, page.RouteTables...) })
+	err := eachPage(ctx, "DescribeRouteTables", pages,
+		func(page *ec2.DescribeRouteTablesOutput) { tables = append(tables, page.RouteTables...) })
 	if err != nil {
 		return err
 	}
@@ -279,7 +289,8 @@ func (c *caller) askRouteTables(ctx context.Context, questions []Question) error
 			if len(questions) > 1 && aws.ToString(table.VpcId) != q.subject {
 				continue
 			}
-			public := slices.ContainsFunc(table.Routes, func(r ec2types.Route) bool { return strings.HasPrefix(aws.ToString(r.GatewayId), "igw") })
+			public := slices.ContainsFunc(table.Routes,
+				func(r ec2types.Route) bool { return strings.HasPrefix(aws.ToString(r.GatewayId), "igw") })
 			for _, association := range table.Associations {
 				if aws.ToBool(association.Main) {
 					answer.mainIsPublic = public

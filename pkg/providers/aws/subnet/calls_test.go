@@ -27,7 +27,8 @@ func TestOneCallAnswersAWholeCluster(t *testing.T) {
 		b.expect("", filters{"tag:Name": {"new-a", "new-b", "new-c", "old-a"}}).Return(page("",
 			named("subnet-b2", "b", "new-b"), named("subnet-a", "a", "old-a"), named("subnet-b1", "b", "new-b"),
 			named("subnet-elsewhere", "d", "new-c")), nil)
-		one, several, none := subnet.ByName("a", "old-a", "new-a"), subnet.ByName("b", "new-b"), subnet.ByName("c", "new-c")
+		one, several, none := subnet.ByName("a", "old-a", "new-a"), subnet.ByName("b", "new-b"),
+			subnet.ByName("c", "new-c")
 
 		b.ask(need(subnet.ByID("subnet-a"), one, several, none, one))
 
@@ -41,7 +42,8 @@ func TestOneCallAnswersAWholeCluster(t *testing.T) {
 
 func TestUnknownIDSpoilsNoOtherAndTextIsNoPattern(t *testing.T) {
 	onBench(t, func(t *testing.T, b *bench) {
-		b.expect("", filters{"subnet-id": {"subnet-1", "subnet-gone"}}).Return(page("", named("subnet-1", "a", "")), nil)
+		b.expect("", filters{"subnet-id": {"subnet-1", "subnet-gone"}}).
+			Return(page("", named("subnet-1", "a", "")), nil)
 
 		b.ask(need(subnet.ByID("subnet-1"), subnet.ByID("subnet-gone"), subnet.ByID("subnet-*"), subnet.ByID("")))
 
@@ -58,13 +60,19 @@ func TestFiltersReachEC2AsTheSpokeSendsThem(t *testing.T) {
 		question subnet.Question
 		want     filters
 	}{
-		"a set's wildcards stay patterns": {subnet.ByFilters("a", pattern), filters{"availability-zone": {"a"}, "tag:Name": {"demo-*"}}},
-		"no zone adds no filter":          {subnet.ByFilters("", pattern), filters{"tag:Name": {"demo-*"}}},
+		"a set's wildcards stay patterns": {
+			subnet.ByFilters("a", pattern), filters{"availability-zone": {"a"}, "tag:Name": {"demo-*"}},
+		},
+		"no zone adds no filter": {subnet.ByFilters("", pattern), filters{"tag:Name": {"demo-*"}}},
 		"several filters": {
-			subnet.ByFilters("a", []machinev1.Filter{{Name: "tag:Name", Values: []string{"x"}}, {Name: "vpc-id", Values: []string{"v", "w"}}}),
+			subnet.ByFilters("a", []machinev1.Filter{
+				{Name: "tag:Name", Values: []string{"x"}}, {Name: "vpc-id", Values: []string{"v", "w"}},
+			}),
 			filters{"availability-zone": {"a"}, "tag:Name": {"x"}, "vpc-id": {"v", "w"}},
 		},
-		"a pool's text is escaped": {subnet.ByName("*", `x-*?\`), filters{"availability-zone": {`\*`}, "tag:Name": {`x-\*\?\\`}}},
+		"a pool's text is escaped": {
+			subnet.ByName("*", `x-*?\`), filters{"availability-zone": {`\*`}, "tag:Name": {`x-\*\?\\`}},
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			onBench(t, func(t *testing.T, b *bench) {
@@ -78,7 +86,8 @@ func TestFiltersReachEC2AsTheSpokeSendsThem(t *testing.T) {
 
 func TestRejectedFiltersSpoilNoOtherQuestion(t *testing.T) {
 	onBench(t, func(t *testing.T, b *bench) {
-		bad, good := subnet.ByFilters("", []machinev1.Filter{{Name: "colour", Values: []string{"red"}}}), subnet.ByName("a", "x")
+		bad := subnet.ByFilters("", []machinev1.Filter{{Name: "colour", Values: []string{"red"}}})
+		good := subnet.ByName("a", "x")
 		b.expect("", filters{"colour": {"red"}}).Return(nil, &smithy.GenericAPIError{Code: "InvalidParameterValue"})
 		b.expect("", filters{"tag:Name": {"x"}}).Return(page("", named("subnet-1", "a", "x")), nil)
 
@@ -127,12 +136,16 @@ func TestRequestsKeepToEC2sLimits(t *testing.T) {
 		for i := range 150 {
 			questions = append(questions, subnet.ByName("a", fmt.Sprint("old-", i), fmt.Sprint("new-", i)))
 		}
-		b.expectAny().Times(5).DoAndReturn(func(_ context.Context, in *ec2.DescribeSubnetsInput, _ ...func(*ec2.Options)) (*ec2.DescribeSubnetsOutput, error) {
-			filter := in.Filters[0]
-			chunks[*filter.Name] = append(chunks[*filter.Name], len(filter.Values))
-			last := filter.Values[len(filter.Values)-1]
-			return page("", named("subnet-"+strings.TrimPrefix(last, "subnet-"), "a", last)), nil
-		})
+		b.expectAny().Times(5).
+			DoAndReturn(
+				func(_ context.Context, in *ec2.DescribeSubnetsInput, _ ...func(
+					*ec2.Options,
+				)) (*ec2.DescribeSubnetsOutput, error) {
+					filter := in.Filters[0]
+					chunks[*filter.Name] = append(chunks[*filter.Name], len(filter.Values))
+					last := filter.Values[len(filter.Values)-1]
+					return page("", named("subnet-"+strings.TrimPrefix(last, "subnet-"), "a", last)), nil
+				})
 
 		b.ask(need(questions...))
 
@@ -145,8 +158,11 @@ func TestRequestsKeepToEC2sLimits(t *testing.T) {
 func TestOrdinaryZones(t *testing.T) {
 	onBench(t, func(t *testing.T, b *bench) {
 		reply := &ec2.DescribeAvailabilityZonesOutput{}
-		for _, zone := range [][2]string{{"b", "availability-zone"}, {"lax", "local-zone"}, {"wl", "wavelength-zone"}, {"a", "availability-zone"}} {
-			reply.AvailabilityZones = append(reply.AvailabilityZones, ec2types.AvailabilityZone{ZoneName: &zone[0], ZoneType: &zone[1]})
+		for _, zone := range [][2]string{
+			{"b", "availability-zone"}, {"lax", "local-zone"}, {"wl", "wavelength-zone"}, {"a", "availability-zone"},
+		} {
+			reply.AvailabilityZones = append(reply.AvailabilityZones,
+				ec2types.AvailabilityZone{ZoneName: &zone[0], ZoneType: &zone[1]})
 		}
 		b.ec2.DescribeAvailabilityZones(gomock.Any(), gomock.Any()).Return(reply, nil)
 		b.ask(need(subnet.OrdinaryZones()))
@@ -157,7 +173,9 @@ func TestOrdinaryZones(t *testing.T) {
 func TestPublicAndPrivate(t *testing.T) {
 	const internet, nat = "igw-1", "local"
 	table := func(gateway string, association ec2types.RouteTableAssociation) []ec2types.RouteTable {
-		return []ec2types.RouteTable{{Routes: []ec2types.Route{{}, {GatewayId: &gateway}}, Associations: []ec2types.RouteTableAssociation{association}}}
+		return []ec2types.RouteTable{{Routes: []ec2types.Route{
+			{}, {GatewayId: &gateway},
+		}, Associations: []ec2types.RouteTableAssociation{association}}}
 	}
 	for name, tc := range map[string]struct {
 		main, own string
@@ -176,14 +194,16 @@ func TestPublicAndPrivate(t *testing.T) {
 			onBench(t, func(t *testing.T, b *bench) {
 				described, second := named("subnet-1", "a", "x"), &ec2.DescribeRouteTablesOutput{}
 				if tc.elbTag != nil {
-					described.Tags = append(described.Tags, ec2types.Tag{Key: new("kubernetes.io/role/elb"), Value: tc.elbTag})
+					described.Tags = append(described.Tags,
+						ec2types.Tag{Key: new("kubernetes.io/role/elb"), Value: tc.elbTag})
 				}
 				if tc.own != "" {
 					second.RouteTables = table(tc.own, ec2types.RouteTableAssociation{SubnetId: described.SubnetId})
 				}
 				input := func(token *string) *ec2.DescribeRouteTablesInput {
 					return &ec2.DescribeRouteTablesInput{
-						Filters: []ec2types.Filter{{Name: new("vpc-id"), Values: []string{"vpc-1"}}}, MaxResults: new(int32(100)), NextToken: token,
+						Filters:    []ec2types.Filter{{Name: new("vpc-id"), Values: []string{"vpc-1"}}},
+						MaxResults: new(int32(100)), NextToken: token,
 					}
 				}
 				b.expectAny().Return(page("", described), nil)
@@ -194,7 +214,8 @@ func TestPublicAndPrivate(t *testing.T) {
 
 				b.ask(need(subnet.ByID("subnet-1"), subnet.RoutesOf("vpc-1")))
 
-				assert.Equal(t, tc.public, b.answer(subnet.RoutesOf("vpc-1")).IsPublic(b.answer(subnet.ByID("subnet-1")).Subnets[0]))
+				assert.Equal(t, tc.public,
+					b.answer(subnet.RoutesOf("vpc-1")).IsPublic(b.answer(subnet.ByID("subnet-1")).Subnets[0]))
 			})
 		})
 	}
@@ -203,20 +224,27 @@ func TestPublicAndPrivate(t *testing.T) {
 func TestFailureReadsTheSameEachTime(t *testing.T) {
 	const varying = "RequestID: 7f3a, key AKIAEXAMPLE"
 	api := func(operation, code string) error {
-		return &smithy.OperationError{OperationName: operation, Err: &smithy.GenericAPIError{Code: code, Message: varying}}
+		return &smithy.OperationError{
+			OperationName: operation, Err: &smithy.GenericAPIError{Code: code, Message: varying},
+		}
 	}
 	for _, tc := range []struct {
 		err                  error
 		text, remedy, result string
 	}{
-		{api("DescribeSubnets", "UnauthorizedOperation"), "DescribeSubnets failed: UnauthorizedOperation", "IAM policy", "denied"},
-		{api("DescribeSubnets", "RequestLimitExceeded"), "DescribeSubnets failed: RequestLimitExceeded", "API rate", "throttled"},
+		{api("DescribeSubnets", "UnauthorizedOperation"), "DescribeSubnets failed: UnauthorizedOperation",
+			"IAM policy", "denied"},
+		{api("DescribeSubnets", "RequestLimitExceeded"), "DescribeSubnets failed: RequestLimitExceeded",
+			"API rate", "throttled"},
 		{api("DescribeSubnets", "InternalError"), "DescribeSubnets failed: InternalError", "back-off", "error"},
 		{
-			&smithy.OperationError{OperationName: "DescribeSubnets", Err: fmt.Errorf("get credentials: %w", api("AssumeRole", "AccessDenied"))},
+			&smithy.OperationError{OperationName: "DescribeSubnets", Err: fmt.Errorf("get credentials: %w",
+				api("AssumeRole", "AccessDenied"))},
 			"AssumeRole failed: AccessDenied", "IAM policy", "denied",
 		},
-		{&net.OpError{Op: "dial", Err: errors.New(varying)}, "DescribeSubnets failed: the endpoint cannot be reached", "route", "error"},
+		{&net.OpError{
+			Op: "dial", Err: errors.New(varying),
+		}, "DescribeSubnets failed: the endpoint cannot be reached", "route", "error"},
 		{errors.New(varying), "DescribeSubnets failed: no valid reply", "back-off", "error"},
 	} {
 		t.Run(tc.text, func(t *testing.T) {
@@ -230,7 +258,8 @@ func TestFailureReadsTheSameEachTime(t *testing.T) {
 				assert.Contains(t, subnet.Remedy(b.answer(q).Err), tc.remedy)
 				assert.NoError(t, testutil.GatherAndCompare(b.metrics, strings.NewReader(
 					"# HELP poolkeeper_ec2_calls_total Calls to EC2.\n# TYPE poolkeeper_ec2_calls_total counter\n"+
-						`poolkeeper_ec2_calls_total{action="DescribeSubnets",result="`+tc.result+`"} 1`+"\n"), "poolkeeper_ec2_calls_total"))
+						`poolkeeper_ec2_calls_total{action="DescribeSubnets",result="`+tc.result+`"} 1`+"\n"),
+					"poolkeeper_ec2_calls_total"))
 			})
 		})
 	}

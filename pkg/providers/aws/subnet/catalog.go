@@ -29,9 +29,11 @@ const (
 	ARM = string(ec2types.ArchitectureTypeArm64)
 )
 
-// askAbout gives each question the answer that a listing, filtered by the questions' subjects, has for it, or an empty one.
-// It is a filter because, in a list of names or IDs, one that is unknown fails the whole call.
-func (c *caller) askAbout(questions []Question, filterName string, list func([]ec2types.Filter, map[string]Answer) error) error {
+// askAbout gives each question the answer that a listing, filtered by the questions' subjects, has for it, or an empty
+// one. It is a filter because, in a list of names or IDs, one that is unknown fails the whole call.
+func (c *caller) askAbout(
+	questions []Question, filterName string, list func([]ec2types.Filter, map[string]Answer) error,
+) error {
 	var values []string
 	for _, q := range questions {
 		if literal := literals([]string{q.subject})[0]; literal != "" && len(literal) <= maxFilterLength {
@@ -93,7 +95,8 @@ func (c *caller) askOfferings(ctx context.Context, questions []Question) error {
 
 func (c *caller) askTypeNames(ctx context.Context, _ []Question) error {
 	var names []string
-	err := c.offerings(ctx, ec2types.LocationTypeRegion, nil, func(instanceType, _ string) { names = append(names, instanceType) })
+	err := c.offerings(ctx, ec2types.LocationTypeRegion, nil,
+		func(instanceType, _ string) { names = append(names, instanceType) })
 	if err == nil {
 		slices.Sort(names)
 		c.answers[TypeNames()] = Answer{Types: names}
@@ -101,7 +104,9 @@ func (c *caller) askTypeNames(ctx context.Context, _ []Question) error {
 	return err
 }
 
-func (c *caller) offerings(ctx context.Context, by ec2types.LocationType, filters []ec2types.Filter, read func(instanceType, location string)) error {
+func (c *caller) offerings(
+	ctx context.Context, by ec2types.LocationType, filters []ec2types.Filter, read func(instanceType, location string),
+) error {
 	pages := ec2.NewDescribeInstanceTypeOfferingsPaginator(c.client, &ec2.DescribeInstanceTypeOfferingsInput{
 		LocationType: by, Filters: filters, MaxResults: new(int32(1000)),
 	})
@@ -114,7 +119,8 @@ func (c *caller) offerings(ctx context.Context, by ec2types.LocationType, filter
 
 func (c *caller) askImages(ctx context.Context, questions []Question) error {
 	return c.askAbout(questions, "image-id", func(filters []ec2types.Filter, found map[string]Answer) error {
-		pages := ec2.NewDescribeImagesPaginator(c.client, &ec2.DescribeImagesInput{Filters: filters, IncludeDeprecated: new(true)})
+		pages := ec2.NewDescribeImagesPaginator(c.client,
+			&ec2.DescribeImagesInput{Filters: filters, IncludeDeprecated: new(true)})
 		return eachPage(ctx, "DescribeImages", pages, func(page *ec2.DescribeImagesOutput) {
 			for _, image := range page.Images {
 				found[aws.ToString(image.ImageId)] = Answer{Architecture: string(image.Architecture)}

@@ -40,17 +40,22 @@ func where(name string, values ...string) []ec2types.Filter {
 
 func TestTypesAreAskedForInOneFilterOfPlainText(t *testing.T) {
 	onBench(t, func(t *testing.T, b *bench) {
-		b.withCatalog().DescribeInstanceTypes(gomock.Any(), &ec2.DescribeInstanceTypesInput{Filters: where("instance-type", "c3.large", `m7g.\*`)}).
+		b.withCatalog().DescribeInstanceTypes(gomock.Any(),
+			&ec2.DescribeInstanceTypesInput{Filters: where("instance-type", "c3.large", `m7g.\*`)}).
 			Return(&ec2.DescribeInstanceTypesOutput{InstanceTypes: []ec2types.InstanceTypeInfo{{
-				InstanceType:  "c3.large",
-				ProcessorInfo: &ec2types.ProcessorInfo{SupportedArchitectures: []ec2types.ArchitectureType{"i386", "x86_64"}},
-				VCpuInfo:      &ec2types.VCpuInfo{DefaultVCpus: new(int32(2))}, MemoryInfo: &ec2types.MemoryInfo{SizeInMiB: new(int64(3840))},
+				InstanceType: "c3.large",
+				ProcessorInfo: &ec2types.ProcessorInfo{
+					SupportedArchitectures: []ec2types.ArchitectureType{"i386", "x86_64"},
+				},
+				VCpuInfo:   &ec2types.VCpuInfo{DefaultVCpus: new(int32(2))},
+				MemoryInfo: &ec2types.MemoryInfo{SizeInMiB: new(int64(3840))},
 			}}}, nil)
 		tooLong := subnet.AboutType(strings.Repeat("x", 256))
 
 		b.ask(need(subnet.AboutType("m7g.*"), subnet.AboutType("c3.large"), tooLong))
 
-		assert.Equal(t, subnet.Answer{Architecture: subnet.X86, VCPUs: 2, MemoryMiB: 3840}, b.answer(subnet.AboutType("c3.large")))
+		assert.Equal(t, subnet.Answer{Architecture: subnet.X86, VCPUs: 2, MemoryMiB: 3840},
+			b.answer(subnet.AboutType("c3.large")))
 		assert.Zero(t, b.answer(subnet.AboutType("m7g.*")))
 		assert.Zero(t, b.answer(tooLong))
 	})
@@ -61,9 +66,11 @@ func TestOfferingsComeInPages(t *testing.T) {
 		catalog := b.withCatalog()
 		expect := func(token, next *string, zone string) {
 			catalog.DescribeInstanceTypeOfferings(gomock.Any(), &ec2.DescribeInstanceTypeOfferingsInput{
-				LocationType: "availability-zone", Filters: where("instance-type", "g5.xlarge"), MaxResults: new(int32(1000)), NextToken: token,
+				LocationType: "availability-zone", Filters: where("instance-type", "g5.xlarge"),
+				MaxResults: new(int32(1000)), NextToken: token,
 			}).Return(&ec2.DescribeInstanceTypeOfferingsOutput{
-				InstanceTypeOfferings: []ec2types.InstanceTypeOffering{{InstanceType: "g5.xlarge", Location: &zone}}, NextToken: next,
+				InstanceTypeOfferings: []ec2types.InstanceTypeOffering{{InstanceType: "g5.xlarge", Location: &zone}},
+				NextToken:             next,
 			}, nil)
 		}
 		expect(nil, new("2"), "b")
@@ -80,8 +87,11 @@ func TestADenialFailsOnlyItsOwnQuestionsAndAThrottleTheRest(t *testing.T) {
 		onBench(t, func(t *testing.T, b *bench) {
 			catalog := b.withCatalog()
 			catalog.DescribeInstanceTypes(gomock.Any(), gomock.Any()).Return(nil, &smithy.GenericAPIError{Code: code})
-			catalog.DescribeImages(gomock.Any(), &ec2.DescribeImagesInput{Filters: where("image-id", "ami-1"), IncludeDeprecated: new(true)}).
-				Times(imageCalls).Return(&ec2.DescribeImagesOutput{Images: []ec2types.Image{{ImageId: new("ami-1"), Architecture: "arm64"}}}, nil)
+			catalog.DescribeImages(gomock.Any(),
+				&ec2.DescribeImagesInput{Filters: where("image-id", "ami-1"), IncludeDeprecated: new(true)}).
+				Times(imageCalls).Return(&ec2.DescribeImagesOutput{
+				Images: []ec2types.Image{{ImageId: new("ami-1"), Architecture: "arm64"}},
+			}, nil)
 
 			b.ask(need(subnet.AboutImage("ami-1"), subnet.AboutType("m7g.large")))
 
@@ -103,10 +113,14 @@ func TestAClientWithoutTheCatalogStillFindsSubnets(t *testing.T) {
 
 func TestALookUpOutlivesTheCallerThatStartedIt(t *testing.T) {
 	onBench(t, func(t *testing.T, b *bench) {
-		b.expectAny().DoAndReturn(func(ctx context.Context, _ *ec2.DescribeSubnetsInput, _ ...func(*ec2.Options)) (*ec2.DescribeSubnetsOutput, error) {
-			time.Sleep(time.Second)
-			return page("", named("subnet-1", "a", "")), ctx.Err()
-		})
+		b.expectAny().
+			DoAndReturn(
+				func(ctx context.Context, _ *ec2.DescribeSubnetsInput, _ ...func(
+					*ec2.Options,
+				)) (*ec2.DescribeSubnetsOutput, error) {
+					time.Sleep(time.Second)
+					return page("", named("subnet-1", "a", "")), ctx.Err()
+				})
 		ctx, cancel := context.WithCancel(t.Context())
 		b.Ask(ctx, b.account, subnet.Request{Needed: []subnet.Question{subnet.ByID("subnet-1")}, Wake: func() {}})
 		cancel()
@@ -134,7 +148,8 @@ func TestWhatOurOwnBudgetRefusesIsReportedAsOurs(t *testing.T) {
 		assert.NoError(t, testutil.GatherAndCompare(b.metrics, strings.NewReader(
 			"# HELP poolkeeper_ec2_calls_total Calls to EC2.\n# TYPE poolkeeper_ec2_calls_total counter\n"+
 				`poolkeeper_ec2_calls_total{action="DescribeSubnets",result="ok"} 50`+"\n"+
-				`poolkeeper_ec2_calls_total{action="DescribeSubnets",result="over_budget"} 1`+"\n"), "poolkeeper_ec2_calls_total"))
+				`poolkeeper_ec2_calls_total{action="DescribeSubnets",result="over_budget"} 1`+"\n"),
+			"poolkeeper_ec2_calls_total"))
 		b.Close()
 	})
 }

@@ -33,7 +33,8 @@ func (f *failure) Error() string { return fmt.Sprintf("%s failed: %s", f.action,
 func blamesFilters(err error) bool {
 	f, called := errors.AsType[*failure](err)
 	return called && slices.Contains([]string{"DescribeSubnets", "DescribeRouteTables"}, f.action) &&
-		slices.Contains([]string{"InvalidParameterValue", "InvalidFilter", "FilterLimitExceeded", "InvalidCharacter"}, f.cause)
+		slices.Contains([]string{"InvalidParameterValue", "InvalidFilter", "FilterLimitExceeded", "InvalidCharacter"},
+			f.cause)
 }
 
 func classify(action string, err error) *failure {
@@ -69,7 +70,8 @@ func classify(action string, err error) *failure {
 // isDenied tells the failures that last until someone changes the credentials, their policy or the endpoint.
 func isDenied(err error) bool {
 	f, called := errors.AsType[*failure](err)
-	return !called || f.result == resultDenied || slices.Contains([]string{"InvalidAction", "UnsupportedOperation"}, f.cause)
+	return !called || f.result == resultDenied ||
+		slices.Contains([]string{"InvalidAction", "UnsupportedOperation"}, f.cause)
 }
 
 func isDenial(code string) bool {
@@ -87,7 +89,8 @@ func Remedy(err error) string {
 	case f.result == resultDenied:
 		return "Check the cluster's AWS credentials and their IAM policy; a changed Secret is picked up at once."
 	case f.result == resultOverBudget:
-		return "The limit is poolkeeper's and not AWS's. The look-up is retried with back-off; if this lasts, give the account's clusters fewer changes at once."
+		return "The limit is poolkeeper's and not AWS's. The look-up is retried with back-off; if this lasts, " +
+			"give the account's clusters fewer changes at once."
 	case f.result == resultThrottled:
 		return "The look-up is retried with back-off; if this lasts, find what else uses up the account's API rate."
 	default:

@@ -33,9 +33,11 @@ func onBench(t *testing.T, test func(*testing.T, *bench)) {
 	t.Helper()
 	synctest.Test(t, func(t *testing.T) {
 		client, metrics := mock.NewMockEC2(gomock.NewController(t)), prometheus.NewRegistry()
-		test(t, &bench{Resolver: subnet.NewResolver(metrics), t: t, ec2: client.EXPECT(), metrics: metrics, account: subnet.Account{
-			Key: "tenant", Budget: "payer", Connect: func(context.Context) (subnet.EC2, error) { return client, nil },
-		}})
+		test(t, &bench{Resolver: subnet.NewResolver(metrics), t: t, ec2: client.EXPECT(), metrics: metrics,
+			account: subnet.Account{
+				Key: "tenant", Budget: "payer",
+				Connect: func(context.Context) (subnet.EC2, error) { return client, nil },
+			}})
 	})
 }
 
@@ -78,7 +80,8 @@ func (b *bench) expect(token string, want filters) *gomock.Call {
 		for _, filter := range in.Filters {
 			got[*filter.Name] = filter.Values
 		}
-		return len(in.SubnetIds) == 0 && aws.ToString(in.NextToken) == token && fmt.Sprintf("%q", got) == fmt.Sprintf("%q", want)
+		return len(in.SubnetIds) == 0 && aws.ToString(in.NextToken) == token &&
+			fmt.Sprintf("%q", got) == fmt.Sprintf("%q", want)
 	}))
 }
 
@@ -89,7 +92,9 @@ func page(next string, subnets ...ec2types.Subnet) *ec2.DescribeSubnetsOutput {
 }
 
 func named(id, zone, name string) ec2types.Subnet {
-	return ec2types.Subnet{SubnetId: &id, AvailabilityZone: &zone, VpcId: new("vpc-1"), Tags: []ec2types.Tag{{Key: new("Name"), Value: &name}}}
+	return ec2types.Subnet{SubnetId: &id, AvailabilityZone: &zone, VpcId: new("vpc-1"), Tags: []ec2types.Tag{
+		{Key: new("Name"), Value: &name},
+	}}
 }
 
 func manyIDs(n int) []subnet.Question {

@@ -25,7 +25,9 @@ type picky struct {
 	refusedName string
 }
 
-func (p picky) DescribeSubnets(ctx context.Context, in *ec2.DescribeSubnetsInput, options ...func(*ec2.Options)) (*ec2.DescribeSubnetsOutput, error) {
+func (p picky) DescribeSubnets(
+	ctx context.Context, in *ec2.DescribeSubnetsInput, options ...func(*ec2.Options),
+) (*ec2.DescribeSubnetsOutput, error) {
 	for _, filter := range in.Filters {
 		if slices.Contains(filter.Values, p.refusedName) {
 			return nil, &smithy.GenericAPIError{Code: "InvalidParameterValue"}
@@ -56,7 +58,8 @@ func TestClustersOfOneAccountShareCallsAndOneBadQuestionFailsOnlyItself(t *testi
 			id := cloud.AddSubnet(fakeaws.Subnet{VPC: vpc, Zone: zone, Name: name, Public: i%2 == 0})
 			fleet[i] = cluster{id, subnet.ByName(zone, name).In(vpc), subnet.RoutesOf(vpc)}
 			resolver.Ask(t.Context(), account, subnet.Request{
-				Needed: []subnet.Question{subnet.ByID(id), fleet[i].byName, fleet[i].routes}, Wake: func() { woken.Add(1) },
+				Needed: []subnet.Question{subnet.ByID(id), fleet[i].byName, fleet[i].routes},
+				Wake:   func() { woken.Add(1) },
 			})
 			time.Sleep(10 * time.Millisecond)
 		}
@@ -87,7 +90,9 @@ func TestCallersThatWaitForTheirAnswersAreNotGatheredInVain(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		const callers, rounds = 32, 100
 		cloud, resolver := fakeaws.New(), subnet.NewResolver(nil)
-		account := subnet.Account{Key: "shared", Connect: func(context.Context) (subnet.EC2, error) { return cloud.EC2(fakeaws.Region, "key"), nil }}
+		account := subnet.Account{Key: "shared", Connect: func(context.Context) (subnet.EC2, error) {
+			return cloud.EC2(fakeaws.Region, "key"), nil
+		}}
 		began := time.Now()
 		var group sync.WaitGroup
 		for caller := range callers {
@@ -95,7 +100,8 @@ func TestCallersThatWaitForTheirAnswersAreNotGatheredInVain(t *testing.T) {
 				for round := range rounds {
 					answered := make(chan struct{})
 					resolver.Ask(t.Context(), account, subnet.Request{
-						Needed: []subnet.Question{subnet.ByID(fmt.Sprint("subnet-", caller*rounds+round))}, Wake: func() { close(answered) },
+						Needed: []subnet.Question{subnet.ByID(fmt.Sprint("subnet-", caller*rounds+round))},
+						Wake:   func() { close(answered) },
 					})
 					<-answered
 				}

@@ -15,7 +15,8 @@ const (
 	maxPages = 1000
 )
 
-// metered is the client that the SDK's paginators get. Each call draws on the budget, has its own deadline, and is counted.
+// metered is the client that the SDK's paginators get.
+// Each call draws on the budget, has its own deadline, and is counted.
 type metered struct {
 	client EC2
 	budget *rate.Limiter
@@ -24,10 +25,13 @@ type metered struct {
 
 type option = func(*ec2.Options)
 
-func call[In, Out any](ctx context.Context, m metered, action string, send func(context.Context, In, ...option) (*Out, error), in In) (*Out, error) {
+func call[In, Out any](
+	ctx context.Context, m metered, action string, send func(context.Context, In, ...option) (*Out, error), in In,
+) (*Out, error) {
 	if err := m.budget.Wait(ctx); err != nil {
 		m.calls.WithLabelValues(action, resultOverBudget).Inc()
-		return nil, &failure{action: action, cause: "poolkeeper's own request budget for the account is used up", result: resultOverBudget}
+		return nil, &failure{action: action, cause: "poolkeeper's own request budget for the account is used up",
+			result: resultOverBudget}
 	}
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
@@ -41,11 +45,15 @@ func call[In, Out any](ctx context.Context, m metered, action string, send func(
 	return out, nil
 }
 
-func (m metered) DescribeSubnets(ctx context.Context, in *ec2.DescribeSubnetsInput, _ ...option) (*ec2.DescribeSubnetsOutput, error) {
+func (m metered) DescribeSubnets(
+	ctx context.Context, in *ec2.DescribeSubnetsInput, _ ...option,
+) (*ec2.DescribeSubnetsOutput, error) {
 	return call(ctx, m, "DescribeSubnets", m.client.DescribeSubnets, in)
 }
 
-func (m metered) DescribeRouteTables(ctx context.Context, in *ec2.DescribeRouteTablesInput, _ ...option) (*ec2.DescribeRouteTablesOutput, error) {
+func (m metered) DescribeRouteTables(
+	ctx context.Context, in *ec2.DescribeRouteTablesInput, _ ...option,
+) (*ec2.DescribeRouteTablesOutput, error) {
 	return call(ctx, m, "DescribeRouteTables", m.client.DescribeRouteTables, in)
 }
 
@@ -56,7 +64,9 @@ func (m metered) hasCatalog() bool {
 	return has
 }
 
-func (m metered) DescribeInstanceTypes(ctx context.Context, in *ec2.DescribeInstanceTypesInput, _ ...option) (*ec2.DescribeInstanceTypesOutput, error) {
+func (m metered) DescribeInstanceTypes(
+	ctx context.Context, in *ec2.DescribeInstanceTypesInput, _ ...option,
+) (*ec2.DescribeInstanceTypesOutput, error) {
 	return call(ctx, m, "DescribeInstanceTypes", m.client.(Catalog).DescribeInstanceTypes, in)
 }
 
@@ -66,7 +76,9 @@ func (m metered) DescribeInstanceTypeOfferings(
 	return call(ctx, m, "DescribeInstanceTypeOfferings", m.client.(Catalog).DescribeInstanceTypeOfferings, in)
 }
 
-func (m metered) DescribeImages(ctx context.Context, in *ec2.DescribeImagesInput, _ ...option) (*ec2.DescribeImagesOutput, error) {
+func (m metered) DescribeImages(
+	ctx context.Context, in *ec2.DescribeImagesInput, _ ...option,
+) (*ec2.DescribeImagesOutput, error) {
 	return call(ctx, m, "DescribeImages", m.client.(Catalog).DescribeImages, in)
 }
 

@@ -75,7 +75,8 @@ func (q Question) names() ([]string, bool) {
 		return nil, false
 	}
 	values := filters[0].Values
-	return values, len(values) < maxFilterValues && len(q.zone) <= maxFilterLength && !slices.ContainsFunc(values, func(value string) bool {
+	return values, len(values) < maxFilterValues &&
+		len(q.zone) <= maxFilterLength && !slices.ContainsFunc(values, func(value string) bool {
 		return value == "" || len(value) > maxFilterLength || strings.ContainsAny(value, `*?\`)
 	})
 }

@@ -27,19 +27,21 @@ type Resolver struct {
 func NewResolver(registerer prometheus.Registerer) *Resolver {
 	metrics := promauto.With(registerer)
 	lookups := metrics.NewCounterVec(prometheus.CounterOpts{
-		Name: "poolkeeper_ec2_cache_lookups_total", Help: "Questions for EC2 that the cache could answer, or had to send.",
+		Name: "poolkeeper_ec2_cache_lookups_total",
+		Help: "Questions for EC2 that the cache could answer, or had to send.",
 	}, []string{"result"})
 	return &Resolver{
 		calls: metrics.NewCounterVec(prometheus.CounterOpts{
 			Name: "poolkeeper_ec2_calls_total", Help: "Calls to EC2.",
 		}, []string{"action", "result"}),
-		cache: lookup.New[Question, Answer](lookup.Options{PerSecond: budgetPerSecond, Burst: budgetBurst, Count: func(hit bool, n int) {
-			result := "miss"
-			if hit {
-				result = "hit"
-			}
-			lookups.WithLabelValues(result).Add(float64(n))
-		}}),
+		cache: lookup.New[Question, Answer](
+			lookup.Options{PerSecond: budgetPerSecond, Burst: budgetBurst, Count: func(hit bool, n int) {
+				result := "miss"
+				if hit {
+					result = "hit"
+				}
+				lookups.WithLabelValues(result).Add(float64(n))
+			}}),
 	}
 }
 
@@ -67,7 +69,8 @@ type Request struct {
 }
 
 // Ask starts the look-ups that are due, bar those that are under way or backing off, and does not wait for them.
-// It returns when the next falls due, or the zero time. Other callers may share the look-ups, so they outlive the context.
+// It returns when the next falls due, or the zero time.
+// Other callers may share the look-ups, so they outlive the context.
 func (r *Resolver) Ask(_ context.Context, account Account, request Request) (next time.Time) {
 	return r.cache.Ask(r.source(account), lookup.Request[Question](request))
 }
@@ -82,7 +85,9 @@ func (r *Resolver) source(account Account) lookup.Source[Question, Answer] {
 		Key: account.Key, Budget: account.Budget, Combines: Question.combines, Denied: isDenied,
 		Fetch: func(ctx context.Context, budget *rate.Limiter, batch []Question) map[Question]lookup.Result[Answer] {
 			client, err := account.Connect(ctx)
-			c := caller{client: metered{client: client, budget: budget, calls: r.calls}, answers: map[Question]Answer{}, refusals: map[Question]error{}}
+			c := caller{client: metered{
+				client: client, budget: budget, calls: r.calls,
+			}, answers: map[Question]Answer{}, refusals: map[Question]error{}}
 			return c.answer(ctx, batch, err)
 		},
 	}

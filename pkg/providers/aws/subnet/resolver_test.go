@@ -17,7 +17,9 @@ import (
 	"poolkeeper.io/poolkeeper/pkg/providers/aws/subnet"
 )
 
-func hang(ctx context.Context, _ *ec2.DescribeSubnetsInput, _ ...func(*ec2.Options)) (*ec2.DescribeSubnetsOutput, error) {
+func hang(
+	ctx context.Context, _ *ec2.DescribeSubnetsInput, _ ...func(*ec2.Options),
+) (*ec2.DescribeSubnetsOutput, error) {
 	<-ctx.Done()
 	return nil, ctx.Err()
 }
@@ -25,10 +27,14 @@ func hang(ctx context.Context, _ *ec2.DescribeSubnetsInput, _ ...func(*ec2.Optio
 func TestCallersShareOneFlightAndEachIsWokenOnce(t *testing.T) {
 	onBench(t, func(t *testing.T, b *bench) {
 		var woken atomic.Int32
-		b.expectAny().DoAndReturn(func(context.Context, *ec2.DescribeSubnetsInput, ...func(*ec2.Options)) (*ec2.DescribeSubnetsOutput, error) {
-			time.Sleep(time.Second)
-			return page("", named("subnet-0", "a", "")), nil
-		})
+		b.expectAny().
+			DoAndReturn(
+				func(context.Context, *ec2.DescribeSubnetsInput, ...func(
+					*ec2.Options,
+				)) (*ec2.DescribeSubnetsOutput, error) {
+					time.Sleep(time.Second)
+					return page("", named("subnet-0", "a", "")), nil
+				})
 		for range 20 {
 			b.ask(subnet.Request{Needed: manyIDs(2), Wake: func() { woken.Add(1) }})
 		}
@@ -143,7 +149,8 @@ func TestFailureFromBeforeNotBeforeCountsOnlyUntilItMayBeRetried(t *testing.T) {
 func TestBudgetIsPerPayer(t *testing.T) {
 	onBench(t, func(t *testing.T, b *bench) {
 		var calls atomic.Int32
-		b.expectAny().AnyTimes().Return(page(""), nil).Do(func(context.Context, *ec2.DescribeSubnetsInput, ...func(*ec2.Options)) { calls.Add(1) })
+		b.expectAny().AnyTimes().Return(page(""), nil).
+			Do(func(context.Context, *ec2.DescribeSubnetsInput, ...func(*ec2.Options)) { calls.Add(1) })
 		for i, q := range manyIDs(100) {
 			b.account.Key = strconv.Itoa(i)
 			b.ask(need(q))

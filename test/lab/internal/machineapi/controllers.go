@@ -35,7 +35,9 @@ func StartControllers(spoke *rest.Config, addMore func(manager.Manager) error) (
 		Metrics: metricsserver.Options{BindAddress: "0"},
 		// nodelink tells a set of a change in readiness by stamping the Machine with the time, in whole seconds.
 		// At the lab's pace two changes can share a second, and then only a resync corrects the set's status.
-		Cache: cache.Options{ByObject: map[client.Object]cache.ByObject{&machinev1.MachineSet{}: {SyncPeriod: new(time.Second)}}},
+		Cache: cache.Options{
+			ByObject: map[client.Object]cache.ByObject{&machinev1.MachineSet{}: {SyncPeriod: new(time.Second)}},
+		},
 		// One process runs these controllers many times over.
 		Controller: config.Controller{SkipNameValidation: new(true)},
 	}

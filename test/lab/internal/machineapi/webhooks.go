@@ -63,11 +63,13 @@ func (w *Webhooks) Register(ctx context.Context, spoke client.Client) error {
 	}
 	mutating := webhooks.NewMachineMutatingWebhookConfiguration()
 	for i, hook := range mutating.Webhooks {
-		mutating.Webhooks[i].ClientConfig, mutating.Webhooks[i].FailurePolicy = local(hook.ClientConfig), new(admissionv1.Fail)
+		mutating.Webhooks[i].ClientConfig = local(hook.ClientConfig)
+		mutating.Webhooks[i].FailurePolicy = new(admissionv1.Fail)
 	}
 	validating := webhooks.NewMachineValidatingWebhookConfiguration()
 	for i, hook := range validating.Webhooks {
-		validating.Webhooks[i].ClientConfig, validating.Webhooks[i].FailurePolicy = local(hook.ClientConfig), new(admissionv1.Fail)
+		validating.Webhooks[i].ClientConfig = local(hook.ClientConfig)
+		validating.Webhooks[i].FailurePolicy = new(admissionv1.Fail)
 	}
 	return errors.Join(spoke.Create(ctx, mutating), spoke.Create(ctx, validating))
 }
