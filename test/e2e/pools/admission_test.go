@@ -12,6 +12,7 @@ import (
 
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
 	"poolkeeper.io/poolkeeper/test/lab"
+	"poolkeeper.io/poolkeeper/test/lab/day0"
 )
 
 func platform(on hivev1.MachinePoolPlatform) change {
@@ -101,7 +102,8 @@ func TestAPoolPastALimitIsRefusedBeforeAnyWrite(t *testing.T) {
 		{changed(c.Pool("subnets", 1), subnets(many...)), "TooManyPlacements", "100"},
 		{changed(c.Pool("tainted", 1), taints(corev1.Taint{Key: "batch", Effect: "Never"})), "InvalidPool", "Never"},
 		{changed(c.Pool("elsewhere", 1),
-			platform(hivev1.GCPFields{InstanceType: "n2-standard-4"}.Platform())), "InvalidPool", "platform"},
+			platform(
+				day0.Platform("gcp", hivev1.GCPFields{InstanceType: "n2-standard-4"}))), "InvalidPool", "platform"},
 		{changed(c.Pool("grouped", 1),
 			annotation("hive.openshift.io/extra-worker-security-group", "audited"), func(p *hivev1.MachinePool) {
 				p.Spec.Platform.AWS.AdditionalSecurityGroupIDs = []string{"sg-01"}

@@ -25,6 +25,7 @@ import (
 
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
 	"poolkeeper.io/poolkeeper/test/lab"
+	"poolkeeper.io/poolkeeper/test/lab/day0"
 )
 
 const (
@@ -61,7 +62,7 @@ var deploy = sync.OnceValues(func() (string, error) {
 	if _, err := hub.Kubectl(ctx, "apply", "--kustomize=config/overlays/standalone"); err != nil {
 		return "", err
 	}
-	probe := (&lab.Cluster{Name: "default"}).PoolOn(hivev1.IBMCloudFields{}.Platform(), "probe", 0)
+	probe := (&lab.Cluster{Name: "default"}).PoolOn(day0.Platform("ibmcloud", hivev1.IBMCloudFields{}), "probe", 0)
 	probe.Spec.Labels = map[string]string{"not a key": ""}
 	if err := lab.Await(ctx, func(ctx context.Context) error {
 		if err := hub.Client.Create(ctx, probe.DeepCopy(), client.DryRunAll); !containsAll(fmt.Sprint(err),

@@ -13,6 +13,7 @@ import (
 
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
 	"poolkeeper.io/poolkeeper/test/lab"
+	"poolkeeper.io/poolkeeper/test/lab/day0"
 )
 
 func poolWith(t *testing.T, name, platform string) *hivev1.MachinePool {
@@ -95,5 +96,6 @@ func TestAPoolStoredWithoutAPlatformSchemaIsServedWholeAndCanBeEdited(t *testing
 	// The API server cannot tell that an object with unknown fields is unchanged,
 	// so it asks for those that are missing.
 	assert.ErrorContains(t, pools[2].tryEdit(replicas(2)), "openstack.flavor: Required")
-	pools[2].edit(replicas(2), overriding(), platform(hivev1.OpenStackFields{Flavor: "m1.large"}.Platform()))
+	pools[2].edit(replicas(2), overriding(),
+		platform(day0.Platform("openstack", hivev1.OpenStackFields{Flavor: "m1.large"})))
 }

@@ -13,6 +13,7 @@ import (
 
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
 	"poolkeeper.io/poolkeeper/test/lab"
+	"poolkeeper.io/poolkeeper/test/lab/day0"
 )
 
 const vCenter = "vcenter.example.com"
@@ -124,7 +125,7 @@ func TestAGCPPoolLivesOnThroughSetsThatSayNextToNothing(t *testing.T) {
 			c.MachineSet(first, "worker", gcpMachine("a")), c.MachineSet(c.InfraID+"-w-b", "worker", gcpMachine("b")),
 		},
 	}))
-	gcp, before := hivev1.GCPFields{InstanceType: "n2-standard-4"}.Platform(), w.inventory()
+	gcp, before := day0.Platform("gcp", hivev1.GCPFields{InstanceType: "n2-standard-4"}), w.inventory()
 
 	p := w.add(c.PoolOn(gcp, "worker", 4), taints(taint("web")))
 	p.hasSets(2, 2)

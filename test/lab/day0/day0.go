@@ -72,10 +72,10 @@ func Azure() Cloud {
 		Cluster:        hivev1.ClusterPlatform{Azure: &hivev1.RegionalCluster{Region: "westeurope"}},
 		Infrastructure: configv1.PlatformSpec{Type: configv1.AzurePlatformType},
 		Pool: func(size int, zones ...string) hivev1.MachinePoolPlatform {
-			return hivev1.AzureFields{
+			return Platform("azure", hivev1.AzureFields{
 				Zones: zones, InstanceType: fmt.Sprintf("Standard_D%ds_v5",
 					size), OSDisk: hivev1.AzureOSDisk{DiskSizeGB: 128},
-			}.Platform()
+			})
 		},
 		template: `{"apiVersion":"machine.openshift.io/v1beta1","kind":"AzureMachineProviderSpec",
 			"userDataSecret":{"name":"ROLE-user-data"},
@@ -98,7 +98,7 @@ func GCP() Cloud {
 		Cluster:        hivev1.ClusterPlatform{GCP: &hivev1.RegionalCluster{Region: region}},
 		Infrastructure: configv1.PlatformSpec{Type: configv1.GCPPlatformType},
 		Pool: func(size int, zones ...string) hivev1.MachinePoolPlatform {
-			return hivev1.GCPFields{Zones: zones, InstanceType: fmt.Sprint("n2-standard-", size)}.Platform()
+			return Platform("gcp", hivev1.GCPFields{Zones: zones, InstanceType: fmt.Sprint("n2-standard-", size)})
 		},
 		template: `{"apiVersion":"machine.openshift.io/v1beta1","kind":"GCPMachineProviderSpec",
 			"userDataSecret":{"name":"ROLE-user-data"},
@@ -120,7 +120,7 @@ func OpenStack() Cloud {
 		Cluster:        hivev1.ClusterPlatform{OpenStack: &hivev1.PrivateCloudCluster{}},
 		Infrastructure: configv1.PlatformSpec{Type: configv1.OpenStackPlatformType},
 		Pool: func(size int, _ ...string) hivev1.MachinePoolPlatform {
-			return hivev1.OpenStackFields{Flavor: fmt.Sprint("cores-", size)}.Platform()
+			return Platform("openstack", hivev1.OpenStackFields{Flavor: fmt.Sprint("cores-", size)})
 		},
 		template: `{"apiVersion":"machine.openshift.io/v1alpha1","kind":"OpenstackProviderSpec",
 			"userDataSecret":{"name":"ROLE-user-data"},
@@ -141,7 +141,8 @@ func IBMCloud() Cloud {
 		Cluster:        hivev1.ClusterPlatform{IBMCloud: &hivev1.RegionalCluster{Region: "eu-de"}},
 		Infrastructure: configv1.PlatformSpec{Type: configv1.IBMCloudPlatformType},
 		Pool: func(size int, zones ...string) hivev1.MachinePoolPlatform {
-			return hivev1.IBMCloudFields{Zones: zones, InstanceType: fmt.Sprintf("bx2-%dx%d", size, 4*size)}.Platform()
+			return Platform("ibmcloud",
+				hivev1.IBMCloudFields{Zones: zones, InstanceType: fmt.Sprintf("bx2-%dx%d", size, 4*size)})
 		},
 		template: `{"apiVersion":"ibmcloudproviderconfig.openshift.io/v1beta1","kind":"IBMCloudMachineProviderSpec",
 			"userDataSecret":{"name":"ROLE-user-data"},"credentialsSecret":{"name":"ibmcloud-credentials"},
@@ -171,9 +172,9 @@ func Nutanix() Cloud {
 		Cluster:        hivev1.ClusterPlatform{Nutanix: &hivev1.PrivateCloudCluster{}},
 		Infrastructure: configv1.PlatformSpec{Type: configv1.NutanixPlatformType, Nutanix: spec},
 		Pool: func(size int, zones ...string) hivev1.MachinePoolPlatform {
-			return hivev1.NutanixFields{
+			return Platform("nutanix", hivev1.NutanixFields{
 				FailureDomains: zones, CPUs: int32(size), CoresPerSocket: 1, MemoryMiB: 16384,
-			}.Platform()
+			})
 		},
 		template: `{"apiVersion":"machine.openshift.io/v1","kind":"NutanixMachineProviderConfig",
 			"userDataSecret":{"name":"ROLE-user-data"},

@@ -36,6 +36,7 @@ type ClusterDeploymentList struct {
 // ClusterDeploymentSpec says where a cluster is and how to reach it. Hive's other fields are stored but not read.
 //
 // +kubebuilder:pruning:PreserveUnknownFields
+// +kubebuilder:object:generate=true
 type ClusterDeploymentSpec struct {
 	// Pools wait until this is true.
 	Installed bool `json:"installed,omitempty"`
@@ -101,6 +102,8 @@ type ControlPlaneConfig struct {
 }
 
 // ClusterDeploymentStatus is what Hive last saw of a cluster.
+//
+// +kubebuilder:object:generate=true
 type ClusterDeploymentStatus struct {
 	Conditions []Condition `json:"conditions,omitempty"`
 }
@@ -108,6 +111,7 @@ type ClusterDeploymentStatus struct {
 // ClusterPlatform is where a cluster runs. Other platforms are stored but not read.
 //
 // +kubebuilder:pruning:PreserveUnknownFields
+// +kubebuilder:object:generate=true
 type ClusterPlatform struct {
 	AWS       *AWSCluster          `json:"aws,omitempty"`
 	VSphere   *VSphereCluster      `json:"vsphere,omitempty"`
@@ -134,6 +138,7 @@ type PrivateCloudCluster struct{}
 // AWSCluster is a cluster's AWS account and region.
 //
 // +kubebuilder:pruning:PreserveUnknownFields
+// +kubebuilder:object:generate=true
 type AWSCluster struct {
 	Region string `json:"region"`
 
@@ -161,6 +166,7 @@ type AWSAssumeRole struct {
 // VSphereCluster is a cluster's place in vSphere: infrastructure, or else the older flat fields.
 //
 // +kubebuilder:pruning:PreserveUnknownFields
+// +kubebuilder:object:generate=true
 type VSphereCluster struct {
 	Infrastructure *VSphereInfrastructure `json:"infrastructure,omitempty"`
 
@@ -175,6 +181,7 @@ type VSphereCluster struct {
 // VSphereInfrastructure lists a cluster's vCenters and failure domains.
 //
 // +kubebuilder:pruning:PreserveUnknownFields
+// +kubebuilder:object:generate=true
 type VSphereInfrastructure struct {
 	VCenters       []VSphereVCenter       `json:"vcenters,omitempty"`
 	FailureDomains []VSphereFailureDomain `json:"failureDomains,omitempty"`
@@ -193,6 +200,7 @@ type VSphereVCenter struct {
 // VSphereFailureDomain is a part of vSphere that fails as one.
 //
 // +kubebuilder:pruning:PreserveUnknownFields
+// +kubebuilder:object:generate=true
 type VSphereFailureDomain struct {
 	Name     string          `json:"name"`
 	Server   string          `json:"server"`
@@ -203,6 +211,7 @@ type VSphereFailureDomain struct {
 // VSphereTopology is where a failure domain's virtual machines go.
 //
 // +kubebuilder:pruning:PreserveUnknownFields
+// +kubebuilder:object:generate=true
 type VSphereTopology struct {
 	Datacenter     string   `json:"datacenter"`
 	ComputeCluster string   `json:"computeCluster"`
@@ -217,6 +226,7 @@ type VSphereTopology struct {
 // VSphereHost is a machine with a static address.
 //
 // +kubebuilder:pruning:PreserveUnknownFields
+// +kubebuilder:object:generate=true
 type VSphereHost struct {
 	Role          string               `json:"role"`
 	NetworkDevice VSphereNetworkDevice `json:"networkDevice"`
@@ -225,6 +235,7 @@ type VSphereHost struct {
 // VSphereNetworkDevice is a host's network interface.
 //
 // +kubebuilder:pruning:PreserveUnknownFields
+// +kubebuilder:object:generate=true
 type VSphereNetworkDevice struct {
 	Nameservers []string `json:"nameservers,omitempty"`
 }

@@ -50,6 +50,7 @@ type MachinePoolList struct {
 //
 // +kubebuilder:validation:XValidation:rule="!(has(self.replicas) && has(self.autoscaling))",message="set replicas or autoscaling, not both"
 // +kubebuilder:validation:XValidation:rule="!has(self.autoscaling) || self.autoscaling.minReplicas >= 1 || !(has(self.platform.ibmcloud) || has(self.platform.nutanix))",message="autoscaling.minReplicas must be at least 1 on IBM Cloud and Nutanix"
+// +kubebuilder:object:generate=true
 type MachinePoolSpec struct {
 	// The pool's cluster, in the same namespace.
 	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="clusterDeploymentRef is immutable"
@@ -99,6 +100,8 @@ type Autoscaling struct {
 }
 
 // MachinePoolStatus is what was last seen of a pool.
+//
+// +kubebuilder:object:generate=true
 type MachinePoolStatus struct {
 	// The sum of the replicas that the pool's MachineSets ask for.
 	Replicas int32 `json:"replicas,omitempty"`
@@ -142,6 +145,8 @@ type TaintIdentifier struct {
 }
 
 // Condition is Hive's form of a status condition, which has no observedGeneration.
+//
+// +kubebuilder:object:generate=true
 type Condition struct {
 	Type    string                 `json:"type"`
 	Status  corev1.ConditionStatus `json:"status"`

@@ -1,6 +1,8 @@
 package v1
 
 // AWSPool describes EC2 instances.
+//
+// +kubebuilder:object:generate=true
 type AWSPool struct {
 	// Availability or Local Zones. The default is the zones of the subnets, else every zone where the cluster has one.
 	// +kubebuilder:validation:items:MinLength=1
@@ -46,6 +48,8 @@ type AWSRootVolume struct {
 }
 
 // AWSSpotMarketOptions asks for spot instances.
+//
+// +kubebuilder:object:generate=true
 type AWSSpotMarketOptions struct {
 	// The hourly limit. The default is the on-demand price.
 	MaxPrice *string `json:"maxPrice,omitempty"`
@@ -58,6 +62,8 @@ type AWSMetadataService struct {
 }
 
 // VSpherePool describes vSphere virtual machines.
+//
+// +kubebuilder:object:generate=true
 type VSpherePool struct {
 	// Names of failure domains. The default is all of the cluster's.
 	Zones []string `json:"zones,omitempty"`

@@ -5,6 +5,7 @@ import "cmp"
 // MachinePoolPlatform describes a pool's machines on exactly one platform.
 //
 // +kubebuilder:validation:XValidation:rule="[has(self.aws), has(self.vsphere), has(self.azure), has(self.gcp), has(self.openstack), has(self.ibmcloud), has(self.nutanix)].filter(set, set).size() == 1",message="set exactly one platform"
+// +kubebuilder:object:generate=true
 type MachinePoolPlatform struct {
 	AWS       *AWSPool       `json:"aws,omitempty"`
 	VSphere   *VSpherePool   `json:"vsphere,omitempty"`
@@ -37,29 +38,4 @@ func (p MachinePoolPlatform) Subnets() []string {
 		return nil
 	}
 	return p.AWS.Subnets
-}
-
-// Platform returns the spec.platform of a pool with these fields.
-func (f AzureFields) Platform() MachinePoolPlatform {
-	return MachinePoolPlatform{Azure: convert[ZonalPool](f)}
-}
-
-// Platform returns the spec.platform of a pool with these fields.
-func (f GCPFields) Platform() MachinePoolPlatform {
-	return MachinePoolPlatform{GCP: convert[ZonalPool](f)}
-}
-
-// Platform returns the spec.platform of a pool with these fields.
-func (f OpenStackFields) Platform() MachinePoolPlatform {
-	return MachinePoolPlatform{OpenStack: convert[OpenStackPool](f)}
-}
-
-// Platform returns the spec.platform of a pool with these fields.
-func (f IBMCloudFields) Platform() MachinePoolPlatform {
-	return MachinePoolPlatform{IBMCloud: convert[ZonalPool](f)}
-}
-
-// Platform returns the spec.platform of a pool with these fields.
-func (f NutanixFields) Platform() MachinePoolPlatform {
-	return MachinePoolPlatform{Nutanix: convert[NutanixPool](f)}
 }

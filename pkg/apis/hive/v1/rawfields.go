@@ -2,8 +2,6 @@ package v1
 
 import (
 	"encoding/json"
-
-	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 )
 
 // RawFields is a JSON object with all of a platform's fields but its zones, or empty if there are none.
@@ -11,6 +9,8 @@ import (
 type RawFields string
 
 // ZonalPool is a pool on Azure, GCP or IBM Cloud. Raw decodes into AzureFields, GCPFields or IBMCloudFields.
+//
+// +kubebuilder:object:generate=true
 type ZonalPool struct {
 	Zones []string  `json:"zones,omitempty"`
 	Raw   RawFields `json:"-"`
@@ -22,6 +22,8 @@ type OpenStackPool struct {
 }
 
 // NutanixPool is a pool on Nutanix. Raw decodes into NutanixFields.
+//
+// +kubebuilder:object:generate=true
 type NutanixPool struct {
 	FailureDomains []string  `json:"failureDomains,omitempty"`
 	Raw            RawFields `json:"-"`
@@ -82,13 +84,4 @@ func (r RawFields) join(key string, zones []string) (data []byte, err error) {
 		}
 	}
 	return json.Marshal(members)
-}
-
-// convert cannot fail for this package's types, which are all JSON objects.
-func convert[To, From any](from From) *To {
-	to := new(To)
-	data, err := json.Marshal(from)
-	utilruntime.Must(err)
-	utilruntime.Must(json.Unmarshal(data, to))
-	return to
 }

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
+	"poolkeeper.io/poolkeeper/test/lab/day0"
 )
 
 func TestAStoredPlatformIsWrittenBackWhole(t *testing.T) {
@@ -32,7 +33,7 @@ func TestAStoredPlatformIsWrittenBackWhole(t *testing.T) {
 }
 
 func TestDecodingLeavesNothingOfAnEarlierPool(t *testing.T) {
-	platform := hivev1.GCPFields{Zones: []string{"a"}, InstanceType: "n2"}.Platform()
+	platform := day0.Platform("gcp", hivev1.GCPFields{Zones: []string{"a"}, InstanceType: "n2"})
 	assert.Equal(t, &hivev1.ZonalPool{Zones: []string{"a"}, Raw: `{"type":"n2"}`}, platform.GCP)
 
 	require.NoError(t, json.Unmarshal([]byte(`{"gcp":{}}`), &platform))

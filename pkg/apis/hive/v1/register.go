@@ -1,7 +1,6 @@
 // Package v1 holds the fields of hive.openshift.io/v1 that poolkeeper reads.
 // The types are partial: patch these objects, because an update would drop the other fields.
 //
-// +kubebuilder:object:generate=true
 // +groupName=hive.openshift.io
 package v1
 

@@ -1,7 +1,6 @@
 // Package v1alpha1 holds NodeReadinessRule, of readiness.node.x-k8s.io/v1alpha1.
 // Its wire form is that of kubernetes-sigs/node-readiness-controller, so either project's CRD can serve it.
 //
-// +kubebuilder:object:generate=true
 // +groupName=readiness.node.x-k8s.io
 package v1alpha1
 

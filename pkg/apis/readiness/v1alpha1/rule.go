@@ -42,6 +42,7 @@ type NodeReadinessRuleList struct {
 // +kubebuilder:validation:XValidation:rule="(has(self.conditionPolicy) && self.conditionPolicy == 'anyOf') == (has(oldSelf.conditionPolicy) && oldSelf.conditionPolicy == 'anyOf')",message="conditionPolicy cannot be changed"
 // +kubebuilder:validation:XValidation:rule="oldSelf.hasValue() || self.enforcementMode != 'bootstrap-only' || !has(self.conditionPolicy) || self.conditionPolicy == 'allOf'",optionalOldSelf=true,message="conditionPolicy anyOf needs enforcementMode continuous"
 // +kubebuilder:validation:XValidation:rule="oldSelf.hasValue() || self.enforcementMode != 'bootstrap-only' || self.conditions.all(c, !has(c.defaultStatus))",optionalOldSelf=true,message="defaultStatus needs enforcementMode continuous: a default could complete a Node before its agent has reported"
+// +kubebuilder:object:generate=true
 type RuleSpec struct {
 	// Conditions are what a Node must report to be let go.
 	// +listType=map
@@ -113,6 +114,8 @@ type Requirement struct {
 // Taint is a Node taint within the limits of a rule. It is told from others by key and effect.
 //
 // +kubebuilder:validation:XValidation:rule="!has(oldSelf.value) || has(self.value) && self.value == oldSelf.value",message="value cannot be changed once it is set"
+//
+// +kubebuilder:object:generate=true
 type Taint struct {
 	// Key has the form readiness.k8s.io/NAME.
 	// +kubebuilder:validation:MaxLength=253

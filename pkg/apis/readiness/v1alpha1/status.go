@@ -11,6 +11,7 @@ const MaxListedNodes = 5000
 // RuleStatus shows how the selected Nodes stand. In a large cluster its lists are cut short, held Nodes first.
 //
 // +kubebuilder:validation:MinProperties=1
+// +kubebuilder:object:generate=true
 type RuleStatus struct {
 	// ObservedGeneration is the generation of the spec that this status describes.
 	// +kubebuilder:validation:Minimum=1
@@ -39,6 +40,8 @@ type RuleStatus struct {
 }
 
 // NodeFailure is a write to a Node that was refused, and is being retried.
+//
+// +kubebuilder:object:generate=true
 type NodeFailure struct {
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=253
@@ -58,6 +61,8 @@ type NodeFailure struct {
 }
 
 // NodeEvaluation is how one Node stands with the rule.
+//
+// +kubebuilder:object:generate=true
 type NodeEvaluation struct {
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=253
