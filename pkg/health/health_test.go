@@ -14,7 +14,6 @@ import (
 	"poolkeeper.io/poolkeeper/pkg/health"
 	"poolkeeper.io/poolkeeper/pkg/model"
 	"poolkeeper.io/poolkeeper/pkg/plan"
-	"poolkeeper.io/poolkeeper/pkg/providers/existing"
 	"poolkeeper.io/poolkeeper/test/pooltest"
 )
 
@@ -45,7 +44,7 @@ func newWorld(t require.TestingT, replicas int32) world {
 }
 
 func (w world) judge() health.Verdict {
-	w.Apply(plan.Make(w.Scene, existing.Layout(w.Scene)))
+	w.Apply(plan.Make(w.Scene, pooltest.ScaleOnly(w.Scene)))
 	return w.Verdict
 }
 

@@ -14,7 +14,6 @@ import (
 	"poolkeeper.io/poolkeeper/pkg/model"
 	"poolkeeper.io/poolkeeper/pkg/plan"
 	"poolkeeper.io/poolkeeper/pkg/problem"
-	"poolkeeper.io/poolkeeper/pkg/providers/existing"
 	"poolkeeper.io/poolkeeper/test/lab/day0"
 	"poolkeeper.io/poolkeeper/test/pooltest"
 )
@@ -22,7 +21,7 @@ import (
 // runRelease leaves the pool as the release does that only scales these platforms.
 func (c *cluster) runRelease() {
 	for range 4 {
-		c.Apply(plan.Make(c.Scene, existing.Layout(c.Scene)))
+		c.Apply(plan.Make(c.Scene, pooltest.ScaleOnly(c.Scene)))
 		c.Populate()
 	}
 	for i, condition := range c.Pool.Status.Conditions {
@@ -122,4 +121,24 @@ func TestAPoolThatDescribesNoMachineOnlyScales(t *testing.T) {
 	c.reports(c.converge().Problems, problem.InvalidPool, "spec.platform.gcp.type")
 	assert.Len(t, c.Owned(), 2)
 	c.hasSpec(sets[0].Name, sets[0].ProviderSpec)
+}
+
+func FuzzProviderSpecOfAPoolThatOnlyScales(f *testing.F) {
+	for _, seed := range []string{`{"zone":"a"}`, `{"zone":1}`,
+		`{"failureDomain":{"name":"b"},"rootVolume":{"availabilityZone":"c"}}`, ``, `null`} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		c := newCluster(t, day0.GCP(), "worker", "")
+		c.Pool.Spec.Platform = hivev1.MachinePoolPlatform{GCP: &hivev1.ZonalPool{Zones: []string{"a"}}}
+		c.AddOwned("sound", 1, `{"zone":"a"}`)
+		c.AddOwned("fuzzed", 1, model.ProviderSpec(text))
+
+		planned := c.Pass(t, c.plan)
+
+		assert.Empty(t, pooltest.Sets(planned, model.Create, model.Delete))
+		assert.EqualValues(t, text, c.Spoke.Sets["fuzzed"].ProviderSpec)
+		assert.Contains(t, c.Listed(), "sound")
+		assert.Equal(t, len(planned.Problems) == 0, len(c.Listed()) == 2)
+	})
 }

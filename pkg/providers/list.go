@@ -1,9 +1,6 @@
 package providers
 
 import (
-	"slices"
-	"sync"
-
 	"poolkeeper.io/poolkeeper/pkg/provider"
 	"poolkeeper.io/poolkeeper/pkg/providers/aws"
 	"poolkeeper.io/poolkeeper/pkg/providers/aws/account"
@@ -34,17 +31,13 @@ func (c Clouds) Close() {
 
 // Platforms is the list of platforms.
 func (c Clouds) Platforms() []provider.Platform {
-	return slices.Concat([]provider.Platform{aws.Driver{Platform: c.AWS, Credentials: c.Credentials}}, withoutLookups(),
-		[]provider.Platform{nutanix.Platform(c.Nutanix)})
-}
-
-// withoutLookups are built once, since every pass goes through the list several times.
-var withoutLookups = sync.OnceValue(func() []provider.Platform {
 	return []provider.Platform{
+		aws.Driver{Platform: c.AWS, Credentials: c.Credentials},
 		vsphere.Platform(),
 		azure.Platform(),
 		gcp.Platform(),
 		openstack.Platform(),
 		ibmcloud.Platform(),
+		nutanix.Platform(c.Nutanix),
 	}
-})
+}

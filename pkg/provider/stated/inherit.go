@@ -82,7 +82,7 @@ func (g Generator) inherit(e *Editor, from Siblings, values []Inherited) error {
 	var specs []model.ProviderSpec
 	for _, set := range from.Sets {
 		if g.Platform.Read(set.ProviderSpec) == nil {
-			specs = append(specs, g.lendable(set, from, e.Zone, values))
+			specs = append(specs, g.inheritable(set, from, e.Zone, values))
 		}
 	}
 	if len(specs) == 0 {
@@ -109,8 +109,10 @@ func (g Generator) inherit(e *Editor, from Siblings, values []Inherited) error {
 	return nil
 }
 
-// lendable returns a sibling's providerSpec without what must not pass to the new set.
-func (g Generator) lendable(set *model.MachineSet, from Siblings, zone string, values []Inherited) model.ProviderSpec {
+// inheritable returns a sibling's providerSpec without what must not pass to the new set.
+func (g Generator) inheritable(
+	set *model.MachineSet, from Siblings, zone string, values []Inherited,
+) model.ProviderSpec {
 	names := set.Stated().Fields
 	switch {
 	case from.Own && !annotations.IsTrue(g.Scene.Pool.Annotations[annotations.Override]):

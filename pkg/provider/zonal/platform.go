@@ -129,7 +129,7 @@ func (p Platform[F]) Layout(observed model.Scene) model.Layout {
 	case raw != "": // A pool that describes no machine at all only asks for its sets to be scaled.
 		layout.Problems = append(layout.Problems, faults...)
 	}
-	return scene.keepSizesOnUpgrade(layout)
+	return scene.migrate(layout)
 }
 
 // workers is nil unless the scene has a worker pool that describes a machine on this platform.

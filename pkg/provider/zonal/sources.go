@@ -54,7 +54,7 @@ func (s Sources[T]) All() Specs[T] { return slices.Concat(s.Own, s.Workers, s.Ma
 // which they are not for scaling.
 func SourcesOf[T any](s Scene, kind string) func() Sources[T] {
 	return sync.OnceValue(func() Sources[T] {
-		own := lenders(s.sets,
+		own := inheritable(s.sets,
 			func(set *model.MachineSet) bool { return s.InStatus(set) || s.locations[set.Name].UsualName })
 		workers, _ := s.workers()
 		recorded := s.recorded()
@@ -99,13 +99,13 @@ func (Reader[T]) Read(spec model.ProviderSpec) error {
 // Every pool's sets have the role worker, so that tells nothing.
 func (s Scene) workers() ([]*model.MachineSet, map[string]model.Site) {
 	sets, sites := s.setsOf(model.RoleWorker)
-	return lenders(sets, func(set *model.MachineSet) bool {
+	return inheritable(sets, func(set *model.MachineSet) bool {
 		return s.isUsual(set.Name, model.RoleWorker, sites[set.Name].Zone)
 	}), sites
 }
 
-// lenders leaves out Windows sets, and hand-made copies that have kept the label of a pool with sets of its own.
-func lenders(sets []*model.MachineSet, isKnown func(*model.MachineSet) bool) []*model.MachineSet {
+// inheritable leaves out Windows sets, and hand-made copies that have kept the label of a pool with sets of its own.
+func inheritable(sets []*model.MachineSet, isKnown func(*model.MachineSet) bool) []*model.MachineSet {
 	sets = stated.Originals(stated.Keep(sets, func(set *model.MachineSet) bool {
 		return !strings.EqualFold(set.MachineLabels[model.LabelOS], "windows")
 	}), isKnown)

@@ -4,14 +4,11 @@ package aws
 
 import (
 	"context"
-	"errors"
-	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
 	"poolkeeper.io/poolkeeper/pkg/lookup"
-	"poolkeeper.io/poolkeeper/pkg/model"
 	"poolkeeper.io/poolkeeper/pkg/problem"
 	"poolkeeper.io/poolkeeper/pkg/providers/aws/subnet"
 )
@@ -43,27 +40,6 @@ func (p Platform) Close() {
 	if p.bootImages != nil {
 		p.bootImages.Close()
 	}
-}
-
-// Freshness says which of EC2's earlier answers will do, and whom to tell of new ones.
-type Freshness struct {
-	// NotBefore is the time of the oldest answer that may be used.
-	NotBefore time.Time
-	// MaxAge is how long answers and subnet labels are believed before a check in the background.
-	MaxAge time.Duration
-	// Wake is called, on another goroutine, when a look-up that the layout started or shares has ended.
-	Wake func()
-}
-
-// Layout answers from what is known, and never waits for EC2: it starts the look-ups that are lacking and
-// returns a Pending layout. The time is when to call again without being woken, or zero.
-// The layout has no Preflight, and goes by the names of instance types; that of a Driver asks EC2.
-func (p Platform) Layout(ctx context.Context, scene model.Scene, fresh Freshness) (model.Layout, time.Time) {
-	ec2, warnings := p.reader(ctx, scene.Cluster, lookup.Freshness(fresh))
-	layout := newBuilder(scene, ec2, lookup.Unusable[subnet.Question, subnet.Answer](errors.ErrUnsupported), nil).
-		layout()
-	layout.Preflight, layout.Warnings = nil, append(layout.Warnings, warnings...)
-	return layout, ec2.Start().Next
 }
 
 type ec2Reader = lookup.Reader[subnet.Question, subnet.Answer]

@@ -54,23 +54,23 @@ func (p Platform) bootReader(
 	}, fresh)
 }
 
-func (a *advisor) bootImage(architecture string) (image inherited, whyNone string) {
-	if a.boot == nil {
+func (c *checker) bootImage(architecture string) (image inherited, whyNone string) {
+	if c.boot == nil {
 		return inherited{}, "The cluster's release was not read."
 	}
-	put := a.boot.Require
-	if a.passive {
-		put = a.boot.Recall
+	put := c.boot.Require
+	if c.passive {
+		put = c.boot.Recall
 	}
-	answer, answered := put(bootQuestion{region: a.Cluster.Spec.Platform.AWS.Region, architecture: architecture})
-	switch err := a.boot.Failure(); {
+	answer, answered := put(bootQuestion{region: c.Cluster.Spec.Platform.AWS.Region, architecture: architecture})
+	switch err := c.boot.Failure(); {
 	case answered:
 	case err != nil:
-		a.failure = problem.New(problem.GenerationFailed, "The cluster cannot be asked for its %s boot image: %v",
+		c.failure = problem.New(problem.GenerationFailed, "The cluster cannot be asked for its %s boot image: %v",
 			architecture, err).
 			Fix("It is asked again with back-off. To go on without it, set the pool's amiID.")
 	default:
-		a.pending = true
+		c.pending = true
 	}
 	return inherited{answer.image, "the cluster's coreos-bootimages"}, answer.whyNone
 }

@@ -50,32 +50,32 @@ func (s *builder) hasPublicIP(set *model.MachineSet) bool {
 
 // publicIPSource names the sets from which a new set inherits publicIp, or is empty if it gets none.
 // Sets in the very same subnet show how it is used; without any, others with a public address will do.
-func (a *advisor) publicIPSource(at model.Placement) string {
-	own, workers, _ := a.sources()
+func (c *checker) publicIPSource(at model.Placement) string {
+	own, workers, _ := c.sources()
 	inSubnet := func(set *model.MachineSet) bool {
-		return at.Subnet == a.locations[set.Name].Subnet || at.Subnet == a.labelOf(set) ||
-			at.Subnet == ptr.Deref(a.config(set.ProviderSpec).Subnet.ID, "")
+		return at.Subnet == c.locations[set.Name].Subnet || at.Subnet == c.labelOf(set) ||
+			at.Subnet == ptr.Deref(c.config(set.ProviderSpec).Subnet.ID, "")
 	}
 	neighbours := slices.DeleteFunc(slices.Concat(own.sets, workers.sets),
 		func(set *model.MachineSet) bool { return !inSubnet(set) })
 	for _, from := range []source{own, workers} {
 		if !slices.ContainsFunc(from.sets, func(set *model.MachineSet) bool {
-			return a.hasPublicIP(set) && (len(neighbours) == 0 || inSubnet(set))
+			return c.hasPublicIP(set) && (len(neighbours) == 0 || inSubnet(set))
 		}) {
 			continue
 		}
-		if public, known := a.isPublic(at.Subnet); public || (!known && len(neighbours) > 0) {
+		if public, known := c.isPublic(at.Subnet); public || (!known && len(neighbours) > 0) {
 			return from.name
 		}
 	}
 	return ""
 }
 
-func (a *advisor) isPublic(id string) (public, known bool) {
-	answer, _ := a.ask(subnet.ByID(id))
+func (c *checker) isPublic(id string) (public, known bool) {
+	answer, _ := c.ask(subnet.ByID(id))
 	if len(answer.Subnets) == 0 {
 		return false, false
 	}
-	routes, known := a.ask(subnet.RoutesOf(answer.Subnets[0].VPC))
+	routes, known := c.ask(subnet.RoutesOf(answer.Subnets[0].VPC))
 	return routes.IsPublic(answer.Subnets[0]), known
 }

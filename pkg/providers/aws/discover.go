@@ -94,19 +94,19 @@ func (g *generator) withoutZonesLackingTheType(sites []model.Site, layout *model
 		return sites
 	}
 
-	a := &advisor{generator: g}
-	offering, answered := a.ask(subnet.ZonesOffering(g.spec.InstanceType))
+	c := &checker{generator: g}
+	offering, answered := c.ask(subnet.ZonesOffering(g.spec.InstanceType))
 	offers := func(site model.Site) bool { return slices.Contains(offering.Zones, site.Zone) }
 	switch {
 	case slices.ContainsFunc(sites, offers):
-	case len(present) == 0, len(a.denials) > 0, a.pending && g.leavesRoom(present, len(sites)):
+	case len(present) == 0, len(c.denials) > 0, c.pending && g.leavesRoom(present, len(sites)):
 		return sites // Preflight has the word.
 	case answered:
 		layout.Problems = append(layout.Problems,
-			a.notOffered(sites[slices.IndexFunc(sites, isNew)].Zone, offering.Zones))
+			c.notOffered(sites[slices.IndexFunc(sites, isNew)].Zone, offering.Zones))
 		return present
-	case a.failure != nil:
-		layout.Problems = append(layout.Problems, a.failure)
+	case c.failure != nil:
+		layout.Problems = append(layout.Problems, c.failure)
 		return present
 	default:
 		return present

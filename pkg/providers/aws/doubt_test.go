@@ -13,7 +13,6 @@ import (
 
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
 	"poolkeeper.io/poolkeeper/pkg/model"
-	"poolkeeper.io/poolkeeper/pkg/plan"
 	"poolkeeper.io/poolkeeper/pkg/providers/aws/subnet"
 	"poolkeeper.io/poolkeeper/test/pooltest"
 )
@@ -126,7 +125,8 @@ func TestScalingDoesNotWaitForAnAnswer(t *testing.T) {
 	}
 	w.Scale(9)
 
-	planned := w.Apply(plan.Make(w.Scene, w.layout()))
+	planned, _ := w.planNow()
+	w.Apply(planned)
 
 	assert.True(t, planned.Pending)
 	assert.Equal(t, sizes{a: 3, b: 3, c: 3}, w.Sizes())
@@ -187,7 +187,9 @@ func TestHourlyCheck(t *testing.T) {
 				require.Equal(t, time.Hour, time.Until(w.again))
 
 				time.Sleep(time.Hour)
-				require.False(t, w.layout().Doubt, "the check holds nothing up")
+				checking, awaits := w.planNow()
+				require.False(t, awaits, "the check holds nothing up")
+				require.Empty(t, checking.Problems)
 				synctest.Wait()
 				planned := w.pass()
 
@@ -217,7 +219,7 @@ func TestARefutedLabelIsNotBelievedAgain(t *testing.T) {
 				w.pass()
 				w.removeSubnet(private(a))
 				time.Sleep(time.Hour)
-				w.layout()
+				w.planNow()
 				synctest.Wait()
 				w.pass()
 				require.Equal(t, tc.refusal, w.Condition(model.InvalidSubnets))

@@ -74,7 +74,7 @@ func (d Driver) Layout(
 
 	ec2, warnings := d.Platform.reader(ctx, scene.Cluster, fresh)
 	boot := d.Platform.bootReader(scene.Cluster, caller.ReadSpoke, fresh)
-	layout := newBuilder(scene, ec2, ec2, boot).layout()
+	layout := newBuilder(scene, ec2, boot).layout()
 	layout.Warnings = slices.Concat(layout.Warnings, warnings, fallbackWarnings(scene))
 	// The spoke adds and changes an instance's tags, but leaves one that was removed.
 	layout.InPlace = []string{"tags"}

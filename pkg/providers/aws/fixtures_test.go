@@ -149,13 +149,6 @@ func (w *cluster) wake() {
 	}
 }
 
-// layout goes through Platform.Layout, which has no preflight.
-func (w *cluster) layout() (layout model.Layout) {
-	layout, w.again = w.platform.Layout(w.t.Context(), w.Scene,
-		aws.Freshness{NotBefore: w.started, MaxAge: time.Hour, Wake: w.wake})
-	return layout
-}
-
 // planNow is one pass of the controller's. It also tells whether an answer is on its way.
 func (w *cluster) planNow() (planned plan.Plan, awaits bool) {
 	if problems := plan.Check(w.Pool, w.Cluster); len(problems) > 0 {

@@ -99,7 +99,7 @@ func (g *generator) Traits(spec model.ProviderSpec) model.Traits {
 		return model.Traits{}
 	}
 	traits := model.Traits{Size: config.InstanceType, Image: imageOf(config), Architecture: model.AMD64}
-	if (&advisor{generator: g, passive: true}).typeArchitecture(config.InstanceType) == subnet.ARM {
+	if (&checker{generator: g, passive: true}).typeArchitecture(config.InstanceType) == subnet.ARM {
 		traits.Architecture = model.ARM64
 	}
 	return traits
@@ -130,13 +130,13 @@ func (g *generator) Inheritance(string) []stated.Inheritance {
 // Skeleton implements stated.Platform. It follows Hive, except that the subnet is always an ID, and that the image,
 // the instance profile and publicIp are inherited. While advice is lacking, preflight holds the result back.
 func (g *generator) Skeleton(placement model.Placement) (model.ProviderSpec, error) {
-	a := &advisor{generator: g}
+	c := &checker{generator: g}
 	image := g.pinnedImage()
 	if image == "" {
 		// Preflight refuses an image of another architecture, unless it has a better reason.
-		image = cmp.Or(a.chooseImage(nil).value, g.anyImage())
+		image = cmp.Or(c.chooseImage(nil).value, g.anyImage())
 	}
-	if image == "" && a.sure() {
+	if image == "" && c.sure() {
 		return "", problem.New(problem.GenerationFailed,
 			"No set or master Machine names an AMI by its ID, and the cluster refuses a new set without one.").
 			Fix("Set the pool's amiID.")
@@ -165,7 +165,7 @@ func (g *generator) Skeleton(placement model.Placement) (model.ProviderSpec, err
 		filters := []machinev1.Filter{subnet.NameFilter(g.InfraID() + suffix)}
 		config.SecurityGroups = append(config.SecurityGroups, securityGroup{Filters: filters})
 	}
-	if a.publicIPSource(placement) != "" {
+	if c.publicIPSource(placement) != "" {
 		config.PublicIP = new(true)
 	}
 	return model.Encode(config)

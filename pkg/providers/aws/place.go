@@ -18,18 +18,18 @@ import (
 type builder struct {
 	model.Scene
 
-	// ec2 takes the required questions and advice the advisory ones. boot is nil if the spoke cannot be asked.
-	ec2, advice *ec2Reader
-	boot        *bootReader
+	ec2 *ec2Reader
+	// boot is nil if the spoke cannot be asked.
+	boot *bootReader
 
 	owned     []*model.MachineSet
 	configs   map[model.ProviderSpec]*machinev1.AWSMachineProviderConfig
 	locations map[string]model.Location
 }
 
-func newBuilder(scene model.Scene, ec2, advice *ec2Reader, boot *bootReader) *builder {
+func newBuilder(scene model.Scene, ec2 *ec2Reader, boot *bootReader) *builder {
 	return &builder{
-		Scene: scene, ec2: ec2, advice: advice, boot: boot, owned: scene.Owned(),
+		Scene: scene, ec2: ec2, boot: boot, owned: scene.Owned(),
 		configs:   map[model.ProviderSpec]*machinev1.AWSMachineProviderConfig{},
 		locations: map[string]model.Location{},
 	}
@@ -149,9 +149,9 @@ func (s *builder) siteIn(zone string, wanted bool) model.Site {
 		AWSResourceReference: machinev1.AWSResourceReference{Filters: []machinev1.Filter{subnet.NameFilter(names...)}},
 	}.describeFilters()
 	if len(hits) == 0 {
-		var lenders source
-		hits, lenders = s.borrowSubnets(zone, wanted)
-		what, site.FoundBy = "are used by "+lenders.name, lenders.name
+		var from source
+		hits, from = s.borrowSubnets(zone, wanted)
+		what, site.FoundBy = "are used by "+from.name, from.name
 	}
 	switch hits, sure := s.narrow(hits); {
 	case !sure:

@@ -34,33 +34,33 @@ func (g *generator) preflight(at model.Placement, currentSpec, proposedSpec mode
 		return model.Preflight{Problem: g.pin().Replaced(set, "amiID and "+annotations.Image)}
 	}
 
-	a := &advisor{generator: g}
+	c := &checker{generator: g}
 	var refusal *problem.Problem
 	if moves {
-		refusal = a.checkVPC(at.Subnet)
+		refusal = c.checkVPC(at.Subnet)
 	}
 	if refusal == nil && (retypes || referenceIn(current).zone != referenceIn(proposed).zone) {
-		refusal = a.checkOffered(at.Zone)
+		refusal = c.checkOffered(at.Zone)
 	}
 	var image imageChoice
 	switch {
 	case refusal != nil, !retypes && !repins:
 	case g.pinnedImage() != "":
-		image = a.checkPinnedImage(imageOf(proposed))
+		image = c.checkPinnedImage(imageOf(proposed))
 	default:
-		image = a.chooseImage(current)
+		image = c.chooseImage(current)
 	}
-	notes := a.describeOrigins(at, isNew, image.inherited)
+	notes := c.describeOrigins(at, isNew, image.inherited)
 
-	if a.pending {
+	if c.pending {
 		return model.Preflight{Pending: true}
 	}
 	// A mismatch comes last, as after a failure it rests on a guess.
-	if fault := cmp.Or(refusal, a.failure, image.mismatch); fault != nil {
+	if fault := cmp.Or(refusal, c.failure, image.mismatch); fault != nil {
 		return model.Preflight{Problem: fault}
 	}
 	verdict := model.Preflight{
-		Warnings: slices.Concat(a.denialWarnings(), a.warnings), Note: phrase.Clip(strings.Join(notes, "; "), 600),
+		Warnings: slices.Concat(c.denialWarnings(), c.warnings), Note: phrase.Clip(strings.Join(notes, "; "), 600),
 	}
 	if repins {
 		verdict.Annotations = g.pin().Count(set)
@@ -69,7 +69,7 @@ func (g *generator) preflight(at model.Placement, currentSpec, proposedSpec mode
 }
 
 // describeOrigins says where a set's new values come from.
-func (a *advisor) describeOrigins(at model.Placement, isNew bool, image inherited) []string {
+func (c *checker) describeOrigins(at model.Placement, isNew bool, image inherited) []string {
 	var notes []string
 	note := func(field string, v inherited) {
 		if v.value != "" {
@@ -78,12 +78,12 @@ func (a *advisor) describeOrigins(at model.Placement, isNew bool, image inherite
 	}
 	note("image", image)
 	if isNew {
-		note("instance profile", a.instanceProfile())
-		if from := a.siblings(); len(from.Sets) > 0 {
+		note("instance profile", c.instanceProfile())
+		if from := c.siblings(); len(from.Sets) > 0 {
 			notes = append(notes, "protections from "+from.Name)
 		}
 		note("subnet", inherited{at.Subnet, at.FoundBy})
-		if from := a.publicIPSource(at); from != "" {
+		if from := c.publicIPSource(at); from != "" {
 			note("publicIp", inherited{"true", from})
 		}
 	}
@@ -102,17 +102,17 @@ func (g *generator) checkPrice() *problem.Problem {
 		Fix(`Give the hourly limit in dollars, such as "0.25", or leave it out for the on-demand price.`)
 }
 
-func (a *advisor) checkVPC(id string) *problem.Problem {
-	answer, _ := a.ask(subnet.ByID(id))
-	vpc, sure := a.clusterVPC(a.ask)
+func (c *checker) checkVPC(id string) *problem.Problem {
+	answer, _ := c.ask(subnet.ByID(id))
+	vpc, sure := c.clusterVPC(c.ask)
 	if vpc == "" && sure {
-		vpc, sure = commonVPC(subnetQuestions(a.booted()), a.ask)
+		vpc, sure = commonVPC(subnetQuestions(c.booted()), c.ask)
 	}
 	if len(answer.Subnets) == 0 || !sure {
 		return nil
 	}
 	if vpc == "" {
-		a.warnings = append(a.warnings, problem.New(problem.NotChecked,
+		c.warnings = append(c.warnings, problem.New(problem.NotChecked,
 			"The subnet of a new or moved MachineSet was not checked, because no Machine tells the cluster's VPC.").
 			Fix("Make sure that the subnet is in the cluster's VPC."))
 		return nil
@@ -125,28 +125,28 @@ func (a *advisor) checkVPC(id string) *problem.Problem {
 		Fix("List a subnet of the cluster's VPC in the pool.")
 }
 
-func (a *advisor) checkOffered(zone string) *problem.Problem {
-	offering, answered := a.ask(subnet.ZonesOffering(a.spec.InstanceType))
+func (c *checker) checkOffered(zone string) *problem.Problem {
+	offering, answered := c.ask(subnet.ZonesOffering(c.spec.InstanceType))
 	if !answered {
-		if about, answered := a.ask(subnet.AboutType(a.spec.InstanceType)); !answered || about.Architecture != "" {
+		if about, answered := c.ask(subnet.AboutType(c.spec.InstanceType)); !answered || about.Architecture != "" {
 			return nil
 		}
 	}
 	if slices.Contains(offering.Zones, zone) {
 		return nil
 	}
-	return a.notOffered(zone, offering.Zones)
+	return c.notOffered(zone, offering.Zones)
 }
 
-func (a *advisor) notOffered(zone string, offering []string) *problem.Problem {
-	name, region := a.spec.InstanceType, a.Cluster.Spec.Platform.AWS.Region
+func (c *checker) notOffered(zone string, offering []string) *problem.Problem {
+	name, region := c.spec.InstanceType, c.Cluster.Spec.Platform.AWS.Region
 	if len(offering) > 0 {
 		return problem.New(problem.InstanceTypeNotOffered, "Instance type %.80s is not offered in %s, only in %s.",
 			name, zone, phrase.List(offering)).
 			Fix("List only zones that offer it, or choose another type.")
 	}
 	fault := problem.New(problem.InstanceTypeNotOffered, "No zone of %s offers instance type %.80q.", region, name)
-	all, _ := a.ask(subnet.TypeNames())
+	all, _ := c.ask(subnet.TypeNames())
 	if near := nearestSpelling(name, all.Types); near != "" {
 		return fault.Fix("Correct the pool's type: did you mean " + near + "?")
 	}
@@ -175,19 +175,19 @@ func nearestSpelling(typed string, names []string) string {
 }
 
 // checkPinnedImage takes the image that the set is to have, which is the pin unless the spoke has had its way.
-func (a *advisor) checkPinnedImage(id string) (choice imageChoice) {
-	if shown, answered := a.ask(subnet.AboutImage(id)); answered && shown.Architecture == "" {
-		a.warnings = append(a.warnings, problem.New(problem.NotChecked,
-			"EC2 does not show the image %.80q in %s, so it was not checked.", id, a.Cluster.Spec.Platform.AWS.Region).
+func (c *checker) checkPinnedImage(id string) (choice imageChoice) {
+	if shown, answered := c.ask(subnet.AboutImage(id)); answered && shown.Architecture == "" {
+		c.warnings = append(c.warnings, problem.New(problem.NotChecked,
+			"EC2 does not show the image %.80q in %s, so it was not checked.", id, c.Cluster.Spec.Platform.AWS.Region).
 			Fix("If Machines fail to launch, correct the pool's amiID, or share the image with the cluster's account."))
 	}
-	wanted := a.typeArchitecture(a.spec.InstanceType)
-	if has := cmp.Or(a.imageArchitecture(id, wanted), wanted); has != wanted {
+	wanted := c.typeArchitecture(c.spec.InstanceType)
+	if has := cmp.Or(c.imageArchitecture(id, wanted), wanted); has != wanted {
 		choice.mismatch = problem.New(problem.ArchitectureMismatch,
-			"Instance type %.80s is %s, but the image %.80s is %s.", a.spec.InstanceType, wanted, id, has).
+			"Instance type %.80s is %s, but the image %.80s is %s.", c.spec.InstanceType, wanted, id, has).
 			Fix("Choose another type, or set the pool's amiID to an image for " + wanted + ".")
 	}
-	if id == a.pinnedImage() {
+	if id == c.pinnedImage() {
 		choice.inherited = inherited{id, "the pool's pin"}
 	}
 	return choice

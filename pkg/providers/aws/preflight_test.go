@@ -14,7 +14,6 @@ import (
 
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
 	"poolkeeper.io/poolkeeper/pkg/model"
-	"poolkeeper.io/poolkeeper/pkg/plan"
 	"poolkeeper.io/poolkeeper/pkg/problem"
 	"poolkeeper.io/poolkeeper/pkg/providers/aws/subnet"
 	"poolkeeper.io/poolkeeper/test/lab/fakeaws"
@@ -232,17 +231,6 @@ func TestPoolsOfOneAccountShareTheirChecks(t *testing.T) {
 	}
 	assert.Equal(t, 1, w.ec2.Count("DescribeInstanceTypeOfferings"))
 	assert.Equal(t, 1, w.ec2.Count("DescribeInstanceTypes"))
-}
-
-func TestPlatformLayoutChecksNothing(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		w := newCluster(t)
-		w.spec.Zones = []string{a}
-		w.layout()
-		synctest.Wait()
-		assert.Equal(t, []string{a}, pooltest.Sets(plan.Make(w.Scene, w.layout()), model.Create))
-		assert.Equal(t, 1, w.callCount())
-	})
 }
 
 func TestASettingThatIsIgnoredGivesAWarning(t *testing.T) {

@@ -62,7 +62,7 @@ func (g *generator) wantedImage(spec model.ProviderSpec, zone string, differsOth
 		return pinned
 	}
 	if pinned == "" {
-		return (&advisor{generator: g, passive: true}).chooseImage(have).value
+		return (&checker{generator: g, passive: true}).chooseImage(have).value
 	}
 	moves := g.wantedSubnets[zone] != "" && g.wantedSubnets[zone] != g.locations[set.Name].Subnet
 	if g.pin().Exhausted(set) && (differsOtherwise || moves) {

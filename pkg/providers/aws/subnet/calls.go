@@ -33,26 +33,21 @@ type caller struct {
 func (c *caller) answer(ctx context.Context, batch []Question, trouble error) map[Question]lookup.Result[Answer] {
 	results := map[Question]lookup.Result[Answer]{}
 	for _, group := range []struct {
-		topics    []topic
-		ask       func(context.Context, []Question) error
-		available bool
+		topics []topic
+		ask    func(context.Context, []Question) error
 	}{
-		{[]topic{topicFilters, topicID}, c.askSubnets, true},
-		{[]topic{topicZones}, c.askZones, true},
-		{[]topic{topicRoutes}, c.askRoutes, true},
-		{[]topic{topicOffering}, c.askOfferings, c.client.hasCatalog()},
-		{[]topic{topicTypeNames}, c.askTypeNames, c.client.hasCatalog()},
-		{[]topic{topicType}, c.askTypes, c.client.hasCatalog()},
-		{[]topic{topicImage}, c.askImages, c.client.hasCatalog()},
+		{[]topic{topicFilters, topicID}, c.askSubnets},
+		{[]topic{topicZones}, c.askZones},
+		{[]topic{topicRoutes}, c.askRoutes},
+		{[]topic{topicOffering}, c.askOfferings},
+		{[]topic{topicTypeNames}, c.askTypeNames},
+		{[]topic{topicType}, c.askTypes},
+		{[]topic{topicImage}, c.askImages},
 	} {
 		questions := slices.DeleteFunc(slices.Clone(batch),
 			func(q Question) bool { return !slices.Contains(group.topics, q.topic) })
 		err := trouble
-		switch {
-		case err != nil, len(questions) == 0:
-		case !group.available:
-			err = errors.New("the EC2 client lacks the calls for instance types and images")
-		default:
+		if err == nil && len(questions) > 0 {
 			err = group.ask(ctx, questions)
 		}
 		for _, q := range questions {

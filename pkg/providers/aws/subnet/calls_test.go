@@ -116,8 +116,9 @@ func TestPaging(t *testing.T) {
 			b.expect("", want).Return(page("2", named("subnet-1", "a", "x")), nil)
 			b.expect("2", want).Return(nil, errors.New("cut off"))
 			b.ask(need(q))
-			require.Error(t, b.answer(q).Err)
-			assert.Empty(t, b.answer(q).Subnets)
+			require.Error(t, b.failure(q))
+			result, _ := b.known(q, time.Time{})
+			assert.Empty(t, result.Answer.Subnets)
 		})
 	})
 	t.Run("a listing that never ends is given up", func(t *testing.T) {
@@ -125,7 +126,7 @@ func TestPaging(t *testing.T) {
 			b.expectAny().Return(page("again"), nil).AnyTimes()
 			b.ask(need(q))
 			time.Sleep(time.Hour)
-			assert.ErrorContains(t, b.answer(q).Err, "does not end")
+			assert.ErrorContains(t, b.failure(q), "does not end")
 		})
 	})
 }
@@ -254,8 +255,8 @@ func TestFailureReadsTheSameEachTime(t *testing.T) {
 
 				b.ask(need(q))
 
-				require.EqualError(t, b.answer(q).Err, tc.text)
-				assert.Contains(t, subnet.Remedy(b.answer(q).Err), tc.remedy)
+				require.EqualError(t, b.failure(q), tc.text)
+				assert.Contains(t, subnet.Remedy(b.failure(q)), tc.remedy)
 				assert.NoError(t, testutil.GatherAndCompare(b.metrics, strings.NewReader(
 					"# HELP poolkeeper_ec2_calls_total Calls to EC2.\n# TYPE poolkeeper_ec2_calls_total counter\n"+
 						`poolkeeper_ec2_calls_total{action="DescribeSubnets",result="`+tc.result+`"} 1`+"\n"),

@@ -9,7 +9,7 @@ import (
 	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
 )
 
-// AboutType asks for an instance type's architecture, vCPUs and memory.
+// AboutType asks for an instance type's architecture.
 func AboutType(name string) Question { return Question{topic: topicType, subject: name} }
 
 // ZonesOffering asks which of the region's zones offer an instance type.
@@ -72,12 +72,6 @@ func describeType(info ec2types.InstanceTypeInfo) (answer Answer) {
 				answer.Architecture = string(architecture)
 			}
 		}
-	}
-	if info.VCpuInfo != nil {
-		answer.VCPUs = aws.ToInt32(info.VCpuInfo.DefaultVCpus)
-	}
-	if info.MemoryInfo != nil {
-		answer.MemoryMiB = aws.ToInt64(info.MemoryInfo.SizeInMiB)
 	}
 	return answer
 }

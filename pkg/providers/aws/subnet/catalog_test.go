@@ -1,7 +1,6 @@
 package subnet_test
 
 import (
-	"context"
 	"strconv"
 	"strings"
 	"testing"
@@ -17,22 +16,7 @@ import (
 	"go.uber.org/mock/gomock"
 
 	"poolkeeper.io/poolkeeper/pkg/providers/aws/subnet"
-	"poolkeeper.io/poolkeeper/test/mock"
 )
-
-// withCatalog gives the bench's EC2 the calls for instance types and images too.
-func (b *bench) withCatalog() *mock.MockCatalogMockRecorder {
-	network, err := b.account.Connect(b.t.Context())
-	require.NoError(b.t, err)
-	catalog := mock.NewMockCatalog(gomock.NewController(b.t))
-	b.account.Connect = func(context.Context) (subnet.EC2, error) {
-		return struct {
-			subnet.EC2
-			subnet.Catalog
-		}{network, catalog}, nil
-	}
-	return catalog.EXPECT()
-}
 
 func where(name string, values ...string) []ec2types.Filter {
 	return []ec2types.Filter{{Name: &name, Values: values}}
@@ -40,21 +24,19 @@ func where(name string, values ...string) []ec2types.Filter {
 
 func TestTypesAreAskedForInOneFilterOfPlainText(t *testing.T) {
 	onBench(t, func(t *testing.T, b *bench) {
-		b.withCatalog().DescribeInstanceTypes(gomock.Any(),
+		b.ec2.DescribeInstanceTypes(gomock.Any(),
 			&ec2.DescribeInstanceTypesInput{Filters: where("instance-type", "c3.large", `m7g.\*`)}).
 			Return(&ec2.DescribeInstanceTypesOutput{InstanceTypes: []ec2types.InstanceTypeInfo{{
 				InstanceType: "c3.large",
 				ProcessorInfo: &ec2types.ProcessorInfo{
 					SupportedArchitectures: []ec2types.ArchitectureType{"i386", "x86_64"},
 				},
-				VCpuInfo:   &ec2types.VCpuInfo{DefaultVCpus: new(int32(2))},
-				MemoryInfo: &ec2types.MemoryInfo{SizeInMiB: new(int64(3840))},
 			}}}, nil)
 		tooLong := subnet.AboutType(strings.Repeat("x", 256))
 
 		b.ask(need(subnet.AboutType("m7g.*"), subnet.AboutType("c3.large"), tooLong))
 
-		assert.Equal(t, subnet.Answer{Architecture: subnet.X86, VCPUs: 2, MemoryMiB: 3840},
+		assert.Equal(t, subnet.Answer{Architecture: subnet.X86},
 			b.answer(subnet.AboutType("c3.large")))
 		assert.Zero(t, b.answer(subnet.AboutType("m7g.*")))
 		assert.Zero(t, b.answer(tooLong))
@@ -63,7 +45,7 @@ func TestTypesAreAskedForInOneFilterOfPlainText(t *testing.T) {
 
 func TestOfferingsComeInPages(t *testing.T) {
 	onBench(t, func(t *testing.T, b *bench) {
-		catalog := b.withCatalog()
+		catalog := b.ec2
 		expect := func(token, next *string, zone string) {
 			catalog.DescribeInstanceTypeOfferings(gomock.Any(), &ec2.DescribeInstanceTypeOfferingsInput{
 				LocationType: "availability-zone", Filters: where("instance-type", "g5.xlarge"),
@@ -85,7 +67,7 @@ func TestOfferingsComeInPages(t *testing.T) {
 func TestADenialFailsOnlyItsOwnQuestionsAndAThrottleTheRest(t *testing.T) {
 	for code, imageCalls := range map[string]int{"UnauthorizedOperation": 1, "RequestLimitExceeded": 0} {
 		onBench(t, func(t *testing.T, b *bench) {
-			catalog := b.withCatalog()
+			catalog := b.ec2
 			catalog.DescribeInstanceTypes(gomock.Any(), gomock.Any()).Return(nil, &smithy.GenericAPIError{Code: code})
 			catalog.DescribeImages(gomock.Any(),
 				&ec2.DescribeImagesInput{Filters: where("image-id", "ami-1"), IncludeDeprecated: new(true)}).
@@ -95,38 +77,12 @@ func TestADenialFailsOnlyItsOwnQuestionsAndAThrottleTheRest(t *testing.T) {
 
 			b.ask(need(subnet.AboutImage("ami-1"), subnet.AboutType("m7g.large")))
 
-			require.EqualError(t, b.answer(subnet.AboutType("m7g.large")).Err, "DescribeInstanceTypes failed: "+code)
-			assert.Equal(t, imageCalls == 1, b.answer(subnet.AboutImage("ami-1")).Architecture == subnet.ARM)
-			assert.Equal(t, imageCalls == 0, b.answer(subnet.AboutImage("ami-1")).Err != nil)
+			require.EqualError(t, b.failure(subnet.AboutType("m7g.large")), "DescribeInstanceTypes failed: "+code)
+			image, _ := b.known(subnet.AboutImage("ami-1"), time.Time{})
+			assert.Equal(t, imageCalls == 1, image.Answer.Architecture == subnet.ARM)
+			assert.Equal(t, imageCalls == 0, image.Err != nil)
 		})
 	}
-}
-
-func TestAClientWithoutTheCatalogStillFindsSubnets(t *testing.T) {
-	onBench(t, func(t *testing.T, b *bench) {
-		b.expectAny().Return(page("", named("subnet-1", "a", "")), nil)
-		b.ask(need(subnet.AboutType("m7g.large"), subnet.ByID("subnet-1")))
-		assert.Equal(t, []string{"subnet-1"}, b.ids(subnet.ByID("subnet-1")))
-		assert.Error(t, b.answer(subnet.AboutType("m7g.large")).Err)
-	})
-}
-
-func TestALookUpOutlivesTheCallerThatStartedIt(t *testing.T) {
-	onBench(t, func(t *testing.T, b *bench) {
-		b.expectAny().
-			DoAndReturn(
-				func(ctx context.Context, _ *ec2.DescribeSubnetsInput, _ ...func(
-					*ec2.Options,
-				)) (*ec2.DescribeSubnetsOutput, error) {
-					time.Sleep(time.Second)
-					return page("", named("subnet-1", "a", "")), ctx.Err()
-				})
-		ctx, cancel := context.WithCancel(t.Context())
-		b.Ask(ctx, b.account, subnet.Request{Needed: []subnet.Question{subnet.ByID("subnet-1")}, Wake: func() {}})
-		cancel()
-		time.Sleep(2 * time.Second)
-		assert.Equal(t, []string{"subnet-1"}, b.ids(subnet.ByID("subnet-1")))
-	})
 }
 
 func TestWhatOurOwnBudgetRefusesIsReportedAsOurs(t *testing.T) {
@@ -136,13 +92,13 @@ func TestWhatOurOwnBudgetRefusesIsReportedAsOurs(t *testing.T) {
 		questions := manyIDs(fit + 1)
 		for i, q := range questions[:fit] {
 			b.account.Key = strconv.Itoa(i) // Those of one credential would share calls.
-			b.Ask(t.Context(), b.account, subnet.Request{Needed: []subnet.Question{q}, Wake: func() {}})
+			b.start(need(q))
 		}
 		synctest.Wait()
 
 		b.ask(need(questions[fit]))
 
-		err := b.answer(questions[fit]).Err
+		err := b.failure(questions[fit])
 		require.ErrorContains(t, err, "poolkeeper's own request budget")
 		assert.Contains(t, subnet.Remedy(err), "not AWS's")
 		assert.NoError(t, testutil.GatherAndCompare(b.metrics, strings.NewReader(

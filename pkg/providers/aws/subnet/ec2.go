@@ -8,28 +8,16 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 )
 
-// EC2 is the part of the EC2 API that finds subnets.
+// EC2 is the part of the EC2 API that finds subnets, and checks a launch.
 type EC2 interface {
-	DescribeSubnets(context.Context, *ec2.DescribeSubnetsInput, ...func(
-		*ec2.Options,
-	)) (*ec2.DescribeSubnetsOutput, error)
-	DescribeRouteTables(context.Context, *ec2.DescribeRouteTablesInput, ...func(
-		*ec2.Options,
-	)) (*ec2.DescribeRouteTablesOutput, error)
-	DescribeAvailabilityZones(context.Context, *ec2.DescribeAvailabilityZonesInput, ...func(
-		*ec2.Options,
-	)) (*ec2.DescribeAvailabilityZonesOutput, error)
-}
-
-// Catalog is the part that the checks before a launch use. An EC2 that lacks it counts as denying them.
-type Catalog interface {
-	DescribeInstanceTypes(context.Context, *ec2.DescribeInstanceTypesInput, ...func(
-		*ec2.Options,
-	)) (*ec2.DescribeInstanceTypesOutput, error)
-	DescribeInstanceTypeOfferings(context.Context, *ec2.DescribeInstanceTypeOfferingsInput, ...func(
-		*ec2.Options,
-	)) (*ec2.DescribeInstanceTypeOfferingsOutput, error)
-	DescribeImages(context.Context, *ec2.DescribeImagesInput, ...func(*ec2.Options)) (*ec2.DescribeImagesOutput, error)
+	ec2.DescribeSubnetsAPIClient
+	ec2.DescribeRouteTablesAPIClient
+	ec2.DescribeInstanceTypesAPIClient
+	ec2.DescribeInstanceTypeOfferingsAPIClient
+	ec2.DescribeImagesAPIClient
+	DescribeAvailabilityZones(
+		context.Context, *ec2.DescribeAvailabilityZonesInput, ...func(*ec2.Options),
+	) (*ec2.DescribeAvailabilityZonesOutput, error)
 }
 
 // Account is one identity's view of one region.

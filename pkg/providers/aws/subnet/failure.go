@@ -81,7 +81,7 @@ func isDenial(code string) bool {
 	}, code)
 }
 
-// Remedy says what to do about an Answer's Err.
+// Remedy says what to do about a failed look-up.
 func Remedy(err error) string {
 	switch f, called := errors.AsType[*failure](err); {
 	case !called:

@@ -1,6 +1,7 @@
 package subnet_test
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"testing"
@@ -14,6 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.uber.org/mock/gomock"
 
+	"poolkeeper.io/poolkeeper/pkg/lookup"
 	"poolkeeper.io/poolkeeper/pkg/providers/aws/subnet"
 	"poolkeeper.io/poolkeeper/test/mock"
 )
@@ -41,31 +43,66 @@ func onBench(t *testing.T, test func(*testing.T, *bench)) {
 	})
 }
 
-// ask returns when the next look-up is due, once those that it started can get no further without time passing.
-func (b *bench) ask(request subnet.Request) time.Time {
-	if request.Wake == nil {
-		request.Wake = func() {}
+// request is what one plan requires, and what it only has checked.
+type request struct {
+	Needed, Checked []subnet.Question
+	NotBefore       time.Time
+	MaxAge          time.Duration
+	Wake            func()
+}
+
+func need(questions ...subnet.Question) request { return request{Needed: questions} }
+
+// plan reads the answers as a plan does, and returns the function that sends what was lacking.
+func (b *bench) plan(r request) (start func() time.Time) {
+	if r.Wake == nil {
+		r.Wake = func() {}
 	}
-	next := b.Ask(b.t.Context(), b.account, request)
+	reader := b.Reader(b.account,
+		lookup.Freshness{NotBefore: r.NotBefore, MaxAge: cmp.Or(r.MaxAge, time.Hour), Wake: r.Wake})
+	for _, q := range r.Needed {
+		reader.Require(q)
+	}
+	for _, q := range r.Checked {
+		reader.Recall(q)
+	}
+	return func() time.Time { return reader.Start().Next }
+}
+
+func (b *bench) start(r request) time.Time { return b.plan(r)() }
+
+// ask returns when the next look-up is due, once those that it started can get no further without time passing.
+func (b *bench) ask(r request) time.Time {
+	next := b.start(r)
 	synctest.Wait()
 	return next
 }
 
-func need(questions ...subnet.Question) subnet.Request { return subnet.Request{Needed: questions} }
+func (b *bench) known(q subnet.Question, notBefore time.Time) (lookup.Result[subnet.Answer], bool) {
+	reader := b.Reader(b.account, lookup.Freshness{NotBefore: notBefore})
+	answer, answered := reader.Require(q)
+	return lookup.Result[subnet.Answer]{Answer: answer, Err: reader.Failure()}, answered || reader.Failure() != nil
+}
+
+func (b *bench) failure(q subnet.Question) error {
+	b.t.Helper()
+	result, known := b.known(q, time.Time{})
+	require.True(b.t, known)
+	return result.Err
+}
 
 func (b *bench) answer(q subnet.Question) subnet.Answer {
 	b.t.Helper()
-	answer, known := b.Known(b.account, q, time.Time{})
+	result, known := b.known(q, time.Time{})
 	require.True(b.t, known)
-	return answer
+	require.NoError(b.t, result.Err)
+	return result.Answer
 }
 
 func (b *bench) ids(q subnet.Question) []string {
 	b.t.Helper()
-	answer := b.answer(q)
-	require.NoError(b.t, answer.Err)
 	var ids []string
-	for _, found := range answer.Subnets {
+	for _, found := range b.answer(q).Subnets {
 		ids = append(ids, found.ID)
 	}
 	return ids

@@ -7,7 +7,6 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
-	"testing/synctest"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
@@ -37,10 +36,10 @@ func (p picky) DescribeSubnets(
 }
 
 func TestClustersOfOneAccountShareCallsAndOneBadQuestionFailsOnlyItself(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
+	onBench(t, func(t *testing.T, b *bench) {
 		const clusters, bad, zone = 600, 333, fakeaws.Region + "a"
-		cloud, resolver := fakeaws.New(), subnet.NewResolver(nil)
-		account := subnet.Account{Key: "shared", Connect: func(context.Context) (subnet.EC2, error) {
+		cloud := fakeaws.New()
+		b.account = subnet.Account{Key: "shared", Connect: func(context.Context) (subnet.EC2, error) {
 			return picky{EC2: cloud.EC2(fakeaws.Region, "key"), refusedName: "refused"}, nil
 		}}
 		type cluster struct {
@@ -57,7 +56,7 @@ func TestClustersOfOneAccountShareCallsAndOneBadQuestionFailsOnlyItself(t *testi
 			}
 			id := cloud.AddSubnet(fakeaws.Subnet{VPC: vpc, Zone: zone, Name: name, Public: i%2 == 0})
 			fleet[i] = cluster{id, subnet.ByName(zone, name).In(vpc), subnet.RoutesOf(vpc)}
-			resolver.Ask(t.Context(), account, subnet.Request{
+			b.start(request{
 				Needed: []subnet.Question{subnet.ByID(id), fleet[i].byName, fleet[i].routes},
 				Wake:   func() { woken.Add(1) },
 			})
@@ -67,19 +66,14 @@ func TestClustersOfOneAccountShareCallsAndOneBadQuestionFailsOnlyItself(t *testi
 
 		assert.EqualValues(t, clusters, woken.Load())
 		assert.LessOrEqual(t, cloud.Count(), clusters/5)
-		answer := func(q subnet.Question) subnet.Answer {
-			answer, known := resolver.Known(account, q, time.Time{})
-			require.True(t, known)
-			return answer
-		}
 		for i, c := range fleet {
-			own := answer(subnet.ByID(c.id)).Subnets
+			own := b.answer(subnet.ByID(c.id)).Subnets
 			require.Len(t, own, 1)
-			assert.Equal(t, i%2 == 0, answer(c.routes).IsPublic(own[0]), "cluster %d", i)
+			assert.Equal(t, i%2 == 0, b.answer(c.routes).IsPublic(own[0]), "cluster %d", i)
 			if i == bad {
-				assert.EqualError(t, answer(c.byName).Err, "DescribeSubnets failed: InvalidParameterValue")
+				assert.EqualError(t, b.failure(c.byName), "DescribeSubnets failed: InvalidParameterValue")
 			} else {
-				assert.Equal(t, subnet.Answer{Subnets: own}, answer(c.byName), "cluster %d", i)
+				assert.Equal(t, subnet.Answer{Subnets: own}, b.answer(c.byName), "cluster %d", i)
 			}
 		}
 	})
@@ -87,10 +81,10 @@ func TestClustersOfOneAccountShareCallsAndOneBadQuestionFailsOnlyItself(t *testi
 
 // Commands read a few clusters at a time, so no question comes until those that wait are answered.
 func TestCallersThatWaitForTheirAnswersAreNotGatheredInVain(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
+	onBench(t, func(t *testing.T, b *bench) {
 		const callers, rounds = 32, 100
-		cloud, resolver := fakeaws.New(), subnet.NewResolver(nil)
-		account := subnet.Account{Key: "shared", Connect: func(context.Context) (subnet.EC2, error) {
+		cloud := fakeaws.New()
+		b.account = subnet.Account{Key: "shared", Connect: func(context.Context) (subnet.EC2, error) {
 			return cloud.EC2(fakeaws.Region, "key"), nil
 		}}
 		began := time.Now()
@@ -99,7 +93,7 @@ func TestCallersThatWaitForTheirAnswersAreNotGatheredInVain(t *testing.T) {
 			group.Go(func() {
 				for round := range rounds {
 					answered := make(chan struct{})
-					resolver.Ask(t.Context(), account, subnet.Request{
+					b.start(request{
 						Needed: []subnet.Question{subnet.ByID(fmt.Sprint("subnet-", caller*rounds+round))},
 						Wake:   func() { close(answered) },
 					})
@@ -124,7 +118,7 @@ func TestDeniedRoutesCostNoSubnet(t *testing.T) {
 
 		b.ask(need(subnet.RoutesOf(vpc), subnet.ByID(id)))
 
-		assert.Error(t, b.answer(subnet.RoutesOf(vpc)).Err)
+		assert.Error(t, b.failure(subnet.RoutesOf(vpc)))
 		assert.Equal(t, []string{id}, b.ids(subnet.ByID(id)))
 	})
 }

@@ -59,27 +59,22 @@ func (m metered) DescribeRouteTables(
 
 // The calls of a Catalog are made only once hasCatalog has said so.
 
-func (m metered) hasCatalog() bool {
-	_, has := m.client.(Catalog)
-	return has
-}
-
 func (m metered) DescribeInstanceTypes(
 	ctx context.Context, in *ec2.DescribeInstanceTypesInput, _ ...option,
 ) (*ec2.DescribeInstanceTypesOutput, error) {
-	return call(ctx, m, "DescribeInstanceTypes", m.client.(Catalog).DescribeInstanceTypes, in)
+	return call(ctx, m, "DescribeInstanceTypes", m.client.DescribeInstanceTypes, in)
 }
 
 func (m metered) DescribeInstanceTypeOfferings(
 	ctx context.Context, in *ec2.DescribeInstanceTypeOfferingsInput, _ ...option,
 ) (*ec2.DescribeInstanceTypeOfferingsOutput, error) {
-	return call(ctx, m, "DescribeInstanceTypeOfferings", m.client.(Catalog).DescribeInstanceTypeOfferings, in)
+	return call(ctx, m, "DescribeInstanceTypeOfferings", m.client.DescribeInstanceTypeOfferings, in)
 }
 
 func (m metered) DescribeImages(
 	ctx context.Context, in *ec2.DescribeImagesInput, _ ...option,
 ) (*ec2.DescribeImagesOutput, error) {
-	return call(ctx, m, "DescribeImages", m.client.(Catalog).DescribeImages, in)
+	return call(ctx, m, "DescribeImages", m.client.DescribeImages, in)
 }
 
 type paginator[Page any] interface {

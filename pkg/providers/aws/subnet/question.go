@@ -145,7 +145,7 @@ type Subnet struct {
 	forLoadBalancers bool
 }
 
-// Answer is EC2's reply to a Question. No subnets, several subnets and Err are three different results.
+// Answer is EC2's reply to a Question.
 type Answer struct {
 	// Subnets is in ID order.
 	Subnets []Subnet
@@ -153,13 +153,8 @@ type Answer struct {
 	Zones, Types []string
 	// Architecture is that of an instance type or an image, and empty if EC2 does not show it.
 	Architecture string
-	// VCPUs and MemoryMiB are those of an instance type.
-	VCPUs     int32
-	MemoryMiB int64
 	// Rejected is EC2's error code when it found fault with the filters themselves. They then match nothing.
 	Rejected string
-	// Err is set when EC2 could not be asked. It is the same for the same fault, and holds no secret.
-	Err error
 
 	// public holds the subnets with a route table of their own; mainIsPublic covers the rest.
 	public       map[string]bool

@@ -36,18 +36,19 @@ func TestCallersShareOneFlightAndEachIsWokenOnce(t *testing.T) {
 					return page("", named("subnet-0", "a", "")), nil
 				})
 		for range 20 {
-			b.ask(subnet.Request{Needed: manyIDs(2), Wake: func() { woken.Add(1) }})
+			b.ask(request{Needed: manyIDs(2), Wake: func() { woken.Add(1) }})
 		}
-		_, known := b.Known(b.account, subnet.ByID("subnet-0"), time.Time{})
+		_, known := b.known(subnet.ByID("subnet-0"), time.Time{})
 		require.False(t, known)
 		require.Zero(t, woken.Load())
+		startLate := b.plan(need(manyIDs(2)...))
 
 		time.Sleep(time.Second)
 		synctest.Wait()
 
 		assert.EqualValues(t, 20, woken.Load())
 		assert.Equal(t, []string{"subnet-0"}, b.ids(subnet.ByID("subnet-0")))
-		assert.Equal(t, time.Now(), b.ask(need(manyIDs(2)...)), "a caller that missed the answer is told to look again")
+		assert.Equal(t, time.Now(), startLate(), "a caller that missed the answer is told to look again")
 	})
 }
 
@@ -65,24 +66,24 @@ func TestHangingAccountHoldsUpNoOtherAndMeetsItsDeadline(t *testing.T) {
 		b.account = hanging
 		time.Sleep(10 * time.Second)
 		synctest.Wait()
-		assert.EqualError(t, b.answer(q).Err, "DescribeSubnets failed: no answer within 10s")
+		assert.EqualError(t, b.failure(q), "DescribeSubnets failed: no answer within 10s")
 	})
 }
 
 func TestFailuresBackOffUntilAnAnswerComes(t *testing.T) {
 	onBench(t, func(t *testing.T, b *bench) {
-		request := need(manyIDs(3)...)
+		three := need(manyIDs(3)...)
 		for _, seconds := range []time.Duration{1, 2, 4, 8, 16, 32, 60, 60} {
 			b.expectAny().Return(nil, errors.New("down"))
-			b.ask(request)
-			wait := time.Until(b.ask(request))
+			b.ask(three)
+			wait := time.Until(b.ask(three))
 			require.LessOrEqual(t, wait, seconds*time.Second)
 			require.GreaterOrEqual(t, wait, seconds*time.Second*3/4)
 			time.Sleep(wait)
 		}
 		b.expectAny().Return(page(""), nil)
-		b.ask(request)
-		assert.Equal(t, subnet.Answer{}, b.answer(request.Needed[0]))
+		b.ask(three)
+		assert.Equal(t, subnet.Answer{}, b.answer(three.Needed[0]))
 	})
 }
 
@@ -91,14 +92,14 @@ func TestFailureToConnectIsTheAnswer(t *testing.T) {
 		refused := errors.New("no settings")
 		b.account.Connect = func(context.Context) (subnet.EC2, error) { return nil, refused }
 		b.ask(need(subnet.OrdinaryZones()))
-		assert.Equal(t, refused, b.answer(subnet.OrdinaryZones()).Err)
+		assert.Equal(t, refused, b.failure(subnet.OrdinaryZones()))
 	})
 }
 
 func TestCheckWaitsForMaxAgeAndItsFailureKeepsTheAnswer(t *testing.T) {
 	onBench(t, func(t *testing.T, b *bench) {
 		q := subnet.ByName("a", "x")
-		check := subnet.Request{Checked: []subnet.Question{q}, NotBefore: time.Now(), MaxAge: time.Hour}
+		check := request{Checked: []subnet.Question{q}, NotBefore: time.Now(), MaxAge: time.Hour}
 		for _, step := range []struct {
 			reply *ec2.DescribeSubnetsOutput
 			err   error
@@ -123,11 +124,11 @@ func TestAnswerFromBeforeNotBeforeIsAskedForAgain(t *testing.T) {
 		b.expectAny().Return(page(""), nil)
 		b.ask(need(q))
 		time.Sleep(time.Second)
-		_, known := b.Known(b.account, q, time.Now())
+		_, known := b.known(q, time.Now())
 		require.False(t, known)
 
 		b.expectAny().Return(page("", named("subnet-new", "a", "")), nil)
-		b.ask(subnet.Request{Needed: []subnet.Question{q}, NotBefore: time.Now()})
+		b.ask(request{Needed: []subnet.Question{q}, NotBefore: time.Now()})
 
 		assert.Equal(t, []string{"subnet-new"}, b.ids(q))
 	})
@@ -140,7 +141,7 @@ func TestFailureFromBeforeNotBeforeCountsOnlyUntilItMayBeRetried(t *testing.T) {
 		b.ask(need(q))
 		for _, known := range []bool{true, false} {
 			time.Sleep(600 * time.Millisecond)
-			_, got := b.Known(b.account, q, time.Now())
+			_, got := b.known(q, time.Now())
 			assert.Equal(t, known, got)
 		}
 	})
@@ -181,7 +182,7 @@ func TestCacheIsBoundedAndKeepsWhatIsInUse(t *testing.T) {
 			b.answer(used)
 		}
 
-		_, known := b.Known(b.account, unused, time.Time{})
+		_, known := b.known(unused, time.Time{})
 		assert.False(t, known)
 	})
 }

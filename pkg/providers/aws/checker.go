@@ -10,9 +10,9 @@ import (
 	"poolkeeper.io/poolkeeper/pkg/util/phrase"
 )
 
-// advisor puts the advisory questions of one decision, and keeps track of those that got no answer.
+// checker puts the advisory questions of one decision, and keeps track of those that got no answer.
 // While it is not sure, whatever it has returned is provisional.
-type advisor struct {
+type checker struct {
 	*generator
 
 	// passive is true when it may use only what is known already.
@@ -26,21 +26,21 @@ type advisor struct {
 	warnings []*problem.Problem
 }
 
-func (a *advisor) sure() bool { return !a.pending && a.failure == nil }
+func (c *checker) sure() bool { return !c.pending && c.failure == nil }
 
-func (a *advisor) ask(q subnet.Question) (subnet.Answer, bool) {
-	put := a.advice.Advise
-	if a.passive {
-		put = a.advice.Peek
+func (c *checker) ask(q subnet.Question) (subnet.Answer, bool) {
+	put := c.ec2.Advise
+	if c.passive {
+		put = c.ec2.Peek
 	}
 	result, outcome := put(q)
 	switch outcome {
 	case lookup.Pending:
-		a.pending = true
+		c.pending = true
 	case lookup.Failed:
-		a.failure = cmp.Or(a.failure, checkFailed(result.Err))
+		c.failure = cmp.Or(c.failure, checkFailed(result.Err))
 	case lookup.Denied:
-		a.denials = append(a.denials, result.Err.Error())
+		c.denials = append(c.denials, result.Err.Error())
 	}
 	return result.Answer, outcome == lookup.Answered
 }
@@ -51,13 +51,13 @@ func checkFailed(err error) *problem.Problem {
 		Fix(subnet.Remedy(err))
 }
 
-func (a *advisor) denialWarnings() []*problem.Problem {
-	if len(a.denials) == 0 {
+func (c *checker) denialWarnings() []*problem.Problem {
+	if len(c.denials) == 0 {
 		return nil
 	}
 	return []*problem.Problem{
 		problem.New(problem.NotChecked, "A new or changed MachineSet was not checked in full: %s.",
-			phrase.List(slices.Compact(slices.Sorted(slices.Values(a.denials))))).
+			phrase.List(slices.Compact(slices.Sorted(slices.Values(c.denials))))).
 			Fix("Give the cluster's AWS credentials the actions in config/iam/cluster.json."),
 	}
 }
