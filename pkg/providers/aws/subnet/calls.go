@@ -72,7 +72,7 @@ func (c *caller) askSubnets(ctx context.Context, questions []Question) error {
 		case q.topic == topicID:
 			byID = append(byID, q)
 		case !q.combines():
-			if err := c.askFilters(ctx, q); err != nil {
+			if err := c.isolate(ctx, []Question{q}, c.askFilters); err != nil {
 				return err
 			}
 		case q.vpc == "":
@@ -122,7 +122,7 @@ func (c *caller) together(
 // isolate halves a call that EC2 finds fault with, until the fault fails only its own question.
 func (c *caller) isolate(ctx context.Context, questions []Question, ask func(context.Context, []Question) error) error {
 	err := ask(ctx, questions)
-	if !blamesFilters(err) {
+	if !blamesQuestion(err) {
 		return err
 	}
 	if len(questions) == 1 {
@@ -160,7 +160,9 @@ func valuesOf(questions []Question, of func(Question) []string) []string {
 	return slices.Compact(values)
 }
 
-func (c *caller) askFilters(ctx context.Context, q Question) error {
+// askFilters takes one question, since only EC2 can tell what its filters match.
+func (c *caller) askFilters(ctx context.Context, alone []Question) error {
+	q := alone[0]
 	filters := within(q)
 	if q.zone != "" {
 		filters = append(filters, filter("availability-zone", literals([]string{q.zone})...))
@@ -169,7 +171,7 @@ func (c *caller) askFilters(ctx context.Context, q Question) error {
 		filters = append(filters, filter(f.Name, f.Values...))
 	}
 	subnets, err := c.describe(ctx, filters)
-	if f, ok := errors.AsType[*failure](err); ok && blamesFilters(f) {
+	if f, ok := errors.AsType[*failure](err); ok && rejectsFilters(f) {
 		c.answers[q] = Answer{Rejected: f.cause}
 		return nil
 	}

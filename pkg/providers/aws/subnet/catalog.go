@@ -32,29 +32,26 @@ const (
 // askAbout gives each question the answer that a listing, filtered by the questions' subjects, has for it, or an empty
 // one. It is a filter because, in a list of names or IDs, one that is unknown fails the whole call.
 func (c *caller) askAbout(
-	questions []Question, filterName string, list func([]ec2types.Filter, map[string]Answer) error,
+	ctx context.Context, questions []Question, filterName string, list func([]ec2types.Filter, map[string]Answer) error,
 ) error {
-	var values []string
-	for _, q := range questions {
-		if literal := literals([]string{q.subject})[0]; literal != "" && len(literal) <= maxFilterLength {
-			values = append(values, literal)
+	return c.together(ctx, questions, func(_ context.Context, some []Question) error {
+		values := slices.DeleteFunc(literals(valuesOf(some, Question.filterValues)),
+			func(value string) bool { return value == "" || len(value) > maxFilterLength })
+		found := map[string]Answer{}
+		if len(values) > 0 {
+			if err := list([]ec2types.Filter{filter(filterName, values...)}, found); err != nil {
+				return err
+			}
 		}
-	}
-	slices.Sort(values)
-	found := map[string]Answer{}
-	for chunk := range slices.Chunk(values, maxFilterValues) {
-		if err := list([]ec2types.Filter{filter(filterName, chunk...)}, found); err != nil {
-			return err
+		for _, q := range some {
+			c.answers[q] = found[q.subject]
 		}
-	}
-	for _, q := range questions {
-		c.answers[q] = found[q.subject]
-	}
-	return nil
+		return nil
+	})
 }
 
 func (c *caller) askTypes(ctx context.Context, questions []Question) error {
-	return c.askAbout(questions, "instance-type", func(filters []ec2types.Filter, found map[string]Answer) error {
+	return c.askAbout(ctx, questions, "instance-type", func(filters []ec2types.Filter, found map[string]Answer) error {
 		pages := ec2.NewDescribeInstanceTypesPaginator(c.client, &ec2.DescribeInstanceTypesInput{Filters: filters})
 		return eachPage(ctx, "DescribeInstanceTypes", pages, func(page *ec2.DescribeInstanceTypesOutput) {
 			for _, info := range page.InstanceTypes {
@@ -77,7 +74,7 @@ func describeType(info ec2types.InstanceTypeInfo) (answer Answer) {
 }
 
 func (c *caller) askOfferings(ctx context.Context, questions []Question) error {
-	return c.askAbout(questions, "instance-type", func(filters []ec2types.Filter, found map[string]Answer) error {
+	return c.askAbout(ctx, questions, "instance-type", func(filters []ec2types.Filter, found map[string]Answer) error {
 		return c.offerings(ctx, ec2types.LocationTypeAvailabilityZone, filters, func(instanceType, zone string) {
 			answer := found[instanceType]
 			answer.Zones = append(answer.Zones, zone)
@@ -112,7 +109,7 @@ func (c *caller) offerings(
 }
 
 func (c *caller) askImages(ctx context.Context, questions []Question) error {
-	return c.askAbout(questions, "image-id", func(filters []ec2types.Filter, found map[string]Answer) error {
+	return c.askAbout(ctx, questions, "image-id", func(filters []ec2types.Filter, found map[string]Answer) error {
 		pages := ec2.NewDescribeImagesPaginator(c.client,
 			&ec2.DescribeImagesInput{Filters: filters, IncludeDeprecated: new(true)})
 		return eachPage(ctx, "DescribeImages", pages, func(page *ec2.DescribeImagesOutput) {

@@ -29,12 +29,18 @@ type failure struct {
 
 func (f *failure) Error() string { return fmt.Sprintf("%s failed: %s", f.action, f.cause) }
 
-// blamesFilters tells whether EC2 has found fault with what it was asked.
-func blamesFilters(err error) bool {
+// blamesQuestion tells whether EC2 has found fault with something that it was asked, and so may answer the rest.
+func blamesQuestion(err error) bool {
 	f, called := errors.AsType[*failure](err)
-	return called && slices.Contains([]string{"DescribeSubnets", "DescribeRouteTables"}, f.action) &&
-		slices.Contains([]string{"InvalidParameterValue", "InvalidFilter", "FilterLimitExceeded", "InvalidCharacter"},
-			f.cause)
+	return called && !isDenied(f) && strings.HasPrefix(f.action, "Describe") &&
+		(strings.HasPrefix(f.cause, "Invalid") ||
+			slices.Contains([]string{"FilterLimitExceeded", "MalformedQueryString", "ValidationError"}, f.cause))
+}
+
+// rejectsFilters tells whether it is the filters themselves that are at fault, so that they can never match.
+func rejectsFilters(f *failure) bool {
+	return blamesQuestion(f) && slices.Contains(
+		[]string{"InvalidParameterValue", "InvalidFilter", "FilterLimitExceeded", "InvalidCharacter"}, f.cause)
 }
 
 func classify(action string, err error) *failure {
