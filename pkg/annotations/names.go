@@ -85,6 +85,8 @@ const (
 	DeleteMachine    = "machine.openshift.io/delete-machine"
 	OldDeleteMachine = "machine.openshift.io/cluster-api-delete-machine"
 	InstanceState    = "machine.openshift.io/instance-state"
+	// Machine is on a Node, and names the Machine that it is or was linked to.
+	Machine = "machine.openshift.io/machine"
 	// MachineAutoscaler is on a set that an autoscaler is in charge of.
 	MachineAutoscaler = "autoscaling.openshift.io/machineautoscaler"
 	// ScaleDown is how long the autoscaler lets one of a set's Nodes be unneeded, from OpenShift 4.18.

@@ -8,8 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/robfig/cron/v3"
-
 	"poolkeeper.io/poolkeeper/pkg/problem"
 )
 
@@ -23,16 +21,12 @@ type Options struct {
 	SyncMachines   bool
 	AllowNoWorkers bool
 	AvoidZones     []string
-	// MaxSurge and Grace are zero when they are not set. So is a MaxSurge in percent, which Surge applies.
-	MaxSurge int32
-	Grace    time.Duration
-
-	RolloutPaused bool
-	RolloutOrder  int32
-	FallbackTypes []string
-	surgePercent  int32
-	// window is nil if every minute will do.
-	window cron.Schedule
+	FallbackTypes  []string
+	// MaxSurge is nil and Grace zero when they are not set.
+	MaxSurge     *SurgeLimit
+	Grace        time.Duration
+	Window       Window
+	RolloutOrder int32
 
 	// Invalid holds a Problem for each annotation of ours with a bad value or a bad key.
 	Invalid []*problem.Problem
@@ -132,13 +126,12 @@ func (o *Options) read(key, value string) {
 			o.Invalid = append(o.Invalid, problem)
 		}
 	case MaxSurge:
-		if !o.readSurge(value) {
+		if o.MaxSurge = ReadSurge(value); o.MaxSurge == nil {
 			invalid("a whole number from 0 to " + strconv.Itoa(MaxReplicas) + ", or a percentage such as 25%")
 		}
 	case RolloutWindow:
-		window, err := parseWindow(value)
-		o.window = window
-		if err != nil {
+		var err error
+		if o.Window.schedule, err = parseWindow(value); err != nil {
 			invalid(
 				`a cron expression of five fields, such as "CRON_TZ=Europe/Berlin * 1-4 * * MON-THU": ` + err.Error())
 		}

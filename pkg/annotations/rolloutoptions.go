@@ -6,46 +6,51 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	_ "time/tzdata" // The image has no time zone files.
 
 	"github.com/robfig/cron/v3"
 )
 
 const maxFallbackTypes = 20
 
-// RollsOut tells whether the pool has a max-surge, even one of 0.
-func (o Options) RollsOut() bool { return o.MaxSurge > 0 || o.surgePercent > 0 || o.RolloutPaused }
+// SurgeLimit is how many extra Machines a rollout may have, as a number or in percent. The zero value pauses it.
+type SurgeLimit struct{ Count, Percent int32 }
 
-// Surge is how many extra Machines a pool of that size may have.
-func (o Options) Surge(size int32) int32 {
-	return o.MaxSurge + int32((int64(size)*int64(o.surgePercent)+99)/100)
+// ReadSurge reads the value of MaxSurge. It returns nil for a bad one.
+func ReadSurge(value string) *SurgeLimit {
+	number, percent := strings.CutSuffix(value, "%")
+	switch surge, err := strconv.ParseInt(number, 10, 32); {
+	case err != nil, surge < 0, surge > MaxReplicas:
+		return nil
+	case percent:
+		return &SurgeLimit{Percent: int32(surge)}
+	default:
+		return &SurgeLimit{Count: int32(surge)}
+	}
 }
 
-// Window tells whether a step may begin now, and the earliest time at which that can change, or zero.
-func (o Options) Window(now time.Time) (open bool, changes time.Time) {
-	if o.window == nil {
+// Of applies the surge to a pool's size, and rounds up.
+func (s SurgeLimit) Of(size int32) int32 {
+	return s.Count + int32((int64(size)*int64(s.Percent)+99)/100)
+}
+
+// Pauses is false for nil.
+func (s *SurgeLimit) Pauses() bool { return s != nil && *s == SurgeLimit{} }
+
+// Window holds the minutes in which a step may begin. The zero value holds all.
+type Window struct{ schedule cron.Schedule }
+
+// At tells whether the window is open, and the earliest time at which that can change, or zero.
+func (w Window) At(now time.Time) (open bool, changes time.Time) {
+	if w.schedule == nil {
 		return true, time.Time{}
 	}
 	minute := now.UTC().Truncate(time.Minute)
-	next := o.window.Next(minute.Add(-time.Second))
+	next := w.schedule.Next(minute.Add(-time.Second))
 	if next.Equal(minute) {
 		return true, minute.Add(time.Minute)
 	}
 	return false, next
-}
-
-func (o *Options) readSurge(value string) bool {
-	number, percent := strings.CutSuffix(value, "%")
-	surge, err := strconv.ParseInt(number, 10, 32)
-	if err != nil || surge < 0 || surge > MaxReplicas {
-		return false
-	}
-	o.RolloutPaused = surge == 0
-	if percent {
-		o.surgePercent = int32(surge)
-	} else {
-		o.MaxSurge = int32(surge)
-	}
-	return true
 }
 
 func parseWindow(value string) (cron.Schedule, error) {

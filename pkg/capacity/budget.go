@@ -44,6 +44,9 @@ func New(spoke model.Snapshot, sets []Set, need, earlier int32) *Budget {
 // Spare is the number of ready Machines that the pool has beyond its need.
 func (b *Budget) Spare() int32 { return b.spare }
 
+// Counts tells whether the set's Machines count as the pool's.
+func (b *Budget) Counts(set string) bool { return b.sets[set] != nil }
+
 // Replicas is what is left of a set's replicas.
 func (b *Budget) Replicas(set string) int32 { return b.sets[set].replicas }
 

@@ -38,7 +38,7 @@ func hasWorkerWithoutMachine(spoke model.Snapshot) bool {
 		linked[m.Node], linked[m.Name] = true, true
 	}
 	for name, node := range spoke.Nodes {
-		if !linked[name] && takesOrdinaryPods(node) {
+		if !linked[name] && !node.HadMachine && takesOrdinaryPods(node) {
 			return true
 		}
 	}

@@ -149,7 +149,7 @@ func (p prediction) syncSet(w wanted) []model.Change {
 	var changes []model.Change
 	resized, marked := *w.set, *w.set
 	resized.Replicas = min(max(w.set.Replicas, w.bounds.Min), w.bounds.Max)
-	marked.LabelsAndTaints = plan.Marked(p.Scene, w.set)
+	marked.LabelsAndTaints = plan.Merged(p.Pool, w.set.LabelsAndTaints)
 	for _, change := range []model.Change{
 		{Verb: model.Update, Before: w.set, After: &resized, Why: p.whyResized(w)},
 		{Verb: model.Update, Before: w.set, After: &marked, Why: "it follows the pool's labels and taints"},

@@ -57,22 +57,23 @@ type Input struct {
 
 	Spoke model.Snapshot
 	// Sets are those whose Machines count, and Wanted is how many should be ready.
-	Sets       []*model.MachineSet
-	Wanted     int
-	RollingOut bool
-	Rollout    Rollout
+	Sets    []*model.MachineSet
+	Wanted  int
+	Rollout Rollout
 	// Rebalancing says which sets wait to shrink, if any do.
 	Rebalancing string
 	// Draining holds the pool's Machines that are being deleted.
 	Draining []*model.Machine
 
-	// Stored holds the pool's conditions, from which the first verdict after a restart carries on.
-	Stored []hivev1.Condition
+	// Reported is where the first verdict after a restart carries on.
+	Reported model.Reported
 }
 
 // Rollout is what there is to say of a pool's outdated Machines.
 type Rollout struct {
-	Progress string
+	// RollingOut is true while they are being replaced, and Progress says how many are done.
+	RollingOut bool
+	Progress   string
 	// Stall is the reason of Progressing while no step may begin, and Stalled its message.
 	Stall, Stalled string
 }
@@ -103,7 +104,7 @@ type judge struct {
 // Judge returns the verdict, and the Memory to pass in next time.
 func Judge(in Input, before Memory) (Verdict, Memory) {
 	if !before.started {
-		before = restore(in.Stored)
+		before = restore(in.Reported)
 	}
 	j := &judge{Input: in, memory: before.next(), overdue: map[string][]string{}}
 	for _, set := range in.Sets {
@@ -118,7 +119,7 @@ func Judge(in Input, before Memory) (Verdict, Memory) {
 	}
 	j.trackPool()
 	verdict := Verdict{Ready: j.readiness(), Progressing: j.progress(), ReadyMachines: j.ready,
-		ScalingFromZero: j.memory.rising && j.short()}
+		ScalingFromZero: j.memory.fromZero && j.short()}
 	verdict.Expires, j.memory.lastReason = j.expires, verdict.Ready.Reason
 	return verdict, j.memory
 }
@@ -140,7 +141,7 @@ func (j *judge) trackPool() {
 	if !j.short() {
 		m.shortSince = time.Time{}
 	}
-	m.rising = j.ready == 0 && (m.rising || m.lastReason == ScaledToZero)
+	m.fromZero = j.ready == 0 && (m.fromZero || m.lastReason == ScaledToZero)
 	switch {
 	case j.ready > 0:
 		m.noneReadySince = time.Time{}
@@ -175,7 +176,7 @@ func (j *judge) readiness() hivev1.Condition {
 			fmt.Sprintf("None has become ready for %s.", j.Grace), waiting,
 			"Check the pool's other conditions, "+
 				"and whether a MachineHealthCheck replaces Machines before they can join.")
-	case j.ready == 0 && !m.rising && j.due(m.noneReadySince.Add(watchLag)):
+	case j.ready == 0 && !m.fromZero && j.due(m.noneReadySince.Add(watchLag)):
 		return verdict(corev1.ConditionFalse, NoReadyNodes, j.count(), waiting,
 			"If the pool is not new, check its Nodes.")
 	case j.short():

@@ -27,7 +27,7 @@ func (j *judge) progress() hivev1.Condition {
 		return verdict(corev1.ConditionFalse, RolloutHalted, j.Rollout.Progress+" "+j.Rollout.Stalled)
 	case j.short():
 		return verdict(corev1.ConditionTrue, MachinesJoining, j.count())
-	case j.RollingOut:
+	case j.Rollout.RollingOut:
 		return verdict(corev1.ConditionTrue, RollingOut,
 			strings.TrimSpace("Outdated Machines are being replaced. "+j.Rollout.Progress))
 	case j.Rollout.Stall != "":

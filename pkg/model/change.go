@@ -51,6 +51,16 @@ type Change struct {
 	Machines int
 }
 
+// Updating returns the change that makes one version of an object of another.
+func Updating(before, after Object, stage Stage, serves, why string) Change {
+	return Change{Verb: Update, Before: before, After: after, Stage: stage, Serves: serves, Why: why}
+}
+
+// Deleting returns the change that deletes an object.
+func Deleting(object Object, stage Stage, serves, why string) Change {
+	return Change{Verb: Delete, Before: object, Stage: stage, Serves: serves, Why: why}
+}
+
 // Object returns what is changed, in its latest form.
 func (c Change) Object() Object {
 	if c.After != nil {

@@ -47,3 +47,10 @@ func SyncFailure(kind Kind) problem.Reason {
 		return problem.MachineSetSyncFailed
 	}
 }
+
+// UnderClusterAPI is the problem of an object that only mirrors one of Cluster API.
+func UnderClusterAPI(object Object) *problem.Problem {
+	return problem.New(problem.ManagedElsewhere, "Cluster API is in charge of %s %s.",
+		object.Kind(), object.Metadata().Name).
+		Fix("Set its spec.authoritativeAPI to MachineAPI, or manage it through Cluster API alone.")
+}

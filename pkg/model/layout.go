@@ -1,99 +1,6 @@
 package model
 
-import (
-	"cmp"
-	"slices"
-	"strings"
-	"time"
-
-	"poolkeeper.io/poolkeeper/pkg/annotations"
-	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
-	"poolkeeper.io/poolkeeper/pkg/problem"
-	"poolkeeper.io/poolkeeper/pkg/util/order"
-)
-
-// Scene is what a pass has observed: a pool, its installed cluster, and that cluster's objects.
-type Scene struct {
-	Pool    *hivev1.MachinePool
-	Cluster *hivev1.ClusterDeployment
-	Spoke   Snapshot
-	// OtherOwners holds the values of annotations.Owner, on sets with this pool's label, that name another pool
-	// which exists on this hub and whose ClusterDeployment has this infraID.
-	OtherOwners []string
-	// WorkerPool is the cluster's pool "worker", if there is one and this pool has yet to get a set.
-	WorkerPool *hivev1.MachinePool
-	// Launching names the sets that must not shrink just yet, because Machines of theirs may only be late in showing.
-	Launching []string
-
-	// Now is when it was observed. The rest are the controller's settings.
-	Now                time.Time
-	RegistrationGrace  time.Duration
-	ProtectLastWorkers bool
-	// LimitsRollouts is true when a rollout needs a turn.
-	LimitsRollouts bool
-}
-
-// Grace is how long one of the pool's Machines may take to join, or to drain.
-func (s Scene) Grace() time.Duration {
-	return cmp.Or(annotations.ReadOptions(s.Pool.Annotations).Grace, s.RegistrationGrace)
-}
-
-// Draining returns the pool's Machines that are being deleted, in name order. They can outlive their set.
-func (s Scene) Draining() []*Machine {
-	return Select(s.Spoke.Machines, func(m *Machine) bool {
-		if !m.Deleting {
-			return false
-		}
-		if m.Released != nil && m.Set == "" {
-			return m.ReleasedBy(s.Pool.Spec.Name)
-		}
-		if set := s.Spoke.Sets[m.Set]; set != nil {
-			return set.Pool() == s.Pool.Spec.Name
-		}
-		return s.isUsualName(m.Set)
-	})
-}
-
-// isUsualName tells the sets of the pool "gpu" from those of "gpu-large", as long as that has one.
-func (s Scene) isUsualName(set string) bool {
-	for _, other := range s.Spoke.Sets {
-		if len(other.Pool()) > len(s.Pool.Spec.Name) && strings.HasPrefix(set+"-", s.InfraID()+"-"+other.Pool()+"-") {
-			return false
-		}
-	}
-	return strings.HasPrefix(set+"-", s.NamePrefix()+"-")
-}
-
-// InfraID starts the names of the cluster's resources.
-func (s Scene) InfraID() string { return s.Cluster.Spec.ClusterMetadata.InfraID }
-
-// NamePrefix starts the usual name of each of the pool's sets.
-func (s Scene) NamePrefix() string { return s.InfraID() + "-" + s.Pool.Spec.Name }
-
-// Owned returns the pool's sets, in name order, without those being deleted.
-func (s Scene) Owned() []*MachineSet { return s.Spoke.SetsOf(s.Pool.Spec.Name) }
-
-// InStatus tells whether an earlier pass paired the set with the pool.
-func (s Scene) InStatus(set *MachineSet) bool {
-	return slices.ContainsFunc(s.Pool.Status.MachineSets,
-		func(m hivev1.MachineSetStatus) bool { return m.Name == set.Name })
-}
-
-// Original picks the set to use among clones: the one in status, else one with a usual name, else the oldest.
-// It returns nil for no sets.
-func (s Scene) Original(sets []*MachineSet, locations map[string]Location) *MachineSet {
-	if len(sets) == 0 {
-		return nil
-	}
-	return slices.MinFunc(sets, func(a, b *MachineSet) int {
-		return cmp.Or(
-			order.TrueFirst(s.InStatus(a), s.InStatus(b)),
-			order.TrueFirst(locations[a.Name].UsualName, locations[b.Name].UsualName),
-			a.Created.Compare(b.Created),
-			cmp.Compare(len(a.Name), len(b.Name)),
-			cmp.Compare(a.Name, b.Name))
-	})
-}
+import "poolkeeper.io/poolkeeper/pkg/problem"
 
 // Site is a place for machines.
 type Site struct {
@@ -145,6 +52,31 @@ type Generator interface {
 	Apply(spec ProviderSpec, zone string, earlier []string) (Applied, error)
 	Traits(ProviderSpec) Traits
 }
+
+// Applied is a providerSpec that has what its pool states.
+type Applied struct {
+	// Spec is the very same text as before if nothing had to change.
+	Spec ProviderSpec
+	// Stated names the optional fields that the pool states.
+	// Differing names those, stated or dropped, that were changed.
+	Stated, Differing []string
+}
+
+// Traits is what the spoke's other controllers go by in a providerSpec. What a platform cannot tell is empty.
+type Traits struct {
+	// Size changes whenever the CPUs, memory or GPUs do.
+	Size  string
+	Image string
+	// Architecture is spelled as in the label kubernetes.io/arch.
+	Architecture string
+}
+
+// Architectures.
+const (
+	AMD64 = "amd64"
+	ARM64 = "arm64"
+	S390X = "s390x"
+)
 
 // Layout is a platform's answer to where a pool's sets are and where they should be.
 type Layout struct {

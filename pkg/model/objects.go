@@ -1,6 +1,7 @@
 package model
 
 import (
+	"maps"
 	"strconv"
 	"strings"
 	"time"
@@ -94,6 +95,37 @@ func (s *MachineSet) Surge() int32 {
 // Size is the set's replicas without its surge.
 func (s *MachineSet) Size() int32 { return s.Replicas - s.Surge() }
 
+// Editable returns a copy of the set whose labels and annotations may be changed.
+func (s *MachineSet) Editable() *MachineSet {
+	copied := *s
+	copied.Labels, copied.Annotations = map[string]string{}, map[string]string{}
+	maps.Copy(copied.Labels, s.Labels)
+	maps.Copy(copied.Annotations, s.Annotations)
+	return &copied
+}
+
+// Annotate is for a copy from Editable. An empty value removes its annotation.
+func (s *MachineSet) Annotate(values map[string]string) {
+	for key, value := range values {
+		if s.Annotations[key] = value; value == "" {
+			delete(s.Annotations, key)
+		}
+	}
+}
+
+// RecordIn decodes one of a set's annotations. It is zero for nil.
+func RecordIn[T any](set *MachineSet, key string) (record T) {
+	if set != nil {
+		record = annotations.Decode[T](set.Annotations[key])
+	}
+	return record
+}
+
+// Stated is empty for nil.
+func (s *MachineSet) Stated() annotations.StatedRecord {
+	return RecordIn[annotations.StatedRecord](s, annotations.Stated)
+}
+
 // IsLinuxWorker tells whether the set makes ordinary workers, of whatever architecture.
 func (s *MachineSet) IsLinuxWorker() bool {
 	return s.MachineLabels[LabelRole] == RoleWorker &&
@@ -154,6 +186,11 @@ func (m *Machine) Failed() bool {
 	return m.Phase == "Failed" || (m.InstanceFault != "" && m.Node == "")
 }
 
+// ReleasedBy tells whether a rollout of that pool has taken the Machine out of its set.
+func (m *Machine) ReleasedBy(pool string) bool {
+	return m.Released != nil && m.Released.Pool == pool && m.Set == ""
+}
+
 // IsControlPlane tells whether the Machine is a master.
 func (m *Machine) IsControlPlane() bool { return m.MachineLabels[LabelType] == RoleMaster }
 
@@ -168,6 +205,8 @@ type Node struct {
 	Cordoned     bool
 	// Terminating is true once the cloud has announced that it takes back the Node's spot instance.
 	Terminating bool
+	// HadMachine is true once the spoke has linked the Node to a Machine, which may be gone by now.
+	HadMachine bool
 	// Conditions and Completions, the keys of the annotations that rules leave, are for MeetsRules.
 	Conditions  []NodeCondition
 	Completions []string

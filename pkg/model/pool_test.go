@@ -14,7 +14,8 @@ import (
 
 func TestReadOptions(t *testing.T) {
 	assert.Equal(t, annotations.Options{
-		Override: true, Orphan: true, SyncMachines: true, MaxSurge: 3, Grace: 90 * time.Second,
+		Override: true, Orphan: true, SyncMachines: true, MaxSurge: &annotations.SurgeLimit{Count: 3},
+		Grace: 90 * time.Second,
 	}, annotations.ReadOptions(map[string]string{
 		"hive.openshift.io/override-machinepool-platform": "1", "poolkeeper.io/deletion-policy": "Orphan",
 		"poolkeeper.io/sync-machines": "true",

@@ -39,7 +39,7 @@ func TestWindow(t *testing.T) {
 		"CRON_TZ=Europe/Berlin * 4 * * *": {true, "2030-07-01T03:00:00Z"},
 		" * *\t* * SAT,SUN\n":             {false, "2030-07-06T00:00:00Z"},
 	} {
-		open, changes := annotations.ReadOptions(map[string]string{annotations.RolloutWindow: window}).Window(now)
+		open, changes := annotations.ReadOptions(map[string]string{annotations.RolloutWindow: window}).Window.At(now)
 		assert.Equal(t, want.open, open, window)
 		assert.Equal(t, want.changes, changes.UTC().Format(time.RFC3339), window)
 	}

@@ -83,6 +83,23 @@ func (s Snapshot) IsReady(m *Machine) bool {
 	return node != nil && node.Ready && !m.Failed() && len(node.Gates()) == 0
 }
 
+// ReleasedFrom returns the Machines that are out of a set, in name order, without those being deleted.
+func (s Snapshot) ReleasedFrom(set *MachineSet) []*Machine {
+	return Select(s.Machines,
+		func(m *Machine) bool { return m.ReleasedBy(set.Pool()) && m.Released.Set == set.Name && !m.Deleting })
+}
+
+// WithReleased returns a set's Machines, and then those that are out of it.
+func (s Snapshot) WithReleased(set *MachineSet) []*Machine {
+	return append(s.MachinesOf(set.Name), s.ReleasedFrom(set)...)
+}
+
+// IsInterrupted tells whether the cloud is taking back the Machine's spot instance.
+func (s Snapshot) IsInterrupted(m *Machine) bool {
+	node := s.Nodes[m.Node]
+	return node != nil && node.Terminating
+}
+
 // After returns the snapshot as the changes leave it.
 func (s Snapshot) After(changes []Change) Snapshot {
 	if len(changes) == 0 {

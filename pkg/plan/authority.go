@@ -10,7 +10,7 @@ import (
 
 // managedElsewhere says who else is in charge of a set, or returns nil.
 func (p planner) managedElsewhere(set *model.MachineSet) *problem.Problem {
-	if p.hasOtherOwner(set) {
+	if p.HasOtherOwner(set) {
 		return problem.New(problem.ManagedElsewhere,
 			"MachineSet %s belongs to MachinePool %s, whose ClusterDeployment is for this same cluster.",
 			set.Name, set.Annotations[annotations.Owner]).
@@ -18,7 +18,7 @@ func (p planner) managedElsewhere(set *model.MachineSet) *problem.Problem {
 				"or delete the other with the deletion policy Orphan.")
 	}
 	if set.ClusterAPI {
-		return underClusterAPI(set)
+		return model.UnderClusterAPI(set)
 	}
 	if why, unreadable := p.Spoke.Unreadable[model.KindAutoscaler]; unreadable &&
 		set.Annotations[annotations.MachineAutoscaler] != "" {
@@ -39,20 +39,9 @@ func (p planner) managedElsewhere(set *model.MachineSet) *problem.Problem {
 		Fix("Delete that autoscaler, or give it the label " + model.LabelPool + "=" + p.Pool.Spec.Name + ".")
 }
 
-func underClusterAPI(object model.Object) *problem.Problem {
-	return problem.New(problem.ManagedElsewhere, "Cluster API is in charge of %s %s.",
-		object.Kind(), object.Metadata().Name).
-		Fix("Set its spec.authoritativeAPI to MachineAPI, or manage it through Cluster API alone.")
-}
-
 // owns is false for nil, and for a set that could not be adopted.
 func (p planner) owns(set *model.MachineSet) bool {
-	return set != nil && set.Pool() == p.Pool.Spec.Name && !p.hasOtherOwner(set)
-}
-
-// hasOtherOwner is false for nil.
-func (p planner) hasOtherOwner(set *model.MachineSet) bool {
-	return set != nil && slices.Contains(p.OtherOwners, set.Annotations[annotations.Owner])
+	return set != nil && set.Pool() == p.Pool.Spec.Name && !p.HasOtherOwner(set)
 }
 
 // undecodable returns a problem for each of the pool's own objects that cannot be decoded.

@@ -32,7 +32,7 @@ func (p planner) keepAutoscalers(zones []budgetedZone) (changes []model.Change, 
 	for _, a := range p.ownAutoscalers() {
 		target := p.Spoke.Sets[a.Target]
 		inUse := target != nil && !target.Deleting &&
-			target.Pool() == p.Pool.Spec.Name && !p.layout.locations[a.Target].Unused
+			target.Pool() == p.Pool.Spec.Name && !p.layout.Locations[a.Target].Unused
 		if !inUse && !wanted[a.Target] && !p.layout.inDoubt() {
 			changes = append(changes, model.Change{Verb: model.Delete, Before: a, Stage: model.StagePrepare,
 				Serves: a.Name, Why: "it scales no set of the pool's"})

@@ -29,24 +29,7 @@ func CheckAnnotations(p *hivev1.MachinePool, cluster *hivev1.ClusterDeployment) 
 	return problems
 }
 
-func (p planner) braked() bool { return len(p.misread) > 0 }
-
-// applyBrake keeps every template that exists, and lets a step end even if max-surge is what cannot be read.
-func (p planner) applyBrake() planner {
-	if !p.braked() {
-		return p
-	}
-	preflight := p.layout.preflight
-	p.layout.preflight = func(at model.Placement, current, proposed model.ProviderSpec) model.Preflight {
-		if current != "" {
-			return model.Preflight{Problem: p.misread[0]}
-		}
-		return preflight(at, current, proposed)
-	}
-	surging := slices.ContainsFunc(p.Owned(), func(set *model.MachineSet) bool { return set.Surge() > 0 })
-	p.options.RolloutPaused = p.options.RolloutPaused || surging || len(p.released()) > 0
-	return p
-}
+func (p planner) braked() bool { return len(p.badAnnotations) > 0 }
 
 // onlyGrow takes nothing from any zone.
 // So that no Machines are moved either, a fixed size adds only what the pool lacks.
@@ -95,20 +78,4 @@ func (p planner) unlowered(z sizedZone, floor Bounds) *Bounds {
 		floor = Bounds{Min: own[0].Min, Max: own[0].Max}
 	}
 	return &Bounds{Min: max(z.bounds.Min, floor.Min), Max: max(z.bounds.Max, floor.Max)}
-}
-
-// keepTypes stands in for fallBack: each set goes on with the type that it has.
-func (p planner) keepTypes(shaped []shapedZone) typing {
-	var typed typing
-	for _, each := range shaped {
-		z := typedZone{shapedZone: each}
-		if z.set != nil {
-			if present := p.typeOf(z.set.ProviderSpec); present != p.typeOf(p.ownSpec(z.set)) {
-				z.fallback = present
-			}
-			z.spec = z.set.ProviderSpec
-		}
-		typed.zones = append(typed.zones, z)
-	}
-	return typed
 }

@@ -8,89 +8,60 @@ import (
 	"poolkeeper.io/poolkeeper/pkg/annotations"
 	"poolkeeper.io/poolkeeper/pkg/capacity"
 	"poolkeeper.io/poolkeeper/pkg/model"
+	"poolkeeper.io/poolkeeper/pkg/rollout"
 	"poolkeeper.io/poolkeeper/pkg/util/phrase"
 )
 
-// step is how far one set gets in this pass.
-type step struct {
-	// target is the size that the set is headed for. Its replicas include the surge and any surplus.
-	target, replicas, surge int32
+type budgetedZone struct {
+	shapedZone
+	*rollout.Set
+
 	// victims have to be marked before the replicas are lowered.
 	victims []*model.Machine
 }
 
-func (s step) surplus() int32 { return s.replicas - s.surge - s.target }
-
-type budgetedZone struct {
-	rollingZone
-	step
-
-	// releasing is true when Machines leave the set in this pass, and returning when they are being given back.
-	releasing, returning bool
-}
-
-type budgetedLeftover struct {
-	leftover
-	step
-}
-
 // budgeted is the pool with every size decided.
 type budgeted struct {
-	extras
-
 	zones []budgetedZone
-	left  []budgetedLeftover
+	left  []leftover
 	// record is for the sets to carry, and zero unless Machines are moving between them.
 	record annotations.RebalanceRecord
-	need   int32
 	// ready counts the pool's ready Machines that are sure to stay.
-	ready int32
+	need, ready int32
 	// drift is nil when providerSpecs cannot be compared.
-	drift *Drift
+	drift  *Drift
+	writes model.Writes
 }
 
 // budget grows sets at once, and shrinks them as far as the pool keeps the ready Machines that it needs.
-func (p planner) budget(zones []rollingZone, left []leftover) budgeted {
-	members := p.members(zones, left)
-	sets := make([]*model.MachineSet, len(members))
-	for i, member := range members {
-		sets[i] = member.MachineSet
-	}
-	t := p.targets(zones, left, sets)
+// What is left goes to the rollout. The writes are those of the earlier steps.
+func (p planner) budget(zones []shapedZone, left []leftover, writes model.Writes) budgeted {
+	b := budgeted{left: slices.Clone(left), writes: writes}
+	var roll *rollout.Rollout
+	b.zones, roll = p.observeRollout(zones)
+	members := p.members(b)
+	t := p.targets(zones, left, members)
 	budget := capacity.New(p.Spoke, members, t.need, t.earlier)
 
-	b := budgeted{need: t.need, drift: p.drift(zones)}
-	for i, z := range zones {
-		b.zones = append(b.zones, budgetedZone{
-			rollingZone: z, step: step{target: t.sizes[i], surge: p.keptSurge(z, t.sizes[i], haltOf(zones))},
-		})
-	}
-	for _, l := range left {
-		b.left = append(b.left, budgetedLeftover{leftover: l, step: p.stepOfLeftover(l)})
+	for i, z := range b.zones {
+		z.Target = t.sizes[i]
+		if z.Surge = roll.KeptSurge(z.Set); p.layout.Generator == nil && z.set != nil {
+			z.Surge = z.set.Surge() // It cannot be told whether the surge is still of use.
+		}
 	}
 	if !p.sparesWorkers {
 		p.shrink(budget, b)
 	}
 	for i, z := range b.zones {
-		b.zones[i].replicas = z.target + z.surge
+		z.Replicas = z.Target + z.Surge
 		if z.set != nil && !z.held() {
-			b.zones[i].replicas = max(b.zones[i].replicas, budget.Replicas(z.set.Name))
+			z.Replicas = max(z.Replicas, budget.Replicas(z.set.Name))
 		}
-		if p.sparesWorkers && z.bounds != nil && b.zones[i].surplus() > 0 {
+		if p.sparesWorkers && z.bounds != nil && z.Surplus() > 0 {
 			b.zones[i].bounds = p.unlowered(z.sizedZone, Bounds{})
 		}
 	}
-	b = p.rollOut(b, budget)
-	b.extras = b.and(p.endStrayReleases(
-		func(set string) bool {
-			return slices.ContainsFunc(zones,
-				func(z rollingZone) bool { return z.set != nil && z.set.Name == set && z.set.Pool() != "" })
-		},
-		// No set's count includes these, so they can go once the sets have what the pool needs.
-		func(*model.Machine) bool { return !p.sparesWorkers && !p.layout.inDoubt() && budget.Spare() >= 0 },
-		func(set *model.MachineSet, changes []model.Change) bool {
-			return !slices.Contains(sets, set) || p.affordsMarks(changes, budget)
-		}))
+	b.drift = p.drift(b.zones, roll.Next(budget, t.need, p.extraIn(left), &b.writes))
 
 	for i, z := range b.zones {
 		if z.set != nil && !z.held() {
@@ -99,13 +70,13 @@ func (p planner) budget(zones []rollingZone, left []leftover) budgeted {
 	}
 	for i, l := range b.left {
 		if l.mayGo {
-			b.left[i].replicas, b.left[i].victims = budget.Replicas(l.set.Name), budget.ToMark(l.set.Name)
+			b.left[i].Replicas, b.left[i].victims = budget.Replicas(l.set.Name), budget.ToMark(l.set.Name)
 		}
 	}
 	if p.isMoving(b, t) {
 		b.record = annotations.RebalanceRecord{Total: t.need, Shares: t.shares}
 	}
-	b.ready = t.need + budget.Spare()
+	b.need, b.ready = t.need, t.need+budget.Spare()
 	return b
 }
 
@@ -114,43 +85,32 @@ func (p planner) isMoving(b budgeted, t targets) bool {
 	var waits, blocked, grows, recorded bool
 	for _, z := range b.zones {
 		if !z.held() {
-			waits = waits || z.surplus() > 0
-			grows = grows || z.target > z.size()
+			waits = waits || z.Surplus() > 0
+			grows = grows || z.Target > z.size()
 			recorded = recorded || rebalanceOf(z.set).Total > 0
 		}
 	}
 	for _, l := range b.left {
-		waits, blocked = waits || (l.surplus() > 0 && l.mayGo), blocked || l.surplus() > 0
+		waits, blocked = waits || (l.Surplus() > 0 && l.mayGo), blocked || l.Surplus() > 0
 	}
 	return waits || ((grows || recorded) && (blocked || t.shares != "")) || (recorded && p.layout.inDoubt())
 }
 
 // members returns the sets whose Machines count towards the pool's need.
-func (p planner) members(zones []rollingZone, left []leftover) []capacity.Set {
+func (p planner) members(b budgeted) []capacity.Set {
 	var members []capacity.Set
-	for _, z := range zones {
+	for _, z := range b.zones {
 		if z.set != nil && (!z.held() || p.owns(z.set)) { // A set that cannot be adopted is not the pool's to count on.
 			members = append(members,
-				capacity.Set{MachineSet: z.set, Avoided: z.avoided, Outdated: z.outdated, Unproven: z.unproven})
+				capacity.Set{MachineSet: z.set, Avoided: z.avoided, Outdated: z.Outdated, Unproven: z.Unproven})
 		}
 	}
-	for _, l := range left {
+	for _, l := range b.left {
 		if l.isMember() {
 			members = append(members, capacity.Set{MachineSet: l.set, Avoided: l.avoided})
 		}
 	}
 	return members
-}
-
-func (p planner) stepOfLeftover(l leftover) step {
-	switch {
-	case l.mayGo:
-		return step{replicas: l.set.Replicas}
-	case l.role == Retiring && p.Pool.Spec.Replicas != nil: // The other zones have its share already.
-		return step{replicas: l.set.Replicas, surge: l.set.Surge()}
-	default:
-		return step{replicas: l.set.Replicas, surge: l.set.Surge(), target: l.set.Size()}
-	}
 }
 
 // shrink spends the budget on the zones that are being left before it evens out the others.
@@ -160,11 +120,11 @@ func (p planner) shrink(budget *capacity.Budget, b budgeted) {
 	for _, z := range b.zones {
 		switch {
 		case z.set == nil || z.held() || p.hidesMachines(z.set):
-		case len(z.released) > 0: // They return first.
+		case len(z.Released) > 0: // They return first.
 		case z.avoided:
 			leaving = append(leaving, z.set.Name)
 		default:
-			others, targets[z.set.Name] = append(others, z.set.Name), z.target+z.surge
+			others, targets[z.set.Name] = append(others, z.set.Name), z.Target+z.Surge
 		}
 	}
 	for _, l := range b.left {
@@ -180,10 +140,10 @@ func (p planner) shrink(budget *capacity.Budget, b budgeted) {
 func (p planner) rebalancing(b budgeted) string {
 	var giving, blocked, lacking []string
 	for _, z := range b.zones {
-		if !z.held() && z.surplus() > 0 {
-			giving = append(giving, fmt.Sprintf("%s (%d to %d)", z.set.Name, z.replicas-z.surge, z.target))
+		if !z.held() && z.Surplus() > 0 {
+			giving = append(giving, fmt.Sprintf("%s (%d to %d)", z.set.Name, z.Replicas-z.Surge, z.Target))
 		}
-		wanted, ready := max(z.share, z.target), p.countReady(z.set)
+		wanted, ready := max(z.share, z.Target), p.countReady(z.set)
 		if z.held() && z.set != nil && !p.owns(z.set) {
 			// The set is not the pool's, so no event would keep a count true.
 			lacking = append(lacking, z.Zone+" (left alone)")
@@ -194,9 +154,9 @@ func (p planner) rebalancing(b budgeted) string {
 		}
 	}
 	for _, l := range b.left {
-		if l.surplus() > 0 && l.mayGo {
-			giving = append(giving, fmt.Sprintf("%s (%d to 0)", l.set.Name, l.replicas))
-		} else if l.surplus() > 0 {
+		if l.Surplus() > 0 && l.mayGo {
+			giving = append(giving, fmt.Sprintf("%s (%d to 0)", l.set.Name, l.Replicas))
+		} else if l.Surplus() > 0 {
 			blocked = append(blocked, l.set.Name)
 		}
 	}
@@ -240,16 +200,16 @@ func (p planner) machines(b budgeted) Machines {
 	var m Machines
 	var gone, added, outdated int
 	for _, z := range b.zones {
-		if p.hasOtherOwner(z.set) {
+		if p.HasOtherOwner(z.set) {
 			continue
 		}
 		if z.set != nil {
 			m.Before += machinesIn(p.Spoke, z.set)
 		}
-		m.After += int(z.target)
-		gone, added = gone+int(max(0, z.size()-z.target)), added+int(max(0, z.target-z.size()))
-		if p.options.RollsOut() && !z.held() {
-			outdated += max(0, len(z.outdated)-int(max(0, z.size()-z.target)))
+		m.After += int(z.Target)
+		gone, added = gone+int(max(0, z.size()-z.Target)), added+int(max(0, z.Target-z.size()))
+		if p.policy.Surge != nil && !z.held() {
+			outdated += max(0, len(z.Outdated)-int(max(0, z.size()-z.Target)))
 		}
 	}
 	for _, l := range b.left {

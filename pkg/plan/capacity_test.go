@@ -276,6 +276,7 @@ func TestLastWorkers(t *testing.T) {
 		"another is interrupted": {other(func(_ *model.MachineSet, n *model.Node) { n.Terminating = true }), true},
 		"a Node has no Machine":  {func(w *world) { w.addBareNode() }, false},
 		"that Node is not ready": {func(w *world) { w.addBareNode().Ready = false }, true},
+		"its Machine has gone":   {func(w *world) { w.addBareNode().HadMachine = true }, true},
 		"the cluster is compact": {func(w *world) {
 			w.AddMaster("")
 			w.Join(w.machines((*model.Machine).IsControlPlane)[0]).

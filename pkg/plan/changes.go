@@ -2,27 +2,26 @@ package plan
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"strconv"
 
 	"poolkeeper.io/poolkeeper/pkg/annotations"
 	"poolkeeper.io/poolkeeper/pkg/model"
+	"poolkeeper.io/poolkeeper/pkg/rollout"
 )
 
 // changes turns the decisions of the earlier steps into writes.
-func (p planner) changes(b budgeted, fallbacks extras) Plan {
-	more := fallbacks.and(b.extras)
+func (p planner) changes(b budgeted) Plan {
 	planned := Plan{
-		Drift: b.drift, Rebalancing: p.rebalancing(b), Machines: p.machines(b), Problems: more.problems,
-		Warnings: more.warnings, Again: more.again,
+		Drift: b.drift, Rebalancing: p.rebalancing(b), Machines: p.machines(b),
+		Problems: b.writes.Problems, Warnings: b.writes.Warnings, Again: b.writes.Again,
 	}
 	var changes []model.Change
 	for _, z := range b.zones {
 		switch {
 		case !z.held():
 			set, change := p.keepInStep(z, b.record)
-			if change.Verb == model.Update && z.replicas < z.set.Replicas && p.countsOnAdoption(b) {
+			if change.Verb == model.Update && z.Replicas < z.set.Replicas && p.countsOnAdoption(b) {
 				change.Stage = model.StageRetire // It is skipped if an adoption fails.
 			}
 			toMachines, problems := p.keepMachines(z.set, z.victims, z.patched)
@@ -31,15 +30,15 @@ func (p planner) changes(b budgeted, fallbacks extras) Plan {
 		case z.set != nil && z.set.Pool() == p.Pool.Spec.Name:
 			// In doubt, and among clones, only the status remembers which set is the zone's.
 			inStatus := p.InStatus(z.set) && (p.layout.inDoubt() || z.cloned)
-			planned.Sets = append(planned.Sets, Set{Name: z.set.Name, Site: p.layout.locations[z.set.Name].Site,
+			planned.Sets = append(planned.Sets, Set{Name: z.set.Name, Site: p.layout.Locations[z.set.Name].Site,
 				Role: Held, InStatus: inStatus, Fallback: z.fallback})
 			changes = append(changes, p.leave(z.set, b.record, false)...)
 		}
 	}
 	for _, l := range b.left {
 		planned.Sets = append(planned.Sets, Set{
-			Name: l.set.Name, Site: p.layout.locations[l.set.Name].Site, Role: l.role,
-			InStatus: l.inStatus, Surplus: l.surplus(),
+			Name: l.set.Name, Site: p.layout.Locations[l.set.Name].Site, Role: l.role,
+			InStatus: l.inStatus, Surplus: l.Surplus(),
 		})
 		if l.mayGo {
 			changes = append(changes, p.retire(l, b.record)...)
@@ -48,7 +47,7 @@ func (p planner) changes(b budgeted, fallbacks extras) Plan {
 		}
 	}
 	toAutoscalers, problems := p.keepAutoscalers(b.zones)
-	planned.Changes = inOrder(more.addTo(slices.Concat(changes, toAutoscalers)))
+	planned.Changes = inOrder(b.writes.AddTo(slices.Concat(changes, toAutoscalers)))
 	planned.Problems = append(planned.Problems, problems...)
 	return planned
 }
@@ -75,7 +74,7 @@ func (z pairedZone) setName() string {
 // keepInStep returns the set of a wanted zone as it is to become.
 func (p planner) keepInStep(z budgetedZone, record annotations.RebalanceRecord) (Set, model.Change) {
 	change := model.Change{Verb: model.Create, Stage: model.StageSets, Serves: z.setName()}
-	base, location := z.set, p.layout.locations[z.setName()]
+	base, location := z.set, p.layout.Locations[z.setName()]
 	switch z.action {
 	case create:
 		base, location = p.newSet(z.Name), model.Location{Site: z.Site}
@@ -87,34 +86,36 @@ func (p planner) keepInStep(z budgetedZone, record annotations.RebalanceRecord) 
 		change.Verb, change.Before = model.Update, z.set
 	}
 
-	want := resized(p.located(base, location), z.step, p.recordFor(z, record))
+	want := resized(p.located(base, location), z.Step, p.recordFor(z, record))
 	if p.braked() && z.set != nil { // A move that is under way goes on afterwards.
-		annotate(want, annotations.Rebalance, z.set.Annotations[annotations.Rebalance])
+		want.Annotate(map[string]string{annotations.Rebalance: z.set.Annotations[annotations.Rebalance]})
 	}
 	want.Labels[model.LabelPool], want.Labels[model.LabelManaged] = p.Pool.Spec.Name, "true"
-	want.LabelsAndTaints = p.marked(want.LabelsAndTaints)
+	want.LabelsAndTaints = Merged(p.Pool, want.LabelsAndTaints)
 	if z.set != nil {
 		want.LabelsAndTaints = p.templateLabelsAndTaints(z.set)
 	}
-	p.reshape(want, z.typedZone)
+	want.ProviderSpec = z.spec
+	want.Annotate(z.annotations)
+	p.followTraits(want, z.set)
 	change.After, change.Why = want, p.why(z, want)
 	if z.note != "" {
 		change.Why += "; " + z.note
 	}
 	return Set{Name: want.Name, Site: location.Site, Role: Paired, InStatus: true, Bounds: z.bounds,
-		Surplus: z.surplus(), Fallback: z.fallback}, change
+		Surplus: z.Surplus(), Fallback: z.fallback}, change
 }
 
 // recordFor spares the sets that a fixed-size move leaves as they are. The pool's replicas say what size to keep.
 func (p planner) recordFor(z budgetedZone, record annotations.RebalanceRecord) annotations.RebalanceRecord {
-	if p.Pool.Spec.Replicas != nil && z.target == z.size() && z.surplus() == 0 && rebalanceOf(z.set).Total == 0 {
+	if p.Pool.Spec.Replicas != nil && z.Target == z.size() && z.Surplus() == 0 && rebalanceOf(z.set).Total == 0 {
 		return annotations.RebalanceRecord{}
 	}
 	return record
 }
 
 func (p planner) newSet(name string) *model.MachineSet {
-	role := p.layout.generator.Role()
+	role := p.layout.Generator.Role()
 	return &model.MachineSet{
 		Meta:   model.Meta{Name: name},
 		Labels: map[string]string{model.LabelCluster: p.InfraID()},
@@ -137,9 +138,9 @@ func (p planner) why(z budgetedZone, want *model.MachineSet) string {
 		return "the pool describes another machine and overrides the platform"
 	case want.Size() != z.size():
 		return p.whyResized(z)
-	case z.surge > z.set.Surge():
+	case z.Surge > z.set.Surge():
 		return "replacements for outdated Machines start first"
-	case z.surge < z.set.Surge():
+	case z.Surge < z.set.Surge():
 		return "the rollout's extra Machines are no longer needed"
 	case !sameLabelsAndTaints(want.LabelsAndTaints, z.set.LabelsAndTaints):
 		return whyLabelsAndTaints
@@ -154,11 +155,11 @@ func (p planner) whyResized(z budgetedZone) string {
 	switch {
 	case z.avoided:
 		return z.Zone + " is avoided"
-	case z.target > z.share:
+	case z.Target > z.share:
 		return "it takes over Machines from the pool's other sets"
 	case z.bounds != nil:
 		return "its size is outside its autoscaling bounds"
-	case z.surplus() > 0:
+	case z.Surplus() > 0:
 		return "this is as near to its share as the pool's ready Machines allow"
 	default:
 		return "this is the set's share of the pool's replicas"
@@ -172,60 +173,41 @@ const (
 
 // located returns a copy of the set that records whose it is, and where.
 func (p planner) located(set *model.MachineSet, location model.Location) *model.MachineSet {
-	want := editable(set)
-	annotate(want, annotations.Owner, p.Pool.Namespace+"/"+p.Pool.Name)
+	want := set.Editable()
+	want.Annotations[annotations.Owner] = p.Pool.Namespace + "/" + p.Pool.Name
 	delete(want.Annotations, annotations.Stray)
 	if location.Subnet != "" {
 		want.Labels[model.LabelSubnet] = location.Subnet
 	} else if location.StaleLabel {
 		delete(want.Labels, model.LabelSubnet)
 	}
-	for key, value := range location.Annotations {
-		annotate(want, key, value)
-	}
+	want.Annotate(location.Annotations)
 	return want
 }
 
 // resized returns a copy of the set that has taken the step.
-func resized(set *model.MachineSet, s step, record annotations.RebalanceRecord) *model.MachineSet {
-	want := editable(set)
-	want.Replicas = s.replicas
+func resized(set *model.MachineSet, s rollout.Step, record annotations.RebalanceRecord) *model.MachineSet {
+	want := set.Editable()
+	want.Replicas = s.Replicas
 	delete(want.Annotations, annotations.Surge)
-	if s.surge > 0 {
-		annotate(want, annotations.Surge, strconv.Itoa(int(s.surge)))
+	if s.Surge > 0 {
+		want.Annotations[annotations.Surge] = strconv.Itoa(int(s.Surge))
 	}
 	if record.Total > 0 {
-		record.Surplus = s.surplus()
+		record.Surplus = s.Surplus()
 	}
-	annotate(want, annotations.Rebalance, annotations.Encode(record))
+	want.Annotate(map[string]string{annotations.Rebalance: annotations.Encode(record)})
 	return want
-}
-
-// annotate removes the annotation if the value is empty.
-func annotate(set *model.MachineSet, key, value string) {
-	if value == "" {
-		delete(set.Annotations, key)
-	} else {
-		set.Annotations[key] = value
-	}
-}
-
-func editable(set *model.MachineSet) *model.MachineSet {
-	want := *set
-	want.Labels, want.Annotations = map[string]string{}, map[string]string{}
-	maps.Copy(want.Labels, set.Labels)
-	maps.Copy(want.Annotations, set.Annotations)
-	return &want
 }
 
 // leave is for an owned set that is not kept in step. It still records its subnet, which saves the next look-up.
 func (p planner) leave(set *model.MachineSet, record annotations.RebalanceRecord, disowned bool) []model.Change {
-	if set.ClusterAPI || p.hasOtherOwner(set) {
+	if set.ClusterAPI || p.HasOtherOwner(set) {
 		return nil
 	}
-	want, why := editable(set), whyLocated
+	want, why := set.Editable(), whyLocated
 	if p.managedElsewhere(set) == nil {
-		want = p.located(set, p.layout.locations[set.Name])
+		want = p.located(set, p.layout.Locations[set.Name])
 		if record.Total == 0 && rebalanceOf(set).Surplus == 0 {
 			delete(want.Annotations, annotations.Rebalance)
 		}

@@ -11,34 +11,31 @@ import (
 
 // yieldToClusterAPI creates no set that may double one of Cluster API's. A pool that has all its sets is told nothing,
 // because the controller does not look for them on its behalf.
-func (p planner) yieldToClusterAPI(paired pairing) pairing {
-	lacksSet := func(z pairedZone) bool { return z.set == nil }
-	if len(paired.zones) > 0 && !slices.ContainsFunc(paired.zones, lacksSet) {
-		return paired
+func (p planner) yieldToClusterAPI(zones []pairedZone, found *problem.Findings) (_ []pairedZone, awaitsSpoke bool) {
+	if len(zones) > 0 && !slices.ContainsFunc(zones, func(z pairedZone) bool { return z.set == nil }) {
+		return zones, false
 	}
-	creates := slices.ContainsFunc(paired.zones, func(z pairedZone) bool { return z.action == create })
+	creates := slices.ContainsFunc(zones, func(z pairedZone) bool { return z.action == create })
 	why, unreadable := p.Spoke.Unreadable[model.KindClusterAPISet]
 	switch doubled := p.madeByClusterAPI(); {
 	case doubled != nil:
-		paired.report(doubled)
-	case !creates:
-		return paired
-	case unreadable:
-		paired.report(problem.New(problem.MachineSetSyncFailed,
+		found.Report(doubled)
+	case creates && unreadable:
+		found.Report(problem.New(problem.MachineSetSyncFailed,
 			"No MachineSet is created, because those of Cluster API cannot be listed: %s.", why).
 			Fix("Let the kubeconfig list and watch machinesets.cluster.x-k8s.io in openshift-cluster-api."))
-	case p.Spoke.AwaitsClusterAPISets:
-		paired.pending = true
+	case creates && p.Spoke.AwaitsClusterAPISets:
+		awaitsSpoke = true
 	default:
-		return paired
+		return zones, false
 	}
-	paired.zones = slices.Clone(paired.zones)
-	for i, z := range paired.zones {
+	zones = slices.Clone(zones)
+	for i, z := range zones {
 		if z.action == create {
-			paired.zones[i].action = hold
+			zones[i].action = hold
 		}
 	}
-	return paired
+	return zones, awaitsSpoke
 }
 
 // madeByClusterAPI reports the pool's sets that only Cluster API has.
@@ -64,7 +61,7 @@ func (p planner) isUsualInSomeZone(name string) bool {
 		strings.HasPrefix(name, p.NamePrefix()+"-"+aws.Region) {
 		return true
 	}
-	return name == p.NamePrefix() || slices.ContainsFunc(p.layout.placements, func(at model.Placement) bool {
+	return name == p.NamePrefix() || slices.ContainsFunc(p.layout.Placements, func(at model.Placement) bool {
 		return name != "" && len(at.Name) == len(name) && strings.HasPrefix(at.Name, name[:len(name)-1])
 	})
 }

@@ -25,7 +25,7 @@ const (
 func (p planner) typeOf(spec model.ProviderSpec) string {
 	var name string
 	if fields, err := model.Decode[map[string]json.RawMessage](spec); err == nil {
-		_ = json.Unmarshal((*fields)[p.layout.instanceType.Field], &name) // Anything but a string is no type.
+		_ = json.Unmarshal((*fields)[p.layout.InstanceType.Field], &name) // Anything but a string is no type.
 	}
 	return name
 }
@@ -35,97 +35,72 @@ func (p planner) withType(spec model.ProviderSpec, name string) model.ProviderSp
 	if has := p.typeOf(spec); has == name || has == "" || name == "" {
 		return spec
 	}
-	changed, _ := spec.With(model.Fields{p.layout.instanceType.Field: name}) // It has just been read.
+	changed, _ := spec.With(model.Fields{p.layout.InstanceType.Field: name}) // It has just been read.
 	return changed
 }
 
 // ownSpec is a set's providerSpec as it would be without a fallback. That is what the pool is compared with.
 func (p planner) ownSpec(set *model.MachineSet) model.ProviderSpec {
-	if record := recordIn[annotations.FallbackRecord](set, annotations.Fallback); record.Original != "" {
+	if record := model.RecordIn[annotations.FallbackRecord](set, annotations.Fallback); record.Original != "" {
 		return p.withType(set.ProviderSpec, record.Original)
 	}
 	if !p.options.Override && len(p.options.FallbackTypes) > 0 &&
 		slices.Contains(p.options.FallbackTypes, p.typeOf(set.ProviderSpec)) {
-		return p.withType(set.ProviderSpec, p.layout.instanceType.Wanted)
+		return p.withType(set.ProviderSpec, p.layout.InstanceType.Wanted)
 	}
 	return set.ProviderSpec
 }
 
-// typedZone is a wanted zone with the instance type that it can launch.
-type typedZone struct {
-	shapedZone
-
-	// reshaped is true when the pool, and not a fallback, changes the set's template.
-	reshaped bool
-	// fallback is the type in use, if it is not the set's own.
-	fallback string
-	// stuck Machines are deleted, so that the set tries again.
-	stuck []*model.Machine
-}
-
-type typing struct {
-	extras
-
-	zones []typedZone
-}
-
 // fallBack gives each set the next type where its zone cannot launch the present one.
-func (p planner) fallBack(shaped []shapedZone) typing {
-	var typed typing
+func (p planner) fallBack(shaped []shapedZone) (zones []shapedZone, writes model.Writes) {
 	for _, z := range shaped {
-		next, more := p.fallBackIn(z)
-		typed.zones, typed.extras = append(typed.zones, next), typed.and(more)
+		if z.set != nil {
+			p.fallBackIn(&z, &writes)
+		}
+		zones = append(zones, z)
 	}
-	return typed
+	return zones, writes
 }
 
-func (p planner) fallBackIn(shaped shapedZone) (typedZone, extras) {
-	z := typedZone{shapedZone: shaped}
-	if z.set == nil {
-		return z, extras{}
-	}
-	own := p.ownSpec(z.set)
-	z.reshaped = z.spec != own
-	if !z.reshaped {
+func (p planner) fallBackIn(z *shapedZone, writes *model.Writes) {
+	own, wanted := p.ownSpec(z.set), z.spec
+	if z.reshaped = wanted != own; !z.reshaped {
 		z.spec = z.set.ProviderSpec
 	}
-	record := recordIn[annotations.FallbackRecord](z.set, annotations.Fallback)
+	record := model.RecordIn[annotations.FallbackRecord](z.set, annotations.Fallback)
 	if record.Original == "" && len(p.options.FallbackTypes) == 0 {
-		return z, extras{}
+		return
+	}
+	present := p.typeOf(z.set.ProviderSpec)
+	if z.held() || p.braked() { // The set goes on with the type that it has.
+		if present != p.typeOf(own) {
+			z.fallback = present
+		}
+		return
 	}
 
-	present := p.typeOf(z.set.ProviderSpec)
-	step := fallbackStep{record: record, launch: present}
-	switch wanted := p.typeOf(shaped.spec); {
-	case z.held():
-	case wanted != p.typeOf(own):
-		step = fallbackStep{launch: wanted}
-	default:
-		step = p.nextType(z, record, present)
+	step := fallbackStep{launch: p.typeOf(wanted)}
+	if step.launch == p.typeOf(own) {
+		step = p.nextType(*z, record, present)
 	}
 	z.spec, z.stuck = p.withType(z.spec, step.launch), step.stuck
 	if step.record.Original != "" && step.launch != step.record.Original {
 		z.fallback = step.launch
 	}
-	if z.held() {
-		return z, extras{}
-	}
-
-	more := extras{again: step.again, edits: []setEdit{{
-		set: z.set, annotations: map[string]string{annotations.Fallback: annotations.Encode(step.record)},
-		why: cmp.Or(step.why, "the set records whether its zone lacks capacity"), urgent: step.why != "" && !z.reshaped,
-	}}}
+	writes.AgainAt(step.again)
+	writes.Sets = append(writes.Sets, model.SetEdit{
+		Set: z.set, Annotations: map[string]string{annotations.Fallback: annotations.Encode(step.record)},
+		Why: cmp.Or(step.why, "the set records whether its zone lacks capacity"), Urgent: step.why != "" && !z.reshaped,
+	})
 	for _, m := range step.stuck {
-		more.machines = append(more.machines,
-			discard(m, z.set.Name, "it cannot launch, and its set tries "+step.launch))
+		writes.Delete(m, z.set.Name, "it cannot launch, and its set tries "+step.launch)
 	}
 	if step.record.Exhausted {
-		more.warn(problem.New(problem.FallbackExhausted,
+		writes.Warn(problem.New(problem.FallbackExhausted,
 			"No fallback type launches in %s, so MachineSet %s starts over every %s.",
 			z.Zone, z.set.Name, fallbackRetry).
 			Fix("List more types, or avoid the zone with " + annotations.AvoidZones + "."))
 	}
-	return z, more
 }
 
 // fallbackStep is the type that a set is to launch, and why if that is a change.
@@ -136,7 +111,7 @@ type fallbackStep struct {
 	again       time.Time
 }
 
-func (p planner) nextType(z typedZone, record annotations.FallbackRecord, present string) fallbackStep {
+func (p planner) nextType(z shapedZone, record annotations.FallbackRecord, present string) fallbackStep {
 	original := cmp.Or(record.Original, present)
 	types := order.Distinct(slices.Concat([]string{original}, p.options.FallbackTypes))
 	position := slices.Index(types, present)
@@ -148,7 +123,7 @@ func (p planner) nextType(z typedZone, record annotations.FallbackRecord, presen
 		return m.Node != "" || !m.LaunchFault.IsOfType() || m.ClusterAPI
 	})
 	ofPresent := func(m *model.Machine) bool { return p.typeOf(m.ProviderSpec) == present }
-	fresh := annotations.FallbackRecord{Original: original, Since: p.stamp()}
+	fresh := annotations.FallbackRecord{Original: original, Since: p.Stamp()}
 	step := fallbackStep{record: record, launch: present}
 	switch blocked := slices.ContainsFunc(stuck, ofPresent); {
 	case blocked && position+1 < len(types):

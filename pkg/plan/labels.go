@@ -13,42 +13,42 @@ import (
 
 const whyLabelsAndTaints = "it follows the pool's labels and taints"
 
-// marked returns the marks with the pool's put in, and those taken out that the pool once set and no longer lists.
-// Other writers' entries stay.
-func (p planner) marked(marks model.LabelsAndTaints) model.LabelsAndTaints {
-	spec, status := p.Pool.Spec, p.Pool.Status
+// Merged returns labels and taints with the pool's put in, and those taken out that the pool once set and no longer
+// lists. Other writers' entries stay. Hive's controller merges them alike.
+func Merged(pool *hivev1.MachinePool, has model.LabelsAndTaints) model.LabelsAndTaints {
+	spec, status := pool.Spec, pool.Status
 	return model.LabelsAndTaints{
-		MachineLabels: mergeLabels(marks.MachineLabels, machineLabelsOf(spec),
+		MachineLabels: mergeLabels(has.MachineLabels, machineLabelsOf(spec),
 			slices.DeleteFunc(slices.Clone(status.OwnedMachineLabels), isGenerated)),
-		NodeLabels: mergeLabels(marks.NodeLabels, spec.Labels, status.OwnedLabels),
-		Taints:     mergeTaints(marks.Taints, spec.Taints, status.OwnedTaints),
+		NodeLabels: mergeLabels(has.NodeLabels, spec.Labels, status.OwnedLabels),
+		Taints:     mergeTaints(has.Taints, spec.Taints, status.OwnedTaints),
 	}
 }
 
-// templateLabelsAndTaints returns the marks that a set which exists is to have.
+// templateLabelsAndTaints returns those that a set which exists is to have.
 func (p planner) templateLabelsAndTaints(set *model.MachineSet) model.LabelsAndTaints {
 	if p.braked() {
 		return set.LabelsAndTaints
 	}
-	return p.marked(set.LabelsAndTaints)
+	return Merged(p.Pool, set.LabelsAndTaints)
 }
 
 func (p planner) syncsMachines() bool { return p.options.SyncMachines && !p.braked() }
 
-// synced is marked for a running Machine or its Node, which may be nil. Where a taint is withheld, the taints with
+// synced is Merged for a running Machine or its Node, which may be nil. Where a taint is withheld, the taints with
 // its key stay as they are, so that a change of effect opens the Node to nobody.
-func (p planner) synced(marks model.LabelsAndTaints, node *model.Node) model.LabelsAndTaints {
-	want := p.marked(marks)
+func (p planner) synced(has model.LabelsAndTaints, node *model.Node) model.LabelsAndTaints {
+	want := Merged(p.Pool, has)
 	for _, taint := range p.Pool.Spec.Taints {
 		// A NoExecute taint evicts at once, past every disruption budget.
 		harmful := taint.Effect == corev1.TaintEffectNoExecute ||
-			(p.sparesWorkers && model.Repels(taint) && indexOfTaint(marks.Taints, identify(taint)) < 0)
-		if !harmful || hasTaint(marks.Taints, taint) || (node != nil && hasTaint(node.Taints, taint)) {
+			(p.sparesWorkers && model.Repels(taint) && indexOfTaint(has.Taints, identify(taint)) < 0)
+		if !harmful || hasTaint(has.Taints, taint) || (node != nil && hasTaint(node.Taints, taint)) {
 			continue
 		}
 		want.Taints = slices.DeleteFunc(want.Taints,
 			func(t corev1.Taint) bool { return identify(t) == identify(taint) })
-		for i, had := range marks.Taints {
+		for i, had := range has.Taints {
 			if had.Key == taint.Key && indexOfTaint(want.Taints, identify(had)) < 0 {
 				want.Taints = slices.Insert(want.Taints, min(i, len(want.Taints)), had)
 			}
@@ -63,17 +63,17 @@ func hasTaint(taints []corev1.Taint, taint corev1.Taint) bool {
 }
 
 // lackingNoExecute returns the Machines that sync-machines leaves without one of the pool's NoExecute taints.
-func (p planner) lackingNoExecute(z rollingZone) []*model.Machine {
-	if !p.options.SyncMachines || !p.owns(z.set) {
+func (p planner) lackingNoExecute(set *model.MachineSet) []*model.Machine {
+	if !p.options.SyncMachines || !p.owns(set) {
 		return nil
 	}
-	evicting := slices.DeleteFunc(slices.Clone(p.templateLabelsAndTaints(z.set).Taints), func(t corev1.Taint) bool {
+	evicting := slices.DeleteFunc(slices.Clone(p.templateLabelsAndTaints(set).Taints), func(t corev1.Taint) bool {
 		return t.Effect != corev1.TaintEffectNoExecute || indexOfTaint(p.Pool.Spec.Taints, identify(t)) < 0
 	})
 	if len(evicting) == 0 {
 		return nil
 	}
-	return slices.DeleteFunc(slices.Concat(p.Spoke.MachinesOf(z.set.Name), z.released), func(m *model.Machine) bool {
+	return slices.DeleteFunc(p.Spoke.WithReleased(set), func(m *model.Machine) bool {
 		node := p.Spoke.Nodes[m.Node]
 		return !slices.ContainsFunc(evicting, func(t corev1.Taint) bool {
 			return !hasTaint(m.Taints, t) && (node == nil || !hasTaint(node.Taints, t))
@@ -135,7 +135,7 @@ func sameLabelsAndTaints(a, b model.LabelsAndTaints) bool {
 			func(x, y corev1.Taint) bool { return identify(x) == identify(y) && x.Value == y.Value })
 }
 
-// keepMachines marks the victims of a shrink and, on request, carries the pool's marks to running Machines and Nodes.
+// keepMachines marks the victims of a shrink and, on request, syncs labels and taints to running Machines and Nodes.
 // A Node comes after its Machine, whose taints the spoke would otherwise copy straight back. The set may be nil.
 func (p planner) keepMachines(
 	set *model.MachineSet, victims []*model.Machine, patched map[*model.Machine]model.ProviderSpec,
@@ -152,7 +152,7 @@ func (p planner) keepMachines(
 		}
 		if machine.ClusterAPI {
 			if !sameLabelsAndTaints(want.LabelsAndTaints, machine.LabelsAndTaints) {
-				problems = append(problems, underClusterAPI(machine))
+				problems = append(problems, model.UnderClusterAPI(machine))
 			} else {
 				changes = append(changes, p.keepNode(machine, machine.Name)...)
 			}

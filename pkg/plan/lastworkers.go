@@ -11,14 +11,14 @@ import (
 
 // protectLastWorkers plans again, without any shrink, step or new taint for a running Machine, if the first plan
 // would leave the cluster no worker and that is forbidden.
-func (p planner) protectLastWorkers(zones []rollingZone, makePlan func(planner) Plan) Plan {
+func (p planner) protectLastWorkers(makePlan func(planner) Plan) Plan {
 	planned := makePlan(p)
-	if !capacity.TakesLastWorker(p.Spoke, slices.Concat(planned.Changes, p.taintsAhead(zones, planned.Changes))) {
+	if !capacity.TakesLastWorker(p.Spoke, slices.Concat(planned.Changes, p.taintsAhead(planned))) {
 		return planned
 	}
 	last := problem.New(problem.LastWorkers,
 		"This takes the cluster's last worker: no other ready Linux Node takes ordinary pods.")
-	if !p.ProtectLastWorkers || p.options.AllowNoWorkers {
+	if !p.guardsWorkers() {
 		planned.Warnings = append(planned.Warnings,
 			last.Fix("Bring up another pool first, unless that is what you want."))
 		return planned
@@ -34,23 +34,24 @@ func (p planner) protectLastWorkers(zones []rollingZone, makePlan func(planner) 
 
 // taintsAhead gives each outdated Machine the taints of its replacement, so that a rollout is held before its
 // first step, and not with all pods on the last worker. These changes are only reckoned with.
-func (p planner) taintsAhead(zones []rollingZone, changes []model.Change) []model.Change {
-	if !p.options.RollsOut() || p.options.RolloutPaused || p.braked() {
+func (p planner) taintsAhead(planned Plan) (ahead []model.Change) {
+	if planned.Drift == nil || planned.Drift.Outdated == 0 ||
+		p.policy.Surge == nil || p.policy.Surge.Pauses() || p.braked() {
 		return nil
 	}
-	var ahead []model.Change
-	for _, z := range zones {
-		if z.held() || len(z.outdated) == 0 || len(p.templateLabelsAndTaints(z.set).Taints) == 0 {
-			continue
-		}
-		after, taints := p.Spoke.After(changes), p.templateLabelsAndTaints(z.set).Taints
-		for _, outdated := range z.outdated {
-			if m := after.Machines[outdated.Name]; m != nil {
-				replaced := *m
-				replaced.Taints = taints
-				ahead = append(ahead, model.Change{Verb: model.Update, Before: m, After: &replaced})
+	after := p.Spoke.After(planned.Changes)
+	for _, each := range planned.Sets {
+		if set := after.Sets[each.Name]; each.Role == Paired && len(set.Taints) > 0 {
+			for _, m := range after.WithReleased(set) {
+				if planned.Drift.Causes[m.Name] != "" {
+					replaced := *m
+					replaced.Taints = set.Taints
+					ahead = append(ahead, model.Change{Verb: model.Update, Before: m, After: &replaced})
+				}
 			}
 		}
 	}
 	return ahead
 }
+
+func (p planner) guardsWorkers() bool { return p.ProtectLastWorkers && !p.options.AllowNoWorkers }

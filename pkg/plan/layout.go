@@ -21,50 +21,31 @@ const (
 	awaited
 )
 
-// layout is a pool.Layout that has been checked: it has one certainty, its zones are distinct and have names,
+// layout is a model.Layout that has been checked: it has one certainty, its zones are distinct and have names,
 // and it is certain only if all of the pool's objects could be read.
 type layout struct {
-	findings
+	model.Layout
 
-	certainty       certainty
-	placements      []model.Placement
-	locations       map[string]model.Location
-	machineSubnets  map[string]string
-	noScaleFromZero bool
-	inPlace         []string
-	instanceType    model.InstanceType
-	// generator is nil when the platform cannot make or compare providerSpecs.
-	generator model.Generator
-	preflight func(at model.Placement, current, proposed model.ProviderSpec) model.Preflight
+	certainty certainty
 }
 
 func (l layout) inDoubt() bool { return l.certainty >= guessed }
 
 func (p planner) checkLayout(given model.Layout) layout {
-	l := layout{
-		findings:  findings{problems: slices.Clone(given.Problems), warnings: given.Warnings},
-		locations: given.Locations, machineSubnets: given.MachineSubnets, noScaleFromZero: given.NoScaleFromZero,
-		generator: given.Generator, preflight: given.Preflight, inPlace: given.InPlace,
-		instanceType: given.InstanceType,
-	}
-	if l.preflight == nil {
-		l.preflight = func(model.Placement, model.ProviderSpec, model.ProviderSpec) model.Preflight {
-			return model.Preflight{}
-		}
-	}
-
+	l := layout{Layout: given}
+	l.Placements = nil
 	faults := p.undecodable()
 	for _, placement := range given.Placements {
-		if placement.Zone == "" || slices.ContainsFunc(l.placements,
+		if placement.Zone == "" || slices.ContainsFunc(l.Placements,
 			func(other model.Placement) bool { return other.Zone == placement.Zone }) {
 			faults = append(faults,
 				problem.New(problem.GenerationFailed, "The zone %q is nameless, or was found twice.", placement.Zone).
 					Fix("List the pool's zones, each once."))
 			continue
 		}
-		l.placements = append(l.placements, placement)
+		l.Placements = append(l.Placements, placement)
 	}
-	l.problems = append(l.problems, faults...)
+	l.Problems = slices.Concat(l.Problems, faults)
 
 	switch {
 	case given.Pending:
@@ -79,9 +60,9 @@ func (p planner) checkLayout(given model.Layout) layout {
 
 // zoneOf trusts the subnet over the zone that a set names, as a cloud does.
 func (l layout) zoneOf(set *model.MachineSet) string {
-	location := l.locations[set.Name]
+	location := l.Locations[set.Name]
 	var zones []string
-	for _, placement := range l.placements {
+	for _, placement := range l.Placements {
 		if location.Subnet != "" && location.Subnet == placement.Subnet {
 			zones = append(zones, placement.Zone)
 		}
@@ -93,6 +74,6 @@ func (l layout) zoneOf(set *model.MachineSet) string {
 }
 
 func (l layout) isAt(set *model.MachineSet, at model.Placement) bool {
-	location, located := l.locations[set.Name]
+	location, located := l.Locations[set.Name]
 	return located && location.Problem == nil && location.Subnet == at.Subnet && l.zoneOf(set) == at.Zone
 }

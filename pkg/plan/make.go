@@ -9,6 +9,7 @@ import (
 	readiness "poolkeeper.io/poolkeeper/pkg/apis/readiness/v1alpha1"
 	"poolkeeper.io/poolkeeper/pkg/model"
 	"poolkeeper.io/poolkeeper/pkg/problem"
+	"poolkeeper.io/poolkeeper/pkg/rollout"
 	"poolkeeper.io/poolkeeper/pkg/util/order"
 )
 
@@ -18,8 +19,10 @@ type planner struct {
 
 	options annotations.Options
 	layout  layout
-	// misread has a problem for each annotation that is not understood. With any, the pool is braked.
-	misread []*problem.Problem
+	// badAnnotations has a problem for each that is not understood. With any, the pool is braked.
+	badAnnotations []*problem.Problem
+	avoided        []string
+	policy         rollout.Policy
 	// sparesWorkers is true in a plan that is held for the sake of the cluster's last workers.
 	sparesWorkers bool
 }
@@ -28,53 +31,41 @@ func newPlanner(scene model.Scene) planner {
 	return planner{Scene: scene, options: annotations.ReadOptions(scene.Pool.Annotations)}
 }
 
-// findings is what a step has to tell people.
-type findings struct{ problems, warnings []*problem.Problem }
-
-func (f *findings) report(fault *problem.Problem) { f.problems = append(f.problems, fault) }
-
-func (f *findings) warn(warning *problem.Problem) { f.warnings = append(f.warnings, warning) }
-
 // Make plans a pool that has passed Check and is not being deleted.
 func Make(scene model.Scene, given model.Layout) Plan {
 	p := newPlanner(scene)
-	p.layout, p.misread = p.checkLayout(given), CheckAnnotations(scene.Pool, scene.Cluster)
-	p = p.applyBrake()
-	avoided := p.avoidedZones()
-
-	paired := p.yieldToClusterAPI(p.pair())
-	if refusals := p.checkZones(paired.zones); len(refusals) > 0 {
-		return Refuse(scene, slices.Concat(refusals, p.misread))
+	p.layout, p.badAnnotations = p.checkLayout(given), CheckAnnotations(scene.Pool, scene.Cluster)
+	p.avoided, p.policy = p.avoidedZones(), p.rolloutPolicy()
+	found := &problem.Findings{
+		Problems: slices.Concat(p.badAnnotations, p.layout.Problems), Warnings: slices.Clone(given.Warnings),
 	}
-	sized := p.size(paired.zones, avoided)
-	chooseTypes := p.fallBack
+
+	paired, others := p.pair(found)
+	paired, awaitsSpoke := p.yieldToClusterAPI(paired, found)
+	if refusals := p.checkZones(paired); len(refusals) > 0 {
+		return Refuse(scene, slices.Concat(refusals, p.badAnnotations))
+	}
+	sized := p.size(paired, found)
 	if p.braked() {
-		sized.zones, chooseTypes, avoided = p.onlyGrow(sized.zones, paired.others), p.keepTypes, nil
+		sized, p.avoided = p.onlyGrow(sized, others), nil
 	}
-	shaped := p.shape(sized.zones)
-	typed := chooseTypes(shaped.zones)
-	rolling := p.observeRollout(typed.zones)
-	left := p.sortLeftovers(paired.others, shaped.zones, avoided)
-
-	planned := p.protectLastWorkers(rolling, func(p planner) Plan {
-		return p.changes(p.budget(rolling, left.sets), typed.extras)
+	shaped, awaitsPreflight := p.shape(sized, found)
+	left := p.sortLeftovers(others, shaped, found)
+	planned := p.protectLastWorkers(func(p planner) Plan {
+		zones, writes := p.fallBack(shaped)
+		return p.changes(p.budget(zones, left, writes))
 	})
 
-	var all findings
-	for _, f := range []findings{p.layout.findings, paired.findings, sized.findings, shaped.findings, left.findings} {
-		all.problems, all.warnings = append(all.problems, f.problems...), append(all.warnings, f.warnings...)
-	}
-	planned.Problems = order.Distinct(slices.Concat(p.misread, all.problems, planned.Problems))
-	planned.Warnings = slices.Concat(all.warnings, p.gateTaintWarnings(), planned.Warnings)
-	planned.Pending = p.layout.certainty == awaited || paired.pending ||
+	planned.Problems = order.Distinct(slices.Concat(found.Problems, planned.Problems))
+	planned.Warnings = slices.Concat(found.Warnings, p.gateTaintWarnings(), planned.Warnings)
+	planned.Pending = p.layout.certainty == awaited || awaitsSpoke ||
 		(scene.Pool.Spec.Autoscaling != nil && scene.Spoke.AwaitsClusterAutoscaler)
-	for _, z := range shaped.zones {
+	for _, z := range shaped {
 		if z.Lost && z.set == nil && z.held() {
 			planned.Sets = append(planned.Sets, Set{Name: z.Name, Site: z.Site, Role: Held, InStatus: true, Lost: true})
 		}
 	}
-	planned.Zones = given.Zones
-	planned.AwaitsPreflight, planned.braked = shaped.awaitsPreflight, p.braked()
+	planned.Zones, planned.AwaitsPreflight, planned.braked = given.Zones, awaitsPreflight, p.braked()
 	return planned
 }
 
@@ -86,8 +77,8 @@ func Refuse(scene model.Scene, problems []*problem.Problem) Plan {
 		refusal.Machines.Before += machinesIn(scene.Spoke, set)
 	}
 	refusal.Machines.After = refusal.Machines.Before
-	released := newPlanner(scene).endOverdueReleases()
-	refusal.Changes, refusal.Again = inOrder(released.addTo(nil)), released.again
+	released := rollout.GiveUpOverdue(scene, newPlanner(scene).guardsWorkers())
+	refusal.Changes, refusal.Again = inOrder(released.AddTo(nil)), released.Again
 	return refusal
 }
 

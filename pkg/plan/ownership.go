@@ -78,7 +78,7 @@ func (p Plan) Ownership(after model.Scene) Ownership {
 	})
 }
 
-// carriers returns the marks of every object that the pool keeps in step, or will once a problem is solved.
+// carriers returns the labels and taints of every object that the pool keeps in step, or will once a problem is solved.
 func (p Plan) carriers(scene model.Scene) []model.LabelsAndTaints {
 	syncMachines := annotations.ReadOptions(scene.Pool.Annotations).SyncMachines
 	var carriers []model.LabelsAndTaints

@@ -37,18 +37,8 @@ type pairedZone struct {
 
 func (z pairedZone) held() bool { return z.action == hold }
 
-type pairing struct {
-	findings
-
-	zones []pairedZone
-	// others are the owned sets that no zone took.
-	others []*model.MachineSet
-	// pending is true when a set is not created until the spoke has answered.
-	pending bool
-}
-
-// pair gives each wanted zone its set, one to one.
-func (p planner) pair() pairing {
+// pair gives each wanted zone its set, one to one. It also returns the owned sets that no zone took.
+func (p planner) pair(found *problem.Findings) (zones []pairedZone, others []*model.MachineSet) {
 	owned := p.Owned()
 	byZone := map[string][]*model.MachineSet{}
 	for _, set := range owned {
@@ -58,8 +48,7 @@ func (p planner) pair() pairing {
 	// A set of unknown whereabouts may be the very one that a zone seems to lack.
 	mayCreate := !slices.ContainsFunc(byZone[""], p.isKnown)
 
-	var paired pairing
-	for _, at := range p.layout.placements {
+	for _, at := range p.layout.Placements {
 		candidates := byZone[at.Zone]
 		z := pairedZone{Placement: at, cloned: len(candidates) > 1}
 		var fault *problem.Problem
@@ -78,23 +67,22 @@ func (p planner) pair() pairing {
 		}
 		if fault != nil {
 			z.action = hold
-			paired.report(fault)
+			found.Report(fault)
 		}
-		paired.zones = append(paired.zones, z)
+		zones = append(zones, z)
 	}
-	paired.others = slices.DeleteFunc(owned, func(set *model.MachineSet) bool {
-		return slices.ContainsFunc(paired.zones, func(z pairedZone) bool { return z.set == set })
+	return zones, slices.DeleteFunc(owned, func(set *model.MachineSet) bool {
+		return slices.ContainsFunc(zones, func(z pairedZone) bool { return z.set == set })
 	})
-	return paired
 }
 
 // isKnown tells whether more than its label says that a set is the pool's.
 func (p planner) isKnown(set *model.MachineSet) bool {
-	return p.InStatus(set) || p.layout.locations[set.Name].UsualName
+	return p.InStatus(set) || p.layout.Locations[set.Name].UsualName
 }
 
 func (p planner) pairInDoubt(candidates []*model.MachineSet) (*model.MachineSet, action) {
-	set := p.Original(candidates, p.layout.locations)
+	set := p.Original(candidates, p.layout.Locations)
 	if set != nil && p.InStatus(set) {
 		return set, update
 	}
@@ -104,15 +92,15 @@ func (p planner) pairInDoubt(candidates []*model.MachineSet) (*model.MachineSet,
 func (p planner) pairOwned(
 	at model.Placement, candidates []*model.MachineSet,
 ) (*model.MachineSet, action, *problem.Problem) {
-	original := p.Original(candidates, p.layout.locations)
-	location := p.layout.locations[original.Name]
+	original := p.Original(candidates, p.layout.Locations)
+	location := p.layout.Locations[original.Name]
 	inSubnet := slices.DeleteFunc(slices.Clone(candidates),
 		func(set *model.MachineSet) bool { return !p.layout.isAt(set, at) })
 	switch {
 	case at.Problem != nil || location.Problem != nil:
 		return original, hold, cmp.Or(at.Problem, location.Problem)
 	case len(inSubnet) > 0:
-		return p.Original(inSubnet, p.layout.locations), update, nil
+		return p.Original(inSubnet, p.layout.Locations), update, nil
 	case p.options.Override:
 		return original, move, nil
 	default:
@@ -126,18 +114,18 @@ func (p planner) pairOwned(
 
 func (p planner) adoptOrCreate(at model.Placement) (*model.MachineSet, action, *problem.Problem) {
 	adoptable := model.Select(p.Spoke.Sets, func(set *model.MachineSet) bool {
-		return set.Pool() == "" && !set.Deleting && p.layout.locations[set.Name].UsualName && p.layout.isAt(set, at)
+		return set.Pool() == "" && !set.Deleting && p.layout.Locations[set.Name].UsualName && p.layout.isAt(set, at)
 	})
 	switch holder := p.Spoke.Sets[at.Name]; {
 	case len(adoptable) > 0:
-		return p.Original(adoptable, p.layout.locations), adopt, nil
+		return p.Original(adoptable, p.layout.Locations), adopt, nil
 	case holder != nil:
 		return nil, hold, problem.New(problem.NameConflict,
 			"The set for %s would be named %s, but a MachineSet of that name %s.",
 			at.Zone, at.Name, p.describeHolder(holder)).
 			Fix("If that set is the pool's, give it the label " + model.LabelPool + "=" + p.Pool.Spec.Name +
 				"; if not, remove it, or remove its zone from the pool.")
-	case p.layout.generator == nil:
+	case p.layout.Generator == nil:
 		return nil, hold, problem.New(problem.UnsupportedPlatform,
 			"The pool has no MachineSet in %s, and none can be made on this platform.", at.Zone).
 			Fix("Create the set on the cluster with the label " + model.LabelPool + "=" + p.Pool.Spec.Name + ".")
@@ -147,7 +135,7 @@ func (p planner) adoptOrCreate(at model.Placement) (*model.MachineSet, action, *
 }
 
 func (p planner) describeHolder(holder *model.MachineSet) string {
-	location := p.layout.locations[holder.Name]
+	location := p.layout.Locations[holder.Name]
 	switch {
 	case holder.Deleting:
 		return "is still being deleted"
@@ -178,7 +166,7 @@ func (p planner) checkZones(zones []pairedZone) []*problem.Problem {
 		}
 	}
 	if bounds := p.Pool.Spec.Autoscaling; bounds != nil &&
-		p.layout.noScaleFromZero && int(bounds.MinReplicas) < len(zones) {
+		p.layout.NoScaleFromZero && int(bounds.MinReplicas) < len(zones) {
 		problems = append(problems, problem.New(problem.MinReplicasTooSmall,
 			"minReplicas is %d, but this platform cannot autoscale a set from zero and the pool has %d.",
 			bounds.MinReplicas, len(zones)).

@@ -8,6 +8,7 @@ import (
 	"poolkeeper.io/poolkeeper/pkg/health"
 	"poolkeeper.io/poolkeeper/pkg/model"
 	"poolkeeper.io/poolkeeper/pkg/problem"
+	"poolkeeper.io/poolkeeper/pkg/rollout"
 )
 
 // Role is what a MachineSet is to its pool.
@@ -83,15 +84,10 @@ type Machines struct {
 type Drift struct {
 	// Differences has a sentence for each set that departs from the pool and may not be changed.
 	Differences []string
-	// Outdated counts the Machines that depart from the pool although their set does not.
-	Outdated int
 	// Unlocated names the Machines that may be in another subnet than their set, since theirs cannot be told.
 	Unlocated []string
-	// RollingOut is true while Machines are being replaced.
-	RollingOut bool
-	// Stall is why no more of them are begun with. Stalled says that for people, and Progress how many are done.
-	Stall             Stall
-	Stalled, Progress string
+	// Report is about the Machines that depart from the pool although their set does not.
+	rollout.Report
 }
 
 // Wanted is the number of ready machines that the pool should have on that spoke.
@@ -135,13 +131,12 @@ func (s Set) member(spoke model.Snapshot) *model.MachineSet {
 // Health returns what is to be judged of the scene that the plan's changes left.
 func (p Plan) Health(after model.Scene) health.Input {
 	in := health.Input{
-		Now: after.Now, Grace: after.Grace(), Spoke: after.Spoke, Stored: after.Pool.Status.Conditions,
+		Now: after.Now, Grace: after.Grace(), Spoke: after.Spoke, Rebalancing: p.Rebalancing,
 		Sets: p.Members(after.Spoke), Wanted: p.Wanted(after), Draining: after.Draining(),
-		Rebalancing: p.Rebalancing,
+		Reported: model.ReportedIn(after.Pool.Status),
 	}
-	if c := p.Drift; c != nil {
-		in.RollingOut = c.RollingOut
-		in.Rollout = health.Rollout{Progress: c.Progress, Stall: c.Stall.Reason(), Stalled: c.Stalled}
+	if p.Drift != nil {
+		in.Rollout = p.Drift.Rollout
 	}
 	return in
 }

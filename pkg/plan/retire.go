@@ -9,16 +9,17 @@ import (
 	"poolkeeper.io/poolkeeper/pkg/model"
 	"poolkeeper.io/poolkeeper/pkg/problem"
 	"poolkeeper.io/poolkeeper/pkg/providers"
+	"poolkeeper.io/poolkeeper/pkg/rollout"
 )
 
 // retire shrinks the set of a dropped zone, and deletes it with its last Machine.
 // This file holds every deletion of a MachineSet.
-func (p planner) retire(l budgetedLeftover, record annotations.RebalanceRecord) []model.Change {
+func (p planner) retire(l leftover, record annotations.RebalanceRecord) []model.Change {
 	why := "the pool no longer lists " + l.zone
 	changes := []model.Change{p.deleteSet(l.set, model.StageRetire, why)}
-	if l.replicas > 0 {
+	if l.Replicas > 0 {
 		changes, _ = p.keepMachines(l.set, l.victims, nil) // A Machine that cannot be synced is about to go.
-		want := resized(p.located(l.set, p.layout.locations[l.set.Name]), l.step, record)
+		want := resized(p.located(l.set, p.layout.Locations[l.set.Name]), l.Step, record)
 		changes = append(changes, model.Change{
 			Verb: model.Update, Before: l.set, After: want, Stage: model.StageRetire, Serves: l.set.Name,
 			Why: why + ", and the set shrinks as Machines elsewhere become ready",
@@ -44,7 +45,7 @@ func Removal(scene model.Scene) Plan {
 	if doubts := p.doubtsOfRemoval(); len(doubts) > 0 {
 		return Refuse(scene, doubts)
 	}
-	return p.protectLastWorkers(nil, func(p planner) Plan {
+	return p.protectLastWorkers(func(p planner) Plan {
 		if p.sparesWorkers {
 			return Refuse(scene, nil)
 		}
@@ -77,7 +78,7 @@ func (p planner) remove() Plan {
 		deletionStage = model.StageRetire
 	}
 	for _, set := range p.Owned() {
-		if p.hasOtherOwner(set) {
+		if p.HasOtherOwner(set) {
 			staying = append(staying, set.Name)
 			continue
 		}
@@ -96,7 +97,7 @@ func (p planner) remove() Plan {
 		case set.ClusterAPI:
 			planned.Machines.After += machines
 			staying = append(staying, set.Name)
-			planned.Problems = append(planned.Problems, underClusterAPI(set).
+			planned.Problems = append(planned.Problems, model.UnderClusterAPI(set).
 				Fix("Set its spec.authoritativeAPI to MachineAPI, or annotate the pool "+
 					annotations.DeletionPolicy+"=Orphan."))
 		default:
@@ -120,13 +121,11 @@ func (p planner) remove() Plan {
 		changes = append(changes, change)
 	}
 	// Those of a set that goes are deleted, and the others return to theirs.
-	without := p
-	without.Spoke = p.Spoke.After(slices.DeleteFunc(slices.Clone(changes), func(c model.Change) bool {
-		return c.Verb != model.Delete
-	}))
-	released := without.endStrayReleases(func(string) bool { return false }, func(*model.Machine) bool { return true },
-		func(*model.MachineSet, []model.Change) bool { return true })
-	planned.Changes, planned.Problems = inOrder(released.addTo(changes)), append(planned.Problems, released.problems...)
+	after := p.Scene
+	after.Spoke = p.Spoke.After(
+		slices.DeleteFunc(slices.Clone(changes), func(c model.Change) bool { return c.Verb != model.Delete }))
+	released := rollout.Abandon(after)
+	planned.Changes, planned.Problems = inOrder(released.AddTo(changes)), append(planned.Problems, released.Problems...)
 	return planned
 }
 
@@ -169,13 +168,11 @@ func (p planner) letGo(set *model.MachineSet, planned *Plan, why string) []model
 }
 
 func orphaned(set *model.MachineSet) *model.MachineSet {
-	free := editable(set)
+	free := set.Editable()
 	for _, label := range []string{model.LabelPool, model.LabelManaged, model.LabelSubnet} {
 		delete(free.Labels, label)
 	}
-	for key, value := range ownScaleDown(set) {
-		annotate(free, key, value)
-	}
+	free.Annotate(rollout.OwnScaleDown(set))
 	maps.DeleteFunc(free.Annotations, func(key, _ string) bool { return strings.HasPrefix(key, annotations.Prefix) })
 	return free
 }

@@ -23,37 +23,33 @@ type shapedZone struct {
 	// misplaced is true when the set is to move to another subnet, but cannot yet.
 	misplaced bool
 	// difference is a sentence if the set departs from the pool and stays so.
-	// Otherwise, outdated holds the Machines that do.
+	// Otherwise, drifted holds the Machines that do, with the fields that only a new one can have.
 	difference string
-	outdated   []*model.Machine
+	drifted    map[*model.Machine]model.Fields
 	// patched holds the providerSpecs that would bring running Machines up to date in place.
 	patched map[*model.Machine]model.ProviderSpec
-}
 
-type shaping struct {
-	findings
-
-	zones           []shapedZone
-	awaitsPreflight bool
+	// reshaped is true when the pool, and not a fallback, changes the set's template.
+	reshaped bool
+	// fallback is the type in use, if it is not the set's own.
+	fallback string
+	// stuck Machines are deleted, so that the set tries again.
+	stuck []*model.Machine
 }
 
 // shape works out each set's providerSpec. A zone for which there can be none is left alone from here on.
-func (p planner) shape(sized []sizedZone) shaping {
-	var shaped shaping
+func (p planner) shape(sized []sizedZone, found *problem.Findings) (zones []shapedZone, awaitsPreflight bool) {
 	for _, z := range sized {
 		next, verdict := p.shapeZone(z)
-		if verdict.Problem != nil {
-			shaped.report(verdict.Problem)
-		}
+		found.Report(verdict.Problem)
 		for _, warning := range verdict.Warnings {
-			if !slices.ContainsFunc(shaped.warnings, func(given *problem.Problem) bool { return *given == *warning }) {
-				shaped.warn(warning)
+			if !slices.ContainsFunc(found.Warnings, func(given *problem.Problem) bool { return *given == *warning }) {
+				found.Warn(warning)
 			}
 		}
-		shaped.awaitsPreflight = shaped.awaitsPreflight || verdict.Pending
-		shaped.zones = append(shaped.zones, next)
+		zones, awaitsPreflight = append(zones, next), awaitsPreflight || verdict.Pending
 	}
-	return shaped
+	return zones, awaitsPreflight
 }
 
 func (p planner) shapeZone(sized sizedZone) (shapedZone, model.Preflight) {
@@ -61,7 +57,7 @@ func (p planner) shapeZone(sized sizedZone) (shapedZone, model.Preflight) {
 	if z.set != nil {
 		z.spec = p.ownSpec(z.set)
 	}
-	if p.layout.generator == nil || (z.held() && !p.owns(z.set)) {
+	if p.layout.Generator == nil || (z.held() && !p.owns(z.set)) {
 		return z, model.Preflight{}
 	}
 
@@ -76,7 +72,7 @@ func (p planner) shapeZone(sized sizedZone) (shapedZone, model.Preflight) {
 
 	var verdict model.Preflight
 	if proposed != z.spec && (z.action == create || (p.options.Override && !z.held())) {
-		verdict = p.layout.preflight(z.Placement, z.spec, proposed)
+		verdict = p.preflight(z.Placement, z.spec, proposed)
 		switch {
 		case verdict.Problem == nil && !verdict.Pending:
 			z.spec, z.note = proposed, verdict.Note
@@ -94,7 +90,7 @@ func (p planner) shapeZone(sized sizedZone) (shapedZone, model.Preflight) {
 	case proposed != z.spec:
 		z.difference = fmt.Sprintf("MachineSet %s would need: %s.", z.set.Name, z.spec.Diff(proposed))
 	default:
-		z.outdated, z.patched = p.compareMachines(z, record.Dropped)
+		p.compareMachines(&z, record.Dropped)
 	}
 	return z, verdict
 }
@@ -103,22 +99,25 @@ func (p planner) shapeZone(sized sizedZone) (shapedZone, model.Preflight) {
 // It is the very same text if the set has it already.
 func (p planner) propose(z shapedZone) (model.Applied, error) {
 	if z.action == create {
-		return p.layout.generator.New(z.Placement)
+		return p.layout.Generator.New(z.Placement)
 	}
-	applied, err := p.layout.generator.Apply(z.spec, z.Zone, z.set.Stated().Fields)
+	applied, err := p.layout.Generator.Apply(z.spec, z.Zone, z.set.Stated().Fields)
 	if err == nil && z.action == move {
 		applied.Spec, err = applied.Spec.With(z.Move)
 	}
 	return applied, err
 }
 
-// reshape gives a copy of a set the zone's providerSpec, with all that has to change in the same patch.
-func (p planner) reshape(want *model.MachineSet, z typedZone) {
-	want.ProviderSpec = z.spec
-	for key, value := range z.annotations {
-		annotate(want, key, value)
+// preflight judges a providerSpec before a set gets it. A braked pool keeps every template that exists.
+func (p planner) preflight(at model.Placement, current, proposed model.ProviderSpec) model.Preflight {
+	switch {
+	case p.braked() && current != "":
+		return model.Preflight{Problem: p.badAnnotations[0]}
+	case p.layout.Preflight != nil:
+		return p.layout.Preflight(at, current, proposed)
+	default:
+		return model.Preflight{}
 	}
-	p.followTraits(want, z.set)
 }
 
 func generationProblem(zone string, err error) *problem.Problem {

@@ -20,18 +20,12 @@ type sizedZone struct {
 	bounds *Bounds
 }
 
-type sizing struct {
-	findings
-
-	zones []sizedZone
-}
-
 // avoidedZones joins the pool's list with its cluster's.
 func (p planner) avoidedZones() []string {
 	// CheckAnnotations reports it.
 	zones, _ := annotations.ReadAvoidZones(p.Cluster.Annotations[annotations.AvoidZones])
 	zones = slices.Concat(p.options.AvoidZones, zones)
-	for _, at := range p.layout.placements {
+	for _, at := range p.layout.Placements {
 		if at.Within != "" && slices.Contains(zones, at.Within) {
 			zones = append(zones, at.Zone)
 		}
@@ -40,25 +34,26 @@ func (p planner) avoidedZones() []string {
 }
 
 // size gives each zone its share. A zone that is left alone keeps one, so that a fault moves no machines.
-func (p planner) size(paired []pairedZone, avoided []string) sizing {
-	sized := sizing{findings: findings{warnings: p.unknownAvoidedZones(paired)}, zones: make([]sizedZone, len(paired))}
-	if len(paired) > 0 && !slices.ContainsFunc(paired,
-		func(z pairedZone) bool { return !slices.Contains(avoided, z.Zone) }) {
+func (p planner) size(paired []pairedZone, found *problem.Findings) []sizedZone {
+	p.warnOfUnknownZones(paired, found)
+	zones, avoided := make([]sizedZone, len(paired)), p.avoided
+	isUsed := func(z pairedZone) bool { return !slices.Contains(avoided, z.Zone) }
+	if len(paired) > 0 && !slices.ContainsFunc(paired, isUsed) {
 		avoided = nil
-		sized.warn(problem.New(problem.AvoidZonesIgnored,
+		found.Warn(problem.New(problem.AvoidZonesIgnored,
 			"Annotation %s names every zone of the pool, which therefore stays where it is.",
 			annotations.AvoidZones).Fix("Add another zone to the pool."))
 	}
 
 	var sharing []*sizedZone
 	for i, z := range paired {
-		sized.zones[i] = sizedZone{pairedZone: z, avoided: slices.Contains(avoided, z.Zone)}
+		zones[i] = sizedZone{pairedZone: z, avoided: !isUsed(z)}
 		if p.Pool.Spec.Autoscaling != nil {
-			sized.zones[i].bounds = &Bounds{}
+			zones[i].bounds = &Bounds{}
 		}
-		if !sized.zones[i].avoided {
-			sized.zones[i].share = z.size()
-			sharing = append(sharing, &sized.zones[i])
+		if !zones[i].avoided {
+			zones[i].share = z.size()
+			sharing = append(sharing, &zones[i])
 		}
 	}
 	switch spec := p.Pool.Spec; {
@@ -71,7 +66,7 @@ func (p planner) size(paired []pairedZone, avoided []string) sizing {
 			sharing[i].bounds, sharing[i].share = &bounds, min(max(sharing[i].share, bounds.Min), bounds.Max)
 		}
 	}
-	return sized
+	return zones
 }
 
 // size is the zone's present replicas without a surge.
@@ -85,18 +80,15 @@ func (z pairedZone) size() int32 {
 // claim leaves out replicas that wait to be removed. They go in any order, which would pass the remainder around.
 func (p planner) claim(z *sizedZone) int32 { return z.size() - rebalanceOf(z.set).Surplus }
 
-// unknownAvoidedZones looks at the pool's own list only: a cluster's is for all its pools, wherever they are.
-func (p planner) unknownAvoidedZones(paired []pairedZone) []*problem.Problem {
+// warnOfUnknownZones looks at the pool's own list only: a cluster's is for all its pools, wherever they are.
+func (p planner) warnOfUnknownZones(paired []pairedZone, found *problem.Findings) {
 	unknown := slices.DeleteFunc(slices.Clone(p.options.AvoidZones), func(zone string) bool {
 		return slices.ContainsFunc(paired, func(z pairedZone) bool { return z.Zone == zone || z.Within == zone }) ||
 			slices.ContainsFunc(p.Owned(), func(set *model.MachineSet) bool { return p.layout.zoneOf(set) == zone })
 	})
-	if len(unknown) == 0 || p.layout.inDoubt() {
-		return nil
-	}
-	return []*problem.Problem{
-		problem.New(problem.AvoidZonesIgnored, "Annotation %s names %s, but the pool has no such zone.",
-			annotations.AvoidZones, phrase.List(unknown)).Fix("Spell each zone as `poolkeeper plan` shows it."),
+	if len(unknown) > 0 && !p.layout.inDoubt() {
+		found.Warn(problem.New(problem.AvoidZonesIgnored, "Annotation %s names %s, but the pool has no such zone.",
+			annotations.AvoidZones, phrase.List(unknown)).Fix("Spell each zone as `poolkeeper plan` shows it."))
 	}
 }
 

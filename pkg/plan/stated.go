@@ -45,7 +45,7 @@ func (p planner) stillInUse(z shapedZone, dropped []string) []string {
 
 // differing is empty for a providerSpec that cannot be read.
 func (p planner) differing(spec model.ProviderSpec, zone string, earlier []string) []string {
-	applied, _ := p.layout.generator.Apply(spec, zone, earlier)
+	applied, _ := p.layout.Generator.Apply(spec, zone, earlier)
 	return applied.Differing
 }
 

@@ -6,12 +6,13 @@ import (
 	"slices"
 
 	"poolkeeper.io/poolkeeper/pkg/annotations"
+	"poolkeeper.io/poolkeeper/pkg/capacity"
 	"poolkeeper.io/poolkeeper/pkg/model"
 )
 
 // rebalanceOf is zero for nil, and for an annotation that makes no sense.
 func rebalanceOf(set *model.MachineSet) annotations.RebalanceRecord {
-	r := recordIn[annotations.RebalanceRecord](set, annotations.Rebalance)
+	r := model.RecordIn[annotations.RebalanceRecord](set, annotations.Rebalance)
 	if r.Total <= 0 || r.Total > annotations.MaxReplicas {
 		return annotations.RebalanceRecord{}
 	}
@@ -31,7 +32,7 @@ type targets struct {
 }
 
 // targets takes the sets whose Machines count as the pool's.
-func (p planner) targets(zones []rollingZone, left []leftover, members []*model.MachineSet) targets {
+func (p planner) targets(zones []shapedZone, left []leftover, members []capacity.Set) targets {
 	var t targets
 	for _, z := range zones {
 		if z.held() {
@@ -43,7 +44,7 @@ func (p planner) targets(zones []rollingZone, left []leftover, members []*model.
 	var present, surplus int32
 	var records []annotations.RebalanceRecord
 	for _, set := range members {
-		record := rebalanceOf(set)
+		record := rebalanceOf(set.MachineSet)
 		present, surplus = present+min(set.Size(), annotations.MaxReplicas), surplus+record.Surplus
 		if record.Total > 0 {
 			records = append(records, record)
@@ -57,7 +58,7 @@ func (p planner) targets(zones []rollingZone, left []leftover, members []*model.
 	}
 
 	giving := slices.ContainsFunc(left, func(l leftover) bool { return l.mayGo && l.set.Size() > 0 }) ||
-		slices.ContainsFunc(zones, func(z rollingZone) bool { return !z.held() && z.size() > z.share })
+		slices.ContainsFunc(zones, func(z shapedZone) bool { return !z.held() && z.size() > z.share })
 	if shares := sharesOf(zones, left); giving {
 		t.earlier, t.shares = earlierTotal(records, shares, present-surplus), shares
 	} else if surplus > 0 { // A set that was giving is left alone just now.
@@ -76,10 +77,10 @@ func (p planner) targets(zones []rollingZone, left []leftover, members []*model.
 }
 
 // earlierReplicas errs on the low side. A set that has only just joined the pool is no sign that its size was lowered.
-func (p planner) earlierReplicas(members []*model.MachineSet, records []annotations.RebalanceRecord) int32 {
+func (p planner) earlierReplicas(members []capacity.Set, records []annotations.RebalanceRecord) int32 {
 	var earlier int32
 	for _, set := range members {
-		if p.InStatus(set) {
+		if p.InStatus(set.MachineSet) {
 			earlier += min(set.Size(), annotations.MaxReplicas)
 		}
 	}
@@ -109,7 +110,7 @@ func earlierTotal(records []annotations.RebalanceRecord, shares string, withoutS
 }
 
 // sharesOf changes with any edit after which the sets may have to be given Machines again.
-func sharesOf(zones []rollingZone, left []leftover) string {
+func sharesOf(zones []shapedZone, left []leftover) string {
 	var parts []string
 	for _, z := range zones {
 		if !z.held() {
@@ -138,7 +139,7 @@ func (z sizedZone) room() int32 {
 
 // toppedUp adds to the smallest sets what the others give up. A set is given that once: to add again
 // what the autoscaler has removed would be a fight.
-func (t targets) toppedUp(zones []rollingZone, left []leftover) []int32 {
+func (t targets) toppedUp(zones []shapedZone, left []leftover) []int32 {
 	sizes, lacking := slices.Clone(t.sizes), t.need
 	for _, size := range sizes {
 		lacking -= size

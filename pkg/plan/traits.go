@@ -33,14 +33,14 @@ func sizeAnnotations() []string {
 func (p planner) followTraits(want, set *model.MachineSet) {
 	labelled := architectureIn(want.Annotations[annotationCapacityLabels])
 	reshaped := set == nil || set.ProviderSpec != want.ProviderSpec
-	if p.layout.generator == nil || (!reshaped && labelled == "") {
+	if p.layout.Generator == nil || (!reshaped && labelled == "") {
 		return
 	}
 	var was model.Traits
 	if set != nil {
-		was = p.layout.generator.Traits(set.ProviderSpec)
+		was = p.layout.Generator.Traits(set.ProviderSpec)
 	}
-	is := p.layout.generator.Traits(want.ProviderSpec)
+	is := p.layout.Generator.Traits(want.ProviderSpec)
 	if is.Size != was.Size {
 		for _, key := range sizeAnnotations() {
 			delete(want.Annotations, key)
@@ -74,7 +74,7 @@ func (p planner) isSurely(set *model.MachineSet, architecture string) bool {
 // any set of theirs will do, since a cluster's pools boot one operating system unless someone has said otherwise.
 func (p planner) lenderOf(image string, isNew bool) *model.MachineSet {
 	boots := func(set *model.MachineSet) bool {
-		return image != "" && p.layout.generator.Traits(set.ProviderSpec).Image == image
+		return image != "" && p.layout.Generator.Traits(set.ProviderSpec).Image == image
 	}
 	isWorkers := func(set *model.MachineSet) bool {
 		return set.Pool() == model.RoleWorker ||

@@ -106,3 +106,15 @@ func (p *Problem) Error() string {
 	}
 	return p.Message + " " + p.Remedy
 }
+
+// Findings collects problems, which become conditions, and warnings, which are only events.
+type Findings struct{ Problems, Warnings []*Problem }
+
+// Report skips nil.
+func (f *Findings) Report(fault *Problem) {
+	if fault != nil {
+		f.Problems = append(f.Problems, fault)
+	}
+}
+
+func (f *Findings) Warn(warning *Problem) { f.Warnings = append(f.Warnings, warning) }

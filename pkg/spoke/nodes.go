@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/watch"
 
+	"poolkeeper.io/poolkeeper/pkg/annotations"
 	readiness "poolkeeper.io/poolkeeper/pkg/apis/readiness/v1alpha1"
 	"poolkeeper.io/poolkeeper/pkg/model"
 )
@@ -89,7 +90,8 @@ type nodeParts struct{ metadata, spec, status []byte }
 // isKept tells whether trimNode reads a field of the metadata.
 func isKept(f protoField) bool {
 	if f.number == metadataAnnotations {
-		return bytes.HasPrefix(valueOf(f.value(), entryKey), []byte(readiness.TaintPrefix))
+		key := valueOf(f.value(), entryKey)
+		return bytes.HasPrefix(key, []byte(readiness.TaintPrefix)) || string(key) == annotations.Machine
 	}
 	return f.number != metadataManagedFields
 }

@@ -28,6 +28,7 @@ func TestAWatchedNodeIsAlwaysAsAListShowsIt(t *testing.T) {
 			func(n *corev1.Node) { n.Status.Conditions[0].Type = corev1.NodeDiskPressure },
 			func(n *corev1.Node) { n.Status.Images = []corev1.ContainerImage{{Names: []string{word}}} },
 			func(n *corev1.Node) { n.Annotations = map[string]string{"note": word} },
+			func(n *corev1.Node) { n.Annotations = map[string]string{"machine.openshift.io/machine": word} },
 			func(n *corev1.Node) {
 				n.Annotations = map[string]string{"readiness.k8s.io/bootstrap-completed-" + word: ""}
 			},

@@ -198,6 +198,7 @@ func trimNode(node *corev1.Node) *model.Node {
 	trimmed := &model.Node{Meta: metaOf(node), LabelsAndTaints: model.LabelsAndTaints{
 		NodeLabels: node.Labels, Taints: node.Spec.Taints,
 	}, Cordoned: node.Spec.Unschedulable}
+	_, trimmed.HadMachine = node.Annotations[annotations.Machine]
 	for key := range node.Annotations {
 		if strings.HasPrefix(key, readiness.TaintPrefix) {
 			trimmed.Completions = append(trimmed.Completions, key)

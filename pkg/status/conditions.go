@@ -43,7 +43,7 @@ func (b *builder) setUnsupportedConfiguration(o outcome) {
 	switch problems := about(o.problems, model.UnsupportedConfiguration); {
 	case len(problems) > 0:
 		b.report(model.UnsupportedConfiguration, corev1.ConditionTrue, problems)
-	case (o.Pending || o.lookupFailed()) && b.get(model.UnsupportedConfiguration).Reason == string(problem.NameTooLong):
+	case (o.Pending || o.lookupFailed()) && b.last.NameTooLong:
 		// The names follow from the zones, which are not known just now.
 	default:
 		b.set(model.UnsupportedConfiguration, corev1.ConditionFalse, "ConfigurationSupported",

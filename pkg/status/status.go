@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -39,11 +40,14 @@ type Findings struct {
 type builder struct {
 	pool   *hivev1.MachinePool
 	status hivev1.MachinePoolStatus
-	now    metav1.Time
+	// last is what the status said before.
+	last model.Reported
+	now  metav1.Time
 }
 
 func newBuilder(p *hivev1.MachinePool, now time.Time) *builder {
 	b := &builder{pool: p, status: *p.Status.DeepCopy(), now: metav1.NewTime(now).Rfc3339Copy()}
+	b.last = model.ReportedIn(p.Status)
 	b.status.ControlledByReplica = cmp.Or(b.status.ControlledByReplica, new(int64(0)))
 	return b
 }
@@ -101,6 +105,10 @@ func (b *builder) remove(conditionType string) {
 		func(c hivev1.Condition) bool { return c.Type == conditionType })
 }
 
+func (b *builder) setObservedGeneration() {
+	b.set(model.ObservedGeneration, corev1.ConditionTrue, "Reconciled", strconv.FormatInt(b.pool.Generation, 10))
+}
+
 // Reached returns the status after a pass that saw its spoke.
 func Reached(f Findings, now time.Time) hivev1.MachinePoolStatus {
 	b := newBuilder(f.After.Pool, now)
@@ -152,8 +160,10 @@ func Unreached(
 		b.set(model.ClusterReachable, corev1.ConditionFalse, obstacle.Reason, message)
 		// The stored time is cut to the second, and grace must not end early.
 		expires = b.get(model.ClusterReachable).LastTransitionTime.Add(grace + min(grace, time.Second))
-		if last := b.get(model.Ready).Status; !now.Before(expires) ||
-			b.readyBeforeEdit() || (last != corev1.ConditionTrue && last != corev1.ConditionFalse) {
+		// Ready=True for an older spec must not pass for that of the new one.
+		edited := b.last.Generation != 0 && b.last.Generation != p.Generation
+		stands := b.last.Ready == corev1.ConditionFalse || (b.last.Ready == corev1.ConditionTrue && !edited)
+		if !stands || !now.Before(expires) {
 			b.set(model.Ready, corev1.ConditionUnknown, problem.ClusterUnreachable,
 				"The pool's Nodes cannot be seen. "+obstacle.Error())
 			expires = time.Time{}

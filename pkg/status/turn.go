@@ -35,8 +35,7 @@ func SoakEnds(status hivev1.MachinePoolStatus, soak time.Duration) time.Time {
 
 // setTurn comes after UpToDate and Ready, which it reads.
 func (b *builder) setTurn(f Findings, now time.Time) {
-	holds := b.get(model.RolloutTurn).Status == corev1.ConditionTrue
-	if !holds && (!f.TurnOffered || b.get(model.Progressing).Reason != health.AwaitingTurn) {
+	if !b.last.HasTurn && (!f.TurnOffered || b.get(model.Progressing).Reason != health.AwaitingTurn) {
 		return
 	}
 	var drift plan.Drift
@@ -44,7 +43,7 @@ func (b *builder) setTurn(f Findings, now time.Time) {
 		drift = *f.Plan.Drift
 	}
 	options := annotations.ReadOptions(b.pool.Annotations)
-	open, _ := options.Window(now)
+	open, _ := options.Window.At(now)
 	upToDate, ready := b.get(model.UpToDate).Status == corev1.ConditionTrue, b.get(model.Ready).
 		Status == corev1.ConditionTrue
 	keep := func(reason problem.Reason, message string) {
@@ -55,14 +54,14 @@ func (b *builder) setTurn(f Findings, now time.Time) {
 	case !f.After.LimitsRollouts, !asks, b.pool.DeletionTimestamp != nil:
 		b.remove(model.RolloutTurn)
 	case f.Plan.Pending:
-	case f.Plan.Drift == nil, !ready, drift.Stall.Reason() == health.RolloutHalted:
+	case f.Plan.Drift == nil, !ready, drift.Stall == health.RolloutHalted:
 		keep(turnHalted, "The pool keeps its turn while it is in trouble, so that the change spreads no further.")
 	case upToDate:
 		keep(turnSoaking, "The pool keeps its turn until it has been up to date and Ready for "+f.Soak.String()+".")
 		if !now.Before(SoakEnds(b.status, f.Soak)) {
 			b.remove(model.RolloutTurn)
 		}
-	case options.RolloutPaused, !open:
+	case options.MaxSurge.Pauses(), !open:
 		b.remove(model.RolloutTurn)
 	default:
 		keep(turnRolling, "The pool may replace its outdated Machines.")

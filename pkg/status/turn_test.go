@@ -55,7 +55,8 @@ func holdingATurn(t *testing.T) *queued {
 func (q *queued) after(d time.Duration) string {
 	q.Now = q.Now.Add(d)
 	planned := planWith()
-	planned.Drift = &plan.Drift{Outdated: q.outdated}
+	planned.Drift = &plan.Drift{}
+	planned.Drift.Outdated = q.outdated
 	verdict := health.Verdict{
 		Ready:       hivev1.Condition{Type: model.Ready, Status: q.ready},
 		Progressing: hivev1.Condition{Type: model.Progressing, Status: corev1.ConditionFalse, Reason: q.progressing},

@@ -1,0 +1,180 @@
+// Package rollout replaces a pool's outdated Machines. It is pure, and all its state is on the spoke, so a restart
+// loses nothing. Observe gives each Machine its Cause, and Next takes a step: a surge, or under autoscaling a release.
+package rollout
+
+import (
+	"slices"
+	"time"
+
+	"poolkeeper.io/poolkeeper/pkg/annotations"
+	"poolkeeper.io/poolkeeper/pkg/capacity"
+	"poolkeeper.io/poolkeeper/pkg/health"
+	"poolkeeper.io/poolkeeper/pkg/model"
+	"poolkeeper.io/poolkeeper/pkg/util/order"
+)
+
+// Policy is what a pool's rollout may do.
+type Policy struct {
+	// Surge is nil if no Machine is to be replaced.
+	Surge  *annotations.SurgeLimit
+	Window annotations.Window
+	// Hold, unless it is zero, is why no step may begin. Those under way finish.
+	Hold Stall
+}
+
+// Input is a pool, with what planning has found out about it.
+type Input struct {
+	model.Scene
+	Policy
+
+	// InDoubt is true when it is not known where the sets should be, and Guessed when no answer is on its way either.
+	InDoubt, Guessed bool
+	// SparesWorkers is true when no ready Machine may go, for the sake of the cluster's last workers.
+	SparesWorkers bool
+	// FallsBack is true when a fallback deals with the Machines whose type cannot launch.
+	FallsBack bool
+	// HasOwnType tells whether a Machine is of the pool's instance type, and not of a fallback type.
+	HasOwnType func(*model.Machine) bool
+}
+
+// Step is how far one set gets in a pass.
+type Step struct {
+	// Target is the size that the set is headed for. Its Replicas include the Surge and any surplus.
+	Target, Replicas, Surge int32
+}
+
+// Surplus counts the replicas that wait to be removed.
+func (s Step) Surplus() int32 { return s.Replicas - s.Surge - s.Target }
+
+// Set is the set of one wanted zone.
+type Set struct {
+	// Object is nil if the pool has no set there.
+	Object *model.MachineSet
+	// Held sets are left alone. Foreign ones are held because someone else is in charge, and take no record either.
+	Held, Foreign bool
+	// HidesMachines is true when the set may have Machines that the snapshot lacks.
+	HidesMachines bool
+	// Reshaped is true when the pool changes the set's providerSpec in this pass. HasTemplate is true when nothing
+	// changes its template: else the spoke's controller may see that a Machine is missing before it sees the template.
+	Reshaped, HasTemplate bool
+	// Min is the set's lower autoscaling bound.
+	Min int32
+	// Drifted holds the fields that a Machine would need and cannot be given. One in another subnet may need none.
+	Drifted map[*model.Machine]model.Fields
+	// LackTaint Machines lack a NoExecute taint. Unpatched ones could be brought up to date in place, but are not.
+	// Stuck ones are deleted by a fallback.
+	LackTaint, Unpatched, Stuck []*model.Machine
+
+	// Observe fills in these. Released Machines are out of the set, and still serve. Unproven ones are ready, but
+	// their Node is cordoned or has yet to meet a rule.
+	Outdated, Released, Unproven []*model.Machine
+	// Step is filled in by the caller before Next, which changes its Surge and Replicas.
+	Step
+
+	record annotations.RolloutRecord
+	// machines are in the set, and all includes the released. Unusable ones are outdated, and of no use.
+	machines, all, unusable []*model.Machine
+	// releasing is true when Machines leave the set in this pass, and returning when they are being given back.
+	releasing, returning bool
+}
+
+func (s *Set) isOutdated(m *model.Machine) bool { return slices.Contains(s.Outdated, m) }
+
+func (s *Set) isUnproven(m *model.Machine) bool { return slices.Contains(s.Unproven, m) }
+
+// isReplacement tells whether the Machine was made since the edit that is being rolled out.
+func (s *Set) isReplacement(m *model.Machine) bool {
+	return s.record.Edit != "" && m.Created.After(s.record.Since)
+}
+
+// Rollout is one pool's rollout in one pass.
+type Rollout struct {
+	Input
+
+	causes map[string]Cause
+	sets   []*Set
+	budget *capacity.Budget
+	writes *model.Writes
+}
+
+// Report is what there is to say of a pool's outdated Machines.
+type Report struct {
+	health.Rollout
+
+	// Outdated counts them, with those that only a patch is missing from.
+	Outdated int
+	// Causes holds that of each one that has to be replaced, by name.
+	Causes map[string]Cause
+}
+
+// Next takes the next step: it ends those whose replacements are ready, and begins as many as the surge has room for.
+// The pool needs that many ready Machines, and has extra ones in sets that serve no wanted zone.
+func (r *Rollout) Next(budget *capacity.Budget, need, extra int32, writes *model.Writes) Report {
+	r.budget, r.writes = budget, writes
+	report := Report{Causes: r.causes}
+	for _, s := range r.sets {
+		r.endRelease(s)
+		report.Outdated += len(order.Distinct(slices.Concat(s.Outdated, s.Unpatched)))
+	}
+	if report.Outdated > 0 {
+		stall := r.stall()
+		if r.Surge != nil && !r.InDoubt {
+			r.step(stall, r.Surge.Of(need)-extra-r.extra())
+		}
+		report.Rollout = r.describe(stall, report.Outdated)
+	}
+	for _, s := range r.sets {
+		r.keepRecord(s)
+		r.holdOffScaleDown(s)
+		r.deleteUnusable(s)
+		r.retryFailed(s)
+	}
+	r.endStrayReleases()
+	return report
+}
+
+func (r *Rollout) step(stall Stall, room int32) {
+	for _, s := range r.sets {
+		switch {
+		case !s.standsStill(), r.lowerSurge(s, stall.Reason == health.RolloutHalted):
+		case stall != Stall{}, r.budget.Spare() < 0, len(s.unusable)+len(s.Stuck) > 0, r.Spoke.AwaitsRules:
+		case r.autoscales():
+			room -= r.release(s, room)
+		default:
+			room -= r.raiseSurge(s, room)
+		}
+	}
+}
+
+// standsStill tells whether a set has the very Machines that it asks for. Only then is a step safe.
+func (s *Set) standsStill() bool {
+	return !s.Held && s.Object != nil && !s.HidesMachines && len(s.Released) == 0 &&
+		s.Replicas == s.Object.Replicas && s.Surplus() == 0 && len(s.machines) == int(s.Replicas)
+}
+
+// extra is the number of Machines beyond the sets' targets: asked for, running, released or still draining.
+func (r *Rollout) extra() int32 {
+	extra := int32(len(r.Draining()))
+	for _, s := range r.sets {
+		extra += max(int32(len(s.machines)), s.Replicas) + int32(len(s.Released)) - s.Target
+	}
+	return extra
+}
+
+// standIns counts the other Machines that can be trusted with the work of one that is to go. If that one is unproven
+// itself, outdated ones like it will do: else a rule that no old Node meets would stop the cure.
+func (r *Rollout) standIns(s *Set, going *model.Machine, machines []*model.Machine) int32 {
+	return int32(len(where(machines, func(m *model.Machine) bool {
+		return m != going && r.Spoke.IsReady(m) &&
+			(!s.isUnproven(m) || (s.isUnproven(going) && s.isOutdated(m) && !s.isReplacement(m)))
+	})))
+}
+
+func (r *Rollout) autoscales() bool { return r.Pool.Spec.Autoscaling != nil }
+
+// isLate is never true for a caller that has no grace to go by.
+func (r *Rollout) isLate(deadline time.Time) bool { return r.Grace() > 0 && !r.Now.Before(deadline) }
+
+func where(machines []*model.Machine, fits func(*model.Machine) bool) []*model.Machine {
+	return slices.DeleteFunc(slices.Clone(machines), func(m *model.Machine) bool { return !fits(m) })
+}
