@@ -1,4 +1,4 @@
-// Package handback predicts what Hive's MachinePool controller would do to a pool that it got back. It is pure.
+// Package handback predicts what Hive's MachinePool controller would do to a pool that it got back.
 // What Hive would create, resize or overwrite is a change; what it would delete or refuse is a problem.
 package handback
 
@@ -33,8 +33,8 @@ type prediction struct {
 	ours plan.Plan
 }
 
-// Predict is for a pool that is not being deleted. Ours is poolkeeper's own plan for the scene.
-func Predict(scene model.Scene, layout provider.HiveLayout, ours plan.Plan) plan.Plan {
+// predict is for a pool that is not being deleted. Ours is poolkeeper's own plan for the scene.
+func predict(scene model.Scene, layout provider.HiveLayout, ours plan.Plan) plan.Plan {
 	p := prediction{Scene: scene, layout: layout, ours: ours}
 	predicted := plan.Plan{
 		Problems: slices.Concat(layout.Problems, p.obstacles()), Warnings: slices.Concat(layout.Warnings, p.ignored()),
@@ -46,8 +46,8 @@ func Predict(scene model.Scene, layout provider.HiveLayout, ours plan.Plan) plan
 	return predicted
 }
 
-// PredictRemoval is for a pool that is being deleted.
-func PredictRemoval(scene model.Scene) plan.Plan {
+// predictRemoval is for a pool that is being deleted.
+func predictRemoval(scene model.Scene) plan.Plan {
 	why := "the pool is being deleted"
 	if annotations.ReadOptions(scene.Pool.Annotations).Orphan {
 		why += ", and Hive ignores the policy Orphan"

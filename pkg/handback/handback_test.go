@@ -12,6 +12,7 @@ import (
 
 	"poolkeeper.io/poolkeeper/pkg/annotations"
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
+	"poolkeeper.io/poolkeeper/pkg/handback"
 	"poolkeeper.io/poolkeeper/pkg/model"
 	"poolkeeper.io/poolkeeper/pkg/providers/aws/account"
 	"poolkeeper.io/poolkeeper/pkg/reconcile"
@@ -39,7 +40,8 @@ func newWorld(t *testing.T, platform, fields, cluster string, sets ...string) *w
 // No cloud can be asked.
 func assertPrediction(t *testing.T, w *world, want ...string) {
 	t.Helper()
-	predicted := reconcile.NewPlanner(nil, account.Policy{}, nil).AsHive().Plan(t.Context(), w.Scene)
+	planner := reconcile.Planner{Clouds: reconcile.NewClouds(nil, account.Policy{}, nil)}
+	predicted := handback.Plan(t.Context(), planner, w.Scene)
 	var found []string
 	for _, change := range predicted.Changes {
 		found = append(found, change.String())

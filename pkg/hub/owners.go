@@ -15,12 +15,6 @@ import (
 	"poolkeeper.io/poolkeeper/pkg/model"
 )
 
-// Finder is the part of a Reader that finds owners.
-type Finder interface {
-	Pool(context.Context, types.NamespacedName) (*hivev1.MachinePool, error)
-	Cluster(context.Context, types.NamespacedName) (*hivev1.ClusterDeployment, error)
-}
-
 // NamesOtherOwner tells whether a set's owner annotation is there, and is not the pool's.
 func NamesOtherOwner(set *model.MachineSet, p *hivev1.MachinePool) bool {
 	owner := set.Annotations[annotations.Owner]
@@ -28,7 +22,7 @@ func NamesOtherOwner(set *model.MachineSet, p *hivev1.MachinePool) bool {
 }
 
 // OtherOwners returns the value for scene.OtherOwners, sorted. It reads nothing unless a set names another owner.
-func OtherOwners(ctx context.Context, hub Finder, scene model.Scene) ([]string, error) {
+func OtherOwners(ctx context.Context, hub Source, scene model.Scene) ([]string, error) {
 	named := map[string]bool{}
 	for _, set := range scene.Spoke.Sets {
 		if set.Pool() == scene.Pool.Spec.Name && NamesOtherOwner(set, scene.Pool) {
@@ -50,7 +44,7 @@ func OtherOwners(ctx context.Context, hub Finder, scene model.Scene) ([]string, 
 }
 
 // servesSpoke tells whether the pool exists, with a cluster of that infraID. Where decoding lost the answer, it is yes.
-func servesSpoke(ctx context.Context, hub Finder, key types.NamespacedName, infraID string) (bool, error) {
+func servesSpoke(ctx context.Context, hub Source, key types.NamespacedName, infraID string) (bool, error) {
 	owner, err := hub.Pool(ctx, key)
 	if err != nil || owner == nil {
 		return false, err

@@ -28,7 +28,8 @@ const (
 	poolCRD     = "machinepools." + hivev1.Group
 	clusterCRD  = "clusterdeployments." + hivev1.Group
 
-	readTimeout = 30 * time.Second
+	// Timeout bounds one request to the hub.
+	Timeout = 30 * time.Second
 )
 
 // CRDKind is that of a CustomResourceDefinition. Only its metadata is read.
@@ -36,7 +37,14 @@ func CRDKind() schema.GroupVersionKind {
 	return schema.GroupVersionKind{Group: "apiextensions.k8s.io", Version: "v1", Kind: "CustomResourceDefinition"}
 }
 
-// Reader reads single objects, from a cache or from the hub. One that does not exist is nil, and no error.
+// Source gives single objects, from a cache or from the hub. One that does not exist is nil, and no error.
+type Source interface {
+	Pool(context.Context, types.NamespacedName) (*hivev1.MachinePool, error)
+	Cluster(context.Context, types.NamespacedName) (*hivev1.ClusterDeployment, error)
+	Terminating(ctx context.Context, namespace string) (bool, error)
+}
+
+// Reader is the real Source.
 type Reader struct {
 	// Client has a scheme with this package's types.
 	Client client.Reader
@@ -89,7 +97,7 @@ func (r Reader) Terminating(ctx context.Context, name string) (bool, error) {
 func (r Reader) get(ctx context.Context, kind, resource string, key types.NamespacedName,
 	into client.Object,
 ) (bool, error) {
-	ctx, cancel := context.WithTimeout(ctx, readTimeout)
+	ctx, cancel := context.WithTimeout(ctx, Timeout)
 	defer cancel()
 	err := r.Client.Get(ctx, key, into)
 	if client.IgnoreNotFound(err) != nil {

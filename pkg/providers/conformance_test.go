@@ -63,7 +63,7 @@ func (s *subject) install() {
 }
 
 func (s *subject) plan() plan.Plan {
-	return reconcile.Planner{AWS: s.clouds.AWS, Clouds: s.clouds}.Plan(s.t.Context(), s.Scene)
+	return reconcile.Planner{Clouds: s.clouds}.Plan(s.t.Context(), s.Scene)
 }
 
 // pass fails if a second plan has more to do.

@@ -59,12 +59,12 @@ func (a *admitting) Reserve() (func(), bool) {
 	return func() {}, true
 }
 
-func (a *admitting) Store(ctx context.Context, change model.Change) (stored model.Object, err error) {
+func (a *admitting) Write(ctx context.Context, change model.Change) (stored model.Object, err error) {
 	a.count(func() { a.sent[change.Object().Kind()]++ })
 	if change.After, err = a.webhook(change); err != nil {
 		return nil, err
 	}
-	return change.After, a.Write(ctx, change)
+	return a.world.Write(ctx, change)
 }
 
 // editingSets is a webhook that edits a copy of each set.

@@ -40,9 +40,8 @@ func (h *liveHub) Terminating(context.Context, string) (bool, error) { return h.
 
 // withLiveHub starts the hub off as the cache has it.
 func (w *world) withLiveHub() *liveHub {
-	live := &liveHub{pool: w.Pool.DeepCopy(), cluster: w.Cluster.DeepCopy()}
-	w.runner.Live = live
-	return live
+	w.live = &liveHub{pool: w.Pool.DeepCopy(), cluster: w.Cluster.DeepCopy()}
+	return w.live
 }
 
 func (w *world) deletePool() *liveHub {

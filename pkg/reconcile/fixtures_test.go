@@ -1,12 +1,14 @@
 package reconcile_test
 
 import (
+	"cmp"
 	"context"
 	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
 
+	"golang.org/x/time/rate"
 	"k8s.io/apimachinery/pkg/types"
 
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
@@ -26,6 +28,8 @@ type world struct {
 	t      *testing.T
 	runner *reconcile.Runner
 	memory reconcile.Memory
+	// live is the hub past its cache. While it is nil, the two agree.
+	live *liveHub
 	// hubError is the answer to a patch of the pool's metadata.
 	hubError error
 	// outage is why the spoke cannot be reached.
@@ -48,7 +52,11 @@ func inWorld(t *testing.T, test func(*testing.T, *world)) {
 		w.Populate()
 		noSecret := func(context.Context, types.NamespacedName) (map[string][]byte, error) { return nil, nil }
 		w.runner = &reconcile.Runner{
-			Planner: reconcile.Planner{Secrets: noSecret}, Hub: w, Spokes: w, RegistrationGrace: pooltest.Grace,
+			Planner: reconcile.Planner{Secrets: noSecret, Reader: &liveHub{}, RegistrationGrace: pooltest.Grace},
+			Hub:     w, Spokes: w, PromptReports: rate.NewLimiter(rate.Inf, 0),
+			Contested: func(context.Context, *hivev1.ClusterDeployment) *problem.Problem { return nil },
+			Wake:      func(types.NamespacedName) {},
+			Urgent:    func(types.NamespacedName) bool { return false },
 		}
 		test(t, w)
 	})
@@ -56,6 +64,7 @@ func inWorld(t *testing.T, test func(*testing.T, *world)) {
 
 // run makes one pass, and returns the wait until the next, which is zero if none is due.
 func (w *world) run() (time.Duration, error) {
+	w.runner.Live = cmp.Or(w.live, &liveHub{pool: w.Pool.DeepCopy(), cluster: w.Cluster.DeepCopy()})
 	again, err := w.runner.Run(w.t.Context(), &w.memory, w.Pool.DeepCopy(), w.Cluster)
 	return max(0, time.Until(again)), err
 }
@@ -91,12 +100,12 @@ func (*world) Leave(types.NamespacedName) {}
 
 func (*world) Reserve() (func(), bool) { return func() {}, true }
 
-func (w *world) Write(_ context.Context, change model.Change) error {
+func (w *world) Write(_ context.Context, change model.Change) (model.Object, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	err := w.spokeErrors[change.Object().Kind()]
 	if err == nil {
 		w.Spoke = w.Spoke.After([]model.Change{change})
 	}
-	return err
+	return change.After, err
 }

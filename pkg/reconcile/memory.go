@@ -1,9 +1,13 @@
 package reconcile
 
 import (
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
+	"poolkeeper.io/poolkeeper/pkg/apply"
 	"poolkeeper.io/poolkeeper/pkg/health"
 	"poolkeeper.io/poolkeeper/pkg/lookup"
 	"poolkeeper.io/poolkeeper/pkg/plan"
@@ -13,28 +17,45 @@ import (
 
 // Memory is what one pool's passes hand on. The zero value is that after a restart; losing it costs time, never safety.
 type Memory struct {
-	timers
+	// Lookups says how fresh the cloud's answers have to be.
+	Lookups lookup.Schedule
 
 	uid types.UID
 	// written is the pool as our last write or read of the hub found it, until the hub's cache has caught up.
 	written *hivev1.MachinePool
-	// unsaved is an ownership record that the status may lack.
-	unsaved plan.Ownership
-	// lookups says how fresh the cloud's answers have to be.
-	lookups lookup.Schedule
-
 	// terminating is true once the hub has said that the pool goes with its namespace or a CRD.
 	terminating bool
+	// launchingSince is since when each of those sets lacks Machines.
+	launchingSince map[setSize]time.Time
+	// pendingSince is since when the layout lacks an answer, and overtakenSince since when each plan has been dropped.
+	pendingSince, overtakenSince time.Time
+
+	writes apply.Memory
+	// unsaved is an ownership record that the status may lack, and keepOwnershipUntil is when it may shrink.
+	unsaved            plan.Ownership
+	keepOwnershipUntil time.Time
+
+	health    health.Memory
+	machines  *MachineCounts
+	announced map[problem.Problem]bool
 	// statusRefusal is why the hub refused the last status, if it did.
 	statusRefusal string
-
-	retries          retries
-	backgroundWrites backgroundWrites
-	repairs          repairs
-	announced        map[problem.Problem]bool
-	health           health.Memory
-	machines         *MachineCounts
+	// reportAt is when a routine status that was put off is due, and outageReportAt when that of an outage is.
+	reportAt, outageReportAt time.Time
+	// nextStatusAt is the earliest for a write that the spoke causes, and reportedFor the pool at the last write.
+	nextStatusAt time.Time
+	reportedFor  metav1.ObjectMeta
 }
+
+// MachineCounts are a pool's Machines, as its Ready and UpToDate conditions count them.
+type MachineCounts struct {
+	Wanted, Ready int
+	// Outdated is nil if the Machines could not be compared with the pool.
+	Outdated *int
+}
+
+// Machines returns the latest counts, or nil if the spoke is not seen. They are never changed afterwards.
+func (m *Memory) Machines() *MachineCounts { return m.machines }
 
 // newest picks between the cached pool and our own last write. A new pool of the same name starts afresh.
 func (m *Memory) newest(cached *hivev1.MachinePool) *hivev1.MachinePool {

@@ -10,7 +10,6 @@ import (
 	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
 	"go.uber.org/mock/gomock"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
 	"poolkeeper.io/poolkeeper/pkg/providers/aws"
@@ -32,8 +31,7 @@ func (w *world) moveToAWS(calls int) {
 		InstanceType: "m6i.large", Subnets: []string{"subnet-1"},
 		RootVolume: hivev1.AWSRootVolume{Size: 120, Type: "gp3"},
 	}}
-	w.runner.Wake = func(types.NamespacedName) {}
-	w.runner.AWS = aws.Platform{Resolver: subnet.NewResolver(nil),
+	w.runner.Clouds.AWS = aws.Platform{Resolver: subnet.NewResolver(nil),
 		Account: func(context.Context, *hivev1.ClusterDeployment) (subnet.Account, error) {
 			return subnet.Account{Connect: func(context.Context) (subnet.EC2, error) { return cloud, nil }}, nil
 		}}

@@ -17,9 +17,6 @@ import (
 	"poolkeeper.io/poolkeeper/pkg/spoke"
 )
 
-// Finalizer is Hive's, so that either controller can finish what the other began.
-const Finalizer = "hive.openshift.io/remotemachineset"
-
 // finalizerAction says what becomes of the finalizer.
 type finalizerAction int
 
@@ -36,6 +33,11 @@ type prechecked struct {
 	obstacle *problem.Problem
 	// fake clusters have no spoke, and their pools no status.
 	fake bool
+}
+
+// isFinalized tells whether a pool is on its way out, with nothing left to do on its spoke.
+func isFinalized(p *hivev1.MachinePool, checked prechecked) bool {
+	return p.DeletionTimestamp != nil && (checked.finalizer == removeFinalizer || !hub.HasFinalizer(p))
 }
 
 // precheck says whether a pool's spoke is looked at. The cluster is nil if there is none.
@@ -137,8 +139,8 @@ func targetOf(ctx context.Context, secrets model.Secrets, cluster *hivev1.Cluste
 	}
 	secret, err := secrets(ctx, name)
 	if err != nil {
-		ofHub, _ := errors.AsType[secretReadError](err)
-		target.Unreadable, target.HubRemedy = err.Error(), ofHub.remedy
+		ofHub, _ := errors.AsType[hub.SecretError](err)
+		target.Unreadable, target.HubRemedy = err.Error(), ofHub.Remedy
 	}
 	target.Kubeconfig = string(secret["kubeconfig"])
 	return target

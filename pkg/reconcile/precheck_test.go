@@ -12,6 +12,7 @@ import (
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
 	"poolkeeper.io/poolkeeper/pkg/problem"
 	"poolkeeper.io/poolkeeper/pkg/reconcile"
+	"poolkeeper.io/poolkeeper/pkg/spoke"
 	"poolkeeper.io/poolkeeper/test/pooltest"
 )
 
@@ -62,12 +63,12 @@ func TestWhichClustersAreLookedAt(t *testing.T) {
 			w.Cluster.Spec.PowerState = c.power
 			w.Cluster.Status.Conditions = []hivev1.Condition{c.condition}
 			lookedAt := false
-			planner := reconcile.Planner{
+			planner := reconcile.Previewer{Read: spoke.Read, Planner: reconcile.Planner{
 				Secrets: func(context.Context, types.NamespacedName) (map[string][]byte, error) {
 					lookedAt = true
 					return nil, errors.New("there is none")
 				},
-			}
+			}}
 			_, fault := planner.Observe(t.Context(), w.Pool, w.Cluster)
 			require.Equal(t, c.stoppedBy == "", lookedAt)
 			if !lookedAt {

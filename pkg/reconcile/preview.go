@@ -10,6 +10,7 @@ import (
 
 	"poolkeeper.io/poolkeeper/pkg/annotations"
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
+	"poolkeeper.io/poolkeeper/pkg/apply"
 	"poolkeeper.io/poolkeeper/pkg/capacity"
 	"poolkeeper.io/poolkeeper/pkg/hub"
 	"poolkeeper.io/poolkeeper/pkg/model"
@@ -18,57 +19,89 @@ import (
 	"poolkeeper.io/poolkeeper/pkg/spoke"
 )
 
-// Preview returns what the controller's next pass would do for each of one cluster's pools, and writes nothing.
-// The cluster is nil if there is none. It waits for the cloud, and fails only if the context ends.
-func (p Planner) Preview(ctx context.Context, cluster *hivev1.ClusterDeployment,
-	pools []*hivev1.MachinePool,
-) ([]plan.Plan, error) {
+// Previewer plans for the commands, from one reading of each spoke. It writes nothing.
+type Previewer struct {
+	Planner
+
+	// Read takes one snapshot of a spoke. spoke.Read is the real one.
+	Read func(context.Context, spoke.Target) (model.Snapshot, *problem.Problem)
+}
+
+// Observe returns the scene of one pool. The cluster is nil if there is none.
+func (p Previewer) Observe(
+	ctx context.Context, pool *hivev1.MachinePool, cluster *hivev1.ClusterDeployment,
+) (model.Scene, *problem.Problem) {
+	switch checked := precheck(pool, cluster); {
+	case checked.obstacle != nil:
+		return model.Scene{}, checked.obstacle
+	case checked.fake:
+		return model.Scene{}, problem.New(problem.ClusterNotInstalled, "ClusterDeployment %s is a fake cluster.",
+			cluster.Name)
+	}
+	snapshot, obstacle := p.Read(ctx, targetOf(ctx, p.Secrets, cluster))
+	if obstacle != nil {
+		return model.Scene{}, obstacle
+	}
+	return p.scene(ctx, pool, cluster, snapshot)
+}
+
+// PlanEach has decide plan each of one cluster's pools that a pass would plan. The cluster is nil if there is none.
+func (p Previewer) PlanEach(
+	ctx context.Context, cluster *hivev1.ClusterDeployment, pools []*hivev1.MachinePool,
+	decide func(model.Scene) plan.Plan,
+) []plan.Plan {
 	read := sync.OnceValues(func() (model.Snapshot, *problem.Problem) {
-		return spoke.Read(ctx, targetOf(ctx, p.Secrets, cluster))
+		return p.Read(ctx, targetOf(ctx, p.Secrets, cluster))
 	})
-	terminating := sync.OnceValues(func() (bool, error) { return p.Reader.Terminating(ctx, pools[0].Namespace) })
 	plans := make([]plan.Plan, len(pools))
-	for i, each := range pools {
-		plans[i] = p.previewPool(ctx, each, cluster, pools, read)
+	for i, pool := range pools {
+		checked := precheck(pool, cluster)
+		if checked.fake || isFinalized(pool, checked) {
+			continue
+		}
+		scene, obstacle := model.Scene{Pool: pool, Cluster: cluster}, checked.obstacle
+		if obstacle == nil {
+			scene.Spoke, obstacle = read()
+		}
+		if obstacle == nil {
+			scene, obstacle = p.scene(ctx, pool, cluster, scene.Spoke, pools...)
+		}
+		if obstacle == nil {
+			plans[i] = decide(scene)
+			continue
+		}
+		plans[i] = plan.Refuse(scene, []*problem.Problem{obstacle})
+		plans[i].Changes = nil // The controller stops at an obstacle.
+	}
+	return plans
+}
+
+// Preview returns what the controller's next pass would do for each of one cluster's pools. It waits for the cloud.
+func (p Previewer) Preview(
+	ctx context.Context, cluster *hivev1.ClusterDeployment, pools []*hivev1.MachinePool,
+) []plan.Plan {
+	var snapshot model.Snapshot
+	decide := func(scene model.Scene) plan.Plan {
+		snapshot = scene.Spoke
+		return p.Plan(ctx, scene)
+	}
+	plans := p.PlanEach(ctx, cluster, pools, decide)
+	terminating := sync.OnceValues(func() (bool, error) { return p.Reader.Terminating(ctx, pools[0].Namespace) })
+	for i, pool := range pools {
 		deletes := slices.ContainsFunc(plans[i].Changes,
-			func(c model.Change) bool { return needsConfirmation(c, each) })
-		if p.asHive || p.Reader == nil || (!deletes && each.DeletionTimestamp == nil) {
+			func(c model.Change) bool { return apply.NeedsConfirmation(c, pool) })
+		if !deletes && pool.DeletionTimestamp == nil {
 			continue
 		}
 		switch goes, err := terminating(); {
 		case goes:
-			plans[i] = p.previewPool(ctx, each, hub.AsDeleting(cluster), pools, read)
+			plans[i] = p.PlanEach(ctx, hub.AsDeleting(cluster), pools[i:i+1], decide)[0]
 		case err != nil && deletes:
 			plans[i].Problems = append(plans[i].Problems, hub.ReadProblem(err))
 		}
 	}
-	if !p.asHive && slices.ContainsFunc(plans, func(planned plan.Plan) bool { return len(planned.Changes) > 0 }) {
-		snapshot, _ := read() // Without it there would be no changes.
-		guardLastWorkers(pools, plans, snapshot)
-	}
-	return plans, ctx.Err()
-}
-
-func (p Planner) previewPool(ctx context.Context, of *hivev1.MachinePool, cluster *hivev1.ClusterDeployment,
-	previewed []*hivev1.MachinePool, read func() (model.Snapshot, *problem.Problem),
-) plan.Plan {
-	checked := precheck(of, cluster)
-	if checked.fake || isFinalized(of, checked) {
-		return plan.Plan{}
-	}
-	scene, obstacle := model.Scene{Pool: of, Cluster: cluster, ProtectLastWorkers: !p.asHive}, checked.obstacle
-	if obstacle == nil {
-		scene.Spoke, obstacle = read()
-	}
-	if obstacle == nil {
-		scene, obstacle = p.withOtherPools(ctx, scene, previewed...)
-	}
-	if obstacle != nil {
-		refusal := plan.Refuse(scene, []*problem.Problem{obstacle})
-		refusal.Changes = nil // The controller stops at an obstacle.
-		return refusal
-	}
-	return p.Plan(ctx, scene)
+	guardLastWorkers(pools, plans, snapshot)
+	return plans
 }
 
 // AsDeleted returns a pool as deleting it would leave it, for Preview.
@@ -77,7 +110,7 @@ func AsDeleted(p *hivev1.MachinePool) *hivev1.MachinePool {
 	deleted := p.DeepCopy()
 	if deleted.DeletionTimestamp == nil {
 		deleted.DeletionTimestamp = new(metav1.Now())
-		controllerutil.AddFinalizer(deleted, Finalizer)
+		controllerutil.AddFinalizer(deleted, hub.Finalizer)
 	}
 	return deleted
 }

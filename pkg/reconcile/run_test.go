@@ -102,7 +102,7 @@ func TestAWriteThatKeepsLosingARaceIsReportedInTheEnd(t *testing.T) {
 	})
 }
 
-func TestInARushScalingGoesFirstButAFailureIsReportedAtOnce(t *testing.T) {
+func TestInAFleetWideChangeScalingGoesFirstButAFailureIsReportedAtOnce(t *testing.T) {
 	inWorld(t, func(t *testing.T, w *world) {
 		w.pass()
 		w.runner.PromptReports = rate.NewLimiter(0, 0)
@@ -120,7 +120,7 @@ func TestInARushScalingGoesFirstButAFailureIsReportedAtOnce(t *testing.T) {
 		assert.Zero(t, woken.Load())
 
 		time.Sleep(200 * time.Millisecond)
-		assert.EqualValues(t, 1, woken.Load(), "a second without a change ends the rush")
+		assert.EqualValues(t, 1, woken.Load(), "a second without a change ends the wait")
 		w.pass()
 		assert.EqualValues(t, 4, w.Pool.Status.Replicas)
 
@@ -131,7 +131,7 @@ func TestInARushScalingGoesFirstButAFailureIsReportedAtOnce(t *testing.T) {
 	})
 }
 
-func TestARushThatDoesNotEndDelaysEvenAFirstReportBy15SecondsAtMost(t *testing.T) {
+func TestAFleetWideChangeThatDoesNotEndDelaysEvenAFirstReportBy15SecondsAtMost(t *testing.T) {
 	inWorld(t, func(t *testing.T, w *world) {
 		w.runner.PromptReports = rate.NewLimiter(0, 0)
 		for size := range int64(30) {

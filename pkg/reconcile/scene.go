@@ -3,10 +3,12 @@ package reconcile
 import (
 	"context"
 	"slices"
+	"time"
 
 	"k8s.io/apimachinery/pkg/types"
 
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
+	"poolkeeper.io/poolkeeper/pkg/health"
 	"poolkeeper.io/poolkeeper/pkg/hub"
 	"poolkeeper.io/poolkeeper/pkg/model"
 	"poolkeeper.io/poolkeeper/pkg/plan"
@@ -14,12 +16,17 @@ import (
 	"poolkeeper.io/poolkeeper/pkg/providers"
 )
 
-// withOtherPools fills in the scene's OtherOwners and WorkerPool. The previewed pools stand in for the hub's own.
-func (p Planner) withOtherPools(
-	ctx context.Context, scene model.Scene, previewed ...*hivev1.MachinePool,
+// scene is the one door to a plan: the controller and the commands all get theirs here.
+// The previewed pools stand in for the hub's own.
+func (p Planner) scene(
+	ctx context.Context, pool *hivev1.MachinePool, cluster *hivev1.ClusterDeployment, snapshot model.Snapshot,
+	previewed ...*hivev1.MachinePool,
 ) (model.Scene, *problem.Problem) {
-	if p.Reader == nil {
-		return scene, nil
+	scene := model.Scene{
+		Pool: pool, Cluster: cluster, Spoke: snapshot,
+		Now: time.Now(), RegistrationGrace: p.RegistrationGrace, ProtectLastWorkers: p.ProtectLastWorkers,
+		// A command does not know whether there is a limit, but a pool that waits for a turn says so.
+		LimitsRollouts: hivev1.FindCondition(pool.Status.Conditions, model.Progressing).Reason == health.AwaitingTurn,
 	}
 	var err error
 	if scene.OtherOwners, err = hub.OtherOwners(ctx, p.Reader, scene); err != nil {

@@ -17,7 +17,7 @@ import (
 
 // workersHub has the pool tenant/demo-worker, if that is not nil.
 type workersHub struct {
-	HubReader
+	hub.Source
 
 	workers *hivev1.MachinePool
 	err     error
@@ -72,7 +72,7 @@ func TestANewPoolKnowsWhatTheWorkerPoolStatesOrWaits(t *testing.T) {
 			w.Pool.Name, w.Pool.Spec.Name = "demo-infra", "infra"
 			c.edit(w)
 
-			scene, obstacle := Planner{Reader: w.hub}.withOtherPools(t.Context(), w.Scene, w.previewed...)
+			scene, obstacle := Planner{Reader: w.hub}.scene(t.Context(), w.Pool, w.Cluster, w.Spoke, w.previewed...)
 			if c.obstacle != "" {
 				require.NotNil(t, obstacle)
 				assert.Equal(t, hub.ReadFailed, obstacle.Reason)

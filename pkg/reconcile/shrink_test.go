@@ -1,13 +1,18 @@
 package reconcile
 
 import (
+	"context"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	corev1 "k8s.io/api/core/v1"
 
+	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
 	"poolkeeper.io/poolkeeper/pkg/model"
 	"poolkeeper.io/poolkeeper/pkg/plan"
+	"poolkeeper.io/poolkeeper/pkg/problem"
+	"poolkeeper.io/poolkeeper/pkg/spoke"
+	"poolkeeper.io/poolkeeper/test/pooltest"
 )
 
 func TestAShrinkNeedsAViewThatShowsEveryEarlierOne(t *testing.T) {
@@ -28,12 +33,20 @@ func TestATaintThatRepelsPodsWaitsForAnotherPoolsShrink(t *testing.T) {
 	for effect, goesAhead := range map[corev1.TaintEffect]bool{
 		corev1.TaintEffectNoSchedule: false, corev1.TaintEffectPreferNoSchedule: true,
 	} {
-		p := &pass{Runner: &Runner{ProtectLastWorkers: true}, memory: &Memory{}}
-		assert.True(t, p.shrinks.tryLock("a", 0))
+		scene := pooltest.New(hivev1.MachinePoolPlatform{}, hivev1.ClusterPlatform{}).Scene
+		r := &Runner{Planner: Planner{ProtectLastWorkers: true}}
+		assert.True(t, r.shrinks.tryLock(scene.InfraID(), 0))
 		tainted := &model.Machine{
 			LabelsAndTaints: model.LabelsAndTaints{Taints: []corev1.Taint{{Key: "k", Effect: effect}}},
 		}
-		_, ok := p.lockShrink("a", plan.Plan{Changes: []model.Change{{Before: &model.Machine{}, After: tainted}}})
-		assert.Equal(t, goesAhead, ok, effect)
+		planned := plan.Plan{Changes: []model.Change{{Before: &model.Machine{}, After: tainted}}}
+		done := r.apply(t.Context(), &Memory{}, observation{scene: scene, writer: refusing{}}, decision{Plan: planned})
+		assert.Equal(t, goesAhead, len(done.Failures) == 1, effect)
 	}
+}
+
+type refusing struct{ spoke.Writer }
+
+func (refusing) Write(context.Context, model.Change) (model.Object, error) {
+	return nil, problem.New(problem.MachineSetSyncFailed, "Refused.")
 }

@@ -59,7 +59,7 @@ func TestABadSpokeCostsOnlyItsOwnPools(t *testing.T) {
 	server := startSpoke(t)
 	healthy := f.member("healthy", "worker", targetOf(server))
 	view := healthy.awaitWhole()
-	require.NoError(t, view.Writer.Write(t.Context(), scaling(view.Snapshot.Sets[worker], 3)))
+	require.NoError(t, write(t, view, scaling(view.Snapshot.Sets[worker], 3)))
 
 	for i, c := range cases {
 		once, found := spoke.Read(t.Context(), members[i].target)
@@ -180,7 +180,7 @@ func TestASpokeThatComesBackIsReadAfresh(t *testing.T) {
 
 	require.NoError(t, server.Stop())
 	assert.Equal(t, problem.ClusterUnreachable, m.awaitProblem().Reason)
-	assert.ErrorIs(t, before.Writer.Write(t.Context(), scaling(before.Snapshot.Sets[worker], 2)), spoke.ErrDisconnected)
+	assert.ErrorIs(t, write(t, before, scaling(before.Snapshot.Sets[worker], 2)), spoke.ErrDisconnected)
 	edit(t, server, worker, scaleTo(7))
 	require.NoError(t, server.Delete(fakespoke.Node, infra))
 	require.NoError(t, server.Resume())
@@ -188,7 +188,7 @@ func TestASpokeThatComesBackIsReadAfresh(t *testing.T) {
 	after := m.awaitSnapshot("the return", func(model.Snapshot) bool { return true })
 	assert.EqualValues(t, 7, after.Snapshot.Sets[worker].Replicas)
 	assert.Equal(t, []string{worker}, names(after.Snapshot.Nodes))
-	assert.NoError(t, after.Writer.Write(t.Context(), scaling(after.Snapshot.Sets[worker], 2)))
+	assert.NoError(t, write(t, after, scaling(after.Snapshot.Sets[worker], 2)))
 }
 
 func TestAWatchThatFallsTooFarBehindListsAgain(t *testing.T) {
@@ -251,7 +251,7 @@ func TestAWriteToASpokeThatHangsIsCutShortByTheProbe(t *testing.T) {
 	server := startSpoke(t)
 	m, view := connected(t, server)
 	server.SetFault(fakespoke.Fault{Hang: true})
-	require.ErrorIs(t, view.Writer.Write(t.Context(), scaling(view.Snapshot.Sets[worker], 2)), spoke.ErrDisconnected)
+	require.ErrorIs(t, write(t, view, scaling(view.Snapshot.Sets[worker], 2)), spoke.ErrDisconnected)
 	assert.Nil(t, m.observe().Writer, "the old snapshot is no longer given out")
 
 	server.SetFault(fakespoke.Fault{})

@@ -271,3 +271,8 @@ func creating(name string) model.Change {
 		}},
 	}}
 }
+
+func write(t *testing.T, view spoke.View, change model.Change) error {
+	_, err := view.Writer.Write(t.Context(), change)
+	return err
+}

@@ -42,16 +42,10 @@ type View struct {
 type Writer interface {
 	// Reserve lets one pool at a time write, so that a spoke that hangs holds up one worker only.
 	// A pool that is turned away is woken later.
-	Reserve() (release func(), ok bool)
-	// Write returns nil, ErrStale, ErrDisconnected or a *pool.Problem. It is safe for concurrent use.
-	Write(context.Context, model.Change) error
-}
-
-// StoringWriter is a Writer that also tells what became of an object. A Fleet's writers are.
-type StoringWriter interface {
-	Writer
-	// Store is Write, and returns the object as the spoke stored it, or nil after a delete.
-	Store(context.Context, model.Change) (model.Object, error)
+	Reserve() (unlock func(), ok bool)
+	// Write returns the object as the spoke stored it, or nil after a delete. It is safe for concurrent use.
+	// The error is ErrStale, ErrDisconnected or a *problem.Problem.
+	Write(context.Context, model.Change) (model.Object, error)
 }
 
 // Fleet holds one watched connection for each spoke that has a pool. It is safe for concurrent use.

@@ -129,8 +129,8 @@ func TestRotationMovesEveryPoolToOneNewConnection(t *testing.T) {
 	view := m.awaitWhole()
 	require.Eventually(t, func() bool { return other.wakes() > wakes }, patience, tick,
 		"a pool that has not looked since is still a member")
-	assert.ErrorIs(t, old.Writer.Write(t.Context(), scaling(old.Snapshot.Sets[worker], 2)), spoke.ErrDisconnected)
-	assert.NoError(t, view.Writer.Write(t.Context(), scaling(view.Snapshot.Sets[worker], 3)))
+	assert.ErrorIs(t, write(t, old, scaling(old.Snapshot.Sets[worker], 2)), spoke.ErrDisconnected)
+	assert.NoError(t, write(t, view, scaling(view.Snapshot.Sets[worker], 3)))
 	other.awaitReplicas(3)
 	awaitOpenConnections(t, server, 1)
 	assert.Equal(t, 2, attempts(server))

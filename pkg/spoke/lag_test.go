@@ -36,7 +36,7 @@ func (l lagging) setsAt(mark string) map[string]*model.MachineSet {
 func (l lagging) sets() map[string]*model.MachineSet { return l.observe().Snapshot.Sets }
 
 func (l lagging) write(change model.Change) {
-	require.NoError(l.t, l.observe().Writer.Write(l.t.Context(), change))
+	require.NoError(l.t, write(l.t, l.observe(), change))
 }
 
 func TestALaggingWatchDoesNotUndoOurPatch(t *testing.T) {

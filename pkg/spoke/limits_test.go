@@ -156,11 +156,11 @@ func TestAWritesReplyIsLimitedToo(t *testing.T) {
 		server.SetFault(
 			fakespoke.Fault{WritesOnly: true, Code: http.StatusBadRequest, Message: strings.Repeat("x", size)})
 		assert.Less(t,
-			len(requireProblem(t, view.Writer.Write(t.Context(), change), problem.MachineSetSyncFailed).Message), 500)
+			len(requireProblem(t, write(t, view, change), problem.MachineSetSyncFailed).Message), 500)
 	}
 
 	server.SetFault(fakespoke.Fault{WritesOnly: true, Reply: endless(http.StatusOK, true, "", " ")})
-	require.ErrorIs(t, view.Writer.Write(t.Context(), change), spoke.ErrDisconnected)
+	require.ErrorIs(t, write(t, view, change), spoke.ErrDisconnected)
 	assert.Equal(t, problem.ClusterTooLarge, m.awaitProblem().Reason)
 }
 
@@ -210,9 +210,9 @@ func TestAFencedWriteIsNotSentAndKeepsTheConnection(t *testing.T) {
 	f.Fleet = spoke.NewFleet(fence.With(t.Context(), func() bool { return leading }), f.wake, nil)
 	view := f.member("prod", "worker", targetOf(server)).awaitWhole()
 	change := scaling(view.Snapshot.Sets[worker], 2)
-	require.ErrorIs(t, view.Writer.Write(t.Context(), change), fence.ErrNotLeader)
+	require.ErrorIs(t, write(t, view, change), fence.ErrNotLeader)
 	assert.Empty(t, server.Requests(fakespoke.Request.IsWrite))
 
 	leading = true
-	assert.NoError(t, view.Writer.Write(t.Context(), change))
+	assert.NoError(t, write(t, view, change))
 }

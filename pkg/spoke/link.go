@@ -69,7 +69,7 @@ func (l *link) runSession(ctx context.Context) (time.Duration, *problem.Problem)
 	}
 	c, fault := connect(ctx, l.target, l.fleet.codec)
 	if fault != nil {
-		place.release()
+		place.giveBack()
 		return 0, fault
 	}
 	defer c.close()
@@ -79,7 +79,7 @@ func (l *link) runSession(ctx context.Context) (time.Duration, *problem.Problem)
 		place = l.fleet.slots.take(ctx, l.urgent.Done(), listHold)
 	}
 	s := startSession(ctx, c, cmp.Or(l.fleet.MaxMemory, DefaultMaxMemory), l.wakeConcerned)
-	err := s.awaitLists(place.release)
+	err := s.awaitLists(place.giveBack)
 	if err != nil {
 		return 0, c.unreachable(err)
 	}
@@ -137,7 +137,7 @@ func (l *link) state() string {
 	}
 }
 
-func (l *link) reserve(key types.NamespacedName) (release func(), ok bool) {
+func (l *link) reserve(key types.NamespacedName) (unlock func(), ok bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.writing {

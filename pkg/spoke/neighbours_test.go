@@ -30,10 +30,10 @@ func TestOnlyANewSetAsksForClusterAPI(t *testing.T) {
 	t.Parallel()
 	server := startSpoke(t)
 	_, view := connected(t, server)
-	require.NoError(t, view.Writer.Write(t.Context(), scaling(view.Snapshot.Sets[worker], 2)))
+	require.NoError(t, write(t, view, scaling(view.Snapshot.Sets[worker], 2)))
 	assert.Empty(t, server.Requests(aboutClusterAPI))
 
-	require.NoError(t, view.Writer.Write(t.Context(), creating(newZone)))
+	require.NoError(t, write(t, view, creating(newZone)))
 	assert.Len(t, server.Requests(aboutClusterAPI), 1)
 }
 
@@ -54,11 +54,11 @@ func TestNoSetIsCreatedByAPlanThatMissedOneOfClusterAPI(t *testing.T) {
 			assert.Equal(t, want, read.ClusterAPISets)
 
 			m, view := connected(t, server)
-			require.ErrorIs(t, view.Writer.Write(t.Context(), creating(newZone)), spoke.ErrStale)
+			require.ErrorIs(t, write(t, view, creating(newZone)), spoke.ErrStale)
 			assert.Empty(t, server.Requests(fakespoke.Request.IsWrite))
 			view = m.observe()
 			assert.Equal(t, want, view.Snapshot.ClusterAPISets)
-			require.NoError(t, view.Writer.Write(t.Context(), creating(newZone)), "this plan has seen it")
+			require.NoError(t, write(t, view, creating(newZone)), "this plan has seen it")
 
 			require.NoError(t, server.Delete(fakespoke.ClusterAPISet, "theirs"))
 			m.awaitSnapshot("its removal", func(s model.Snapshot) bool { return len(s.ClusterAPISets) == 0 })
@@ -82,14 +82,14 @@ func TestUnreadableClusterAPIStopsOnlyNewSets(t *testing.T) {
 	server := startSpokeWith(t, fakespoke.Options{InfraID: infraID, ClusterAPIVersion: "v1beta2"})
 	server.SetFault(fakespoke.Fault{Code: http.StatusForbidden, Kinds: only(fakespoke.ClusterAPISet)})
 	m, view := connected(t, server)
-	require.ErrorContains(t, view.Writer.Write(t.Context(), creating(newZone)), "cannot be listed: it answers 403")
+	require.ErrorContains(t, write(t, view, creating(newZone)), "cannot be listed: it answers 403")
 	assert.Empty(t, server.Requests(fakespoke.Request.IsWrite))
 	assert.Contains(t, m.observe().Snapshot.Unreadable, model.KindClusterAPISet)
-	require.NoError(t, view.Writer.Write(t.Context(), scaling(view.Snapshot.Sets[worker], 2)))
+	require.NoError(t, write(t, view, scaling(view.Snapshot.Sets[worker], 2)))
 
 	server.SetFault(fakespoke.Fault{})
 	view = m.awaitSnapshot("the cure", func(s model.Snapshot) bool { return len(s.Unreadable) == 0 })
-	require.NoError(t, view.Writer.Write(t.Context(), creating(newZone)))
+	require.NoError(t, write(t, view, creating(newZone)))
 }
 
 func TestATemplateUnderClusterAPILeavesItsSetOurs(t *testing.T) {
@@ -105,7 +105,7 @@ func TestATemplateUnderClusterAPILeavesItsSetOurs(t *testing.T) {
 
 	after := *set
 	after.ProviderSpec, after.NodeLabels = `{"instanceType":"m7i.large"}`, map[string]string{"tier": "web"}
-	require.NoError(t, view.Writer.Write(t.Context(), model.Change{Verb: model.Update, Before: set, After: &after}))
+	require.NoError(t, write(t, view, model.Change{Verb: model.Update, Before: set, After: &after}))
 	assert.Equal(t, theirs, stored[machinev1.MachineSet](t, server, worker).Spec.Template.Spec.AuthoritativeAPI)
 }
 
@@ -141,7 +141,7 @@ func TestEitherDeleteAnnotationIsAMarkAndAnUndoClearsBoth(t *testing.T) {
 		after := *before
 		change(&after)
 		require.NoError(t,
-			m.observe().Writer.Write(t.Context(), model.Change{Verb: model.Update, Before: before, After: &after}))
+			write(t, m.observe(), model.Change{Verb: model.Update, Before: before, After: &after}))
 		return stored[machinev1.Machine](t, server, worker).Annotations
 	}
 	assert.False(t, annotate(map[string]string{current: "", old: ""}).MarkedByOther)

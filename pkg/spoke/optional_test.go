@@ -39,7 +39,7 @@ func TestOptionalKindsCanFailInAnyWay(t *testing.T) {
 			server.SetFault(fault)
 			fixed, view := connected(t, server)
 			assert.Contains(t, view.Snapshot.Unreadable, model.KindAutoscaler)
-			require.NoError(t, view.Writer.Write(t.Context(), scaling(view.Snapshot.Sets[worker], 2)))
+			require.NoError(t, write(t, view, scaling(view.Snapshot.Sets[worker], 2)))
 
 			scaled := fixed.fleet.member("prod", "infra", fixed.target)
 			scaled.Autoscales, scaled.ReadsRules = true, true
@@ -68,7 +68,7 @@ func TestAutoscalersThatFailLaterAreNotServedFromMemory(t *testing.T) {
 	server.SetFault(fakespoke.Fault{Reply: cutting, Kinds: only(fakespoke.MachineAutoscaler)})
 	assert.Empty(t, m.awaitSnapshot("the fault", func(s model.Snapshot) bool { return len(s.Unreadable) == 1 }).
 		Snapshot.Autoscalers)
-	require.NoError(t, view.Writer.Write(t.Context(), scaling(view.Snapshot.Sets[worker], 2)))
+	require.NoError(t, write(t, view, scaling(view.Snapshot.Sets[worker], 2)))
 
 	server.SetFault(fakespoke.Fault{})
 	m.awaitSnapshot("the cure",

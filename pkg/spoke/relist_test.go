@@ -20,8 +20,8 @@ func TestAConflictThatTheWatchDoesNotExplainLeadsToANewList(t *testing.T) {
 	edit(t, server, worker, scaleTo(4))
 	require.NoError(t, server.Delete(fakespoke.Machine, worker))
 
-	require.ErrorIs(t, view.Writer.Write(t.Context(), scaling(view.Snapshot.Sets[worker], 2)), spoke.ErrStale)
-	assert.NoError(t, view.Writer.Write(t.Context(), scaling(m.awaitReplicas(4).Snapshot.Sets[worker], 2)))
+	require.ErrorIs(t, write(t, view, scaling(view.Snapshot.Sets[worker], 2)), spoke.ErrStale)
+	assert.NoError(t, write(t, view, scaling(m.awaitReplicas(4).Snapshot.Sets[worker], 2)))
 	m.awaitSnapshot("the other kinds", func(s model.Snapshot) bool { return s.Machines[worker] == nil })
 	assert.Equal(t, 1, attempts(server))
 }
@@ -36,7 +36,7 @@ func TestAConflictThatTheWatchExplainsReadsNothing(t *testing.T) {
 	edit(t, server, worker, scaleTo(4))
 	m.awaitReplicas(4)
 	before := reads()
-	require.ErrorIs(t, view.Writer.Write(t.Context(), scaling(view.Snapshot.Sets[worker], 2)), spoke.ErrStale)
+	require.ErrorIs(t, write(t, view, scaling(view.Snapshot.Sets[worker], 2)), spoke.ErrStale)
 	assert.Never(t, func() bool { return reads() > before }, 3*time.Second, 10*tick)
 }
 
@@ -54,14 +54,14 @@ func TestVersionsThatWentBackLeadToANewList(t *testing.T) {
 			for replicas := range int32(5) {
 				m.awaitVersion(server.Put(newSet("lost", "worker")))
 				require.NoError(t,
-					view.Writer.Write(t.Context(), scaling(m.observe().Snapshot.Sets[worker], replicas+2)))
+					write(t, view, scaling(m.observe().Snapshot.Sets[worker], replicas+2)))
 			}
 			restore()
 
-			_ = view.Writer.Write(t.Context(), next(m.observe().Snapshot)) // Either outcome shows it.
+			_ = write(t, view, next(m.observe().Snapshot)) // Either outcome shows it.
 			after := m.awaitReplicas(1).Snapshot
 			assert.NotContains(t, after.Sets, "lost")
-			require.NoError(t, view.Writer.Write(t.Context(), scaling(after.Sets[worker], 3)))
+			require.NoError(t, write(t, view, scaling(after.Sets[worker], 3)))
 			assert.EqualValues(t, 3, m.observe().Snapshot.Sets[worker].Replicas)
 		})
 	}
@@ -74,11 +74,11 @@ func TestAWriteThatIsCutOffKeepsTheConnection(t *testing.T) {
 	m.awaitFirstWake()
 	server.SetFault(fakespoke.Fault{WritesOnly: true, Reply: cutting})
 	change, wakes := scaling(view.Snapshot.Sets[worker], 2), m.wakes()
-	require.ErrorIs(t, view.Writer.Write(t.Context(), change), spoke.ErrDisconnected)
+	require.ErrorIs(t, write(t, view, change), spoke.ErrDisconnected)
 	require.Eventually(t, func() bool { return m.wakes() > wakes }, patience, tick)
 
 	server.SetFault(fakespoke.Fault{})
-	stored, err := view.Writer.(spoke.StoringWriter).Store(t.Context(), change)
+	stored, err := view.Writer.Write(t.Context(), change)
 	require.NoError(t, err)
 	assert.Equal(t, m.observe().Snapshot.Sets[worker], stored)
 }

@@ -58,8 +58,8 @@ func (s slot) extend(hold time.Duration) bool {
 	return held
 }
 
-// release may be called more than once.
-func (s slot) release() {
+// giveBack may be called more than once.
+func (s slot) giveBack() {
 	if s.overdue != nil {
 		s.overdue.Stop()
 		s.free()

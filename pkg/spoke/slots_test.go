@@ -19,8 +19,8 @@ func TestSpokesThatHangKeepTheirSlotsOnlyBrieflyAndHoldUpNoUrgentOne(t *testing.
 
 		place := s.take(t.Context(), isUrgent, dialHold)
 		assert.Equal(t, time.Second, time.Since(began))
-		place.release()
-		place.release()
+		place.giveBack()
+		place.giveBack()
 		assert.Empty(t, s.urgent)
 
 		place = s.take(t.Context(), nil, dialHold)

@@ -73,7 +73,7 @@ func TestAnUndecodableReplyIsAFailedWrite(t *testing.T) {
 	server := startSpokeWithBadValues(t, false)
 	m, view := connected(t, server)
 	server.Lag()
-	err := view.Writer.Write(t.Context(), scaling(view.Snapshot.Sets[worker], badSize))
+	err := write(t, view, scaling(view.Snapshot.Sets[worker], badSize))
 	assert.Contains(t, requireProblem(t, err, problem.MachineSetSyncFailed).Message, "spec.replicas")
 	after := m.observe().Snapshot
 	assert.Len(t, after.Undecodable, 1)

@@ -49,7 +49,7 @@ func TestPatchesHoldOnlyWhatDiffersAndPreconditions(t *testing.T) {
 	m, _ := connected(t, server)
 	patches := func(change model.Change, metadata, rest string) {
 		t.Helper()
-		require.NoError(t, m.observe().Writer.Write(t.Context(), change))
+		require.NoError(t, write(t, m.observe(), change))
 		meta, sent := change.Before.Metadata(), lastWrite(t, server)
 		assert.Equal(t, http.MethodPatch, sent.Method)
 		assert.EqualValues(t, change.Before.Kind(), sent.Kind)
@@ -91,7 +91,7 @@ func TestAnotherWritersDeleteMarkStaysUnlessTheChangeRemovesIt(t *testing.T) {
 	m, _ := connected(t, server)
 	annotationsAfter := func(change func(*model.Machine)) map[string]string {
 		view := m.observe()
-		require.NoError(t, view.Writer.Write(t.Context(), updating(view.Snapshot.Machines[worker], change)))
+		require.NoError(t, write(t, view, updating(view.Snapshot.Machines[worker], change)))
 		return stored[machinev1.Machine](t, server, worker).Annotations
 	}
 
@@ -110,7 +110,7 @@ func TestCreatedObjectsAreComplete(t *testing.T) {
 		{Verb: model.Create, After: &model.Autoscaler{Meta: model.Meta{Name: "new"}, Target: "new", Min: 1, Max: 3}},
 		{Verb: model.Create, After: &model.ClusterAutoscaler{Meta: model.Meta{Name: "default"}}},
 	} {
-		require.NoError(t, view.Writer.Write(t.Context(), change))
+		require.NoError(t, write(t, view, change))
 	}
 
 	set := stored[machinev1.MachineSet](t, server, "new")
@@ -134,7 +134,7 @@ func TestADeleteNamesTheVersionAndMayFindItGone(t *testing.T) {
 	_, view := connected(t, server)
 	set := view.Snapshot.Sets[worker]
 	for range 2 {
-		require.NoError(t, view.Writer.Write(t.Context(), model.Change{Verb: model.Delete, Before: set}))
+		require.NoError(t, write(t, view, model.Change{Verb: model.Delete, Before: set}))
 	}
 	assert.JSONEq(t, fmt.Sprintf(`{"preconditions":{"uid":%q,"resourceVersion":%q}}`, set.UID, set.ResourceVersion),
 		lastWrite(t, server).Body)
@@ -152,7 +152,7 @@ func TestAWritePlannedForAnotherVersionIsStale(t *testing.T) {
 	for _, change := range []model.Change{
 		scaling(sets[worker], 2), {Verb: model.Delete, Before: sets[worker]}, scaling(sets[infra], 2),
 	} {
-		assert.ErrorIs(t, view.Writer.Write(t.Context(), change), spoke.ErrStale, change.String())
+		assert.ErrorIs(t, write(t, view, change), spoke.ErrStale, change.String())
 	}
 	assert.Equal(t, version, stored[machinev1.MachineSet](t, server, worker).ResourceVersion)
 }
@@ -160,7 +160,7 @@ func TestAWritePlannedForAnotherVersionIsStale(t *testing.T) {
 func TestASetThatAlreadyExistsIsAProblem(t *testing.T) {
 	t.Parallel()
 	_, view := connected(t, startSpoke(t))
-	fault := requireProblem(t, view.Writer.Write(t.Context(), creating(infra)), problem.NameConflict)
+	fault := requireProblem(t, write(t, view, creating(infra)), problem.NameConflict)
 	assert.Contains(t, fault.Message, "MachineSet "+infra)
 }
 
@@ -183,7 +183,7 @@ func TestARefusedWriteIsASteadyProblemAndKeepsTheConnection(t *testing.T) {
 			server.SetFault(fakespoke.Fault{
 				WritesOnly: true, Code: code, Message: fmt.Sprint("the webhook\x1b\nsays no, request id: ", i),
 			})
-			fault := requireProblem(t, view.Writer.Write(t.Context(), change), reason)
+			fault := requireProblem(t, write(t, view, change), reason)
 			assert.Contains(t, fault.Message, change.Subject()+": the webhook  says no.")
 			messages[fault.Message] = true
 		}
@@ -198,12 +198,13 @@ func TestAWriteThatIsNeverSentKeepsTheConnection(t *testing.T) {
 	set := view.Snapshot.Sets[worker]
 	cancelled, cancel := context.WithCancel(t.Context())
 	cancel()
-	require.Error(t, view.Writer.Write(cancelled, scaling(set, 2)))
+	_, cutOff := view.Writer.Write(cancelled, scaling(set, 2))
+	require.Error(t, cutOff)
 	require.NotNil(t, m.observe().Writer)
 
-	err := view.Writer.Write(t.Context(), updating(set, func(s *model.MachineSet) { s.ProviderSpec = "{" }))
+	err := write(t, view, updating(set, func(s *model.MachineSet) { s.ProviderSpec = "{" }))
 	assert.Contains(t, requireProblem(t, err, problem.MachineSetSyncFailed).Message, worker)
-	assert.NoError(t, view.Writer.Write(t.Context(), scaling(set, 2)))
+	assert.NoError(t, write(t, view, scaling(set, 2)))
 }
 
 func TestAnAnswerWithAnotherObjectIsNotBelieved(t *testing.T) {
@@ -216,7 +217,7 @@ func TestAnAnswerWithAnotherObjectIsNotBelieved(t *testing.T) {
 		server.SetFault(fakespoke.Fault{WriteAnswer: answer})
 		set := *view.Snapshot.Sets[worker]
 		set.ResourceVersion = stored[machinev1.MachineSet](t, server, worker).ResourceVersion
-		assert.Contains(t, requireProblem(t, view.Writer.Write(t.Context(), scaling(&set, 2)),
+		assert.Contains(t, requireProblem(t, write(t, view, scaling(&set, 2)),
 			problem.MachineSetSyncFailed).Message, "its answer is not")
 		assert.Equal(t, view.Snapshot, m.observe().Snapshot)
 	}
@@ -227,7 +228,7 @@ func TestAWriteThatIsUnauthorizedEndsTheConnection(t *testing.T) {
 	server := startSpoke(t)
 	m, view := connected(t, server)
 	server.RotateToken()
-	require.ErrorIs(t, view.Writer.Write(t.Context(), scaling(view.Snapshot.Sets[worker], 2)), spoke.ErrDisconnected)
+	require.ErrorIs(t, write(t, view, scaling(view.Snapshot.Sets[worker], 2)), spoke.ErrDisconnected)
 	assert.Contains(t, m.awaitProblem().Message, "401 Unauthorized")
 }
 

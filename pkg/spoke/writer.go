@@ -41,14 +41,9 @@ type writer struct {
 	seen []model.ClusterAPISet
 }
 
-func (w writer) Reserve() (release func(), ok bool) { return w.link.reserve(w.pool) }
+func (w writer) Reserve() (unlock func(), ok bool) { return w.link.reserve(w.pool) }
 
-func (w writer) Write(ctx context.Context, change model.Change) error {
-	_, err := w.Store(ctx, change)
-	return err
-}
-
-func (w writer) Store(ctx context.Context, change model.Change) (model.Object, error) {
+func (w writer) Write(ctx context.Context, change model.Change) (model.Object, error) {
 	var stored model.Object
 	err := w.checkClusterAPI(ctx, change)
 	if err == nil {

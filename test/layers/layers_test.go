@@ -32,11 +32,11 @@ func layerOf(path string) int {
 		{"plan"},
 		{"status"},
 		{"hub", "spoke"},
-		{"apply", "handback"},
+		{"apply"},
 		{"reconcile"},
 		{"operator", "settings"},
 		{"controllers"},
-		{"cli", "reporter"},
+		{"cli", "reporter", "handback"},
 	}, func(layer []string) bool { return slices.Contains(layer, name) })
 }
 

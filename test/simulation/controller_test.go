@@ -9,6 +9,8 @@ import (
 	"golang.org/x/time/rate"
 	"k8s.io/apimachinery/pkg/types"
 
+	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
+	"poolkeeper.io/poolkeeper/pkg/problem"
 	"poolkeeper.io/poolkeeper/pkg/providers/aws"
 	"poolkeeper.io/poolkeeper/pkg/providers/aws/subnet"
 	"poolkeeper.io/poolkeeper/pkg/reconcile"
@@ -55,16 +57,17 @@ func (h *history) restart() {
 		signal: make(chan struct{}, 1),
 	}
 	c.ctx, c.stop = context.WithCancel(h.ctx)
+	clouds := h.otherClouds()
+	clouds.AWS = aws.Platform{Account: h.account, Resolver: subnet.NewResolver(nil)}
 	c.runner = &reconcile.Runner{
 		Planner: reconcile.Planner{
-			Secrets: anySecret, Reader: hubReader{h: h},
-			AWS:    aws.Platform{Account: h.account, Resolver: subnet.NewResolver(nil)},
-			Clouds: h.otherClouds(),
+			Secrets: anySecret, Reader: hubReader{h: h}, Clouds: clouds,
+			RegistrationGrace: grace, ProtectLastWorkers: true,
 		},
-		Hub: h, Live: hubReader{h: h, live: true}, Spokes: h, Wake: c.wake,
-
-		RegistrationGrace: grace, UnreachableGrace: unreachableGrace,
-		ProtectLastWorkers: true,
+		Hub: h, Live: hubReader{h: h, live: true}, Spokes: h, Wake: c.wake, UnreachableGrace: unreachableGrace,
+		Contested:     func(context.Context, *hivev1.ClusterDeployment) *problem.Problem { return nil },
+		Urgent:        func(types.NamespacedName) bool { return false },
+		PromptReports: rate.NewLimiter(rate.Inf, 0),
 	}
 	if h.seed%3 == 0 {
 		c.runner.PromptReports = rate.NewLimiter(0, 0) // As in a change to the whole fleet.

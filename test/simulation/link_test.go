@@ -178,7 +178,11 @@ func (h *history) Leave(key types.NamespacedName) { delete(h.cluster(key.Namespa
 func (*machinePool) Reserve() (func(), bool) { return func() {}, true }
 
 // Write implements spoke.Writer, with an API server's preconditions.
-func (p *machinePool) Write(_ context.Context, change model.Change) error {
+func (p *machinePool) Write(_ context.Context, change model.Change) (model.Object, error) {
+	return change.After, p.write(change)
+}
+
+func (p *machinePool) write(change model.Change) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	kind, name := change.Object().Kind(), change.Object().Metadata().Name

@@ -4,8 +4,12 @@ import (
 	"context"
 	"os"
 
+	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
 	"poolkeeper.io/poolkeeper/pkg/cli/view"
+	"poolkeeper.io/poolkeeper/pkg/handback"
 	"poolkeeper.io/poolkeeper/pkg/hub/predecessor"
+	"poolkeeper.io/poolkeeper/pkg/model"
+	"poolkeeper.io/poolkeeper/pkg/plan"
 )
 
 // Handover plans the pools in scope as the controller that is to get them would.
@@ -16,15 +20,22 @@ func (h *Hub) Handover(
 	if err != nil {
 		return view.Handover{}, err
 	}
-	successor := *h
+	preview := h.planner.Preview
 	if to == view.Hive {
-		successor.planner = h.planner.AsHive()
+		preview = h.previewAsHive
 	}
-	planned, err := successor.Plan(ctx, subjects, progress)
+	planned, err := h.plan(ctx, subjects, preview, progress)
 	if err != nil {
 		return view.Handover{}, err
 	}
 	return view.NewHandover(to, planned, h.hiveState(ctx), scope.hasSelector()), ctx.Err()
+}
+
+func (h *Hub) previewAsHive(
+	ctx context.Context, cluster *hivev1.ClusterDeployment, pools []*hivev1.MachinePool,
+) []plan.Plan {
+	return h.planner.PlanEach(ctx, cluster, pools,
+		func(scene model.Scene) plan.Plan { return handback.Plan(ctx, h.planner.Planner, scene) })
 }
 
 // hiveState only chooses the next step, so it may be unknown.

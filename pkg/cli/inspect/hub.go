@@ -21,6 +21,7 @@ import (
 	"poolkeeper.io/poolkeeper/pkg/hub"
 	"poolkeeper.io/poolkeeper/pkg/providers/aws/account"
 	"poolkeeper.io/poolkeeper/pkg/reconcile"
+	"poolkeeper.io/poolkeeper/pkg/spoke"
 )
 
 const (
@@ -34,7 +35,7 @@ const (
 type Hub struct {
 	client  client.WithWatch
 	raw     rest.Interface
-	planner reconcile.Planner
+	planner reconcile.Previewer
 }
 
 // Connect makes no request yet.
@@ -65,9 +66,12 @@ func Connect(config *rest.Config, credentials account.Policy) (*Hub, error) {
 	if err != nil {
 		return nil, err
 	}
-	planner := reconcile.NewPlanner(reconcile.ReadSecrets(typed), credentials, nil)
-	planner.AWS.Account = (&lazyAccounts{hub: paths.RESTClient(), policy: credentials, secrets: planner.Secrets}).of
-	planner.Reader = hub.Reader{Client: typed}
+	secrets := hub.ReadSecrets(typed)
+	planner := reconcile.Previewer{Read: spoke.Read, Planner: reconcile.Planner{
+		Secrets: secrets, Reader: hub.Reader{Client: typed}, Clouds: reconcile.NewClouds(secrets, credentials, nil),
+		ProtectLastWorkers: true,
+	}}
+	planner.Clouds.AWS.Account = (&lazyAccounts{hub: paths.RESTClient(), policy: credentials, secrets: secrets}).of
 	return &Hub{client: typed, raw: paths.RESTClient(), planner: planner}, nil
 }
 

@@ -37,6 +37,15 @@ func (h *Hub) Stored(ctx context.Context, scope Scope) ([]Subject, error) {
 // Plan works on clusters side by side, and tells progress how many are done. A cluster's faults are problems
 // of its own pools, so it fails only if the context ends.
 func (h *Hub) Plan(ctx context.Context, subjects []Subject, progress func(done, total int)) (view.Plan, error) {
+	return h.plan(ctx, subjects, h.planner.Preview, progress)
+}
+
+// previewFunc plans the pools of one cluster.
+type previewFunc func(context.Context, *hivev1.ClusterDeployment, []*hivev1.MachinePool) []plan.Plan
+
+func (h *Hub) plan(
+	ctx context.Context, subjects []Subject, preview previewFunc, progress func(done, total int),
+) (view.Plan, error) {
 	var plans []view.PoolPlan
 	clusters := map[types.NamespacedName][]Subject{}
 	for _, s := range subjects {
@@ -54,36 +63,37 @@ func (h *Hub) Plan(ctx context.Context, subjects []Subject, progress func(done, 
 	progress(done, len(clusters))
 	for key, members := range clusters {
 		group.Go(func() error {
-			planned, err := h.planCluster(ctx, key, members)
+			planned := h.planCluster(ctx, key, members, preview)
 			mu.Lock()
 			defer mu.Unlock()
 			plans, done = append(plans, planned...), done+1
 			progress(done, len(clusters))
-			return err
+			return ctx.Err()
 		})
 	}
 	err := group.Wait()
 	return view.NewPlan(plans), err
 }
 
-func (h *Hub) planCluster(ctx context.Context, key types.NamespacedName, subjects []Subject) ([]view.PoolPlan, error) {
+func (h *Hub) planCluster(
+	ctx context.Context, key types.NamespacedName, subjects []Subject, preview previewFunc,
+) []view.PoolPlan {
 	views := make([]view.PoolPlan, len(subjects))
 	cluster, err := h.planner.Reader.Cluster(ctx, key)
 	if err != nil {
 		for i, s := range subjects {
 			views[i] = s.stoppedBy(hub.ReadProblem(err))
 		}
-		return views, ctx.Err()
+		return views
 	}
 	pools := make([]*hivev1.MachinePool, len(subjects))
 	for i, s := range subjects {
 		pools[i] = s.Pool
 	}
-	plans, err := h.planner.Preview(ctx, cluster, pools)
-	for i, planned := range plans {
+	for i, planned := range preview(ctx, cluster, pools) {
 		views[i] = subjects[i].view(planned)
 	}
-	return views, err
+	return views
 }
 
 func (s Subject) stoppedBy(fault *problem.Problem) view.PoolPlan {

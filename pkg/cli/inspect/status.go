@@ -67,16 +67,11 @@ func (h *Hub) addSpoke(
 	if err != nil {
 		return status.WithoutSpoke(hub.ReadProblem(err))
 	}
-	snapshot, problem := h.planner.Observe(ctx, p, cluster)
-	if problem != nil {
-		return status.WithoutSpoke(problem)
+	scene, obstacle := h.planner.Observe(ctx, p, cluster)
+	if obstacle != nil {
+		return status.WithoutSpoke(obstacle)
 	}
-	scene := model.Scene{Pool: p, Cluster: cluster, Spoke: snapshot, Now: time.Now(), RegistrationGrace: grace}
-	owners, err := hub.OtherOwners(ctx, h.planner.Reader, scene)
-	if err != nil {
-		return status.WithoutSpoke(hub.ReadProblem(err))
-	}
-	scene.OtherOwners = owners
+	scene.RegistrationGrace = grace
 	ctx, cancel := context.WithTimeout(ctx, sitesTimeout)
 	defer cancel()
 	return status.WithSpoke(scene, h.planner.Plan(ctx, scene))

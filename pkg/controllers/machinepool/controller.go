@@ -1,4 +1,5 @@
-// Package machinepool is the controller for MachinePools: its watches and its queue. The work is done by package pass.
+// Package machinepool is the controller for MachinePools: its watches and its queue.
+// The work is done by package reconcile.
 package machinepool
 
 import (
@@ -65,7 +66,7 @@ func setup(
 ) error {
 	r := &reconciler{
 		shard: options.Shard, hiveSettings: hive,
-		cache: mgr.GetClient(), secrets: newSecretCache(mgr.GetClient(), reconcile.ReadSecrets(mgr.GetAPIReader())),
+		cache: mgr.GetClient(), secrets: newSecretCache(mgr.GetClient(), hub.ReadSecrets(mgr.GetAPIReader())),
 		memories: map[types.NamespacedName]*reconcile.Memory{},
 	}
 	r.workers = newFairShare(options.Workers, r.wake)
@@ -81,23 +82,25 @@ func setup(
 	fleet := spoke.NewFleet(logr.NewContext(ctx, mgr.GetLogger().WithName("spoke")), r.wake, metrics)
 	fleet.MaxMemory = options.MaxSpokeMemory
 	r.runner = &reconcile.Runner{
-		Planner: reconcile.NewPlanner(r.secrets.read, r.credentials, metrics),
-		Hub:     hubWriter{client: client.WithFieldOwner(mgr.GetClient(), name), events: events},
-		Spokes:  fleet,
-		Live:    hub.Reader{Client: mgr.GetAPIReader()},
-		Wake:    r.wake,
-		Urgent:  r.edits.has,
+		Planner: reconcile.Planner{
+			Secrets: r.secrets.read, Reader: hub.Reader{Client: r.cache},
+			Clouds:            reconcile.NewClouds(r.secrets.read, r.credentials, metrics),
+			RegistrationGrace: options.RegistrationGrace, ProtectLastWorkers: options.ProtectLastWorkers,
+		},
+		Hub:    hubWriter{client: client.WithFieldOwner(mgr.GetClient(), name), events: events},
+		Spokes: fleet,
+		Live:   hub.Reader{Client: mgr.GetAPIReader()},
+		Wake:   r.wake,
+		Urgent: r.edits.has,
 
-		Contested:         r.contestedByHive,
-		PromptReports:     rate.NewLimiter(promptReportsPerSecond, 2*promptReportsPerSecond),
-		RegistrationGrace: options.RegistrationGrace, UnreachableGrace: options.UnreachableGrace,
-		ProtectLastWorkers: options.ProtectLastWorkers, RolloutSoak: options.RolloutSoak,
+		Contested:        r.contestedByHive,
+		PromptReports:    rate.NewLimiter(promptReportsPerSecond, 2*promptReportsPerSecond),
+		UnreachableGrace: options.UnreachableGrace, RolloutSoak: options.RolloutSoak,
 	}
 	if err := r.limitRollouts(mgr, options.MaxConcurrentRollouts); err != nil {
 		return err
 	}
-	context.AfterFunc(ctx, r.runner.Close)
-	r.runner.Reader = hub.Reader{Client: r.cache}
+	context.AfterFunc(ctx, r.runner.Clouds.Close)
 	err = errors.Join(r.addIndexes(ctx, mgr.GetFieldIndexer()),
 		metrics.Register(newPoolCollector(r.ownPools, &r.machines, options.PoolMetrics)),
 		mgr.Add(events), mgr.Add(manager.RunnableFunc(r.sweepSecrets)), mgr.Add(manager.RunnableFunc(r.paceGC)))
@@ -134,7 +137,7 @@ func (r *reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 	if !r.workers.acquire(key) {
 		return ctrl.Result{}, nil
 	}
-	defer r.workers.release(key)
+	defer r.workers.giveBack(key)
 	defer r.passes.Begin()()
 
 	var stored hub.Pool

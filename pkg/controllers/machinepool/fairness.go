@@ -29,7 +29,7 @@ func newFairShare(workers int, wake func(types.NamespacedName)) *fairShare {
 	return &fairShare{wake: wake, idle: workers, namespaces: map[string]*namespaceShare{}}
 }
 
-// acquire tells whether the pool may have a worker, until release. If not, the pool is woken when its turn comes.
+// acquire tells whether the pool may have a worker, until giveBack. If not, the pool is woken when its turn comes.
 func (f *fairShare) acquire(pool types.NamespacedName) bool {
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -49,7 +49,7 @@ func (f *fairShare) acquire(pool types.NamespacedName) bool {
 	return true
 }
 
-func (f *fairShare) release(pool types.NamespacedName) {
+func (f *fairShare) giveBack(pool types.NamespacedName) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	share := f.namespaces[pool.Namespace]

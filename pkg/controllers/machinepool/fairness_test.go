@@ -30,7 +30,7 @@ func TestSlowNamespacesLeaveWorkersAndLoseNoPool(t *testing.T) {
 	ran := map[types.NamespacedName]bool{}
 	for ; len(running) > 0; running = running[1:] {
 		ran[running[0]] = true
-		workers.release(running[0])
+		workers.giveBack(running[0])
 		drain()
 	}
 	assert.Len(t, ran, 600)

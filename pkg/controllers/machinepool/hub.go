@@ -15,7 +15,7 @@ import (
 	"poolkeeper.io/poolkeeper/pkg/util/outbox"
 )
 
-// hubWriter is the real pass.Hub.
+// hubWriter is the real reconcile.Hub.
 type hubWriter struct {
 	client client.Client
 	events *outbox.Outbox

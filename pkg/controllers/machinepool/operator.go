@@ -51,7 +51,7 @@ func Operator(options *Options) operator.Operator {
 		},
 		Preconditions: []operator.Precondition{guard.precondition()},
 		Outdated:      guard.outdated,
-		WithoutCRDs:   guard.releasePools,
+		WithoutCRDs:   guard.finalizePools,
 		Configure: func() (operator.Options, error) {
 			guard.configure(*options)
 			scheme, cache := runtime.NewScheme(), cacheOptions()

@@ -96,15 +96,15 @@ func (g *hiveGuard) outdated() string {
 	}
 }
 
-// releasePools leaves the pools to Hive while that runs: one without a cluster has not been taken over.
-func (g *hiveGuard) releasePools(ctx context.Context, config *rest.Config) error {
+// finalizePools leaves the pools to Hive while that runs: one without a cluster has not been taken over.
+func (g *hiveGuard) finalizePools(ctx context.Context, config *rest.Config) error {
 	g.mu.Lock()
 	hiveRuns := g.settings().takenOverOnly
 	g.mu.Unlock()
 	if hiveRuns {
 		return nil
 	}
-	return releasePools(ctx, config)
+	return finalizePools(ctx, config)
 }
 
 // contestedByHive holds a cluster that is taken over for as long as Hive has a second ClusterDeployment of its spoke.

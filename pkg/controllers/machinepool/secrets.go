@@ -51,7 +51,7 @@ func (c *secretCache) watchedVersion(ctx context.Context, name types.NamespacedN
 	return watched.ResourceVersion
 }
 
-// read is a pool.Secrets.
+// read is a model.Secrets.
 func (c *secretCache) read(ctx context.Context, name types.NamespacedName) (map[string][]byte, error) {
 	version := c.watchedVersion(ctx, name)
 	if version == "" {

@@ -12,12 +12,11 @@ import (
 
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
 	"poolkeeper.io/poolkeeper/pkg/hub"
-	"poolkeeper.io/poolkeeper/pkg/reconcile"
 )
 
-// releasePools lets deleted pools go once the CRD of their ClusterDeployments has gone. No manager can run then,
+// finalizePools lets deleted pools go once the CRD of their ClusterDeployments has gone. No manager can run then,
 // and their finalizers would hold up their namespace or their own CRD for good.
-func releasePools(ctx context.Context, config *rest.Config) error {
+func finalizePools(ctx context.Context, config *rest.Config) error {
 	hub, err := client.New(config, client.Options{})
 	if err != nil {
 		return err
@@ -31,13 +30,13 @@ func releasePools(ctx context.Context, config *rest.Config) error {
 	}
 	var failures []error
 	for i := range pools.Items {
-		failures = append(failures, releasePool(ctx, hub, &pools.Items[i]))
+		failures = append(failures, finalizePool(ctx, hub, &pools.Items[i]))
 	}
 	return errors.Join(failures...)
 }
 
-func releasePool(ctx context.Context, hubClient client.Client, pool *metav1.PartialObjectMetadata) error {
-	if pool.DeletionTimestamp == nil || !controllerutil.ContainsFinalizer(pool, reconcile.Finalizer) {
+func finalizePool(ctx context.Context, hubClient client.Client, pool *metav1.PartialObjectMetadata) error {
+	if pool.DeletionTimestamp == nil || !controllerutil.ContainsFinalizer(pool, hub.Finalizer) {
 		return nil
 	}
 	// Discovery also lacks a CRD that is only not served just now.
@@ -46,6 +45,6 @@ func releasePool(ctx context.Context, hubClient client.Client, pool *metav1.Part
 	}
 	pool.SetGroupVersionKind(hivev1.GroupVersion().WithKind("MachinePool"))
 	patch := client.MergeFromWithOptions(pool.DeepCopy(), client.MergeFromWithOptimisticLock{})
-	controllerutil.RemoveFinalizer(pool, reconcile.Finalizer)
+	controllerutil.RemoveFinalizer(pool, hub.Finalizer)
 	return client.IgnoreNotFound(hubClient.Patch(ctx, pool, patch, client.FieldOwner(name)))
 }

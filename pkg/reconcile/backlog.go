@@ -9,23 +9,23 @@ import (
 )
 
 const (
-	// rushLull is how long no report must have been put off for a rush to be over.
-	rushLull = time.Second
+	// fleetLull is how long no report must have been put off for a change of the whole fleet to be over.
+	fleetLull = time.Second
 	// An outage of many spokes is reported at this rate, so that the hub and the workers stay free for the others.
 	outageReportsPerSecond = 40
 	maxOutageReportWait    = time.Minute
 )
 
-// rush knows the pools whose reports wait while the whole fleet changes. It is safe for concurrent use.
-type rush struct {
+// reportBacklog knows the pools whose reports wait while the whole fleet changes. It is safe for concurrent use.
+type reportBacklog struct {
 	mu      sync.Mutex
 	waiting map[types.NamespacedName]bool
 	lull    *time.Timer
 	outages *rate.Limiter
 }
 
-// join adds a pool, and makes the rush last longer. Its end wakes them all, unless wake is nil.
-func (r *rush) join(pool types.NamespacedName, wake func(types.NamespacedName)) {
+// add puts a pool's report off. Once none has been added for fleetLull, they are all woken.
+func (r *reportBacklog) add(pool types.NamespacedName, wake func(types.NamespacedName)) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.waiting == nil {
@@ -35,30 +35,28 @@ func (r *rush) join(pool types.NamespacedName, wake func(types.NamespacedName)) 
 	if r.lull != nil {
 		r.lull.Stop()
 	}
-	r.lull = time.AfterFunc(rushLull, func() {
+	r.lull = time.AfterFunc(fleetLull, func() {
 		for pool := range r.end() {
-			if wake != nil {
-				wake(pool)
-			}
+			wake(pool)
 		}
 	})
 }
 
-func (r *rush) end() (waited map[types.NamespacedName]bool) {
+func (r *reportBacklog) end() (waited map[types.NamespacedName]bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	waited, r.waiting = r.waiting, nil
 	return waited
 }
 
-func (r *rush) holds(pool types.NamespacedName) bool {
+func (r *reportBacklog) holds(pool types.NamespacedName) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return r.waiting[pool]
 }
 
 // nextOutageReport books a time at which one pool may say that its spoke is lost.
-func (r *rush) nextOutageReport(now time.Time) time.Time {
+func (r *reportBacklog) nextOutageReport(now time.Time) time.Time {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.outages == nil {

@@ -1,4 +1,4 @@
-package reconcile
+package apply
 
 import (
 	"context"
@@ -19,16 +19,12 @@ func (e notKeptError) Unwrap() error { return e.Problem }
 
 // write makes one change, and believes the spoke's reply over the plan.
 func write(ctx context.Context, writer spoke.Writer, change model.Change) result {
-	made := change
-	var err error
-	if storing, ok := writer.(spoke.StoringWriter); ok {
-		made.After, err = storing.Store(ctx, change)
-	} else {
-		err = writer.Write(ctx, change)
-	}
+	stored, err := writer.Write(ctx, change)
 	if err != nil {
 		return result{err: err}
 	}
+	made := change
+	made.After = stored
 	lost := notKept(change, made.After)
 	if len(lost) == 0 {
 		return result{made: &made}

@@ -1,10 +1,10 @@
-package reconcile
+package apply
 
 import (
 	"errors"
-	"maps"
 	"time"
 
+	"poolkeeper.io/poolkeeper/pkg/hub"
 	"poolkeeper.io/poolkeeper/pkg/model"
 	"poolkeeper.io/poolkeeper/pkg/problem"
 	"poolkeeper.io/poolkeeper/pkg/spoke"
@@ -42,47 +42,34 @@ type backOffError struct {
 
 func (e backOffError) Error() string { return e.problem.Error() }
 
-// keepOnly forgets all that is no longer planned.
-func (r *retries) keepOnly(changes []model.Change) {
-	if len(*r) == 0 {
-		return
-	}
+// only forgets all that is no longer planned.
+func (r retries) only(changes []model.Change) retries {
 	kept := retries{}
 	for _, change := range changes {
-		if last, failed := (*r)[change.Subject()]; failed {
+		if last, failed := r[change.Subject()]; failed {
 			kept[change.Subject()] = last
 		}
 	}
-	*r = kept
-}
-
-func (r *retries) backingOff(change model.Change, now time.Time) error {
-	if last := (*r)[change.Subject()]; now.Before(last.notBefore) && maps.Equal(last.writes, writesOf(change)) {
-		return backOffError{problem: last.problem, until: last.notBefore}
-	}
-	return nil
+	return kept
 }
 
 // note records a result, and returns what there is to report and when to try again. Either may be zero.
-func (r *retries) note(change model.Change, got result, now time.Time) (*problem.Problem, time.Time) {
+func (r retries) note(change model.Change, got result, now time.Time) (*problem.Problem, time.Time) {
 	subject := change.Subject()
-	last := (*r)[subject]
+	last := r[subject]
 	switch held, isHeld := errors.AsType[backOffError](got.err); {
 	case isHeld:
 		return held.problem, held.until
-	case errors.Is(got.err, fence.ErrNotLeader), errors.Is(got.err, errOvertaken):
+	case errors.Is(got.err, fence.ErrNotLeader), errors.Is(got.err, hub.ErrOvertaken):
 		return last.problem, now.Add(resendWait)
 	case got.err != nil:
 		again := last.fail(change, got.err, now)
-		if *r == nil {
-			*r = retries{}
-		}
-		(*r)[subject] = last
+		r[subject] = last
 		return last.problem, again
 	case got.made == nil:
 		return last.problem, time.Time{} // It stands until the attempt under way has ended.
 	default:
-		delete(*r, subject)
+		delete(r, subject)
 		return nil, time.Time{}
 	}
 }

@@ -1,0 +1,59 @@
+package reconcile
+
+import (
+	"slices"
+	"time"
+
+	"poolkeeper.io/poolkeeper/pkg/apply"
+	"poolkeeper.io/poolkeeper/pkg/model"
+	"poolkeeper.io/poolkeeper/pkg/plan"
+	"poolkeeper.io/poolkeeper/pkg/problem"
+	"poolkeeper.io/poolkeeper/pkg/util/order"
+)
+
+const (
+	// cloudWait is how long a pool waits for its cloud before it scales on a guess at its zones. Most answers
+	// come sooner, and a guess that is overturned a moment later would start machines for nothing.
+	cloudWait = time.Second
+	// workerRecheck is how often a held shrink looks for another worker. Other pools' Nodes do not wake a pool.
+	workerRecheck = 5 * time.Second
+)
+
+// decision is a plan whose Again counts the look-ups too.
+type decision struct {
+	plan.Plan
+
+	// awaitsCloud is true if the plan is left alone until a look-up has ended.
+	awaitsCloud bool
+}
+
+// plan decides, and starts the look-ups that the next plan needs.
+func (r *Runner) plan(m *Memory, scene model.Scene, resolved Resolved) decision {
+	planned, lookAgain := resolved.planAndAsk(scene)
+	planned.Again = order.Earliest(planned.Again, lookAgain)
+	now, hasSets := time.Now(), len(scene.Pool.Status.MachineSets) > 0
+	if hasReason(planned.Problems, problem.LastWorkers) {
+		planned.Again = order.Earliest(planned.Again, now.Add(workerRecheck))
+	}
+
+	// One edit of both type and size would else start Machines of the old type, a moment before the check has passed.
+	growsUnchecked := planned.AwaitsPreflight && hasSets && slices.ContainsFunc(planned.Changes, apply.Grows)
+	if !planned.Pending && !growsUnchecked {
+		m.pendingSince = time.Time{}
+		if own, ok := r.Clouds.Of(scene.Pool); ok {
+			planned.Again = order.Earliest(planned.Again, own.Recheck(planned.Problems, &m.Lookups, now))
+		}
+		return decision{Plan: planned}
+	}
+	m.pendingSince = order.Earliest(m.pendingSince, now)
+	if !hasSets { // There is nothing to guess by.
+		return decision{Plan: planned, awaitsCloud: true}
+	}
+	guessAt := order.IfAfter(m.pendingSince.Add(cloudWait), now)
+	planned.Again = order.Earliest(planned.Again, guessAt)
+	return decision{Plan: planned, awaitsCloud: !guessAt.IsZero()}
+}
+
+func hasReason(problems []*problem.Problem, reason problem.Reason) bool {
+	return slices.ContainsFunc(problems, func(p *problem.Problem) bool { return p.Reason == reason })
+}
