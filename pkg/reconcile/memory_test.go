@@ -8,6 +8,7 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
+	"github.com/aws/smithy-go"
 	"go.uber.org/mock/gomock"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -25,6 +26,10 @@ func (w *world) moveToAWS(calls int) {
 		Return(&ec2.DescribeSubnetsOutput{
 			Subnets: []ec2types.Subnet{{SubnetId: new("subnet-1"), AvailabilityZone: new("a"), VpcId: new("vpc-1")}},
 		}, nil)
+	denied := &smithy.GenericAPIError{Code: "UnauthorizedOperation"}
+	cloud.EXPECT().DescribeInstanceTypeOfferings(gomock.Any(), gomock.Any(), gomock.Any()).AnyTimes().
+		Return(nil, denied)
+	cloud.EXPECT().DescribeInstanceTypes(gomock.Any(), gomock.Any(), gomock.Any()).AnyTimes().Return(nil, denied)
 	clear(w.Spoke.Sets)
 	w.Cluster.Spec.Platform.AWS = &hivev1.AWSCluster{Region: "r"}
 	w.Pool.Spec.Platform = hivev1.MachinePoolPlatform{AWS: &hivev1.AWSPool{
