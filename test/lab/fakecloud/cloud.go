@@ -53,6 +53,7 @@ func (c *Cloud) AddTo(mgr manager.Manager) error {
 			Complete(&collector{mgr.GetClient()}),
 		builder.ControllerManagedBy(mgr).Named("capacity").For(&machinev1.MachineSet{}).
 			Complete(reconcile.AsReconciler(mgr.GetClient(), &annotator{mgr.GetClient(), fakeaws.InstanceTypes()})),
+		addDrainReporter(mgr),
 	)
 }
 

@@ -1,5 +1,5 @@
-// Package machineapi runs machine-api-operator's own MachineSet controller, nodelink and admission webhooks
-// inside this process.
+// Package machineapi runs machine-api-operator's own MachineSet and MachineHealthCheck controllers, nodelink and
+// admission webhooks inside this process.
 package machineapi
 
 import (
@@ -10,6 +10,7 @@ import (
 
 	"github.com/openshift/api/features"
 	machinev1 "github.com/openshift/api/machine/v1beta1"
+	"github.com/openshift/machine-api-operator/pkg/controller/machinehealthcheck"
 	"github.com/openshift/machine-api-operator/pkg/controller/machineset"
 	"github.com/openshift/machine-api-operator/pkg/controller/nodelink"
 	corev1 "k8s.io/api/core/v1"
@@ -23,7 +24,7 @@ import (
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 )
 
-// StartControllers runs the MachineSet controller and nodelink, and whatever addMore adds, until stop is called.
+// StartControllers runs the controllers, and whatever addMore adds, until stop is called.
 func StartControllers(spoke *rest.Config, addMore func(manager.Manager) error) (stop func() error, err error) {
 	scheme := runtime.NewScheme()
 	gates, err := featureGates()
@@ -45,7 +46,10 @@ func StartControllers(spoke *rest.Config, addMore func(manager.Manager) error) (
 	if err != nil {
 		return nil, err
 	}
-	if err := errors.Join(machineset.Add(mgr, options, gates), nodelink.Add(mgr, options), addMore(mgr)); err != nil {
+	if err := errors.Join(
+		machineset.Add(mgr, options, gates), machinehealthcheck.Add(mgr, options), nodelink.Add(mgr, options),
+		addMore(mgr),
+	); err != nil {
 		return nil, fmt.Errorf("adding the Machine API controllers: %w", err)
 	}
 
