@@ -17,7 +17,7 @@ import (
 func BenchmarkHandover(b *testing.B) {
 	const clusters, drifted, screen, memoryLimit = 1000, 3, 24, 512 * mebibyte
 	ctx := b.Context()
-	l, err := lab.Start(ctx, lab.Options{NoSpoke: true})
+	l, err := lab.Start(ctx, lab.Options{NoSpoke: true, AllCores: true})
 	require.NoError(b, err)
 	f := &fleet{lab: l}
 	defer func() { assert.NoError(b, errors.Join(l.Close(), f.close())) }()

@@ -26,7 +26,7 @@ type trial struct {
 
 func measure(ctx context.Context, o options, size int) (r result, err error) {
 	log.Printf("%d clusters: setting up", size)
-	l, err := lab.Start(ctx, lab.Options{NoSpoke: true})
+	l, err := lab.Start(ctx, lab.Options{NoSpoke: true, AllCores: true})
 	if err != nil {
 		return r, err
 	}

@@ -1,7 +1,8 @@
 // Package lab is a hub, its spokes and AWS on loopback, for tests, benchmarks and the demo.
 //
-// Each cluster is a real etcd and kube-apiserver. A spoke runs machine-api-operator's MachineSet controller,
-// nodelink and webhooks, with package fakecloud for the rest; package fakeaws answers for AWS.
+// Each cluster is a real etcd and kube-apiserver. A spoke runs machine-api-operator's MachineSet and
+// MachineHealthCheck controllers, nodelink and webhooks, with package fakecloud for the rest; package fakeaws
+// answers for AWS.
 // Package fakespoke is a lighter spoke, for fleets and faults, and is started apart from a Lab.
 // poolkeeper itself runs as a child process. Nothing outlives the program that started the lab.
 //
@@ -48,12 +49,16 @@ const (
 // patience bounds each of the lab's own waits. It is generous, because a busy machine is no failure.
 const patience = 2 * time.Minute
 
+const pollInterval = 60 * time.Millisecond
+
 // Options says what to leave out. The zero value is a whole lab.
 type Options struct {
 	NoHub   bool
 	NoSpoke bool
 	// NoCRDs starts without HiveCRDs and ReadinessCRDs, to be installed later.
 	NoCRDs bool
+	// AllCores is for benchmarks. Otherwise each server keeps to one core, where the same work takes less CPU time.
+	AllCores bool
 }
 
 // Lab is a running lab. Hub and Spoke are nil if they were left out.
@@ -153,8 +158,10 @@ func (l *Lab) allSpokes() []*Spoke {
 // Await polls until check returns nil. If the context or the lab's patience ends first, it returns check's last error.
 func Await(ctx context.Context, check func(context.Context) error) error {
 	var last error
-	err := wait.PollUntilContextTimeout(ctx, 25*time.Millisecond, patience,
+	began := time.Now()
+	err := wait.PollUntilContextTimeout(ctx, pollInterval, patience,
 		true, func(ctx context.Context) (bool, error) {
+			slowDown(began)
 			err := check(ctx)
 			// An attempt that the deadline cut short says less than the one before it.
 			if last == nil || ctx.Err() == nil {
@@ -166,4 +173,9 @@ func Await(ctx context.Context, check func(context.Context) error) error {
 		return fmt.Errorf("gave up waiting (%w): %w", err, last)
 	}
 	return nil
+}
+
+// slowDown spaces out the attempts of a long wait, which would take the CPU from what it is waiting for.
+func slowDown(began time.Time) {
+	time.Sleep(min(time.Since(began)/4, 500*time.Millisecond))
 }

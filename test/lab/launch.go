@@ -53,7 +53,7 @@ func (l *Lab) Binary(ctx context.Context) (string, error) {
 		return l.binary, nil
 	}
 	binary := filepath.Join(l.reaper.Dir, "poolkeeper")
-	args := []string{"build", "-o", binary}
+	args := []string{"build", "-ldflags=-w", "-o", binary}
 	if info, ok := debug.ReadBuildInfo(); ok &&
 		slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
 		args = append(args, "-race")

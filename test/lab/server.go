@@ -2,6 +2,7 @@ package lab
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"os"
@@ -39,6 +40,7 @@ type Server struct {
 
 	checkout  checkout
 	dir       string
+	token     string
 	apiServer *envtest.APIServer
 	process   reaper.Program
 	stopped   bool
@@ -50,8 +52,10 @@ func (l *Lab) startServer(ctx context.Context, name string) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Server{checkout: l.checkout, dir: dir, audit: auditLog{path: filepath.Join(dir, "audit.log")}}
-	env, err := s.environment(l.reaper)
+	s := &Server{
+		checkout: l.checkout, dir: dir, token: rand.Text(), audit: auditLog{path: filepath.Join(dir, "audit.log")},
+	}
+	env, err := s.environment(l.reaper, l.options)
 	if err != nil {
 		return nil, err
 	}
@@ -73,13 +77,19 @@ func (l *Lab) startServer(ctx context.Context, name string) (*Server, error) {
 	return s, s.connect(env)
 }
 
-func (s *Server) environment(r *reaper.Reaper) (*envtest.Environment, error) {
-	etcd, etcdErr := r.Guard(filepath.Join(s.checkout.serverBinaries, "etcd"))
-	apiServer, apiServerErr := r.Guard(filepath.Join(s.checkout.serverBinaries, "kube-apiserver"))
+func (s *Server) environment(r *reaper.Reaper, options Options) (*envtest.Environment, error) {
+	// The servers' heaps are small, and collecting them at the default pace takes much of their CPU time.
+	tuning := []string{"GOGC=400", "GOMAXPROCS=1"}
+	if options.AllCores {
+		tuning = nil
+	}
+	etcd, etcdErr := r.Guard(filepath.Join(s.checkout.serverBinaries, "etcd"), tuning...)
+	apiServer, apiServerErr := r.Guard(filepath.Join(s.checkout.serverBinaries, "kube-apiserver"), tuning...)
+	tokens, tokensErr := s.writeFile("tokens-*.csv", []byte(s.token+",admin,admin,system:masters\n"))
 	policy, policyErr := s.writeFile("audit-policy-*.yaml", []byte(auditPolicy))
 	// The file stays open for as long as the API server may be started again.
 	log, logErr := os.Create(filepath.Join(s.dir, "servers.log"))
-	if err := errors.Join(etcdErr, apiServerErr, policyErr, logErr); err != nil {
+	if err := errors.Join(etcdErr, apiServerErr, tokensErr, policyErr, logErr); err != nil {
 		return nil, err
 	}
 	s.process = apiServer
@@ -87,6 +97,8 @@ func (s *Server) environment(r *reaper.Reaper) (*envtest.Environment, error) {
 	s.apiServer.Configure().
 		Set("advertise-address", "127.0.0.1").
 		Set("endpoint-reconciler-type", "none").
+		Set("enable-priority-and-fairness", "false").
+		Set("token-auth-file", tokens).
 		// No controller would lift the not-ready taint that this plugin puts on every new Node.
 		Append("disable-admission-plugins", "TaintNodesByCondition").
 		Set("audit-policy-file", policy).
@@ -114,7 +126,9 @@ func (s *Server) connect(env *envtest.Environment) error {
 	if err != nil {
 		return err
 	}
-	s.Config = env.Config
+	// The API server would verify a client certificate anew for each request.
+	s.Config = rest.AnonymousClientConfig(env.Config)
+	s.Config.BearerToken = s.token
 	if s.Client, err = client.NewWithWatch(s.Config, client.Options{Scheme: scheme}); err != nil {
 		return err
 	}

@@ -128,25 +128,28 @@ func (s *Spoke) Workers(ctx context.Context) ([]machinev1.Machine, error) {
 // AwaitWorkers waits until there are exactly that many Workers, each Running and counted as ready by its set.
 func (s *Spoke) AwaitWorkers(ctx context.Context, want int) error {
 	return Await(ctx, func(ctx context.Context) error {
-		machines, machinesErr := s.Workers(ctx)
-		sets, setsErr := s.MachineSets(ctx)
-		if err := errors.Join(machinesErr, setsErr); err != nil {
+		machines, err := s.Workers(ctx)
+		if err != nil {
 			return err
 		}
-		running, ready := 0, 0
+		running := 0
 		for _, machine := range machines {
 			if isRunning(&machine) {
 				running++
 			}
 		}
+		if len(machines) != want || running != want {
+			return fmt.Errorf("want %d workers; there are %d, with %d running", want, len(machines), running)
+		}
+		sets, err := s.MachineSets(ctx)
+		ready := 0
 		for _, set := range sets {
 			ready += int(set.Status.ReadyReplicas)
 		}
-		if len(machines) != want || running != want || ready != want {
-			return fmt.Errorf("want %d workers; there are %d, with %d running and %d ready",
-				want, len(machines), running, ready)
+		if err == nil && ready != want {
+			return fmt.Errorf("%d workers run, but their sets count %d as ready", want, ready)
 		}
-		return nil
+		return err
 	})
 }
 

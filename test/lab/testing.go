@@ -55,5 +55,9 @@ func (l *Lab) showLogs(t testing.TB) {
 // Eventually repeats check until its assertions hold, and ends the test if the lab's patience runs out first.
 func Eventually(t testing.TB, check func(*assert.CollectT)) {
 	t.Helper()
-	require.EventuallyWithT(t, check, patience, 40*time.Millisecond)
+	began := time.Now()
+	require.EventuallyWithT(t, func(c *assert.CollectT) {
+		slowDown(began)
+		check(c)
+	}, patience, pollInterval)
 }

@@ -6,56 +6,61 @@ import (
 	"fmt"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/metadata"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
 // wipe deletes the objects that tests make, whatever their finalizers. Nothing else may be writing.
 func (s *Server) wipe(ctx context.Context) error {
-	for _, kind := range []schema.GroupVersionKind{
-		{Group: "hive.openshift.io", Version: "v1", Kind: "MachinePool"},
-		{Group: "hive.openshift.io", Version: "v1", Kind: "ClusterDeployment"},
-		{Group: "machine.openshift.io", Version: "v1beta1", Kind: "MachineSet"},
-		{Group: "machine.openshift.io", Version: "v1beta1", Kind: "Machine"},
-		{Group: "autoscaling.openshift.io", Version: "v1beta1", Kind: "MachineAutoscaler"},
-		{Group: "autoscaling.openshift.io", Version: "v1", Kind: "ClusterAutoscaler"},
-		{Group: "config.openshift.io", Version: "v1", Kind: "Infrastructure"},
-		{Group: "config.openshift.io", Version: "v1", Kind: "DNS"},
-		{Group: "readiness.node.x-k8s.io", Version: "v1alpha1", Kind: "NodeReadinessRule"},
-		{Group: "apps", Version: "v1", Kind: "StatefulSet"},
-		{Group: "coordination.k8s.io", Version: "v1", Kind: "Lease"},
-		{Version: "v1", Kind: "Node"},
-		{Version: "v1", Kind: "Secret"},
-		{Version: "v1", Kind: "Event"},
+	// This client needs no discovery, which would be done again for each resource that the server lacks.
+	api, err := metadata.NewForConfig(s.Config)
+	if err != nil {
+		return err
+	}
+	for _, resource := range []schema.GroupVersionResource{
+		{Group: "hive.openshift.io", Version: "v1", Resource: "machinepools"},
+		{Group: "hive.openshift.io", Version: "v1", Resource: "clusterdeployments"},
+		{Group: "machine.openshift.io", Version: "v1beta1", Resource: "machinehealthchecks"},
+		{Group: "machine.openshift.io", Version: "v1beta1", Resource: "machinesets"},
+		{Group: "machine.openshift.io", Version: "v1beta1", Resource: "machines"},
+		{Group: "autoscaling.openshift.io", Version: "v1beta1", Resource: "machineautoscalers"},
+		{Group: "autoscaling.openshift.io", Version: "v1", Resource: "clusterautoscalers"},
+		{Group: "config.openshift.io", Version: "v1", Resource: "infrastructures"},
+		{Group: "config.openshift.io", Version: "v1", Resource: "dnses"},
+		{Group: "readiness.node.x-k8s.io", Version: "v1alpha1", Resource: "nodereadinessrules"},
+		{Group: "apps", Version: "v1", Resource: "statefulsets"},
+		{Group: "coordination.k8s.io", Version: "v1", Resource: "leases"},
+		{Version: "v1", Resource: "nodes"},
+		{Version: "v1", Resource: "secrets"},
+		{Version: "v1", Resource: "events"},
 	} {
-		if err := s.wipeKind(ctx, kind); err != nil && !meta.IsNoMatchError(err) {
-			return fmt.Errorf("deleting every %s: %w", kind.Kind, err)
+		if err := deleteAll(ctx, api.Resource(resource)); err != nil {
+			return fmt.Errorf("deleting all %s: %w", resource.Resource, err)
 		}
 	}
 	return nil
 }
 
-func (s *Server) wipeKind(ctx context.Context, kind schema.GroupVersionKind) error {
-	var list metav1.PartialObjectMetadataList
-	list.SetGroupVersionKind(kind.GroupVersion().WithKind(kind.Kind + "List"))
-	if err := s.Client.List(ctx, &list); err != nil {
+func deleteAll(ctx context.Context, resource metadata.Getter) error {
+	list, err := resource.List(ctx, metav1.ListOptions{})
+	if err != nil {
 		return client.IgnoreNotFound(err)
 	}
-	noFinalizers := client.RawPatch(types.MergePatchType, []byte(`{"metadata":{"finalizers":null}}`))
+	noFinalizers := []byte(`{"metadata":{"finalizers":null}}`)
 	var errs []error
-	for i := range list.Items {
-		object := &list.Items[i]
+	for _, object := range list.Items {
 		if strings.HasPrefix(object.Namespace, "kube-") {
 			continue
 		}
-		object.SetGroupVersionKind(kind)
+		objects := resource.Namespace(object.Namespace)
 		if len(object.Finalizers) > 0 {
-			errs = append(errs, client.IgnoreNotFound(s.Client.Patch(ctx, object, noFinalizers)))
+			_, err := objects.Patch(ctx, object.Name, types.MergePatchType, noFinalizers, metav1.PatchOptions{})
+			errs = append(errs, client.IgnoreNotFound(err))
 		}
-		errs = append(errs, client.IgnoreNotFound(s.Client.Delete(ctx, object)))
+		errs = append(errs, client.IgnoreNotFound(objects.Delete(ctx, object.Name, metav1.DeleteOptions{})))
 	}
 	return errors.Join(errs...)
 }

@@ -150,7 +150,9 @@ func fromClone(t *testing.T) string {
 	if _, err := os.Stat(filepath.Join(source, ".git")); err != nil {
 		t.Skip("this is no git checkout")
 	}
-	clone, installed := t.TempDir(), filepath.Join(t.TempDir(), "poolkeeper")
+	// Go's build cache serves only a directory that it has seen before.
+	clone, installed := filepath.Join(source, "bin", "clone"), filepath.Join(t.TempDir(), "poolkeeper")
+	require.NoError(t, os.RemoveAll(clone))
 	run(t, "git", "clone", "--quiet", "--depth=1", "file://"+source, clone)
 	run(t, "go", slices.Concat([]string{"build", "-C", clone, "-ldflags=-s", "-o", installed}, raceFlag(),
 		[]string{"./cmd/poolkeeper"})...)

@@ -28,7 +28,7 @@ func BenchmarkGate(b *testing.B) {
 
 func benchmarkFleet(b *testing.B, size int) {
 	// A lab of its own starts each size on an empty etcd, and is quicker to close than to wipe.
-	own, err := lab.Start(b.Context(), lab.Options{NoHub: true})
+	own, err := lab.Start(b.Context(), lab.Options{NoHub: true, AllCores: true})
 	require.NoError(b, err)
 	defer func() { require.NoError(b, own.Close()) }()
 	w := worldIn(b, own)

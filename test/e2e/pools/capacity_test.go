@@ -7,6 +7,7 @@ import (
 	machinev1 "github.com/openshift/api/machine/v1beta1"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -55,9 +56,9 @@ func TestAPoolMovesToThreeOtherZonesWithoutLosingANodeThoughTheControllerIsKille
 	p, c, history := sixInThreeZones(t)
 	others := []string{lab.ZoneD, fakeaws.Region + "e", fakeaws.Region + "f"}
 	for _, zone := range others {
-		shared.AWS.AddZone(fakeaws.Zone{Name: zone})
-		shared.AWS.AddSubnet(fakeaws.Subnet{VPC: c.VPC, Zone: zone, Name: c.SubnetName(zone)})
-		shared.Spoke.Cloud.Hold(c.SetName("worker", zone))
+		p.lab.AWS.AddZone(fakeaws.Zone{Name: zone})
+		p.lab.AWS.AddSubnet(fakeaws.Subnet{VPC: c.VPC, Zone: zone, Name: c.SubnetName(zone)})
+		p.lab.Spoke.Cloud.Hold(c.SetName("worker", zone))
 	}
 	before := p.inventory()
 
@@ -67,15 +68,15 @@ func TestAPoolMovesToThreeOtherZonesWithoutLosingANodeThoughTheControllerIsKille
 	assert.Subset(t, p.inventory(), before)
 
 	// One kill comes between two steps, and one in the midst of a pass.
-	shared.Spoke.Cloud.Release(c.SetName("worker", others[0]))
+	p.lab.Spoke.Cloud.Release(c.SetName("worker", others[0]))
 	p.joining(4)
 	p.hasWorkerMachines(10)
 	p.controller().Kill()
-	shared.Spoke.Cloud.Release(c.SetName("worker", others[1]))
+	p.lab.Spoke.Cloud.Release(c.SetName("worker", others[1]))
 	p.joining(2)
 	p.start()
 	lab.Eventually(t, func(t *assert.CollectT) { assert.Less(t, len(p.workers(t)), 10) })
-	shared.Spoke.Cloud.Release(c.SetName("worker", others[2]))
+	p.lab.Spoke.Cloud.Release(c.SetName("worker", others[2]))
 	p.restart()
 
 	p.hasSets(2, 2, 2)
@@ -89,7 +90,7 @@ func TestAPoolMovesToThreeOtherZonesWithoutLosingANodeThoughTheControllerIsKille
 
 func TestAnAvoidedZoneIsLeftAndTakenAgainWithoutLosingANode(t *testing.T) {
 	p, c, history := sixInThreeZones(t)
-	shared.AWS.SetFault(c.AccessKey, fakeaws.Denied)
+	p.lab.AWS.SetFault(c.AccessKey, fakeaws.Denied)
 	mend := p.breakCloud(fakecloud.Faults{fakecloud.NoCapacity: lab.ZoneC})
 
 	p.editCluster(c.Cluster,
@@ -138,17 +139,31 @@ func TestABlockedDrainIsNamedUntilItEnds(t *testing.T) {
 
 	p.edit(replicas(0), needsNoWorkers)
 	p.reports("Progressing=True DrainBlocked", hooked.Name, hook, blocked.Name)
-	status, err := shared.Exec(w.ctx, lab.Command{Args: []string{"status", "-n", c.Name, p.stub().Name}})
+	status, err := w.lab.Exec(w.ctx, lab.Command{Args: []string{"status", "-n", c.Name, p.stub().Name}})
 	require.NoError(t, err)
 	for _, machine := range machines {
 		assert.Regexp(t, `(?m)^\s*`+machine.Name+`\s`, status.Stdout, "a row of its own")
 	}
+
+	w.tellsOf(hooked.Name, "DrainBlocked")
+	w.tellsOf(blocked.Name, "DrainRequeued")
 
 	setHooks()
 	w.hasWorkerMachines(1)
 	p.reports("Progressing=True DrainBlocked", blocked.Name, "DrainRequeued")
 	mend()
 	p.reports(atRest)
+}
+
+// tellsOf waits until the spoke has an event about a Machine.
+func (w *world) tellsOf(machine, reason string) {
+	w.t.Helper()
+	lab.Eventually(w.t, func(t *assert.CollectT) {
+		var events corev1.EventList
+		require.NoError(t,
+			w.spoke.List(w.ctx, &events, client.MatchingFields{"involvedObject.name": machine, "reason": reason}))
+		assert.NotEmpty(t, events.Items, "%s of %s", reason, machine)
+	})
 }
 
 func (w *world) hasWorkerMachines(count int) {
@@ -166,13 +181,13 @@ func TestTheLastWorkersStayUntilAnotherIsReadyOrThePoolAllowsNone(t *testing.T) 
 
 	old.edit(replicas(0))
 	old.reports(lastWorkers, "poolkeeper.io/allow-no-workers")
-	shared.Spoke.Cloud.Hold("")
+	w.lab.Spoke.Cloud.Hold("")
 	next := w.add(c.Pool("next", 1), zones(lab.ZoneA))
 	w.joining(1)
 	old.settle()
 	old.hasSets(2)
 
-	shared.Spoke.Cloud.Release("")
+	w.lab.Spoke.Cloud.Release("")
 	old.hasSets(0)
 	old.reports(synced)
 	w.runsWorkers(1)

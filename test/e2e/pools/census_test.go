@@ -16,15 +16,19 @@ import (
 // roleLabel is also on a Machine that a rollout has released from its set.
 const roleLabel = "machine.openshift.io/cluster-api-machine-role"
 
+func onlyWorkers(t require.TestingT) client.ListOption {
+	workers, err := labels.Parse(roleLabel + "!=master")
+	require.NoError(t, err)
+	return client.MatchingLabelsSelector{Selector: workers}
+}
+
 // census counts the workers after one event. Machines that are being deleted still count, but not as ready.
 type census struct{ machines, ready int }
 
 // watchWorkers returns a function that gives the census at this moment and after each event since.
 func (w *world) watchWorkers() func() []census {
 	w.t.Helper()
-	workers, err := labels.Parse(roleLabel + "!=master")
-	require.NoError(w.t, err)
-	machines := w.record(w.spoke, &machinev1.MachineList{}, client.MatchingLabelsSelector{Selector: workers})
+	machines := w.record(w.spoke, &machinev1.MachineList{}, onlyWorkers(w.t))
 	nodes := w.record(w.spoke, &corev1.NodeList{})
 	initial := len(machines()) + len(nodes())
 	return func() (history []census) {

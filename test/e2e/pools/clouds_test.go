@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
 	"poolkeeper.io/poolkeeper/test/lab"
@@ -21,7 +22,8 @@ import (
 // onCloud starts the controller and installs a cluster with a worker in each of the first two zones.
 func onCloud(t *testing.T, cloud day0.Cloud) (*world, *lab.Cluster) {
 	t.Helper()
-	w, c := newWorld(t), shared.NewCluster("", nil)
+	w := newWorld(t)
+	c := w.lab.NewCluster("", nil)
 	w.start()
 	object := func(text string) runtime.Object {
 		return &runtime.Unknown{Raw: []byte(text), ContentType: runtime.ContentTypeJSON}
@@ -48,6 +50,7 @@ func (w *world) setWrites() []string {
 }
 
 func TestTheSpokesWebhooksAcceptGeneratedSetsAndTheirDefaultsCauseNoWrite(t *testing.T) {
+	t.Parallel()
 	for _, tc := range []struct {
 		cloud day0.Cloud
 		// full are pools that together set every field. Defaulted is what the webhook adds to a worker's providerSpec.
@@ -132,7 +135,7 @@ func TestAnIBMCloudPoolMovesToAnotherZoneAndRollsToAnotherSize(t *testing.T) {
 	})
 	p.hasSets(1, 1)
 	p.reports(upToDate)
-	assert.Zero(t, shared.AWS.Count())
+	assert.Zero(t, w.lab.AWS.Count())
 }
 
 func TestANutanixDomainThatIsAddedLaterIsNoticed(t *testing.T) {
@@ -148,4 +151,26 @@ func TestANutanixDomainThatIsAddedLaterIsNoticed(t *testing.T) {
 
 	p.hasSets(1, 1, 1)
 	p.reports(synced)
+}
+
+// The names of OpenStack's sets do not tell their zones, so only the pool's own record can.
+func TestAnOpenStackPoolWhoseSetsAreAllDeletedComesBackInItsZones(t *testing.T) {
+	cloud := day0.OpenStack()
+	w, c := onCloud(t, cloud)
+	p := w.add(c.PoolOn(cloud.Pool(day0.WorkerSize), "worker", 2))
+	p.reports(nodesReady)
+	lab.Eventually(t, func(t *assert.CollectT) {
+		assert.True(t, containsAll(p.get(t).Annotations["status.poolkeeper.io/zones"], cloud.Zones[:2]...))
+	})
+
+	w.controller().Kill()
+	require.NoError(t, w.spoke.DeleteAllOf(w.ctx, &machinev1.MachineSet{}, client.InNamespace(lab.MachineNamespace)))
+	w.runsWorkers(0)
+	w.start()
+
+	p.hasSets(1, 1)
+	for _, zone := range cloud.Zones[:2] {
+		set := w.set(t, cloud.SetName(c.InfraID, "worker", zone))
+		assert.Equal(t, zone, decode[struct{ AvailabilityZone string }](t, set.Spec.Template.Spec).AvailabilityZone)
+	}
 }

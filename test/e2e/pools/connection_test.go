@@ -27,7 +27,7 @@ func (w *world) pointAt(c *lab.Cluster, handler http.HandlerFunc) {
 		w.controller().Kill() // Close waits for requests that are still open.
 		server.Close()
 	})
-	w.putKubeconfig(c, shared.Spoke.OperatorKubeconfig, func(cluster *clientcmdapi.Cluster, _ *clientcmdapi.AuthInfo) {
+	w.putKubeconfig(c, w.lab.Spoke.OperatorKubeconfig, func(cluster *clientcmdapi.Cluster, _ *clientcmdapi.AuthInfo) {
 		// The spoke's own CA stays, for an override that leads back to it.
 		ca := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})
 		cluster.Server, cluster.CertificateAuthorityData = server.URL, append(ca, cluster.CertificateAuthorityData...)
@@ -40,7 +40,7 @@ func TestTheAPIURLOverrideCountsOnlyWhileItIsActive(t *testing.T) {
 		http.Error(reply, secretPrefix+"the-hubs-network", http.StatusBadGateway)
 	})
 	w.editCluster(c.Cluster,
-		func(c *hivev1.ClusterDeployment) { c.Spec.ControlPlaneConfig.APIURLOverride = shared.Spoke.Config.Host })
+		func(c *hivev1.ClusterDeployment) { c.Spec.ControlPlaneConfig.APIURLOverride = w.lab.Spoke.Config.Host })
 	p := w.add(c.Pool("worker", 2))
 	p.reports("ClusterReachable=False ClusterUnreachable", "502")
 
@@ -61,7 +61,7 @@ func TestTheIPOverrideIsDialledInPlaceOfTheServersName(t *testing.T) {
 	w.editCluster(c.Cluster,
 		func(c *hivev1.ClusterDeployment) { c.Spec.ControlPlaneConfig.APIServerIPOverride = "127.0.0.1" })
 	w.putKubeconfig(c.Cluster,
-		shared.Spoke.OperatorKubeconfig, func(cluster *clientcmdapi.Cluster, _ *clientcmdapi.AuthInfo) {
+		w.lab.Spoke.OperatorKubeconfig, func(cluster *clientcmdapi.Cluster, _ *clientcmdapi.AuthInfo) {
 			require.Contains(t, cluster.Server, "127.0.0.1")
 			cluster.Server = strings.Replace(cluster.Server, "127.0.0.1", "api.spoke.invalid", 1)
 			cluster.TLSServerName = "127.0.0.1"
@@ -109,7 +109,7 @@ func TestAKubeconfigMayHoldOnlyInlineData(t *testing.T) {
 			cluster.CertificateAuthority = file
 		},
 	} {
-		w.putKubeconfig(c.Cluster, shared.Spoke.OperatorKubeconfig, use)
+		w.putKubeconfig(c.Cluster, w.lab.Spoke.OperatorKubeconfig, use)
 		p.reports("ClusterReachable=False InvalidKubeconfig", field)
 	}
 	assert.NoFileExists(t, ran)
@@ -118,9 +118,9 @@ func TestAKubeconfigMayHoldOnlyInlineData(t *testing.T) {
 
 func TestARotatedKubeconfigIsUsedWithoutARestart(t *testing.T) {
 	w, c := onAWS(t, inOneZone())
-	_, err := shared.Spoke.Kubectl(w.ctx, "apply", "--filename=test/e2e/pools/testdata/read-only.yaml")
+	_, err := w.lab.Spoke.Kubectl(w.ctx, "apply", "--filename=test/e2e/pools/testdata/read-only.yaml")
 	require.NoError(t, err)
-	readOnly, err := shared.Spoke.ServiceAccountKubeconfig(w.ctx, "default", "read-only")
+	readOnly, err := w.lab.Spoke.ServiceAccountKubeconfig(w.ctx, "default", "read-only")
 	require.NoError(t, err)
 	p := w.add(c.Pool("worker", 1))
 	p.reports(synced)
@@ -135,7 +135,7 @@ func TestARotatedKubeconfigIsUsedWithoutARestart(t *testing.T) {
 	p.reports("Synced=False MachineSetSyncFailed", c.SetName("worker", lab.ZoneA), "forbidden")
 	p.reports("ClusterReachable=True Connected")
 
-	w.putKubeconfig(c.Cluster, shared.Spoke.OperatorKubeconfig)
+	w.putKubeconfig(c.Cluster, w.lab.Spoke.OperatorKubeconfig)
 	p.hasSets(2)
 	p.reports(synced)
 }

@@ -21,9 +21,9 @@ const (
 )
 
 // callers lists who has made calls of an action, in order and without repeats: each a role, or else an access key.
-func callers(action string) []string {
+func (w *world) callers(action string) []string {
 	var all []string
-	for _, call := range shared.AWS.Calls() {
+	for _, call := range w.lab.AWS.Calls() {
 		caller := call.AccessKey
 		if call.RoleARN != "" {
 			caller = call.RoleARN
@@ -38,7 +38,7 @@ func callers(action string) []string {
 func TestRefusedKeysCostOnlyTheirOwnClusterUntilTheyAreRotated(t *testing.T) {
 	w, c := onAWS(t, inOneZone())
 	refused := w.neighbour(c)
-	shared.AWS.SetFault(refused.AccessKey, fakeaws.AuthFailure)
+	w.lab.AWS.SetFault(refused.AccessKey, fakeaws.AuthFailure)
 
 	// The second pool asks the very same questions, and must not be given the first one's answers.
 	healthy := w.add(c.Pool("infra", 1))
@@ -56,13 +56,13 @@ func TestRefusedKeysCostOnlyTheirOwnClusterUntilTheyAreRotated(t *testing.T) {
 		map[string]string{"aws_access_key_id": "KEY-NEW\n", "aws_secret_access_key": secretPrefix + "KEY-NEW\n"})
 	p.hasSets(1)
 	p.reports(synced)
-	assert.Equal(t, []string{c.AccessKey, "KEY-NEW"}, callers("DescribeSubnets"))
+	assert.Equal(t, []string{c.AccessKey, "KEY-NEW"}, w.callers("DescribeSubnets"))
 }
 
 func TestAConfigFileInTheSecretCanChainToARole(t *testing.T) {
 	w := newWorld(t)
 	c := w.installAWS(inOneZone())
-	shared.AWS.AddRole(fakeaws.Role{ARN: roleARN, ExternalID: secretPrefix + "the-role"})
+	w.lab.AWS.AddRole(fakeaws.Role{ARN: roleARN, ExternalID: secretPrefix + "the-role"})
 	w.putSecret(c.Name, lab.AWSSecret, map[string]string{"aws_access_key_id": "KEY-IGNORED", "aws_config": fmt.Sprintf(`
 [default]
 region = eu-north-1
@@ -77,14 +77,14 @@ aws_secret_access_key = %[2]sKEY-BASE
 	w.start()
 
 	w.add(c.Pool("infra", 1)).hasSets(1)
-	assert.Equal(t, []string{"KEY-BASE"}, callers("AssumeRole"))
-	assert.Equal(t, []string{roleARN}, callers("DescribeSubnets"))
+	assert.Equal(t, []string{"KEY-BASE"}, w.callers("AssumeRole"))
+	assert.Equal(t, []string{roleARN}, w.callers("DescribeSubnets"))
 }
 
 func TestARoleIsAssumedWithTheServiceProvidersSecret(t *testing.T) {
 	w := newWorld(t)
 	c := w.installAWS(inOneZone())
-	shared.AWS.AddRole(fakeaws.Role{ARN: roleARN, ExternalID: secretPrefix + "the-tenant"})
+	w.lab.AWS.AddRole(fakeaws.Role{ARN: roleARN, ExternalID: secretPrefix + "the-tenant"})
 	assume := func(externalID string) {
 		w.editCluster(c.Cluster, func(c *hivev1.ClusterDeployment) {
 			c.Spec.Platform.AWS.CredentialsSecretRef.Name = ""
@@ -96,7 +96,7 @@ func TestARoleIsAssumedWithTheServiceProvidersSecret(t *testing.T) {
 	p := w.add(c.Pool("infra", 1))
 	p.reports(lookupFailed, "hive/"+providerSecret)
 
-	shared.AWS.SetFault("KEY-REVOKED", fakeaws.AuthFailure)
+	w.lab.AWS.SetFault("KEY-REVOKED", fakeaws.AuthFailure)
 	w.putSecret("hive", providerSecret, accessKeys("KEY-REVOKED"))
 	p.reports(lookupFailed, "AssumeRole", "InvalidClientTokenId")
 
@@ -105,8 +105,8 @@ func TestARoleIsAssumedWithTheServiceProvidersSecret(t *testing.T) {
 
 	assume(secretPrefix + "the-tenant")
 	p.hasSets(1)
-	assert.Equal(t, []string{"KEY-REVOKED", "KEY-PROVIDER"}, callers("AssumeRole"))
-	assert.Equal(t, []string{roleARN}, callers("DescribeSubnets"))
+	assert.Equal(t, []string{"KEY-REVOKED", "KEY-PROVIDER"}, w.callers("AssumeRole"))
+	assert.Equal(t, []string{roleARN}, w.callers("DescribeSubnets"))
 }
 
 func TestATenantsSecretCannotBorrowFromTheOperatorUnlessAllowed(t *testing.T) {
@@ -115,14 +115,14 @@ func TestATenantsSecretCannotBorrowFromTheOperatorUnlessAllowed(t *testing.T) {
 	dir := t.TempDir()
 	ran, token := filepath.Join(dir, "ran"), filepath.Join(dir, "token")
 	require.NoError(t, os.WriteFile(token, []byte(secretPrefix+"the-pod"), 0o600))
-	shared.AWS.AddRole(fakeaws.Role{ARN: roleARN, WebIdentityToken: secretPrefix + "the-pod"})
+	w.lab.AWS.AddRole(fakeaws.Role{ARN: roleARN, WebIdentityToken: secretPrefix + "the-pod"})
 	w.putSecret(c.Name, lab.AWSSecret, nil)
 	w.start()
 	p := w.add(c.Pool("infra", 1))
 	p.reports(lookupFailed, "--allow-hub-identity")
 
 	redirected := accessKeys(c.AccessKey)
-	redirected["endpoint_url"] = shared.AWS.URL
+	redirected["endpoint_url"] = w.lab.AWS.URL
 	for _, step := range []struct {
 		secret  map[string]string
 		mention string
@@ -135,9 +135,9 @@ func TestATenantsSecretCannotBorrowFromTheOperatorUnlessAllowed(t *testing.T) {
 		p.reports(lookupFailed, step.mention)
 	}
 	assert.NoFileExists(t, ran)
-	assert.Zero(t, shared.AWS.Count())
+	assert.Zero(t, w.lab.AWS.Count())
 
 	w.restart("--allow-hub-identity")
 	p.hasSets(1)
-	assert.Equal(t, []string{roleARN}, callers("DescribeSubnets"))
+	assert.Equal(t, []string{roleARN}, w.callers("DescribeSubnets"))
 }

@@ -16,6 +16,7 @@ import (
 )
 
 func TestScalingGoesOnWhileAWSFailsAndTheMessageIsSteady(t *testing.T) {
+	t.Parallel()
 	for code, fault := range map[string]fakeaws.Fault{
 		"UnauthorizedOperation": fakeaws.Denied, "RequestLimitExceeded": fakeaws.Throttle,
 	} {
@@ -24,8 +25,8 @@ func TestScalingGoesOnWhileAWSFailsAndTheMessageIsSteady(t *testing.T) {
 			p := w.add(c.Pool("worker", 2), zones(c.Zones...), overriding())
 			p.reports(synced)
 			before := w.inventory()
-			shared.AWS.AddSubnet(fakeaws.Subnet{VPC: c.VPC, Zone: lab.ZoneC, Name: c.SubnetName(lab.ZoneC)})
-			shared.AWS.SetFault(c.AccessKey, fault)
+			w.lab.AWS.AddSubnet(fakeaws.Subnet{VPC: c.VPC, Zone: lab.ZoneC, Name: c.SubnetName(lab.ZoneC)})
+			w.lab.AWS.SetFault(c.AccessKey, fault)
 
 			// Swapping a zone needs EC2, so zone B must stay for now.
 			p.edit(zones(lab.ZoneA, lab.ZoneC))
@@ -47,7 +48,7 @@ func TestScalingGoesOnWhileAWSFailsAndTheMessageIsSteady(t *testing.T) {
 			p.reports(lookupFailed, code)
 			assert.Subset(t, w.inventory(), before)
 
-			shared.AWS.SetFault(c.AccessKey, fakeaws.Healthy)
+			w.lab.AWS.SetFault(c.AccessKey, fakeaws.Healthy)
 			p.hasSets(3, 3)
 			p.reports(synced)
 		})
@@ -62,11 +63,11 @@ func TestScalingDoesNotWaitForAnAWSThatHangsEvenAfterARestart(t *testing.T) {
 	const endedCalls = "poolkeeper_ec2_calls_total"
 	require.Positive(t, w.metric(t, endedCalls))
 	w.controller().Kill()
-	shared.AWS.SetFault(c.AccessKey, fakeaws.Hang)
-	answered := shared.AWS.Count()
+	w.lab.AWS.SetFault(c.AccessKey, fakeaws.Hang)
+	answered := w.lab.AWS.Count()
 
 	w.start()
-	lab.Eventually(t, func(t *assert.CollectT) { assert.Greater(t, shared.AWS.Count(), answered, "no call hangs") })
+	lab.Eventually(t, func(t *assert.CollectT) { assert.Greater(t, w.lab.AWS.Count(), answered, "no call hangs") })
 	p.edit(replicas(2))
 	p.hasSets(2)
 
@@ -83,14 +84,14 @@ func TestAPoolConvergesAfterItsSpokesAPIServerWasDown(t *testing.T) {
 	p.reports(nodesReady)
 	before, verdicts := w.inventory(), p.watchVerdicts("Ready")
 
-	require.NoError(t, shared.Spoke.Stop())
+	require.NoError(t, w.lab.Spoke.Stop())
 	p.edit(replicas(6))
 	p.reports("ClusterReachable=False ClusterUnreachable")
 	p.reports("Synced=Unknown ClusterUnreachable")
 	p.reports("Ready=Unknown ClusterUnreachable")
 	assert.Len(t, p.get(t).Status.MachineSets, 3, "a spoke that cannot be seen is not an empty one")
 
-	require.NoError(t, shared.Spoke.Resume(w.ctx))
+	require.NoError(t, w.lab.Spoke.Resume(w.ctx))
 	p.hasSets(2, 2, 2)
 	w.runsWorkers(6)
 	p.reports(nodesReady)
@@ -103,11 +104,11 @@ func TestASpokeThatHangsMidWriteIsReportedAndCaughtUp(t *testing.T) {
 	p, _ := readyPool(t)
 	before := p.inventory()
 
-	require.NoError(t, shared.Spoke.Hang())
+	require.NoError(t, p.lab.Spoke.Hang())
 	p.edit(replicas(2))
 	p.reports("ClusterReachable=False ClusterUnreachable", "in time")
 
-	require.NoError(t, shared.Spoke.Resume(p.ctx))
+	require.NoError(t, p.lab.Spoke.Resume(p.ctx))
 	p.runsWorkers(2)
 	p.reports(synced)
 	assert.Subset(t, p.inventory(), before)
@@ -116,7 +117,7 @@ func TestASpokeThatHangsMidWriteIsReportedAndCaughtUp(t *testing.T) {
 // killOnFirstChange kills the controller as soon as a set appears or changes after provoke.
 func (w *world) killOnFirstChange(provoke func()) {
 	w.t.Helper()
-	sets, err := shared.Spoke.MachineSets(w.ctx)
+	sets, err := w.lab.Spoke.MachineSets(w.ctx)
 	require.NoError(w.t, err)
 	generations := map[string]int64{}
 	for _, set := range sets {

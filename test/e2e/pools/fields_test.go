@@ -79,8 +79,7 @@ func TestEveryAWSFieldReachesTheSet(t *testing.T) {
 	want.SpotMarketOptions = &machinev1.SpotMarketOptions{MaxPrice: new("1.25")}
 	want.MetadataServiceOptions.Authentication = "Required"
 	want.SecurityGroups = append(want.SecurityGroups,
-		machinev1.AWSResourceReference{ID: new("sg-01")}, machinev1.AWSResourceReference{ID: new("sg-02")},
-		filtered(nameFilter(c.InfraID+"-worker-sg")))
+		machinev1.AWSResourceReference{ID: new("sg-01")}, machinev1.AWSResourceReference{ID: new("sg-02")})
 	want.Tags = append(want.Tags, machinev1.TagSpecification{Name: "billing", Value: "research"},
 		machinev1.TagSpecification{Name: "owner", Value: "pool"})
 	assert.Equal(t, want, w.awsConfig(t, name))
@@ -122,15 +121,16 @@ func TestHivesAnnotationsPickTheImageAndASecurityGroup(t *testing.T) {
 
 	config := w.awsConfig(t, c.SetName("infra", lab.ZoneA))
 	assert.Equal(t, new("ami-0eeeeffff00001111"), config.AMI.ID)
-	assert.Contains(t, config.SecurityGroups,
-		filtered(nameFilter(c.InfraID+"-node", "audited"), machinev1.Filter{Name: "vpc-id", Values: []string{c.VPC}}))
+	assert.Equal(t, append(c.ProviderSpec(lab.ZoneA, lab.ByID).SecurityGroups,
+		filtered(nameFilter("audited"), machinev1.Filter{Name: "vpc-id", Values: []string{c.VPC}}),
+	), config.SecurityGroups)
 }
 
 func TestAnEdgePoolRunsInALocalZoneThatOtherPoolsKeepOutOf(t *testing.T) {
 	const local = "us-west-2-lax-1a"
 	w, c := onAWS(t, inOneZone())
-	shared.AWS.AddZone(fakeaws.Zone{Name: local, Local: true})
-	id := shared.AWS.AddSubnet(fakeaws.Subnet{VPC: c.VPC, Zone: local, Name: c.SubnetName(local)})
+	w.lab.AWS.AddZone(fakeaws.Zone{Name: local, Local: true})
+	id := w.lab.AWS.AddSubnet(fakeaws.Subnet{VPC: c.VPC, Zone: local, Name: c.SubnetName(local)})
 
 	w.add(c.Pool("edge", 1), zones(local)).createsOnly(c.SetName("edge", local))
 	config := w.awsConfig(t, c.SetName("edge", local))
@@ -143,7 +143,7 @@ func TestAnEdgePoolRunsInALocalZoneThatOtherPoolsKeepOutOf(t *testing.T) {
 func TestTheWorkersBootImageOutlivesAnOverrideAndGoesToNewPools(t *testing.T) {
 	w, c := onAWS(t, inOneZone())
 	worker := c.SetName("worker", lab.ZoneA)
-	require.NoError(t, shared.Spoke.WithoutWebhooks(func() error {
+	require.NoError(t, w.lab.Spoke.WithoutWebhooks(func() error {
 		return w.spoke.Patch(w.ctx, w.set(t, worker),
 			client.RawPatch(types.MergePatchType, []byte(`{"spec":{"template":{"spec":{"providerSpec":{"value":{
 			"ami":{"id":"ami-0222233334444aaaa"},"iamInstanceProfile":{"id":"own-profile"},
@@ -157,7 +157,7 @@ func TestTheWorkersBootImageOutlivesAnOverrideAndGoesToNewPools(t *testing.T) {
 	want := *decode[map[string]any](t, w.set(t, worker).Spec.Template.Spec)
 	want["instanceType"] = "r7i.large"
 	// This release's webhook would itself drop the field that it does not know.
-	require.NoError(t, shared.Spoke.WithoutWebhooks(func() error {
+	require.NoError(t, w.lab.Spoke.WithoutWebhooks(func() error {
 		p.edit(overriding())
 		p.reports("UpToDate=False MachinesOutdated", "max-surge")
 		return nil
@@ -173,7 +173,7 @@ func TestTheWorkersBootImageOutlivesAnOverrideAndGoesToNewPools(t *testing.T) {
 func TestPoolsAsPeopleWriteThemReconcile(t *testing.T) {
 	w, c := onAWS(t, lab.AWSOptions{Name: "shop", Naming: lab.TerraformNames})
 	before := w.inventory()
-	_, err := shared.Hub.Kubectl(w.ctx, "apply", "--filename=test/e2e/pools/testdata/terse-pools.yaml")
+	_, err := w.lab.Hub.Kubectl(w.ctx, "apply", "--filename=test/e2e/pools/testdata/terse-pools.yaml")
 	require.NoError(t, err)
 	worker, ingress := pool{w, c.Cluster, "worker"}, pool{w, c.Cluster, "ingress"}
 

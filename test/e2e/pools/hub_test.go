@@ -43,7 +43,7 @@ func behindProxy(t *testing.T, flags ...string) (pool, *lab.AWSCluster, *hubProx
 }
 
 func (w *world) hubRequests(verb, resource string) int {
-	requests, err := shared.Hub.Requests()
+	requests, err := w.lab.Hub.Requests()
 	require.NoError(w.t, err)
 	return len(slices.DeleteFunc(requests, func(r lab.Request) bool {
 		return r.Verb != verb || r.Resource != resource || r.Name == ""
@@ -89,7 +89,7 @@ func TestDeletingANamespaceLeavesItsSpokeAlone(t *testing.T) {
 	require.NoError(t, w.hub.Delete(w.ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: c.Name}}))
 	w.controller().Kill()
 	p.delete()
-	result, err := shared.Exec(w.ctx, lab.Command{Args: []string{"plan", "--namespace", c.Name}})
+	result, err := w.lab.Exec(w.ctx, lab.Command{Args: []string{"plan", "--namespace", c.Name}})
 	require.NoError(t, err)
 	assert.Zero(t, result.ExitCode, result.Stdout)
 
@@ -134,7 +134,7 @@ func TestAnUndecodablePoolCostsOnlyItself(t *testing.T) {
 	w, c := onAWS(t, inOneZone())
 	good, bad := w.add(c.Pool("worker", 1)), w.add(c.Pool("infra", 1))
 	bad.reports(synced)
-	watch, err := shared.Launch(w.ctx, lab.Command{Args: []string{"status", "--watch", "--namespace", c.Name}})
+	watch, err := w.lab.Launch(w.ctx, lab.Command{Args: []string{"status", "--watch", "--namespace", c.Name}})
 	require.NoError(t, err)
 	lab.Eventually(t, func(t *assert.CollectT) { assert.Contains(t, watch.Stdout(), "infra") })
 
@@ -153,7 +153,7 @@ func TestAnUndecodablePoolCostsOnlyItself(t *testing.T) {
 	file := filepath.Join(t.TempDir(), "pool.json")
 	require.NoError(t, os.WriteFile(file, text, 0o600))
 	for _, args := range [][]string{{"plan"}, {"plan", "-f", file}, {"status"}, {"status", bad.stub().Name}} {
-		result, err := shared.Exec(w.ctx, lab.Command{Args: append(args, "--namespace", c.Name, "--output=json")})
+		result, err := w.lab.Exec(w.ctx, lab.Command{Args: append(args, "--namespace", c.Name, "--output=json")})
 		require.NoError(t, err)
 		assert.True(t, containsAll(result.Stdout, "InvalidPool", "spec.taints[0].timeAdded"), "%v: %s%s",
 			args, result.Stdout, result.Stderr)
@@ -203,7 +203,7 @@ func TestASecondClusterDeploymentTakesOverOnlyWhenTheOwnerHasGone(t *testing.T) 
 	twin := w.neighbour(c)
 	second := w.add(twin.Pool("worker", 1), zones(lab.ZoneA), overriding())
 	second.reports("Synced=False ManagedElsewhere", first.stub().Name)
-	result, err := shared.Exec(w.ctx, lab.Command{Args: []string{"plan", "--namespace", twin.Name}})
+	result, err := w.lab.Exec(w.ctx, lab.Command{Args: []string{"plan", "--namespace", twin.Name}})
 	require.NoError(t, err)
 	assert.Contains(t, result.Stdout, "ManagedElsewhere")
 	second.edit(replicas(4), zones(c.Zones...))

@@ -38,8 +38,8 @@ func TestDeletionSaysWhyItWaitsAndNeedsNoAWS(t *testing.T) {
 	p.reports("Synced=Unknown ClusterPaused", "deletion waits", reconcilePause)
 
 	w.controller().Kill()
-	shared.AWS.SetFault(c.AccessKey, fakeaws.Hang)
-	calls := shared.AWS.Count()
+	w.lab.AWS.SetFault(c.AccessKey, fakeaws.Hang)
+	calls := w.lab.AWS.Count()
 	require.NoError(t, w.hub.Delete(w.ctx,
 		&corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: c.Name, Name: lab.KubeconfigSecret}}))
 	w.editCluster(c.Cluster, inService)
@@ -47,13 +47,13 @@ func TestDeletionSaysWhyItWaitsAndNeedsNoAWS(t *testing.T) {
 	p.reports("Synced=Unknown InvalidKubeconfig", "deletion waits", lab.KubeconfigSecret)
 	p.hasSets(1, 1)
 
-	w.putKubeconfig(c.Cluster, shared.Spoke.OperatorKubeconfig)
+	w.putKubeconfig(c.Cluster, w.lab.Spoke.OperatorKubeconfig)
 	p.goes()
 	p.hasSets()
 	w.hasAutoscalers()
 	w.runsWorkers(2)
 	assert.Equal(t, others, w.inventory())
-	assert.Equal(t, calls, shared.AWS.Count())
+	assert.Equal(t, calls, w.lab.AWS.Count())
 }
 
 func TestOrphanLeavesTheMachinesAndAMisspelledPolicyDeletesNothing(t *testing.T) {
@@ -142,8 +142,8 @@ func TestAFakeClusterIsNeverCalled(t *testing.T) {
 	p.delete()
 	p.goes()
 
-	requests, err := shared.Spoke.Requests()
+	requests, err := w.lab.Spoke.Requests()
 	require.NoError(t, err)
 	assert.Empty(t, requests)
-	assert.Zero(t, shared.AWS.Count())
+	assert.Zero(t, w.lab.AWS.Count())
 }

@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"net/http"
 	"os"
-	"sync"
 	"testing"
 	"time"
 
@@ -50,49 +49,48 @@ const (
 	patience = 2 * time.Minute
 )
 
-var shared *lab.Lab
+var labs = lab.Labs{Options: lab.Options{NoCRDs: true}, AtOnce: 3, Prepare: deploy}
 
-func TestMain(m *testing.M) {
-	os.Exit(lab.RunTests(m, lab.Options{NoCRDs: true}, &shared))
-}
+func TestMain(m *testing.M) { os.Exit(labs.RunTests(m)) }
 
-// deploy applies the shipped manifests, and returns the kubeconfig of their ServiceAccount.
-var deploy = sync.OnceValues(func() (string, error) {
-	ctx, hub := context.Background(), shared.Hub
+// deploy applies the shipped manifests.
+func deploy(ctx context.Context, l *lab.Lab) error {
+	hub := l.Hub
 	if _, err := hub.Kubectl(ctx, "apply", "--kustomize=config/overlays/standalone"); err != nil {
-		return "", err
+		return err
 	}
 	probe := (&lab.Cluster{Name: "default"}).PoolOn(day0.Platform("ibmcloud", hivev1.IBMCloudFields{}), "probe", 0)
 	probe.Spec.Labels = map[string]string{"not a key": ""}
-	if err := lab.Await(ctx, func(ctx context.Context) error {
+	return lab.Await(ctx, func(ctx context.Context) error {
 		if err := hub.Client.Create(ctx, probe.DeepCopy(), client.DryRunAll); !containsAll(fmt.Sprint(err),
 			"ValidatingAdmissionPolicy") {
 			return errors.Join(errors.New("the admission policy is not in force"), err)
 		}
 		return nil
-	}); err != nil {
-		return "", err
-	}
-	return hub.ServiceAccountKubeconfig(ctx, "poolkeeper", "poolkeeper")
-})
+	})
+}
 
-// world is one test's use of the lab. Its methods fail the test rather than return errors.
+// world is one test's use of a lab. Its methods fail the test rather than return errors.
 type world struct {
 	t          *testing.T
 	ctx        context.Context
+	lab        *lab.Lab
 	hub, spoke client.WithWatch
 	account    string
 	// controllers holds every run of the controller, the latest last.
 	controllers []*lab.Process
 }
 
+// newWorld makes the test parallel. A test whose subtests call it should call t.Parallel itself.
 func newWorld(t *testing.T) *world {
 	t.Helper()
-	account, err := deploy()
+	l := labs.Use(t)
+	account, err := l.Hub.ServiceAccountKubeconfig(t.Context(), "poolkeeper", "poolkeeper")
 	require.NoError(t, err)
-	shared.Use(t)
-	w := &world{t: t, ctx: context.WithoutCancel(t.Context()), hub: shared.Hub.Client,
-		spoke: shared.Spoke.Client, account: account}
+	w := &world{
+		t: t, ctx: context.WithoutCancel(t.Context()),
+		lab: l, hub: l.Hub.Client, spoke: l.Spoke.Client, account: account,
+	}
 	t.Cleanup(func() {
 		w.checkRightsSufficed()
 		w.checkNothingLeaked()
@@ -112,14 +110,14 @@ func inOneZone() lab.AWSOptions { return lab.AWSOptions{Zones: []string{lab.Zone
 
 func (w *world) installAWS(options lab.AWSOptions) *lab.AWSCluster {
 	w.t.Helper()
-	cluster, err := shared.InstallAWS(w.ctx, options)
+	cluster, err := w.lab.InstallAWS(w.ctx, options)
 	require.NoError(w.t, err)
 	return cluster
 }
 
 func (w *world) start(flags ...string) {
 	w.t.Helper()
-	controller, err := shared.Launch(w.ctx, lab.Command{
+	controller, err := w.lab.Launch(w.ctx, lab.Command{
 		Args:       append([]string{"run"}, flags...),
 		Kubeconfig: w.account,
 		Env:        []string{"HIVE_NS=hive", "HIVE_AWS_SERVICE_PROVIDER_CREDENTIALS_SECRET=" + providerSecret},
@@ -165,7 +163,7 @@ func (w *world) editCluster(c *lab.Cluster, change func(*hivev1.ClusterDeploymen
 // putSecret creates a Secret on the hub, or replaces its data.
 func (w *world) putSecret(namespace, name string, data map[string]string) {
 	w.t.Helper()
-	require.NoError(w.t, shared.Hub.EnsureNamespace(w.ctx, namespace))
+	require.NoError(w.t, w.lab.Hub.EnsureNamespace(w.ctx, namespace))
 	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name}, StringData: data}
 	require.NoError(w.t, client.IgnoreAlreadyExists(w.hub.Create(w.ctx, secret.DeepCopy())))
 	require.NoError(w.t, w.hub.Update(w.ctx, secret))
@@ -198,7 +196,7 @@ func (w *world) neighbour(of *lab.AWSCluster) *lab.AWSCluster {
 	cluster.Name += "-neighbour"
 	c.Cluster, c.AccessKey = &cluster, of.AccessKey+"-NEIGHBOUR"
 	w.putSecret(c.Name, lab.AWSSecret, accessKeys(c.AccessKey))
-	w.putKubeconfig(c.Cluster, shared.Spoke.OperatorKubeconfig)
+	w.putKubeconfig(c.Cluster, w.lab.Spoke.OperatorKubeconfig)
 
 	original, deployment := deploymentOf(of.Cluster), deploymentOf(c.Cluster)
 	require.NoError(w.t, w.hub.Get(w.ctx, client.ObjectKeyFromObject(original), original))
@@ -208,7 +206,7 @@ func (w *world) neighbour(of *lab.AWSCluster) *lab.AWSCluster {
 }
 
 func (w *world) checkRightsSufficed() {
-	requests, err := shared.Hub.Requests()
+	requests, err := w.lab.Hub.Requests()
 	require.NoError(w.t, err)
 	for _, request := range requests {
 		assert.NotEqual(w.t, http.StatusForbidden, request.Code, "the shipped RBAC refused %s", request)
@@ -226,7 +224,7 @@ func (w *world) checkNothingLeaked() {
 		require.NoError(w.t, err)
 		shown = append(shown, string(text))
 	}
-	spoke, err := clientcmd.BuildConfigFromFlags("", shared.Spoke.OperatorKubeconfig)
+	spoke, err := clientcmd.BuildConfigFromFlags("", w.lab.Spoke.OperatorKubeconfig)
 	require.NoError(w.t, err)
 	for _, secret := range []string{secretPrefix, "PRIVATE KEY", base64.StdEncoding.EncodeToString(spoke.KeyData)} {
 		for _, text := range shown {

@@ -14,6 +14,7 @@ import (
 )
 
 func TestDayZeroSetsScaleInPlaceHoweverTheirSubnetIsSpelled(t *testing.T) {
+	t.Parallel()
 	for name, tc := range map[string]struct {
 		dayZero                 lab.AWSOptions
 		listZones, listsSubnets bool
@@ -73,9 +74,10 @@ func TestUnlabelledSetsAreAdopted(t *testing.T) {
 }
 
 func TestASubnetMismatchHoldsUpOneZoneUntilItIsCured(t *testing.T) {
+	t.Parallel()
 	mismatch := func(t *testing.T) (p pool, c *lab.AWSCluster, other string) {
 		w, c := onAWS(t, lab.AWSOptions{})
-		other = shared.AWS.AddSubnet(fakeaws.Subnet{VPC: c.VPC, Zone: lab.ZoneB, Name: "overflow"})
+		other = w.lab.AWS.AddSubnet(fakeaws.Subnet{VPC: c.VPC, Zone: lab.ZoneB, Name: "overflow"})
 		before := w.inventory()
 		t.Cleanup(func() { assert.Subset(t, w.inventory(), before, "a cure replaces nothing") })
 
@@ -157,7 +159,7 @@ func TestSetsArePairedWhateverTheirNamesAndACloneIsLeft(t *testing.T) {
 func TestSubnetTroubleHealsByItself(t *testing.T) {
 	const awaited = "subnet-0feedfacefeedface"
 	w, c := onAWS(t, lab.AWSOptions{Zones: []string{lab.ZoneA, lab.ZoneB}, NoWorkers: true})
-	twin := shared.AWS.AddSubnet(fakeaws.Subnet{VPC: c.VPC, Zone: lab.ZoneB, Name: c.SubnetName(lab.ZoneB)})
+	twin := w.lab.AWS.AddSubnet(fakeaws.Subnet{VPC: c.VPC, Zone: lab.ZoneB, Name: c.SubnetName(lab.ZoneB)})
 
 	unknown := w.add(c.Pool("unknown", 2), zones(lab.ZoneA, lab.ZoneC), subnets(c.Subnets[lab.ZoneA], awaited))
 	untagged := w.add(c.Pool("untagged", 2), zones(lab.ZoneA, lab.ZoneD))
@@ -169,9 +171,9 @@ func TestSubnetTroubleHealsByItself(t *testing.T) {
 		p.hasSets(1)
 	}
 
-	shared.AWS.AddSubnet(fakeaws.Subnet{ID: awaited, VPC: c.VPC, Zone: lab.ZoneC})
-	shared.AWS.AddSubnet(fakeaws.Subnet{VPC: c.VPC, Zone: lab.ZoneD, Name: c.SubnetName(lab.ZoneD)})
-	shared.AWS.TagSubnet(twin, "Name", "retired")
+	w.lab.AWS.AddSubnet(fakeaws.Subnet{ID: awaited, VPC: c.VPC, Zone: lab.ZoneC})
+	w.lab.AWS.AddSubnet(fakeaws.Subnet{VPC: c.VPC, Zone: lab.ZoneD, Name: c.SubnetName(lab.ZoneD)})
+	w.lab.AWS.TagSubnet(twin, "Name", "retired")
 	for _, p := range []pool{unknown, untagged, ambiguous} {
 		p.hasSets(1, 1)
 		p.reports("InvalidSubnets=False ValidSubnets")
@@ -183,7 +185,7 @@ func TestANewPoolInTheUsersVPCFindsThePrivateSubnets(t *testing.T) {
 	w, c := onAWS(t, lab.AWSOptions{Zones: []string{lab.ZoneA, lab.ZoneC}, Naming: lab.UserNames, Spelling: lab.ByID})
 	var public []string
 	for _, zone := range c.Zones {
-		public = append(public, shared.AWS.AddSubnet(fakeaws.Subnet{VPC: c.VPC, Zone: zone, Public: true}))
+		public = append(public, w.lab.AWS.AddSubnet(fakeaws.Subnet{VPC: c.VPC, Zone: zone, Public: true}))
 	}
 
 	for _, p := range []pool{
@@ -199,7 +201,7 @@ func TestANewPoolInTheUsersVPCFindsThePrivateSubnets(t *testing.T) {
 
 func TestZonesAreReorderedSwappedAndRemovedButATypoDeletesNothing(t *testing.T) {
 	w, c := onAWS(t, lab.AWSOptions{})
-	shared.AWS.AddSubnet(fakeaws.Subnet{VPC: c.VPC, Zone: lab.ZoneD, Name: c.SubnetName(lab.ZoneD)})
+	w.lab.AWS.AddSubnet(fakeaws.Subnet{VPC: c.VPC, Zone: lab.ZoneD, Name: c.SubnetName(lab.ZoneD)})
 	p := w.add(c.Pool("worker", 4), zones(c.Zones...), overriding())
 	p.hasSets(2, 1, 1)
 	w.runsWorkers(4)
@@ -212,7 +214,7 @@ func TestZonesAreReorderedSwappedAndRemovedButATypoDeletesNothing(t *testing.T) 
 	p.hasSets(2, 1, 1)
 	assert.Equal(t, before, w.inventory())
 
-	require.NoError(t, shared.Spoke.ForgetRequests())
+	require.NoError(t, w.lab.Spoke.ForgetRequests())
 	p.edit(zones(lab.ZoneA, lab.ZoneD, lab.ZoneC))
 	p.announces("Normal Deleted", c.SetName("worker", lab.ZoneB))
 	p.reports(synced)

@@ -37,7 +37,8 @@ func vSphereMachine(c *lab.Cluster, n int) *machinev1.VSphereMachineProviderSpec
 
 func onVSphere(t *testing.T, domains int) (*world, *lab.Cluster) {
 	t.Helper()
-	w, c := newWorld(t), shared.NewCluster("", nil)
+	w := newWorld(t)
+	c := w.lab.NewCluster("", nil)
 	w.start()
 	infrastructure := &hivev1.VSphereInfrastructure{VCenters: []hivev1.VSphereVCenter{{Server: vCenter}}}
 	for n := range domains {
@@ -112,7 +113,8 @@ func gcpMachine(zone string) *machinev1.GCPMachineProviderSpec {
 }
 
 func TestAGCPPoolLivesOnThroughSetsThatSayNextToNothing(t *testing.T) {
-	w, c := newWorld(t), shared.NewCluster("", nil)
+	w := newWorld(t)
+	c := w.lab.NewCluster("", nil)
 	w.start()
 	first := c.InfraID + "-w-a"
 	require.NoError(t, c.Install(w.ctx, lab.Installation{
@@ -144,5 +146,5 @@ func TestAGCPPoolLivesOnThroughSetsThatSayNextToNothing(t *testing.T) {
 	p.goes()
 	w.runsWorkers(0)
 	w.hasAutoscalers()
-	assert.Zero(t, shared.AWS.Count())
+	assert.Zero(t, w.lab.AWS.Count())
 }

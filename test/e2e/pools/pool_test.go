@@ -109,7 +109,7 @@ func (p pool) goes() {
 }
 
 func (p pool) kubectl(verb string, args ...string) (string, error) {
-	return shared.Hub.Kubectl(p.ctx,
+	return p.lab.Hub.Kubectl(p.ctx,
 		append([]string{verb, "--namespace=" + p.cluster.Name, "machinepool/" + p.stub().Name}, args...)...)
 }
 
@@ -150,7 +150,7 @@ func (p pool) announces(kind string, mentions ...string) {
 
 // sizes lists the replicas of the sets with the pool's label, in order of name.
 func (p pool) sizes(t require.TestingT) (sizes []int32) {
-	sets, err := shared.Spoke.MachineSets(p.ctx, client.MatchingLabels{poolLabel: p.name})
+	sets, err := p.lab.Spoke.MachineSets(p.ctx, client.MatchingLabels{poolLabel: p.name})
 	require.NoError(t, err)
 	for _, set := range sets {
 		sizes = append(sizes, *set.Spec.Replicas)

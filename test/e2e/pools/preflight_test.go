@@ -17,7 +17,7 @@ func TestChecksBeforeALaunch(t *testing.T) {
 	workers.hasSets(2)
 	planShows := func(want string) {
 		t.Helper()
-		planned, err := shared.Exec(w.ctx, lab.Command{Args: []string{"plan", "-n", c.Name}})
+		planned, err := w.lab.Exec(w.ctx, lab.Command{Args: []string{"plan", "-n", c.Name}})
 		require.NoError(t, err)
 		assert.Contains(t, planned.Stdout, want)
 	}
@@ -29,7 +29,7 @@ func TestChecksBeforeALaunch(t *testing.T) {
 	planShows("Problem ArchitectureMismatch")
 	assert.Equal(t, lab.InstanceType, w.awsConfig(t, c.SetName("worker", lab.ZoneA)).InstanceType)
 
-	shared.AWS.SetFault(c.AccessKey, fakeaws.Denied, "DescribeImages", "DescribeInstanceTypeOfferings",
+	w.lab.AWS.SetFault(c.AccessKey, fakeaws.Denied, "DescribeImages", "DescribeInstanceTypeOfferings",
 		"DescribeInstanceTypes")
 	workers.edit(instanceType("c6i.large"))
 	workers.reports(synced)

@@ -22,15 +22,20 @@ const (
 func readyPool(t *testing.T) (pool, *lab.AWSCluster) {
 	t.Helper()
 	w, c := onAWS(t, inOneZone())
+	return w.addReadyPool(c), c
+}
+
+func (w *world) addReadyPool(c *lab.AWSCluster) pool {
+	w.t.Helper()
 	p := w.add(c.Pool("worker", 1), subnets(c.SubnetIDs()...))
 	p.reports(nodesReady)
-	return p, c
+	return p
 }
 
 func TestReadyHoldsWhileANodeJoinsAndNamesOneThatIsStuck(t *testing.T) {
 	p, _ := readyPool(t)
 	verdicts := p.watchVerdicts("Ready")
-	shared.Spoke.Cloud.Hold("")
+	p.lab.Spoke.Cloud.Hold("")
 
 	p.edit(replicas(2))
 	slow := p.joining(1)[0].Name
@@ -48,7 +53,7 @@ func TestReadyHoldsWhileANodeJoinsAndNamesOneThatIsStuck(t *testing.T) {
 	p.restart()
 	p.awaitConnection()
 	p.settle()
-	shared.Spoke.Cloud.Release("")
+	p.lab.Spoke.Cloud.Release("")
 	_, err = p.kubectl("wait", "--for=condition=Ready", "--timeout="+patience.String())
 	require.NoError(t, err)
 	assert.Equal(t, []string{"Ready=False MachineStuck", nodesReady}, verdicts(), "a restart flips nothing")
@@ -58,14 +63,14 @@ func TestReadyHoldsWhileANodeJoinsAndNamesOneThatIsStuck(t *testing.T) {
 func TestAFailedMachineIsNamedWithTheCloudsError(t *testing.T) {
 	const cause = "VcpuLimitExceeded: the account has no vCPUs left"
 	p, _ := readyPool(t)
-	shared.Spoke.Cloud.FailLaunches(lab.InstanceType, cause)
+	p.lab.Spoke.Cloud.FailLaunches(lab.InstanceType, cause)
 
 	p.edit(replicas(2))
 	failed := p.joining(1)[0]
 	p.reports("Ready=False MachineFailed", failed.Name, cause)
 	assert.Equal(t, cause, p.get(t).Status.MachineSets[0].ErrorMessage)
 
-	shared.Spoke.Cloud.FailLaunches(lab.InstanceType, "")
+	p.lab.Spoke.Cloud.FailLaunches(lab.InstanceType, "")
 	require.NoError(t, p.spoke.Delete(p.ctx, &failed))
 	p.reports(nodesReady)
 	assert.Empty(t, p.get(t).Status.MachineSets[0].ErrorMessage)
@@ -74,14 +79,14 @@ func TestAFailedMachineIsNamedWithTheCloudsError(t *testing.T) {
 func TestANodeThatStaysGatedOrNotReadyEndsReady(t *testing.T) {
 	p, _ := readyPool(t)
 	first := p.workers(t)[0].Name
-	shared.Spoke.Cloud.RegisterWithTaints(taint(gateKey))
+	p.lab.Spoke.Cloud.RegisterWithTaints(taint(gateKey))
 
 	p.edit(replicas(2))
 	p.reports(nodesJoining, gateKey)
 	p.edit(annotation(grace, "1s"))
 	p.reports("Ready=False NodeGated", gateKey)
 
-	require.NoError(t, shared.Spoke.SetNodeCondition(p.ctx, first, corev1.NodeReady, corev1.ConditionUnknown))
+	require.NoError(t, p.lab.Spoke.SetNodeCondition(p.ctx, first, corev1.NodeReady, corev1.ConditionUnknown))
 	p.reports("Ready=False NodeNotReady", first)
 
 	p.edit(taints(taint(gateKey)))
@@ -92,10 +97,12 @@ const storageReady = "example.com/StorageReady"
 
 // readyPoolUnderARule also returns the pool's one Node, which meets the rule.
 func readyPoolUnderARule(t *testing.T) (pool, string) {
-	require.NoError(t, shared.Spoke.InstallCRDs(lab.ReadinessCRDs))
-	p, _ := readyPool(t)
+	w := newWorld(t)
+	require.NoError(t, w.lab.Spoke.InstallCRDs(lab.ReadinessCRDs))
+	w.start()
+	p := w.addReadyPool(w.installAWS(inOneZone()))
 	first := p.workers(t)[0].Name
-	require.NoError(t, shared.Spoke.SetNodeCondition(p.ctx, first, storageReady, corev1.ConditionTrue))
+	require.NoError(t, p.lab.Spoke.SetNodeCondition(p.ctx, first, storageReady, corev1.ConditionTrue))
 	p.create(p.spoke, &readinessv1alpha1.NodeReadinessRule{
 		ObjectMeta: metav1.ObjectMeta{Name: "storage"},
 		Spec: readinessv1alpha1.RuleSpec{
@@ -112,17 +119,17 @@ func readyPoolUnderARule(t *testing.T) (pool, string) {
 
 func TestANewNodeCountsOnceItsReporterOpensItsGate(t *testing.T) {
 	p, first := readyPoolUnderARule(t)
-	_, err := shared.Launch(p.ctx, lab.Command{Args: []string{"gate"}})
+	_, err := p.lab.Launch(p.ctx, lab.Command{Args: []string{"gate"}})
 	require.NoError(t, err)
 
-	shared.Spoke.Cloud.Hold("")
+	p.lab.Spoke.Cloud.Hold("")
 	p.edit(replicas(2))
 	node := p.joining(1)[0].Name
-	shared.Spoke.Cloud.Release("")
+	p.lab.Spoke.Cloud.Release("")
 	p.reports(nodesJoining, node, gateKey)
 
 	agent := lab.StartAgent(t)
-	_, err = shared.Launch(p.ctx, lab.Reporter(node, storageReady, agent.URL))
+	_, err = p.lab.Launch(p.ctx, lab.Reporter(node, storageReady, agent.URL))
 	require.NoError(t, err)
 	lab.Eventually(t, func(t *assert.CollectT) {
 		conditions := map[corev1.NodeConditionType]corev1.ConditionStatus{}

@@ -55,7 +55,7 @@ func (w *world) hasMachinesWithoutASet(count int) {
 	w.t.Helper()
 	lab.Eventually(w.t, func(t *assert.CollectT) {
 		var list machinev1.MachineList
-		require.NoError(t, w.spoke.List(w.ctx, &list, client.MatchingLabels{roleLabel: "worker"}))
+		require.NoError(t, w.spoke.List(w.ctx, &list, onlyWorkers(t)))
 		assert.Len(t, slices.DeleteFunc(list.Items, func(m machinev1.Machine) bool {
 			return m.DeletionTimestamp != nil || (metav1.GetControllerOf(&m) != nil && m.Labels[setLabel] != "")
 		}), count)
@@ -65,7 +65,7 @@ func (w *world) hasMachinesWithoutASet(count int) {
 // beginStep changes the type, and keeps the first replacement from joining.
 func (r autoscaledRollout) beginStep() {
 	r.t.Helper()
-	shared.Spoke.Cloud.Hold("")
+	r.lab.Spoke.Cloud.Hold("")
 	r.edit(instanceType(newType))
 	r.hasMachinesWithoutASet(1)
 	r.joining(1)
@@ -86,6 +86,7 @@ func (r autoscaledRollout) endsWell(instanceType string) {
 }
 
 func TestAnAutoscaledPoolChangesTypeAndLosesNoReadyNode(t *testing.T) {
+	t.Parallel()
 	for name, b := range map[string]bounds{"at its minimum": {2, 4}, "in between": {1, 4}, "at its maximum": {1, 2}} {
 		t.Run(name, func(t *testing.T) {
 			r := prepareAutoscaledRollout(t, b.least, b.most)
@@ -102,7 +103,7 @@ func TestAnAutoscaledRolloutSurvivesAKillAtEachStage(t *testing.T) {
 	r.create(r.spoke, drains)
 	t.Cleanup(func() { assert.NoError(t, client.IgnoreNotFound(r.spoke.Delete(r.ctx, drains))) })
 
-	shared.Spoke.Cloud.Hold("")
+	r.lab.Spoke.Cloud.Hold("")
 	r.killOnFirstChange(func() { r.edit(instanceType(newType)) })
 	r.start()
 	r.hasMachinesWithoutASet(1)
@@ -111,7 +112,7 @@ func TestAnAutoscaledRolloutSurvivesAKillAtEachStage(t *testing.T) {
 	r.controller().Kill()
 
 	// The replacement is spare for as long as nobody deletes the released Machine.
-	shared.Spoke.Cloud.Release("")
+	r.lab.Spoke.Cloud.Release("")
 	r.joining(0)
 	r.start()
 	r.hasMachinesWithoutASet(0)
@@ -149,6 +150,7 @@ func TestAReleasedMachineReturnsWhenTheAutoscalerHasRemovedItsFailedReplacement(
 }
 
 func TestNoReleasedMachineIsLeftWithoutASet(t *testing.T) {
+	t.Parallel()
 	for name, interrupt := range map[string]func(r autoscaledRollout){
 		"by a revert": func(r autoscaledRollout) {
 			r.edit(instanceType(lab.InstanceType))

@@ -46,17 +46,17 @@ func prepareRollout(t *testing.T) rollout {
 func (r rollout) goMidway() (release func()) {
 	r.t.Helper()
 	for _, set := range r.sets {
-		shared.Spoke.Cloud.Hold(set)
+		r.lab.Spoke.Cloud.Hold(set)
 	}
 	r.edit(instanceType(newType))
-	shared.Spoke.Cloud.Release(r.joining(surge)[0].Labels[setLabel])
+	r.lab.Spoke.Cloud.Release(r.joining(surge)[0].Labels[setLabel])
 	r.reports("UpToDate=False MachinesOutdated", "4 outdated")
 	lab.Eventually(r.t, func(t *assert.CollectT) {
 		assert.Equal(t, map[string]int{lab.InstanceType: 4, newType: 2 + surge}, r.instanceTypes(t))
 	})
 	r.joining(surge)
 	r.reports("Progressing=True RollingOut")
-	return shared.Spoke.Cloud.Reset
+	return r.lab.Spoke.Cloud.Reset
 }
 
 func (r rollout) instanceTypes(t require.TestingT) map[string]int {
@@ -113,6 +113,7 @@ func TestARolloutSurvivesTheControllerBeingKilled(t *testing.T) {
 }
 
 func TestARolloutSurvivesAResize(t *testing.T) {
+	t.Parallel()
 	for name, perSet := range map[string]int32{"up": 3, "down": 1} {
 		t.Run(name, func(t *testing.T) {
 			r := prepareRollout(t)
@@ -134,7 +135,7 @@ func TestATypeThatFailsToLaunchHaltsTheRolloutAndRevertingRecovers(t *testing.T)
 	const cause = "Unsupported: the type is not offered in this zone"
 	r := prepareRollout(t)
 	before := r.inventory()
-	shared.Spoke.Cloud.FailLaunches(newType, cause)
+	r.lab.Spoke.Cloud.FailLaunches(newType, cause)
 
 	r.edit(instanceType(newType))
 	r.reports("Ready=False MachineFailed", cause)
@@ -150,7 +151,7 @@ func TestATypeThatFailsToLaunchHaltsTheRolloutAndRevertingRecovers(t *testing.T)
 
 func TestAHaltedRolloutGoesOnToATypeThatLaunches(t *testing.T) {
 	r := prepareRollout(t)
-	shared.Spoke.Cloud.FailLaunches("c6i.large", "UnauthorizedOperation")
+	r.lab.Spoke.Cloud.FailLaunches("c6i.large", "UnauthorizedOperation")
 	r.edit(instanceType("c6i.large"))
 	r.reports("Ready=False MachineFailed")
 
@@ -170,6 +171,7 @@ func TestARolloutThatIsRevertedMidwayRollsBack(t *testing.T) {
 }
 
 func TestARolloutThatIsCalledOffGivesItsSurgeBack(t *testing.T) {
+	t.Parallel()
 	for name, tc := range map[string]struct {
 		callOff     []change
 		progressing string
@@ -220,10 +222,11 @@ func TestMachinesThatAreSlowToDrainCountAgainstTheSurge(t *testing.T) {
 }
 
 func TestARolloutCarriesMachinesToTheirSetsNewSubnet(t *testing.T) {
+	t.Parallel()
 	for name, size := range map[string]change{"fixed": replicas(1), "autoscaled": autoscaling(1, 2)} {
 		t.Run(name, func(t *testing.T) {
 			p, c := readyPool(t)
-			other := shared.AWS.AddSubnet(fakeaws.Subnet{VPC: c.VPC, Zone: lab.ZoneA})
+			other := p.lab.AWS.AddSubnet(fakeaws.Subnet{VPC: c.VPC, Zone: lab.ZoneA})
 
 			p.edit(overriding(), subnets(other), annotation(maxSurge, "1"), size)
 			lab.Eventually(t, func(t *assert.CollectT) {

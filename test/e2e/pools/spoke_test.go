@@ -51,14 +51,14 @@ func (w *world) awsConfig(t require.TestingT, set string) *machinev1.AWSMachineP
 }
 
 func (w *world) workers(t require.TestingT) []machinev1.Machine {
-	machines, err := shared.Spoke.Workers(w.ctx)
+	machines, err := w.lab.Spoke.Workers(w.ctx)
 	require.NoError(t, err)
 	return machines
 }
 
 func (w *world) runsWorkers(count int) {
 	w.t.Helper()
-	require.NoError(w.t, shared.Spoke.AwaitWorkers(w.ctx, count))
+	require.NoError(w.t, w.lab.Spoke.AwaitWorkers(w.ctx, count))
 }
 
 // joining waits until exactly that many workers have no Node, and returns them.
@@ -74,7 +74,7 @@ func (w *world) joining(count int) (machines []machinev1.Machine) {
 // inventory has the UID of each set and worker that is not being deleted. A subset of a later one has survived.
 func (w *world) inventory() map[string]types.UID {
 	w.t.Helper()
-	sets, err := shared.Spoke.MachineSets(w.ctx)
+	sets, err := w.lab.Spoke.MachineSets(w.ctx)
 	require.NoError(w.t, err)
 	uids := map[string]types.UID{}
 	for _, set := range sets {
@@ -100,7 +100,7 @@ func (w *world) writes(server *lab.Server) []string {
 	return writes
 }
 
-func (w *world) spokeWrites() []string { return w.writes(shared.Spoke.Server) }
+func (w *world) spokeWrites() []string { return w.writes(w.lab.Spoke.Server) }
 
 func versionOf(event watch.Event) string { return event.Object.(client.Object).GetResourceVersion() }
 

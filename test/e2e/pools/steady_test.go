@@ -47,19 +47,19 @@ func TestASteadyPoolCausesNoWriteAndNoCloudCallEvenAcrossARestart(t *testing.T) 
 	p.announces("Normal Updated")
 	p.announces("Normal Created", "MachineAutoscaler", "ClusterAutoscaler")
 	w.provokePasses(c.Cluster)
-	require.NoError(t, shared.Hub.ForgetRequests())
-	require.NoError(t, shared.Spoke.ForgetRequests())
-	calls := shared.AWS.Count()
+	require.NoError(t, w.lab.Hub.ForgetRequests())
+	require.NoError(t, w.lab.Spoke.ForgetRequests())
+	calls := w.lab.AWS.Count()
 
 	require.NoError(t,
-		shared.Spoke.SetNodeCondition(w.ctx, w.workers(t)[0].Name, corev1.NodeMemoryPressure, corev1.ConditionFalse))
+		w.lab.Spoke.SetNodeCondition(w.ctx, w.workers(t)[0].Name, corev1.NodeMemoryPressure, corev1.ConditionFalse))
 	w.provokePasses(c.Cluster)
 	w.restart()
 	w.provokePasses(c.Cluster)
 
-	assert.Empty(t, w.writes(shared.Hub))
+	assert.Empty(t, w.writes(w.lab.Hub))
 	assert.Empty(t, w.spokeWrites())
-	assert.Equal(t, calls, shared.AWS.Count())
+	assert.Equal(t, calls, w.lab.AWS.Count())
 }
 
 func TestDriftOnTheSpokeIsRepaired(t *testing.T) {
@@ -81,7 +81,7 @@ func TestDriftOnTheSpokeIsRepaired(t *testing.T) {
 
 	p.edit(autoscaling(1, 4))
 	p.hasAutoscalers(bounds{1, 4})
-	_, err := shared.Spoke.Kubectl(p.ctx, "delete", "machineautoscaler", name, "--wait=false",
+	_, err := p.lab.Spoke.Kubectl(p.ctx, "delete", "machineautoscaler", name, "--wait=false",
 		"--namespace="+lab.MachineNamespace)
 	require.NoError(t, err)
 	p.hasAutoscalers(bounds{1, 4})

@@ -33,15 +33,15 @@ func TestOnlyThePoolThatIsFirstInOrderGetsTheOneTurn(t *testing.T) {
 func TestARolloutWaitsForARuleWhileTheGateIsDown(t *testing.T) {
 	p, old := readyPoolUnderARule(t)
 
-	shared.Spoke.Cloud.Hold("")
+	p.lab.Spoke.Cloud.Hold("")
 	p.edit(overriding(), annotation(maxSurge, "1"), instanceType(newType))
 	replacement := p.joining(1)[0].Name
-	shared.Spoke.Cloud.Release("")
+	p.lab.Spoke.Cloud.Release("")
 	p.reports("Progressing=True RollingOut", "0 of 1 replaced", replacement, "NodeReadinessRule")
 	p.settle()
 	require.Contains(t, p.inventory(), old)
 
-	require.NoError(t, shared.Spoke.SetNodeCondition(p.ctx, replacement, storageReady, corev1.ConditionTrue))
+	require.NoError(t, p.lab.Spoke.SetNodeCondition(p.ctx, replacement, storageReady, corev1.ConditionTrue))
 	p.reports(upToDate)
 	p.runsWorkers(1)
 	assert.Contains(t, p.inventory(), replacement)
@@ -64,17 +64,22 @@ func TestANewTagOnTheClusterIsPatchedIntoRunningMachines(t *testing.T) {
 }
 
 func TestASetFallsBackUntilATypeLaunches(t *testing.T) {
-	const second, third = "m6a.xlarge", "m5.xlarge"
+	const second, third, fourth, last = "m6a.xlarge", "m5.xlarge", "c6i.large", newType
 	p, _ := readyPool(t)
-	shared.Spoke.Cloud.FailLaunches(lab.InstanceType,
-		"error launching instance: You have requested more vCPU capacity than your current vCPU limit of 4 allows")
-	shared.Spoke.Cloud.FailLaunches(second,
-		"error launching instance: The type is not supported in your requested Availability Zone")
+	// The spoke reports these without EC2's codes.
+	for instanceType, message := range map[string]string{
+		lab.InstanceType: "You have requested more vCPU capacity than your current vCPU limit of 4 allows",
+		second:           "The type is not supported in your requested Availability Zone",
+		third:            "The requested configuration is currently not supported.",
+		fourth:           "Your quota allows for 0 more running instance(s).",
+	} {
+		p.lab.Spoke.Cloud.FailLaunches(instanceType, "error launching instance: "+message)
+	}
 
-	p.edit(annotation("poolkeeper.io/fallback-types", second+","+third), replicas(2))
+	p.edit(annotation("poolkeeper.io/fallback-types", second+","+third+","+fourth+","+last), replicas(2))
 	p.runsWorkers(2)
-	assert.Equal(t, map[string]int{lab.InstanceType: 1, third: 1}, rollout{pool: p}.instanceTypes(t))
-	p.reports("FallbackInUse=True ZoneLacksCapacity", third)
+	assert.Equal(t, map[string]int{lab.InstanceType: 1, last: 1}, rollout{pool: p}.instanceTypes(t))
+	p.reports("FallbackInUse=True ZoneLacksCapacity", last)
 	p.reports(upToDate)
 	p.reports(nodesReady)
 }

@@ -65,6 +65,7 @@ func TestATakeoverFromHiveAddsOnlyOurLabelAndAnnotations(t *testing.T) {
 		have := w.set(t, want.Name)
 		want.Labels[subnetLabel], want.Annotations[subnetRef] = c.Subnets[zone], have.Annotations[subnetRef]
 		want.Annotations["poolkeeper.io/owner"] = c.Name + "/" + p.stub().Name
+		want.Annotations["poolkeeper.io/stated"] = `{"fields":["spotMarketOptions"]}`
 		assert.Equal(t, want.Labels, have.Labels)
 		assert.Equal(t, want.Annotations, have.Annotations)
 		assert.Equal(t, want.Generation, have.Generation, "the spec is untouched")

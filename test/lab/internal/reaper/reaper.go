@@ -27,7 +27,7 @@ rm -rf "$1" || { sleep 1; rm -rf "$1"; }
 `
 
 const launcherScript = `#!/bin/sh
-echo $$ >"$0.pid" && exec "$0.bin" "$@"
+echo $$ >"$0.pid" && set -a && . "$0.env" && exec "$0.bin" "$@"
 `
 
 // Reaper owns a temporary directory and the programs started through Guard.
@@ -85,9 +85,11 @@ func (r *Reaper) Close() error {
 type Program string
 
 // Guard returns a stand-in for the binary, whose process the reaper will know. The path must be absolute.
-func (r *Reaper) Guard(binary string) (Program, error) {
+// The process also gets env, NAME=value pairs as the shell reads them.
+func (r *Reaper) Guard(binary string, env ...string) (Program, error) {
 	path := filepath.Join(r.Dir, "live", fmt.Sprintf("%s-%d", filepath.Base(binary), r.guarded.Add(1)))
-	return Program(path), errors.Join(os.Symlink(r.launcher(), path), os.Symlink(binary, path+".bin"))
+	return Program(path), errors.Join(os.Symlink(r.launcher(), path), os.Symlink(binary, path+".bin"),
+		os.WriteFile(path+".env", []byte(strings.Join(env, " ")), 0o600))
 }
 
 // Signal signals the program's process. It does nothing if none is running.
