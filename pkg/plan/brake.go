@@ -17,11 +17,7 @@ import (
 // understood.
 func CheckAnnotations(p *hivev1.MachinePool, cluster *hivev1.ClusterDeployment) []*problem.Problem {
 	options := annotations.ReadOptions(p.Annotations)
-	problems := options.Invalid
-	if len(options.FallbackTypes) > 0 && !providers.HasFallbackTypes(p) {
-		problems = append(problems, problem.New(problem.InvalidPool, "Annotation %s does not apply to this platform.",
-			annotations.FallbackTypes).Fix("Remove it."))
-	}
+	problems := slices.Concat(options.Invalid, providers.CheckFallbackTypes(p, options.FallbackTypes))
 	for _, fault := range annotations.CheckCluster(cluster.Annotations) {
 		problems = append(problems,
 			problem.New(fault.Reason, "On ClusterDeployment %s: %s", cluster.Name, fault.Message).Fix(fault.Remedy))

@@ -5,12 +5,25 @@ import (
 	"strconv"
 	"strings"
 
+	"poolkeeper.io/poolkeeper/pkg/annotations"
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
 	"poolkeeper.io/poolkeeper/pkg/model"
+	"poolkeeper.io/poolkeeper/pkg/problem"
+	"poolkeeper.io/poolkeeper/pkg/providers/aws"
 )
 
-// HasFallbackTypes tells whether the pool's platform can try other instance types.
-func HasFallbackTypes(p *hivev1.MachinePool) bool { return p.Spec.Platform.AWS != nil }
+// CheckFallbackTypes returns the reasons for which the pool cannot fall back on these instance types.
+func CheckFallbackTypes(p *hivev1.MachinePool, types []string) []*problem.Problem {
+	switch spec := p.Spec.Platform.AWS; {
+	case len(types) == 0:
+		return nil
+	case spec == nil:
+		return []*problem.Problem{problem.New(problem.InvalidPool, "Annotation %s does not apply to this platform.",
+			annotations.FallbackTypes).Fix("Remove it.")}
+	default:
+		return aws.CheckFallbackTypes(spec.InstanceType, types)
+	}
+}
 
 // zoneFields holds the fields in which the platforms name a zone.
 type zoneFields struct {
@@ -35,8 +48,8 @@ func Locate(scene model.Scene, set *model.MachineSet) model.Location {
 	suffix, prefixed := strings.CutPrefix(set.Name, scene.NamePrefix()+"-")
 	_, notNumbered := strconv.Atoi(suffix)
 	namesZone := strings.HasSuffix("-"+zone, "-"+suffix) || suffix == spec.Location+zone
-	if aws := scene.Cluster.Spec.Platform.AWS; aws != nil && zone == "" { // Its subnet decides the zone.
-		namesZone = strings.HasPrefix(suffix, aws.Region) && len(suffix) == len(aws.Region)+1
+	if onAWS := scene.Cluster.Spec.Platform.AWS; onAWS != nil && zone == "" { // Its subnet decides the zone.
+		namesZone = strings.HasPrefix(suffix, onAWS.Region) && len(suffix) == len(onAWS.Region)+1
 	}
 	usual := set.Name == scene.NamePrefix() || (prefixed && (notNumbered == nil || namesZone))
 	return model.Location{Site: model.Site{Zone: zone}, UsualName: usual}

@@ -46,8 +46,6 @@ func (Driver) Validate(p *hivev1.MachinePool) []*problem.Problem {
 		invalid.IfBelow(path.Child("rootVolume", "size"), spec.RootVolume.Size, 0),
 		invalid.IfBelow(path.Child("rootVolume", "iops"), spec.RootVolume.IOPS, 0),
 		invalid.IfAnyEmpty(path.Child("zones"), spec.Zones)))
-	problems = append(problems,
-		invalidFallbackTypes(spec.InstanceType, annotations.ReadOptions(p.Annotations).FallbackTypes)...)
 	if _, extra := p.Annotations[annotations.ExtraSecurityGroup]; extra && len(spec.AdditionalSecurityGroupIDs) > 0 {
 		problems = append(problems, problem.New(problem.SecurityGroupOptionConflict,
 			"The pool has both annotation %s and additionalSecurityGroupIDs.", annotations.ExtraSecurityGroup).

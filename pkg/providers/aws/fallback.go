@@ -12,8 +12,8 @@ import (
 // Fallback types are judged by their names:
 // a shortage must be met while EC2 is in trouble, and a restart asks it nothing more.
 
-// invalidFallbackTypes refuses those that could not boot the set's image.
-func invalidFallbackTypes(own string, fallbacks []string) []*problem.Problem {
+// CheckFallbackTypes returns a problem for each that could not boot the image of the pool's own type.
+func CheckFallbackTypes(own string, fallbacks []string) []*problem.Problem {
 	var problems []*problem.Problem
 	for _, name := range fallbacks {
 		switch {
