@@ -75,6 +75,11 @@ func TestStoredRecords(t *testing.T) {
 	golden(t, `{"template":"t","since":"2026-03-04T05:06:07Z"}`, annotations.RetryRecord{Template: "t", Since: at})
 	golden(t, `{"fields":["userTags[a]"],"dropped":["rootVolume.iops"]}`,
 		annotations.StatedRecord{Fields: []string{"userTags[a]"}, Dropped: []string{"rootVolume.iops"}})
+	golden(t, `{"fields":["rootVolume.kmsKeyARN"],"displaced":{"rootVolume.kmsKeyARN":{"id":"a"}}}`,
+		annotations.StatedRecord{
+			Fields:    []string{"rootVolume.kmsKeyARN"},
+			Displaced: map[string]json.RawMessage{"rootVolume.kmsKeyARN": json.RawMessage(`{"id":"a"}`)},
+		})
 }
 
 func TestStoredDigests(t *testing.T) {

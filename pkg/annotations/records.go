@@ -112,6 +112,13 @@ type StatedRecord struct {
 	Fields []string `json:"fields,omitempty"`
 	// Dropped are those that the template has lost, and some of the set's Machines may still have.
 	Dropped []string `json:"dropped,omitempty"`
+	// Displaced holds what the template had in some of both before the pool stated them. It comes back on a drop.
+	Displaced map[string]json.RawMessage `json:"displaced,omitempty"`
+}
+
+// OfMachines returns the record by which the set's Machines are judged: they may have what the template has lost.
+func (r StatedRecord) OfMachines() StatedRecord {
+	return StatedRecord{Fields: r.Dropped, Displaced: r.Displaced}
 }
 
 // PinRecord counts how often a pool's pinned image was written over another.

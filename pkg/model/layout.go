@@ -1,6 +1,11 @@
 package model
 
-import "poolkeeper.io/poolkeeper/pkg/problem"
+import (
+	"encoding/json"
+
+	"poolkeeper.io/poolkeeper/pkg/annotations"
+	"poolkeeper.io/poolkeeper/pkg/problem"
+)
 
 // Site is a place for machines.
 type Site struct {
@@ -48,8 +53,8 @@ type Generator interface {
 	Role() string
 	// New returns the providerSpec of a new set.
 	New(Placement) (Applied, error)
-	// Apply gives a providerSpec what the pool states, and removes those of the earlier fields that it no longer does.
-	Apply(spec ProviderSpec, zone string, earlier []string) (Applied, error)
+	// Apply gives a providerSpec what the pool states, and takes back the earlier Fields that it no longer does.
+	Apply(spec ProviderSpec, zone string, earlier annotations.StatedRecord) (Applied, error)
 	Traits(ProviderSpec) Traits
 }
 
@@ -60,6 +65,8 @@ type Applied struct {
 	// Stated names the optional fields that the pool states.
 	// Differing names those, stated or dropped, that were changed.
 	Stated, Differing []string
+	// Displaced holds the values that fields which are stated for the first time have taken the place of.
+	Displaced map[string]json.RawMessage
 }
 
 // Traits is what the spoke's other controllers go by in a providerSpec. What a platform cannot tell is empty.

@@ -65,7 +65,7 @@ func (w *world) New(at model.Placement) (model.Applied, error) {
 // generator has the method that World has too.
 type generator struct{ *world }
 
-func (g generator) Apply(spec model.ProviderSpec, _ string, _ []string) (model.Applied, error) {
+func (g generator) Apply(spec model.ProviderSpec, _ string, _ annotations.StatedRecord) (model.Applied, error) {
 	fields, have := model.Fields{}, g.decode(spec)
 	if have.Type != g.spec.InstanceType {
 		fields["Type"] = g.spec.InstanceType

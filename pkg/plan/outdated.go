@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"poolkeeper.io/poolkeeper/pkg/annotations"
 	"poolkeeper.io/poolkeeper/pkg/model"
 	"poolkeeper.io/poolkeeper/pkg/rollout"
 )
@@ -15,7 +16,7 @@ type departure struct {
 }
 
 // departureOf counts every fallback type as the pool's own. What cannot be read does not depart.
-func (p planner) departureOf(spec model.ProviderSpec, zone string, dropped []string) departure {
+func (p planner) departureOf(spec model.ProviderSpec, zone string, dropped annotations.StatedRecord) departure {
 	if len(p.options.FallbackTypes) > 0 && slices.Contains(p.options.FallbackTypes, p.typeOf(spec)) {
 		spec = p.withType(spec, p.layout.InstanceType.Wanted)
 	}
@@ -31,7 +32,7 @@ func (p planner) departureOf(spec model.ProviderSpec, zone string, dropped []str
 }
 
 // compareMachines finds the zone's Machines that have drifted, released ones included.
-func (p planner) compareMachines(z *shapedZone, dropped []string) {
+func (p planner) compareMachines(z *shapedZone, dropped annotations.StatedRecord) {
 	departures := map[model.ProviderSpec]departure{}
 	z.drifted, z.patched = map[*model.Machine]model.Fields{}, map[*model.Machine]model.ProviderSpec{}
 	for _, m := range p.Spoke.WithReleased(z.set) {

@@ -90,7 +90,7 @@ func (p planner) shapeZone(sized sizedZone) (shapedZone, model.Preflight) {
 	case proposed != z.spec:
 		z.difference = fmt.Sprintf("MachineSet %s would need: %s.", z.set.Name, z.spec.Diff(proposed))
 	default:
-		p.compareMachines(&z, record.Dropped)
+		p.compareMachines(&z, record.OfMachines())
 	}
 	return z, verdict
 }
@@ -101,7 +101,7 @@ func (p planner) propose(z shapedZone) (model.Applied, error) {
 	if z.action == create {
 		return p.layout.Generator.New(z.Placement)
 	}
-	applied, err := p.layout.Generator.Apply(z.spec, z.Zone, z.set.Stated().Fields)
+	applied, err := p.layout.Generator.Apply(z.spec, z.Zone, z.set.Stated())
 	if err == nil && z.action == move {
 		applied.Spec, err = applied.Spec.With(z.Move)
 	}

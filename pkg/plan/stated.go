@@ -1,6 +1,8 @@
 package plan
 
 import (
+	"encoding/json"
+	"maps"
 	"slices"
 
 	"poolkeeper.io/poolkeeper/pkg/annotations"
@@ -12,14 +14,22 @@ import (
 func (p planner) statedRecord(z shapedZone, applied model.Applied) annotations.StatedRecord {
 	was := z.set.Stated()
 	if applied.Spec != z.spec {
-		return annotations.StatedRecord{
-			Fields: sorted(was.Fields, without(applied.Stated, applied.Differing)), Dropped: was.Dropped,
+		was.Fields = sorted(was.Fields, without(applied.Stated, applied.Differing))
+		return was
+	}
+	record := annotations.StatedRecord{
+		Fields:    sorted(applied.Stated),
+		Dropped:   p.stillInUse(z, without(sorted(was.Fields, was.Dropped), applied.Stated)),
+		Displaced: map[string]json.RawMessage{},
+	}
+	for name, value := range was.Displaced {
+		staysStated := slices.Contains(was.Fields, name) && slices.Contains(record.Fields, name)
+		if staysStated || slices.Contains(record.Dropped, name) {
+			record.Displaced[name] = value
 		}
 	}
-	return annotations.StatedRecord{
-		Fields:  sorted(applied.Stated),
-		Dropped: p.stillInUse(z, without(sorted(was.Fields, was.Dropped), applied.Stated)),
-	}
+	maps.Copy(record.Displaced, applied.Displaced)
+	return record
 }
 
 // stillInUse returns the dropped fields that a Machine of the set has, or may have without showing yet.
@@ -28,7 +38,7 @@ func (p planner) stillInUse(z shapedZone, dropped []string) []string {
 		return nil
 	}
 	// What someone has put back into the template is theirs.
-	dropped = without(dropped, p.differing(z.spec, z.Zone, dropped))
+	dropped = without(dropped, p.differing(z.spec, z, dropped))
 	machines := p.Spoke.MachinesOf(z.set.Name)
 	if len(machines) < int(z.set.Replicas) {
 		return dropped
@@ -37,15 +47,16 @@ func (p planner) stillInUse(z shapedZone, dropped []string) []string {
 	compared := map[model.ProviderSpec]bool{}
 	for _, m := range slices.Concat(machines, p.Spoke.ReleasedFrom(z.set)) {
 		if !compared[m.ProviderSpec] {
-			compared[m.ProviderSpec], inUse = true, append(inUse, p.differing(m.ProviderSpec, z.Zone, dropped)...)
+			compared[m.ProviderSpec], inUse = true, append(inUse, p.differing(m.ProviderSpec, z, dropped)...)
 		}
 	}
 	return without(dropped, without(dropped, inUse))
 }
 
 // differing is empty for a providerSpec that cannot be read.
-func (p planner) differing(spec model.ProviderSpec, zone string, earlier []string) []string {
-	applied, _ := p.layout.Generator.Apply(spec, zone, earlier)
+func (p planner) differing(spec model.ProviderSpec, z shapedZone, dropped []string) []string {
+	earlier := annotations.StatedRecord{Fields: dropped, Displaced: z.set.Stated().Displaced}
+	applied, _ := p.layout.Generator.Apply(spec, z.Zone, earlier)
 	return applied.Differing
 }
 

@@ -132,13 +132,13 @@ func TestTraces(t *testing.T) {
 			tr.retype("huge")
 		},
 		"fallback": func(tr *trace) {
-			full := "small other third"
+			full := "small m5.other m5.third"
 			tr.launch = func(m *model.Machine) {
 				if strings.Contains(full, tr.decode(m.ProviderSpec).Type) {
 					m.LaunchError, m.LaunchFault = "InsufficientInstanceCapacity", model.NoCapacity
 				}
 			}
-			tr.Pool.Annotations = labels{annotations.FallbackTypes: "other, third"}
+			tr.Pool.Annotations = labels{annotations.FallbackTypes: "m5.other, m5.third"}
 			tr.play("The pool grows while the zone has none of its types", func() { tr.Scale(3) })
 			tr.play("Five minutes pass, and the zone has the second type", func() {
 				tr.Now = tr.plan().Again

@@ -151,7 +151,7 @@ func TestASetWithoutARecordGetsOneAndLosesNothing(t *testing.T) {
 		}
 		s.pass()
 		s.harden()
-		stored, record := s.spec(0), s.Spoke.Sets[s.sets[0]].Annotations[annotations.Stated]
+		stored, record := s.spec(0), s.Spoke.Sets[s.sets[0]].Stated().Fields
 		require.NotEmpty(t, record)
 		for _, set := range s.Owned() {
 			delete(set.Annotations, annotations.Stated)
@@ -160,7 +160,7 @@ func TestASetWithoutARecordGetsOneAndLosesNothing(t *testing.T) {
 		s.pass()
 
 		assert.Equal(t, stored, s.spec(0))
-		assert.Equal(t, record, s.Spoke.Sets[s.sets[0]].Annotations[annotations.Stated])
+		assert.Equal(t, record, s.Spoke.Sets[s.sets[0]].Stated().Fields)
 		assert.Equal(t, "True/UpToDate", s.Condition(model.UpToDate))
 	})
 }

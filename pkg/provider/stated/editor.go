@@ -10,6 +10,7 @@ import (
 	"github.com/tidwall/gjson"
 	"github.com/tidwall/sjson"
 
+	"poolkeeper.io/poolkeeper/pkg/annotations"
 	"poolkeeper.io/poolkeeper/pkg/model"
 )
 
@@ -22,11 +23,12 @@ type Editor struct {
 	Original model.ProviderSpec
 
 	spec string
-	// earlier names the fields that the pool has stated before. With removeOnly it is taken to state none now.
-	earlier    []string
+	// earlier has the fields that the pool has stated before. With removeOnly it is taken to state none now.
+	earlier    annotations.StatedRecord
 	removeOnly bool
 
 	stated, differing []string
+	displaced         map[string]json.RawMessage
 	err               error
 }
 
@@ -37,7 +39,7 @@ func (e *Editor) Spec() model.ProviderSpec { return model.ProviderSpec(e.spec) }
 func (e *Editor) Get(path string) gjson.Result { return gjson.Get(e.spec, path) }
 
 // Earlier names the optional fields that the pool has stated before.
-func (e *Editor) Earlier() []string { return e.earlier }
+func (e *Editor) Earlier() []string { return e.earlier.Fields }
 
 // IsNew tells whether the providerSpec is for a set that does not exist yet.
 func (e *Editor) IsNew() bool { return e.Original == "" }
@@ -90,7 +92,7 @@ func (e *Editor) Optional(name string, isStated bool, apply, remove func()) {
 	case isStated && !e.removeOnly:
 		e.stated = append(e.stated, name)
 		apply()
-	case slices.Contains(e.earlier, name):
+	case slices.Contains(e.earlier.Fields, name):
 		remove()
 	}
 	if e.spec != before {

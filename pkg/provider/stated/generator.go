@@ -7,6 +7,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"poolkeeper.io/poolkeeper/pkg/annotations"
 	"poolkeeper.io/poolkeeper/pkg/model"
 )
 
@@ -64,7 +65,9 @@ func (g Generator) New(at model.Placement) (model.Applied, error) {
 }
 
 // Apply implements pool.Generator.
-func (g Generator) Apply(spec model.ProviderSpec, zone string, earlier []string) (model.Applied, error) {
+func (g Generator) Apply(
+	spec model.ProviderSpec, zone string, earlier annotations.StatedRecord,
+) (model.Applied, error) {
 	if err := g.Platform.Read(spec); err != nil {
 		return model.Applied{}, err
 	}
@@ -72,8 +75,8 @@ func (g Generator) Apply(spec model.ProviderSpec, zone string, earlier []string)
 		return model.Applied{}, errors.New("its providerSpec is no object")
 	}
 	applied, err := g.finish(&Editor{Zone: zone, Original: spec, spec: string(spec), earlier: earlier})
-	if applied.Spec != spec && spec.Diff(applied.Spec) == "" { // One edit has undone another.
-		applied.Spec, applied.Differing = spec, nil
+	if spec.Diff(applied.Spec) == "" { // One edit may have undone another.
+		applied.Spec, applied.Differing, applied.Displaced = spec, nil, nil
 	}
 	return applied, err
 }
@@ -81,5 +84,5 @@ func (g Generator) Apply(spec model.ProviderSpec, zone string, earlier []string)
 func (g Generator) finish(e *Editor) (model.Applied, error) {
 	g.Platform.State(e)
 	g.Platform.Adjust(e)
-	return model.Applied{Spec: e.Spec(), Stated: e.stated, Differing: e.differing}, e.err
+	return model.Applied{Spec: e.Spec(), Stated: e.stated, Differing: e.differing, Displaced: e.displaced}, e.err
 }

@@ -90,7 +90,9 @@ func (g Generator) inherit(e *Editor, from Siblings, values []Inherited) error {
 	}
 	stated := namesStatedBy(g.Platform, e.Spec(), e.Zone)
 	for _, value := range values {
-		if (value.OwnOnly && !from.Own) || slices.Contains(stated, value.Field) {
+		// What the pool's own sets had before it stated a field is displaced in the new one too.
+		isStated := slices.Contains(stated, value.Field)
+		if !from.Own && (value.OwnOnly || isStated) {
 			continue
 		}
 		found := value.in(specs)
@@ -98,7 +100,7 @@ func (g Generator) inherit(e *Editor, from Siblings, values []Inherited) error {
 		case Commonest:
 			value.putCommonest(e, found)
 		case Unanimous:
-			if distinct := order.Distinct(canonicals(found)); len(distinct) > 1 {
+			if distinct := order.Distinct(canonicals(found)); len(distinct) > 1 && !isStated {
 				return g.differentKeys(e.Zone, from, value.Field)
 			}
 			value.putCommonest(e, found)
@@ -113,10 +115,16 @@ func (g Generator) inherit(e *Editor, from Siblings, values []Inherited) error {
 func (g Generator) inheritable(
 	set *model.MachineSet, from Siblings, zone string, values []Inherited,
 ) model.ProviderSpec {
-	names := set.Stated().Fields
+	record := set.Stated()
+	names := record.Fields
 	switch {
 	case from.Own && !annotations.IsTrue(g.Scene.Pool.Annotations[annotations.Override]):
-		return set.ProviderSpec // The set keeps even what the pool has dropped.
+		// The set keeps even what the pool has dropped.
+		names = slices.DeleteFunc(namesStatedBy(g.Platform, set.ProviderSpec, zone),
+			func(name string) bool { return record.Displaced[name] == nil })
+		if len(names) == 0 {
+			return set.ProviderSpec
+		}
 	case !from.Own:
 		if g.Workers != nil { // Its sets may have yet to get their record.
 			names = slices.Concat(names, namesStatedBy(g.Workers, set.ProviderSpec, zone))
@@ -128,7 +136,8 @@ func (g Generator) inheritable(
 		})
 	}
 	e := &Editor{
-		Zone: zone, Original: set.ProviderSpec, spec: string(set.ProviderSpec), earlier: names, removeOnly: true,
+		Zone: zone, Original: set.ProviderSpec, spec: string(set.ProviderSpec), removeOnly: true,
+		earlier: annotations.StatedRecord{Fields: names, Displaced: record.Displaced},
 	}
 	g.Platform.State(e)
 	return e.Spec()

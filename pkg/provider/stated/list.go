@@ -30,25 +30,30 @@ func Strings(name, path string) List[string] {
 }
 
 // State adds and changes the wanted entries, and removes those that the pool has dropped.
+// One that has displaced another with its key gives way to that again.
 func (l List[T]) State(e *Editor, wanted []T) {
 	if e.removeOnly {
 		wanted = nil
 	}
-	if len(wanted)+len(e.earlier) == 0 {
+	if len(wanted)+len(e.earlier.Fields) == 0 {
 		return
 	}
 	items, have := l.read(e)
 	names, wantedNames := l.names(have), l.names(wanted)
 	e.stated = append(e.stated, wantedNames...)
-	position, isWanted, wasStated := positions(names), positions(wantedNames), positions(e.earlier)
+	position, isWanted, wasStated := positions(names), positions(wantedNames), positions(e.earlier.Fields)
 
 	var dropped []int
 	var differing []string
 	for i, name := range names {
 		_, stays := isWanted[name]
-		if _, was := wasStated[name]; was && !stays {
-			dropped, differing = append(dropped, i), append(differing, name)
-			items[i] = ""
+		_, was := wasStated[name]
+		switch former := e.former(name); {
+		case stays, !was:
+		case former == "":
+			items[i], dropped, differing = "", append(dropped, i), append(differing, name)
+		case canonical(gjson.Parse(former)) != canonical(gjson.Parse(items[i])):
+			items[i], differing = former, append(differing, name)
 		}
 	}
 	for w, name := range wantedNames {
@@ -56,6 +61,7 @@ func (l List[T]) State(e *Editor, wanted []T) {
 		case present && l.same(have[i], wanted[w]):
 			continue
 		case present:
+			e.displace(name, items[i])
 			items[i] = merged(e, items[i], have[i], wanted[w])
 		case len(dropped) > 0: // The order of disks decides their device names.
 			items[dropped[0]], dropped = encoded(wanted[w]), dropped[1:]

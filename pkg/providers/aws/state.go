@@ -32,7 +32,7 @@ func (g *generator) State(e *stated.Editor) {
 	if g.spec.MetadataService != nil {
 		authentication = g.spec.MetadataService.Authentication
 	}
-	stated.Value(e, fieldIMDS, pathIMDS, authentication)
+	stated.ProtectedValue(e, fieldIMDS, pathIMDS, authentication)
 	stateRootVolume(e, g.spec.RootVolume)
 	g.stateSpot(e)
 	g.stateTags(e)

@@ -56,12 +56,14 @@ func stateRootVolume(e *stated.Editor, want hivev1.AWSRootVolume) {
 		want.IOPS = 0 // The spoke would not pass it on.
 	}
 	stated.Value(e, "rootVolume.iops", volume+".iops", want.IOPS)
-	e.Optional(fieldKey, want.KMSKeyARN != "", func() {
-		if keyOf(e.Get(volume)).Str != want.KMSKeyARN {
-			stated.Set(e, volume+".kmsKey", map[string]string{"arn": want.KMSKeyARN})
-			stated.Set(e, volume+".encrypted", true)
-		}
-	}, func() { e.Remove(volume + ".kmsKey") })
+	e.Protected(fieldKey, volume+".kmsKey", func() {
+		e.Optional(fieldKey, want.KMSKeyARN != "", func() {
+			if keyOf(e.Get(volume)).Str != want.KMSKeyARN {
+				stated.Set(e, volume+".kmsKey", map[string]string{"arn": want.KMSKeyARN})
+				stated.Set(e, volume+".encrypted", true)
+			}
+		}, func() { e.Remove(volume + ".kmsKey") })
+	})
 }
 
 // adjustRootVolume removes what the pool omits and the volume that it states cannot have.

@@ -40,16 +40,18 @@ func (g generator) State(e *stated.Editor) {
 	name("vmSize", f.InstanceType)
 	stated.Set(e, "osDisk.diskSizeGB", f.OSDisk.DiskSizeGB)
 	stated.ValueOr(e, "osDisk.diskType", pathDiskType, f.OSDisk.DiskType, defaultDiskType)
-	e.Optional(fieldKey, f.OSDisk.DiskEncryptionSet != nil,
-		func() { name(pathKey+".id", g.encryptionSet(e.Get(pathKey+".id").Str)) },
-		func() { e.Remove(pathKey) })
+	e.Protected(fieldKey, pathKey, func() {
+		e.Optional(fieldKey, f.OSDisk.DiskEncryptionSet != nil,
+			func() { name(pathKey+".id", g.encryptionSet(e.Get(pathKey+".id").Str)) },
+			func() { e.Remove(pathKey) })
+	})
 	if f.VMNetworkingType != "" {
 		stated.Set(e, "acceleratedNetworking", f.VMNetworkingType == accelerated)
 	}
 	name("vnet", f.VirtualNetwork)
 	name("subnet", f.ComputeSubnet)
-	inOwnGroup := e.Get("networkResourceGroup").
-		Str == "" && strings.EqualFold(e.Get("resourceGroup").Str, f.NetworkResourceGroupName)
+	inOwnGroup := e.Get("networkResourceGroup").Str == "" &&
+		strings.EqualFold(e.Get("resourceGroup").Str, f.NetworkResourceGroupName)
 	if f.VirtualNetwork != "" && !inOwnGroup {
 		name("networkResourceGroup", f.NetworkResourceGroupName)
 	}

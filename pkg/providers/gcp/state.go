@@ -58,14 +58,16 @@ func (g generator) Inheritance(string) []stated.Inheritance {
 func (g generator) State(e *stated.Editor) {
 	f := g.fields
 	stated.Set(e, "machineType", f.InstanceType)
-	e.Optional("secureBoot", f.SecureBoot != "", func() {
-		if cmp.Or(e.Get(pathSecureBoot).Str, "Disabled") != f.SecureBoot {
-			stated.Set(e, pathSecureBoot, f.SecureBoot)
-		}
-	}, func() { e.Remove(pathSecureBoot) })
+	e.Protected("secureBoot", pathSecureBoot, func() {
+		e.Optional("secureBoot", f.SecureBoot != "", func() {
+			if cmp.Or(e.Get(pathSecureBoot).Str, "Disabled") != f.SecureBoot {
+				stated.Set(e, pathSecureBoot, f.SecureBoot)
+			}
+		}, func() { e.Remove(pathSecureBoot) })
+	})
 	e.Optional(pathMaintenance, f.OnHostMaintenance != "", func() {
-		if have := e.Get(pathMaintenance).
-			Str; cmp.Or(have, migrate) != f.OnHostMaintenance || (have == "" && mustTerminate(e.Spec())) {
+		have := e.Get(pathMaintenance).Str
+		if cmp.Or(have, migrate) != f.OnHostMaintenance || (have == "" && mustTerminate(e.Spec())) {
 			stated.Set(e, pathMaintenance, f.OnHostMaintenance)
 		}
 	}, func() {
@@ -101,19 +103,22 @@ func (g generator) stateDisk(e *stated.Editor, disk string) {
 	want, key := g.fields.OSDisk, disk+".encryptionKey"
 	stated.ValueOr(e, "osDisk.diskType", disk+".type", want.DiskType, defaultDiskType(g.fields.InstanceType))
 	stated.ValueOr(e, "osDisk.diskSizeGB", disk+".sizeGb", want.DiskSizeGB, defaultDiskGB)
-	e.Optional(fieldKey, want.EncryptionKey != hivev1.GCPEncryptionKey{}, func() {
-		kms := want.EncryptionKey.KMSKey
+	e.Protected(fieldKey, key, func() { stateKey(e, key, want.EncryptionKey) })
+}
+
+func stateKey(e *stated.Editor, key string, want hivev1.GCPEncryptionKey) {
+	e.Optional(fieldKey, want != hivev1.GCPEncryptionKey{}, func() {
+		kms := want.KMSKey
 		stated.Set(e, key+".kmsKey.name", kms.Name)
 		stated.Set(e, key+".kmsKey.keyRing", kms.KeyRing)
 		stated.Set(e, key+".kmsKey.location", kms.Location)
 		// The project is a part of the key's name, and the cluster's if it is left out.
-		if own := e.Get("projectID").
-			Str; cmp.Or(e.Get(key+".kmsKey.projectID").Str, own) != cmp.Or(kms.ProjectID, own) {
+		own := e.Get("projectID").Str
+		if cmp.Or(e.Get(key+".kmsKey.projectID").Str, own) != cmp.Or(kms.ProjectID, own) {
 			stated.Set(e, key+".kmsKey.projectID", kms.ProjectID)
 		}
 	}, func() { e.Remove(key) })
-	stated.Value(e, fieldKey+".kmsKeyServiceAccount", key+".kmsKeyServiceAccount",
-		want.EncryptionKey.KMSKeyServiceAccount)
+	stated.Value(e, fieldKey+".kmsKeyServiceAccount", key+".kmsKeyServiceAccount", want.KMSKeyServiceAccount)
 }
 
 func (g generator) Adjust(e *stated.Editor) {

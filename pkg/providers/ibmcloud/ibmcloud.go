@@ -155,12 +155,14 @@ func (g generator) State(e *stated.Editor) {
 	if g.fields.InstanceType != "" || e.Get("profile").Str == "" {
 		stated.Set(e, "profile", g.profile())
 	}
-	stated.Value(e, fieldKey, fieldKey, g.fields.BootVolume.EncryptionKey)
-	e.Optional("dedicatedHosts", len(g.fields.DedicatedHosts) > 0, func() {
-		if host, i := g.host(e.Zone); i >= 0 {
-			stated.Set(e, "dedicatedHost", host)
-		}
-	}, func() { e.Remove("dedicatedHost") })
+	stated.ProtectedValue(e, fieldKey, fieldKey, g.fields.BootVolume.EncryptionKey)
+	e.Protected("dedicatedHosts", "dedicatedHost", func() {
+		e.Optional("dedicatedHosts", len(g.fields.DedicatedHosts) > 0, func() {
+			if host, i := g.host(e.Zone); i >= 0 {
+				stated.Set(e, "dedicatedHost", host)
+			}
+		}, func() { e.Remove("dedicatedHost") })
+	})
 }
 
 func (generator) Adjust(*stated.Editor) {}

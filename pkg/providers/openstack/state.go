@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
 	"poolkeeper.io/poolkeeper/pkg/provider/stated"
 	"poolkeeper.io/poolkeeper/pkg/util/order"
@@ -30,13 +32,16 @@ type securityGroup struct {
 func (g generator) State(e *stated.Editor) {
 	stated.Set(e, "flavor", g.fields.Flavor)
 	want := cmp.Or(g.fields.RootVolume, &hivev1.OpenStackRootVolume{})
-	e.Optional(volume, g.fields.RootVolume != nil, func() { stated.Set(e, volume+".diskSize", want.Size) }, func() {
-		if e.Get(volume).IsObject() {
-			stated.Set(e, "image", cmp.Or(e.Get(volume+".sourceUUID").Str, e.Get("image").Str))
-			e.Delete(volume)
-		}
+	// A volume's type decides whether it is encrypted.
+	e.Protected(volume, volume, func() {
+		e.Optional(volume, g.fields.RootVolume != nil, func() { stated.Set(e, volume+".diskSize", want.Size) }, func() {
+			if e.Get(volume).IsObject() {
+				stated.Set(e, "image", cmp.Or(e.Get(volume+".sourceUUID").Str, e.Get("image").Str))
+				e.Delete(volume)
+			}
+		})
+		stated.Value(e, volume+".type", volume+".volumeType", want.Type)
 	})
-	stated.Value(e, volume+".type", volume+".volumeType", want.Type)
 
 	var groups []securityGroup
 	for _, id := range order.Distinct(g.fields.AdditionalSecurityGroupIDs) {
@@ -48,12 +53,13 @@ func (g generator) State(e *stated.Editor) {
 	}.State(e, groups)
 }
 
-// Adjust moves the image to a volume that has just been added, which is where the spoke then looks for it.
+// Adjust moves the image to a volume that has just been added or put back: the spoke looks for it there.
 func (generator) Adjust(e *stated.Editor) {
 	if !e.Get(volume).IsObject() || !e.Changed(volume) || e.Get(volume+".sourceUUID").Str != "" {
 		return
 	}
-	stated.Set(e, volume+".sourceUUID", e.Get("image").Str)
+	replaced := gjson.Get(string(e.Original), volume+".sourceUUID").Str
+	stated.Set(e, volume+".sourceUUID", cmp.Or(e.Get("image").Str, replaced))
 	e.Put("image", `""`)
 	if _, zone, named := strings.Cut(e.Zone, "/"); named {
 		stated.Set(e, volume+".availabilityZone", zone)

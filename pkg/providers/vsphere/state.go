@@ -74,9 +74,11 @@ func (s *builder) State(e *stated.Editor) {
 		}
 	}
 	d, _ := s.domain(e.Zone)
-	e.Optional("resourcePool", want.ResourcePool != "",
-		func() { setResourcePool(want.ResourcePool) },
-		func() { setResourcePool(d.workspace.ResourcePool) })
+	e.Protected("resourcePool", pathResourcePool, func() {
+		e.Optional("resourcePool", want.ResourcePool != "",
+			func() { setResourcePool(want.ResourcePool) },
+			func() { setResourcePool(d.workspace.ResourcePool) })
+	})
 
 	var disks []dataDisk
 	for _, disk := range want.DataDisks {
