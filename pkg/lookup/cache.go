@@ -114,9 +114,9 @@ func (e *entry[A]) answeredSince(notBefore time.Time) bool {
 	return !e.answeredAt.IsZero() && !e.answeredAt.Before(notBefore)
 }
 
-// Known returns the answer if it is from answeredSince or later, and else the last failure to get one.
+// known returns the answer if it is from answeredSince or later, and else the last failure to get one.
 // A failure from before failedSince counts only until it may be retried.
-func (c *Cache[Q, A]) Known(source string, q Q, answeredSince, failedSince time.Time) (Result[A], bool) {
+func (c *Cache[Q, A]) known(source string, q Q, answeredSince, failedSince time.Time) (Result[A], bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	e := c.entry(source, q)
@@ -130,21 +130,18 @@ func (c *Cache[Q, A]) Known(source string, q Q, answeredSince, failedSince time.
 	return Result[A]{Err: e.err}, true
 }
 
-// Request is what one caller wants to know.
-type Request[Q comparable] struct {
+// request is what one caller wants to know.
+type request[Q comparable] struct {
 	// Needed questions are asked unless they have an answer from NotBefore or later.
 	Needed []Q
 	// Checked questions are asked once MaxAge has passed since NotBefore and since they were last tried.
-	Checked   []Q
-	NotBefore time.Time
-	MaxAge    time.Duration
-	// Wake is called, on another goroutine, when an attempt at any of the questions has ended.
-	Wake func()
+	Checked []Q
+	Freshness
 }
 
-// Ask sends the questions that are due as one batch, bar those that are under way or backing off, and does not wait.
+// ask sends the questions that are due as one batch, bar those that are under way or backing off, and does not wait.
 // It returns when the next falls due, or the zero time.
-func (c *Cache[Q, A]) Ask(source Source[Q, A], request Request[Q]) (next time.Time) {
+func (c *Cache[Q, A]) ask(source Source[Q, A], wanted request[Q], wake func()) (next time.Time) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	now, own := time.Now(), &flight{}
@@ -160,21 +157,21 @@ func (c *Cache[Q, A]) Ask(source Source[Q, A], request Request[Q]) (next time.Ti
 		}
 		if !joined[e.flight] {
 			joined[e.flight] = true
-			e.flight.waiters = append(e.flight.waiters, request.Wake)
+			e.flight.waiters = append(e.flight.waiters, wake)
 		}
 	}
 
-	for _, q := range request.Needed {
-		if e := c.entry(source.Key, q); e.answeredSince(request.NotBefore) {
+	for _, q := range wanted.Needed {
+		if e := c.entry(source.Key, q); e.answeredSince(wanted.NotBefore) {
 			next = now // The answer came after the caller looked.
 		} else {
 			consider(q, e, e.retryAt)
 		}
 	}
-	for _, q := range request.Checked {
+	for _, q := range wanted.Checked {
 		e := c.entry(source.Key, q)
 		consider(q, e,
-			order.Latest(e.retryAt, order.Latest(request.NotBefore, e.answeredAt, e.failedAt).Add(request.MaxAge)))
+			order.Latest(e.retryAt, order.Latest(wanted.NotBefore, e.answeredAt, e.failedAt).Add(wanted.MaxAge)))
 	}
 	if len(batch) > 0 {
 		c.options.Count(false, len(batch))

@@ -6,21 +6,13 @@ import (
 	"poolkeeper.io/poolkeeper/pkg/util/order"
 )
 
-// Advice that is in use is asked for again at these ages, and believed for twice as long,
-// so that it never lapses between.
-const (
-	adviceAge = time.Hour
-	denialAge = 5 * time.Minute
-)
-
-// Freshness says which earlier answers will do for required questions, and whom to tell of new ones.
+// Freshness says which earlier answers will do for required questions, and at what age they are checked again.
 type Freshness struct {
 	NotBefore time.Time
 	MaxAge    time.Duration
-	Wake      func()
 }
 
-// Reader is one plan's view of a source. It gives the same answer each time, and notes what was lacking, for Start.
+// Reader is one plan's view of a source. It gives the same answer each time, and notes what was lacking, for Questions.
 // Without a required answer the plan is in doubt; without an advisory one, only what asked for it waits.
 // It is not safe for concurrent use.
 type Reader[Q comparable, A any] struct {
@@ -33,7 +25,7 @@ type Reader[Q comparable, A any] struct {
 
 	answers, advice map[Q]seen[A]
 
-	required, advisory Request[Q]
+	required, advisory request[Q]
 	denied             []Q
 	failure            error
 	awaitsAdvice       bool
@@ -61,7 +53,7 @@ func (r *Reader[Q, A]) look(memo map[Q]seen[A], q Q, answeredSince, failedSince 
 	}
 	found, done := memo[q]
 	if !done {
-		found.Result, found.known = r.cache.Known(r.source.Key, q, answeredSince, failedSince)
+		found.Result, found.known = r.cache.known(r.source.Key, q, answeredSince, failedSince)
 		memo[q] = found
 	}
 	return found
@@ -106,8 +98,10 @@ const (
 )
 
 // Peek returns what is known of an advisory question, and never leads to a call.
+// Advice is believed for twice as long as it takes to be asked for again, so that it never lapses while in use.
 func (r *Reader[Q, A]) Peek(q Q) (Result[A], Outcome) {
-	found := r.look(r.advice, q, r.now.Add(-2*adviceAge), order.Latest(r.fresh.NotBefore, r.now.Add(-2*denialAge)))
+	found := r.look(r.advice, q, r.now.Add(-2*recheckInterval),
+		order.Latest(r.fresh.NotBefore, r.now.Add(-2*maxTroubleInterval)))
 	switch {
 	case !found.known:
 		return found.Result, Pending
@@ -134,31 +128,19 @@ func (r *Reader[Q, A]) Advise(q Q) (Result[A], Outcome) {
 	return result, outcome
 }
 
-// Progress is how a plan's look-ups stand.
-type Progress struct {
-	// Next is when to plan again without being woken, or zero.
-	Next time.Time
-	// AwaitsAdvice is true while an advisory question has neither an answer nor a failure.
-	AwaitsAdvice bool
-}
-
-// And combines the progress of two sources.
-func (p Progress) And(other Progress) Progress {
-	return Progress{Next: order.Earliest(p.Next, other.Next), AwaitsAdvice: p.AwaitsAdvice || other.AwaitsAdvice}
-}
-
-// Start sends what is lacking or due. Advisory questions go in batches of their own, so that they can fail alone.
-func (r *Reader[Q, A]) Start() Progress {
+// Questions returns what is lacking or due. Advisory questions go in batches of their own, so that they can fail alone.
+func (r *Reader[Q, A]) Questions() Questions {
 	if r.cache == nil {
-		return Progress{}
+		return Questions{}
 	}
-	ask := func(request Request[Q], notBefore time.Time, maxAge time.Duration) time.Time {
-		request.NotBefore, request.MaxAge, request.Wake = notBefore, maxAge, r.fresh.Wake
-		return r.cache.Ask(r.source, request)
+	batchOf := func(wanted request[Q], fresh Freshness) batch {
+		wanted.Freshness = fresh
+		return sourceBatch[Q, A]{cache: r.cache, source: r.source, wanted: wanted}
 	}
-	oldestAdvice := r.now.Add(-2 * adviceAge)
-	return Progress{AwaitsAdvice: r.awaitsAdvice, Next: order.Earliest(
-		ask(r.required, r.fresh.NotBefore, r.fresh.MaxAge),
-		ask(r.advisory, oldestAdvice, adviceAge),
-		ask(Request[Q]{Checked: r.denied}, oldestAdvice, denialAge))}
+	oldestAdvice := r.now.Add(-2 * recheckInterval)
+	return Questions{AwaitsAdvice: r.awaitsAdvice, batches: []batch{
+		batchOf(r.required, r.fresh),
+		batchOf(r.advisory, Freshness{NotBefore: oldestAdvice, MaxAge: recheckInterval}),
+		batchOf(request[Q]{Checked: r.denied}, Freshness{NotBefore: oldestAdvice, MaxAge: maxTroubleInterval}),
+	}}
 }

@@ -62,16 +62,16 @@ func (o *oracle) reader() *lookup.Reader[string, int] {
 	source := lookup.Source[string, int]{
 		Fetch: o.fetch, Denied: func(err error) bool { return errors.Is(err, errDenied) },
 	}
-	return o.Reader(source, lookup.Freshness{NotBefore: o.started, MaxAge: time.Hour, Wake: func() {}})
+	return o.Reader(source, lookup.Freshness{NotBefore: o.started, MaxAge: time.Hour})
 }
 
 // advise is one plan that has one advisory question.
-func (o *oracle) advise(q string) (lookup.Outcome, lookup.Progress) {
+func (o *oracle) advise(q string) (outcome lookup.Outcome, next time.Time) {
 	r := o.reader()
-	_, outcome := r.Advise(q)
-	progress := r.Start()
+	_, outcome = r.Advise(q)
+	next = r.Questions().Ask(func() {})
 	synctest.Wait()
-	return outcome, progress
+	return outcome, next
 }
 
 func TestAdviceThatHangsHoldsUpNoRequiredAnswer(t *testing.T) {
@@ -80,7 +80,11 @@ func TestAdviceThatHangsHoldsUpNoRequiredAnswer(t *testing.T) {
 		r.Advise("hang")
 		r.Require("abc")
 		r.Require("abcd")
-		assert.True(t, r.Start().AwaitsAdvice)
+		questions := r.Questions()
+		assert.True(t, questions.AwaitsAdvice)
+		synctest.Wait()
+		require.Empty(t, o.sent(), "a plan starts no look-up")
+		questions.Ask(func() {})
 		synctest.Wait()
 
 		r = o.reader()
@@ -103,7 +107,7 @@ func TestOnlyARequiredQuestionMakesAPlanIncomplete(t *testing.T) {
 			r := o.reader()
 			_, outcome := r.Advise(q)
 			assert.Equal(t, want, outcome, q)
-			assert.False(t, r.Incomplete() || r.Start().AwaitsAdvice, q)
+			assert.False(t, r.Incomplete() || r.Questions().AwaitsAdvice, q)
 			require.NoError(t, r.Failure())
 
 			r.Require(q)
@@ -117,7 +121,7 @@ func TestAReaderDoesNotChangeItsMind(t *testing.T) {
 	withOracle(t, func(t *testing.T, o *oracle) {
 		early := o.reader()
 		early.Peek("abc")
-		early.Start()
+		early.Questions().Ask(func() {})
 		synctest.Wait()
 		require.Empty(t, o.sent(), "a peek leads to no call")
 		o.advise("abc")
@@ -125,7 +129,7 @@ func TestAReaderDoesNotChangeItsMind(t *testing.T) {
 		_, outcome := early.Advise("abc")
 
 		assert.Equal(t, lookup.Pending, outcome)
-		assert.Equal(t, time.Now(), early.Start().Next, "it is told to look again")
+		assert.Equal(t, time.Now(), early.Questions().Ask(func() {}), "it is told to look again")
 	})
 }
 
@@ -137,8 +141,8 @@ func TestAdviceInUseIsRenewedBeforeItLapses(t *testing.T) {
 		withOracle(t, func(t *testing.T, o *oracle) {
 			o.advise(q)
 			for range 5 {
-				_, progress := o.advise(q)
-				require.Equal(t, tc.every, time.Until(progress.Next))
+				_, next := o.advise(q)
+				require.Equal(t, tc.every, time.Until(next))
 				time.Sleep(tc.every)
 				outcome, _ := o.advise(q)
 				require.Equal(t, tc.outcome, outcome)

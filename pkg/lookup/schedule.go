@@ -11,7 +11,7 @@ import (
 const (
 	// recheckInterval is about how often an answer that is relied on is asked for again.
 	recheckInterval = time.Hour
-	// While an answer is in the way, it is asked for more often, so that its cure is noticed.
+	// While an answer or a denial is in the way, it is asked for more often, so that its cure is noticed.
 	minTroubleInterval, maxTroubleInterval = 5 * time.Second, 5 * time.Minute
 	// sharedAnswer lets callers that arrive together use each other's look-ups.
 	sharedAnswer = time.Second
@@ -33,9 +33,8 @@ func OneOff(now time.Time) *Schedule {
 	return &Schedule{fixed: true, notBefore: now.Add(-time.Minute), interval: recheckInterval}
 }
 
-// Freshness returns the time of the oldest answer that will do, and the age at which one is checked again.
-// It asks for new answers only when the caller is new or its subject has changed.
-func (s *Schedule) Freshness(subject []string, created, now time.Time) (notBefore time.Time, maxAge time.Duration) {
+// Freshness asks for new answers only when the caller is new or its subject has changed.
+func (s *Schedule) Freshness(subject []string, created, now time.Time) Freshness {
 	first := s.notBefore.IsZero()
 	if !s.fixed && (first || !slices.Equal(subject, s.subject)) {
 		*s = Schedule{subject: subject, notBefore: now.Add(-sharedAnswer), interval: backoff.Jitter(recheckInterval)}
@@ -43,10 +42,11 @@ func (s *Schedule) Freshness(subject []string, created, now time.Time) (notBefor
 			s.notBefore = order.Earliest(s.notBefore, order.Latest(created, now.Add(-sharedAtStart)))
 		}
 	}
-	if s.troubleSince.IsZero() {
-		return s.notBefore, s.interval
+	fresh := Freshness{NotBefore: s.notBefore, MaxAge: s.interval}
+	if !s.troubleSince.IsZero() {
+		fresh.MaxAge = min(max(now.Sub(s.troubleSince)/4, minTroubleInterval), maxTroubleInterval)
 	}
-	return s.notBefore, min(max(now.Sub(s.troubleSince)/4, minTroubleInterval), maxTroubleInterval)
+	return fresh
 }
 
 // NoteTrouble records whether an answer is in the caller's way, and tells whether that has just begun.

@@ -28,8 +28,9 @@ type Platform interface {
 	// Secrets names the Secrets on the hub that the platform reads for one of its clusters.
 	Secrets(*hivev1.ClusterDeployment) []types.NamespacedName
 	// Layout says where a valid pool's sets are and should be. It never waits for a cloud.
-	// The function is to be called once the layout has been planned. It starts the look-ups that were found lacking.
-	Layout(context.Context, model.Scene, Caller) (layout model.Layout, start func() lookup.Progress)
+	// It starts no look-up: once the layout has been planned, the readers have the questions that were left open.
+	// The schedule is the pool's own, and is kept from one pass to the next.
+	Layout(context.Context, model.Scene, *lookup.Schedule) (model.Layout, lookup.Readers)
 	// UnderHive says where Hive's controller would want a valid pool's sets. It may wait for a cloud.
 	UnderHive(context.Context, model.Scene) HiveLayout
 	// Recheck is told the problems of each finished plan. It returns when to look for their cure, or the zero time.
@@ -46,19 +47,9 @@ type Capabilities struct {
 	ScalesFromZero bool
 }
 
-// Caller is one pool's side of the look-ups that a layout starts.
-type Caller struct {
-	// Schedule is kept from one pass to the next.
-	Schedule *lookup.Schedule
-	// Wake is called, on another goroutine, when a look-up has ended.
-	Wake func()
-	// ReadSpoke, if set, is for use in look-ups.
-	ReadSpoke SpokeReader
-}
-
 // SpokeReader gets the JSON of one object that a snapshot lacks. The error is the API's, if the object is
 // missing or forbidden, and else a *pool.Problem.
-type SpokeReader func(ctx context.Context, path string) ([]byte, error)
+type SpokeReader func(ctx context.Context, cluster *hivev1.ClusterDeployment, path string) ([]byte, error)
 
 // Offline is a platform that needs no credentials, and lays pools out from the scene alone.
 type Offline struct {
@@ -92,8 +83,8 @@ func (o Offline) Validate(p *hivev1.MachinePool) []*problem.Problem {
 
 func (Offline) Secrets(*hivev1.ClusterDeployment) []types.NamespacedName { return nil }
 
-func (o Offline) Layout(_ context.Context, scene model.Scene, _ Caller) (model.Layout, func() lookup.Progress) {
-	return o.LayOut(scene), func() lookup.Progress { return lookup.Progress{} }
+func (o Offline) Layout(_ context.Context, scene model.Scene, _ *lookup.Schedule) (model.Layout, lookup.Readers) {
+	return o.LayOut(scene), nil
 }
 
 func (Offline) Recheck([]*problem.Problem, *lookup.Schedule, time.Time) time.Time { return time.Time{} }

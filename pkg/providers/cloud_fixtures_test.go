@@ -71,14 +71,13 @@ func whereZonesAreListed(t *testing.T, poolName string, test func(*testing.T, *c
 }
 
 func (c *cluster) restart() {
-	c.clouds = providers.NewClouds()
-	c.clouds.Nutanix.ReadSpoke = func(context.Context, string) ([]byte, error) {
+	c.clouds = providers.NewClouds(nil, func(context.Context, *hivev1.ClusterDeployment, string) ([]byte, error) {
 		c.reads.Add(1)
 		if c.readError != nil {
 			return nil, c.readError
 		}
 		return c.cloud.ReadInfrastructure()
-	}
+	}, nil)
 }
 
 func (c *cluster) patched(text, patch string) model.ProviderSpec {

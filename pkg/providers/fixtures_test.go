@@ -7,7 +7,6 @@ import (
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
 	"poolkeeper.io/poolkeeper/pkg/model"
 	"poolkeeper.io/poolkeeper/pkg/providers"
-	"poolkeeper.io/poolkeeper/pkg/providers/aws"
 	"poolkeeper.io/poolkeeper/pkg/providers/aws/subnet"
 	"poolkeeper.io/poolkeeper/test/lab/day0"
 	"poolkeeper.io/poolkeeper/test/lab/fakeaws"
@@ -65,10 +64,8 @@ func awsFixture() *fixture {
 	}
 	return &fixture{
 		World: w, zones: spec.Zones,
-		clouds: providers.Clouds{AWS: aws.Platform{
-			Resolver: subnet.NewResolver(nil),
-			Account:  func(context.Context, *hivev1.ClusterDeployment) (subnet.Account, error) { return account, nil },
-		}},
+		clouds: providers.NewClouds(
+			func(context.Context, *hivev1.ClusterDeployment) (subnet.Account, error) { return account, nil }, nil, nil),
 		list:       func(zones []string) { spec.Zones = zones },
 		resize:     func() { spec.InstanceType = "m6i.2xlarge" },
 		breakCloud: func() { ec2.SetFault(key, fakeaws.Throttle) },

@@ -1,6 +1,8 @@
 package providers
 
 import (
+	"github.com/prometheus/client_golang/prometheus"
+
 	"poolkeeper.io/poolkeeper/pkg/provider"
 	"poolkeeper.io/poolkeeper/pkg/providers/aws"
 	"poolkeeper.io/poolkeeper/pkg/providers/aws/account"
@@ -20,8 +22,10 @@ type Clouds struct {
 	Nutanix     nutanix.Infrastructures
 }
 
-// NewClouds returns caches for the platforms that need no credentials.
-func NewClouds() Clouds { return Clouds{Nutanix: nutanix.NewInfrastructures()} }
+// NewClouds returns empty caches. The registerer may be nil.
+func NewClouds(accounts aws.Accounts, readSpoke provider.SpokeReader, registerer prometheus.Registerer) Clouds {
+	return Clouds{AWS: aws.NewPlatform(accounts, readSpoke, registerer), Nutanix: nutanix.NewInfrastructures(readSpoke)}
+}
 
 // Close ends the look-ups that are under way.
 func (c Clouds) Close() {

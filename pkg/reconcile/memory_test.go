@@ -13,7 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
-	"poolkeeper.io/poolkeeper/pkg/providers/aws"
+	"poolkeeper.io/poolkeeper/pkg/providers"
 	"poolkeeper.io/poolkeeper/pkg/providers/aws/subnet"
 	"poolkeeper.io/poolkeeper/pkg/reconcile"
 	"poolkeeper.io/poolkeeper/test/mock"
@@ -36,10 +36,9 @@ func (w *world) moveToAWS(calls int) {
 		InstanceType: "m6i.large", Subnets: []string{"subnet-1"},
 		RootVolume: hivev1.AWSRootVolume{Size: 120, Type: "gp3"},
 	}}
-	w.runner.Clouds.AWS = aws.Platform{Resolver: subnet.NewResolver(nil),
-		Account: func(context.Context, *hivev1.ClusterDeployment) (subnet.Account, error) {
-			return subnet.Account{Connect: func(context.Context) (subnet.EC2, error) { return cloud, nil }}, nil
-		}}
+	w.runner.Clouds = providers.NewClouds(func(context.Context, *hivev1.ClusterDeployment) (subnet.Account, error) {
+		return subnet.Account{Connect: func(context.Context) (subnet.EC2, error) { return cloud, nil }}, nil
+	}, nil, nil)
 }
 
 func TestAPoolThatWasWaitingUsesTheAnswersThatAnotherGot(t *testing.T) {

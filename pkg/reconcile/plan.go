@@ -29,8 +29,8 @@ type decision struct {
 
 // plan decides, and starts the look-ups that the next plan needs.
 func (r *Runner) plan(m *Memory, scene model.Scene, resolved Resolved) decision {
-	planned, lookAgain := resolved.planAndAsk(scene)
-	planned.Again = order.Earliest(planned.Again, lookAgain)
+	planned, questions := resolved.Plan(scene)
+	planned.Again = order.Earliest(planned.Again, questions.Ask(r.waker(scene.Pool)))
 	now, hasSets := time.Now(), len(scene.Pool.Status.MachineSets) > 0
 	if hasReason(planned.Problems, problem.LastWorkers) {
 		planned.Again = order.Earliest(planned.Again, now.Add(workerRecheck))

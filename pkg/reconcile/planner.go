@@ -6,14 +6,13 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
+	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
 	"poolkeeper.io/poolkeeper/pkg/hub"
 	"poolkeeper.io/poolkeeper/pkg/lookup"
 	"poolkeeper.io/poolkeeper/pkg/model"
 	"poolkeeper.io/poolkeeper/pkg/plan"
 	"poolkeeper.io/poolkeeper/pkg/problem"
-	"poolkeeper.io/poolkeeper/pkg/provider"
 	"poolkeeper.io/poolkeeper/pkg/providers"
-	"poolkeeper.io/poolkeeper/pkg/providers/aws"
 	"poolkeeper.io/poolkeeper/pkg/providers/aws/account"
 	"poolkeeper.io/poolkeeper/pkg/spoke"
 )
@@ -32,9 +31,10 @@ type Planner struct {
 
 // NewClouds returns look-ups in the real clouds. The registerer may be nil.
 func NewClouds(secrets model.Secrets, policy account.Policy, registerer prometheus.Registerer) providers.Clouds {
-	clouds := providers.NewClouds()
-	clouds.AWS = aws.NewPlatform(account.New(policy, secrets).Of, registerer)
-	return clouds
+	readSpoke := func(ctx context.Context, cluster *hivev1.ClusterDeployment, path string) ([]byte, error) {
+		return spoke.Get(ctx, targetOf(ctx, secrets, cluster), path)
+	}
+	return providers.NewClouds(account.New(policy, secrets).Of, readSpoke, registerer)
 }
 
 // Resolved is what a pool's platform knows of a scene so far.
@@ -42,13 +42,11 @@ type Resolved struct {
 	// refusals are why the pool is invalid. With any, or for a pool that is being deleted, there is no layout.
 	refusals []*problem.Problem
 	layout   model.Layout
-	// startLookups asks for what the layout, or planning it, found lacking.
-	startLookups func() lookup.Progress
+	readers  lookup.Readers
 }
 
 // Resolve never waits, and starts no look-up.
-func (p Planner) Resolve(ctx context.Context, scene model.Scene, caller provider.Caller) Resolved {
-	resolved := Resolved{startLookups: func() lookup.Progress { return lookup.Progress{} }}
+func (p Planner) Resolve(ctx context.Context, scene model.Scene, schedule *lookup.Schedule) (resolved Resolved) {
 	if scene.Pool.DeletionTimestamp != nil {
 		return resolved
 	}
@@ -56,58 +54,36 @@ func (p Planner) Resolve(ctx context.Context, scene model.Scene, caller provider
 		return resolved
 	}
 	own, _ := p.Clouds.Of(scene.Pool) // Check has made sure of it.
-	caller.ReadSpoke = func(ctx context.Context, path string) ([]byte, error) {
-		return spoke.Get(ctx, targetOf(ctx, p.Secrets, scene.Cluster), path)
-	}
-	resolved.layout, resolved.startLookups = own.Layout(ctx, scene, caller)
+	resolved.layout, resolved.readers = own.Layout(ctx, scene, schedule)
 	return resolved
 }
 
-// Plan is for the scene that was resolved.
-func (r Resolved) Plan(scene model.Scene) (planned plan.Plan) {
+// Plan is for the scene that was resolved. It also returns what the next plan needs to know.
+func (r Resolved) Plan(scene model.Scene) (planned plan.Plan, questions lookup.Questions) {
 	switch {
 	case scene.Pool.DeletionTimestamp != nil:
-		return plan.Removal(scene)
+		return plan.Removal(scene), lookup.Questions{}
 	case len(r.refusals) > 0:
 		planned = plan.Refuse(scene, r.refusals)
 	default:
 		planned = plan.Make(scene, r.layout)
 	}
 	planned.Problems = withOverrideHint(scene.Pool, planned.Problems)
-	return planned
-}
-
-// planAndAsk also starts the look-ups. The time is when to resolve again without being woken, or zero.
-func (r Resolved) planAndAsk(scene model.Scene) (plan.Plan, time.Time) {
-	planned := r.Plan(scene)
-	progress := r.startLookups()
-	planned.AwaitsPreflight = planned.AwaitsPreflight || progress.AwaitsAdvice
-	return planned, progress.Next
+	questions = r.readers.Questions()
+	planned.AwaitsPreflight = planned.AwaitsPreflight || questions.AwaitsAdvice
+	return planned, questions
 }
 
 // Plan waits for the cloud and plans a scene whose cluster is installed.
 // If the context ends, the plan is still Pending.
 func (p Planner) Plan(ctx context.Context, scene model.Scene) plan.Plan {
-	answered := make(chan struct{}, 1)
-	caller := provider.Caller{Schedule: lookup.OneOff(time.Now()), Wake: func() {
-		select {
-		case answered <- struct{}{}:
-		default:
-		}
-	}}
+	schedule := lookup.OneOff(time.Now())
 	for {
-		planned, again := p.Resolve(ctx, scene, caller).planAndAsk(scene)
+		planned, questions := p.Resolve(ctx, scene, schedule).Plan(scene)
 		if !planned.Pending && !planned.AwaitsPreflight {
 			return planned
 		}
-		var due <-chan time.Time
-		if !again.IsZero() {
-			due = time.After(time.Until(again))
-		}
-		select {
-		case <-answered:
-		case <-due:
-		case <-ctx.Done():
+		if questions.Await(ctx) != nil {
 			planned.Pending = true
 			return planned
 		}

@@ -13,7 +13,6 @@ import (
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
 	"poolkeeper.io/poolkeeper/pkg/hub"
 	"poolkeeper.io/poolkeeper/pkg/problem"
-	"poolkeeper.io/poolkeeper/pkg/provider"
 	"poolkeeper.io/poolkeeper/pkg/spoke"
 	"poolkeeper.io/poolkeeper/pkg/status"
 )
@@ -67,7 +66,7 @@ func (r *Runner) Run(
 	if stop != nil {
 		return r.report(ctx, m, pool, cluster, *stop)
 	}
-	resolved := r.Resolve(ctx, seen.scene, provider.Caller{Schedule: &m.Lookups, Wake: r.waker(pool)})
+	resolved := r.Resolve(ctx, seen.scene, &m.Lookups)
 	planned := r.plan(m, seen.scene, resolved)
 	done := r.apply(ctx, m, seen, planned)
 	return r.report(ctx, m, pool, cluster, r.conclude(m, pool, seen, planned, done))

@@ -85,8 +85,9 @@ func (p *machinePool) wantedZones(version *hivev1.MachinePool) []string {
 	return zones
 }
 
-func (h *history) otherClouds() platformlist.Clouds {
-	clouds := platformlist.NewClouds()
-	clouds.Nutanix.ReadSpoke = func(context.Context, string) ([]byte, error) { return h.main.platform.readSpoke() }
-	return clouds
+func (h *history) clouds() platformlist.Clouds {
+	readSpoke := func(context.Context, *hivev1.ClusterDeployment, string) ([]byte, error) {
+		return h.main.platform.readSpoke()
+	}
+	return platformlist.NewClouds(h.account, readSpoke, nil)
 }

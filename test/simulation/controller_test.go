@@ -11,8 +11,6 @@ import (
 
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
 	"poolkeeper.io/poolkeeper/pkg/problem"
-	"poolkeeper.io/poolkeeper/pkg/providers/aws"
-	"poolkeeper.io/poolkeeper/pkg/providers/aws/subnet"
 	"poolkeeper.io/poolkeeper/pkg/reconcile"
 )
 
@@ -57,8 +55,7 @@ func (h *history) restart() {
 		signal: make(chan struct{}, 1),
 	}
 	c.ctx, c.stop = context.WithCancel(h.ctx)
-	clouds := h.otherClouds()
-	clouds.AWS = aws.Platform{Account: h.account, Resolver: subnet.NewResolver(nil)}
+	clouds := h.clouds()
 	c.runner = &reconcile.Runner{
 		Planner: reconcile.Planner{
 			Secrets: anySecret, Reader: hubReader{h: h}, Clouds: clouds,

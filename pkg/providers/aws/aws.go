@@ -10,36 +10,34 @@ import (
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
 	"poolkeeper.io/poolkeeper/pkg/lookup"
 	"poolkeeper.io/poolkeeper/pkg/problem"
+	"poolkeeper.io/poolkeeper/pkg/provider"
 	"poolkeeper.io/poolkeeper/pkg/providers/aws/subnet"
 )
 
-// Platform lays out pools on AWS.
-type Platform struct {
-	// Account finds a cluster's account without calling AWS.
-	Account  func(context.Context, *hivev1.ClusterDeployment) (subnet.Account, error)
-	Resolver *subnet.Resolver
+// Accounts finds a cluster's account without calling AWS.
+type Accounts func(context.Context, *hivev1.ClusterDeployment) (subnet.Account, error)
 
-	// bootImages is nil unless NewPlatform made the Platform. No image then comes from a cluster's release.
+// Platform holds what layouts on AWS ask, and the answers so far.
+type Platform struct {
+	Account Accounts
+
+	readSpoke  provider.SpokeReader
+	resolver   *subnet.Resolver
 	bootImages *lookup.Cache[bootQuestion, bootAnswer]
 }
 
 // NewPlatform returns a Platform with caches of its own. The registerer may be nil.
-func NewPlatform(
-	accountOf func(context.Context, *hivev1.ClusterDeployment) (subnet.Account, error),
-	registerer prometheus.Registerer,
-) Platform {
-	return Platform{Account: accountOf, Resolver: subnet.NewResolver(registerer),
-		bootImages: lookup.New[bootQuestion, bootAnswer](lookup.Options{})}
+func NewPlatform(accounts Accounts, readSpoke provider.SpokeReader, registerer prometheus.Registerer) Platform {
+	return Platform{
+		Account: accounts, readSpoke: readSpoke, resolver: subnet.NewResolver(registerer),
+		bootImages: lookup.New[bootQuestion, bootAnswer](lookup.Options{}),
+	}
 }
 
 // Close ends the look-ups that are under way.
 func (p Platform) Close() {
-	if p.Resolver != nil {
-		p.Resolver.Close()
-	}
-	if p.bootImages != nil {
-		p.bootImages.Close()
-	}
+	p.resolver.Close()
+	p.bootImages.Close()
 }
 
 type ec2Reader = lookup.Reader[subnet.Question, subnet.Answer]
@@ -59,5 +57,5 @@ func (p Platform) reader(
 			"A setting in the cluster's AWS credentials is ignored: %s.", setting).
 			Fix("Correct it, or remove it from the Secret."))
 	}
-	return p.Resolver.Reader(account, fresh), warnings
+	return p.resolver.Reader(account, fresh), warnings
 }

@@ -15,7 +15,6 @@ import (
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
 	"poolkeeper.io/poolkeeper/pkg/lookup"
 	"poolkeeper.io/poolkeeper/pkg/problem"
-	"poolkeeper.io/poolkeeper/pkg/provider"
 	"poolkeeper.io/poolkeeper/pkg/providers/aws/subnet"
 )
 
@@ -32,12 +31,11 @@ type bootAnswer struct{ image, whyNone string }
 
 type bootReader = lookup.Reader[bootQuestion, bootAnswer]
 
-func (p Platform) bootReader(
-	cluster *hivev1.ClusterDeployment, read provider.SpokeReader, fresh lookup.Freshness,
-) *bootReader {
-	if p.bootImages == nil || read == nil {
-		return nil
-	}
+// objectReader is a provider.SpokeReader for one cluster.
+type objectReader func(ctx context.Context, path string) ([]byte, error)
+
+func (p Platform) bootReader(cluster *hivev1.ClusterDeployment, fresh lookup.Freshness) *bootReader {
+	read := func(ctx context.Context, path string) ([]byte, error) { return p.readSpoke(ctx, cluster, path) }
 	key := cluster.Namespace + "/" + cluster.Name + "/" + cluster.Spec.ClusterMetadata.InfraID
 	return p.bootImages.Reader(lookup.Source[bootQuestion, bootAnswer]{
 		Key: key,
@@ -55,9 +53,6 @@ func (p Platform) bootReader(
 }
 
 func (c *checker) bootImage(architecture string) (image inherited, whyNone string) {
-	if c.boot == nil {
-		return inherited{}, "The cluster's release was not read."
-	}
 	put := c.boot.Require
 	if c.passive {
 		put = c.boot.Recall
@@ -80,11 +75,11 @@ type clusterVersion struct {
 		Desired struct {
 			Architecture string `json:"architecture"`
 		} `json:"desired"`
-		Conditions []releaseCondition `json:"conditions"`
+		Conditions []versionCondition `json:"conditions"`
 	} `json:"status"`
 }
 
-type releaseCondition struct {
+type versionCondition struct {
 	Type    string `json:"type"`
 	Status  string `json:"status"`
 	Message string `json:"message"`
@@ -93,7 +88,7 @@ type releaseCondition struct {
 // isMulti also reads a condition's message, because before 4.21 nothing else tells.
 func (v clusterVersion) isMulti() bool {
 	return v.Status.Desired.Architecture == "Multi" ||
-		slices.ContainsFunc(v.Status.Conditions, func(c releaseCondition) bool {
+		slices.ContainsFunc(v.Status.Conditions, func(c versionCondition) bool {
 			return c.Type == "ReleaseAccepted" && c.Status == "True" &&
 				strings.Contains(c.Message, `architecture="Multi"`)
 		})
@@ -115,7 +110,7 @@ type stream struct {
 var imageID = regexp.MustCompile(`^ami-[0-9a-z]{1,60}$`)
 
 // readBootImage looks at ClusterVersion first: every release lists every architecture, but only some let it join.
-func readBootImage(ctx context.Context, read provider.SpokeReader, q bootQuestion) (bootAnswer, error) {
+func readBootImage(ctx context.Context, read objectReader, q bootQuestion) (bootAnswer, error) {
 	version, whyNone, err := readObject[clusterVersion](ctx, read, clusterVersionPath, "ClusterVersion")
 	if version == nil {
 		return bootAnswer{whyNone: whyNone}, err
@@ -144,7 +139,7 @@ func readBootImage(ctx context.Context, read provider.SpokeReader, q bootQuestio
 
 // readObject returns the object, or a sentence on why the spoke has none to give, or an error that may pass.
 func readObject[T any](
-	ctx context.Context, read provider.SpokeReader, path, name string,
+	ctx context.Context, read objectReader, path, name string,
 ) (object *T, whyNone string, err error) {
 	switch raw, err := read(ctx, path); {
 	case apierrors.IsNotFound(err):
@@ -157,8 +152,8 @@ func readObject[T any](
 		}
 		return nil, "", err
 	case json.Unmarshal(raw, &object) != nil, object == nil:
-		return nil, "The cluster's " + name + " cannot be decoded.",
-			nil //nolint:nilerr // Asking again would not mend it.
+		//nolint:nilerr // Asking again would not mend it.
+		return nil, "The cluster's " + name + " cannot be decoded.", nil
 	}
 	return object, "", nil
 }

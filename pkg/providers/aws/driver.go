@@ -63,26 +63,20 @@ func (d Driver) Secrets(cluster *hivev1.ClusterDeployment) []types.NamespacedNam
 
 // Layout asks for new answers when the pool is new or lists other places, and never merely to scale.
 func (d Driver) Layout(
-	ctx context.Context, scene model.Scene, caller provider.Caller,
-) (model.Layout, func() lookup.Progress) {
+	ctx context.Context, scene model.Scene, schedule *lookup.Schedule,
+) (model.Layout, lookup.Readers) {
 	spec := scene.Pool.Spec.Platform.AWS
 	places := slices.Sorted(slices.Values(slices.Concat(spec.Zones, spec.Subnets)))
-	fresh := lookup.Freshness{Wake: caller.Wake}
-	fresh.NotBefore, fresh.MaxAge = caller.Schedule.Freshness(places, scene.Pool.CreationTimestamp.Time, time.Now())
+	fresh := schedule.Freshness(places, scene.Pool.CreationTimestamp.Time, time.Now())
 
 	ec2, warnings := d.Platform.reader(ctx, scene.Cluster, fresh)
-	boot := d.Platform.bootReader(scene.Cluster, caller.ReadSpoke, fresh)
+	boot := d.Platform.bootReader(scene.Cluster, fresh)
 	layout := newBuilder(scene, ec2, boot).layout()
 	layout.Warnings = slices.Concat(layout.Warnings, warnings, fallbackWarnings(scene))
 	// The spoke adds and changes an instance's tags, but leaves one that was removed.
 	layout.InPlace = []string{"tags"}
 	layout.InstanceType = model.InstanceType{Field: "instanceType", Wanted: spec.InstanceType}
-	return layout, func() lookup.Progress {
-		if boot == nil {
-			return ec2.Start()
-		}
-		return ec2.Start().And(boot.Start())
-	}
+	return layout, lookup.Readers{ec2, boot}
 }
 
 // Recheck speeds up the look-ups while there is a problem that a change in AWS, or of the release, could cure.

@@ -13,7 +13,6 @@ import (
 	"poolkeeper.io/poolkeeper/pkg/lookup"
 	"poolkeeper.io/poolkeeper/pkg/model"
 	"poolkeeper.io/poolkeeper/pkg/plan"
-	"poolkeeper.io/poolkeeper/pkg/provider"
 	"poolkeeper.io/poolkeeper/pkg/providers/aws"
 	"poolkeeper.io/poolkeeper/pkg/providers/aws/subnet"
 	"poolkeeper.io/poolkeeper/test/lab/fakeaws"
@@ -138,7 +137,10 @@ func (w *cluster) override() { w.Pool.Annotations[annotations.Override] = "true"
 
 // restart forgets all that EC2 has said.
 func (w *cluster) restart() {
-	w.platform, w.started = aws.NewPlatform(w.platform.Account, nil), time.Now()
+	read := func(ctx context.Context, _ *hivev1.ClusterDeployment, path string) ([]byte, error) {
+		return w.release.read(ctx, path)
+	}
+	w.platform, w.started = aws.NewPlatform(w.platform.Account, read, nil), time.Now()
 	w.earlierCalls = w.ec2.Count()
 }
 
@@ -154,13 +156,12 @@ func (w *cluster) planNow() (planned plan.Plan, awaits bool) {
 	if problems := plan.Check(w.Pool, w.Cluster); len(problems) > 0 {
 		return plan.Refuse(w.Scene, problems), false
 	}
-	layout, start := aws.Driver{Platform: w.platform}.Layout(w.t.Context(), w.Scene, provider.Caller{
-		Schedule: lookup.OneOff(w.started.Add(time.Minute)), Wake: w.wake, ReadSpoke: w.release.read,
-	})
+	schedule := lookup.OneOff(w.started.Add(time.Minute))
+	layout, readers := aws.Driver{Platform: w.platform}.Layout(w.t.Context(), w.Scene, schedule)
 	planned = plan.Make(w.Scene, layout)
-	progress := start()
-	w.again = progress.Next
-	return planned, planned.Pending || planned.AwaitsPreflight || progress.AwaitsAdvice
+	questions := readers.Questions()
+	w.again = questions.Ask(w.wake)
+	return planned, planned.Pending || planned.AwaitsPreflight || questions.AwaitsAdvice
 }
 
 // plan waits until EC2 has answered, or failed to.

@@ -1,7 +1,6 @@
 package aws
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -20,31 +19,19 @@ import (
 
 // UnderHive asks EC2 only where Hive would: for a pool that lists no zones, or that lists subnets.
 func (d Driver) UnderHive(ctx context.Context, scene model.Scene) provider.HiveLayout {
-	answered := make(chan struct{}, 1)
-	fresh := lookup.Freshness{MaxAge: time.Hour, Wake: func() {
-		select {
-		case answered <- struct{}{}:
-		default:
-		}
-	}}
 	for {
-		ec2, _ := d.Platform.reader(ctx, scene.Cluster, fresh)
+		ec2, _ := d.Platform.reader(ctx, scene.Cluster, lookup.Freshness{MaxAge: time.Hour})
 		layout := hiveLayout(scene, ec2)
 		if !ec2.Incomplete() {
 			return layout
 		}
-		if err := cmp.Or(ec2.Failure(), ctx.Err()); err != nil {
+		err := ec2.Failure()
+		if err == nil {
+			err = ec2.Questions().Await(ctx)
+		}
+		if err != nil {
 			return provider.HiveLayout{Problems: []*problem.Problem{problem.New(problem.CloudLookupFailed,
 				"AWS cannot be asked, so it is not known what Hive would do: %v.", err).Fix(subnet.Remedy(err))}}
-		}
-		var due <-chan time.Time
-		if next := ec2.Start().Next; !next.IsZero() {
-			due = time.After(time.Until(next))
-		}
-		select {
-		case <-answered:
-		case <-due:
-		case <-ctx.Done():
 		}
 	}
 }

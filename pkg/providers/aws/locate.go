@@ -6,10 +6,8 @@ import (
 	"strings"
 
 	machinev1 "github.com/openshift/api/machine/v1beta1"
-	corev1 "k8s.io/api/core/v1"
 
 	"poolkeeper.io/poolkeeper/pkg/annotations"
-	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
 	"poolkeeper.io/poolkeeper/pkg/model"
 	"poolkeeper.io/poolkeeper/pkg/problem"
 	"poolkeeper.io/poolkeeper/pkg/providers/aws/subnet"
@@ -189,7 +187,7 @@ func (s *builder) locateMachines(set *model.MachineSet, subnets map[string]strin
 // confirm looks up what a label tells already. While a subnet is reported as invalid, labels are not enough:
 // EC2 may have refuted one, and that answer does not outlive a restart or an edit of the zones.
 func (s *builder) confirm(q subnet.Question) (subnet.Answer, bool) {
-	if hivev1.FindCondition(s.Pool.Status.Conditions, model.InvalidSubnets).Status == corev1.ConditionTrue {
+	if model.ReportedIn(s.Pool.Status).SubnetsInvalid {
 		return s.ec2.Require(q)
 	}
 	return s.ec2.Recall(q)

@@ -18,8 +18,7 @@ import (
 type builder struct {
 	model.Scene
 
-	ec2 *ec2Reader
-	// boot is nil if the spoke cannot be asked.
+	ec2  *ec2Reader
 	boot *bootReader
 
 	owned     []*model.MachineSet

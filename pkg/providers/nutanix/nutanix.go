@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"slices"
 	"time"
 
@@ -24,49 +23,34 @@ import (
 
 const infrastructurePath = "/apis/config.openshift.io/v1/infrastructures/cluster"
 
-type (
-	answer = []configv1.NutanixFailureDomain
-	// Infrastructures remembers the failure domains of each spoke.
-	Infrastructures struct {
-		// ReadSpoke, if set, takes the place of the caller's.
-		ReadSpoke provider.SpokeReader
+type answer = []configv1.NutanixFailureDomain
 
-		cache *lookup.Cache[string, answer]
-	}
-)
+// Infrastructures remembers the failure domains of each spoke.
+type Infrastructures struct {
+	readSpoke provider.SpokeReader
+	cache     *lookup.Cache[string, answer]
+}
 
-// NewInfrastructures returns an empty cache. With the zero value, no set can be made in a failure domain.
-func NewInfrastructures() Infrastructures {
-	return Infrastructures{cache: lookup.New[string, answer](lookup.Options{})}
+// NewInfrastructures returns an empty cache.
+func NewInfrastructures(readSpoke provider.SpokeReader) Infrastructures {
+	return Infrastructures{readSpoke: readSpoke, cache: lookup.New[string, answer](lookup.Options{})}
 }
 
 // Close ends the reads that are under way.
-func (i Infrastructures) Close() {
-	if i.cache != nil {
-		i.cache.Close()
-	}
-}
+func (i Infrastructures) Close() { i.cache.Close() }
 
-func (i Infrastructures) reader(scene model.Scene, caller provider.Caller) *lookup.Reader[string, answer] {
-	read := caller.ReadSpoke
-	if i.ReadSpoke != nil {
-		read = i.ReadSpoke
-	}
-	if i.cache == nil || read == nil {
-		return lookup.Unusable[string, answer](errors.ErrUnsupported)
-	}
+func (i Infrastructures) reader(scene model.Scene, schedule *lookup.Schedule) *lookup.Reader[string, answer] {
 	// A pool that lists other domains, or has lost a set, gets a new answer.
 	subject := slices.Clone(scene.Pool.Spec.Platform.Zones())
 	for _, set := range scene.Owned() {
 		subject = append(subject, set.Name)
 	}
-	fresh := lookup.Freshness{Wake: caller.Wake}
-	fresh.NotBefore, fresh.MaxAge = caller.Schedule.Freshness(subject, scene.Pool.CreationTimestamp.Time, time.Now())
+	fresh := schedule.Freshness(subject, scene.Pool.CreationTimestamp.Time, time.Now())
 	return i.cache.Reader(lookup.Source[string, answer]{
 		Key: scene.Pool.ClusterKey().String() + "/" + scene.InfraID(),
 		Fetch: func(ctx context.Context, _ *rate.Limiter, _ []string) map[string]lookup.Result[answer] {
 			var infrastructure configv1.Infrastructure
-			data, err := read(ctx, infrastructurePath)
+			data, err := i.readSpoke(ctx, scene.Cluster, infrastructurePath)
 			if err == nil {
 				err = json.Unmarshal(data, &infrastructure)
 			}
@@ -107,10 +91,8 @@ func describe(known *domains) zonal.Platform[hivev1.NutanixFields] {
 }
 
 // Layout reads the Infrastructure only to make a set, or to place one that names no domain for the first time.
-func (d Driver) Layout(
-	_ context.Context, scene model.Scene, caller provider.Caller,
-) (model.Layout, func() lookup.Progress) {
-	reader := d.infrastructures.reader(scene, caller)
+func (d Driver) Layout(_ context.Context, scene model.Scene, schedule *lookup.Schedule) (model.Layout, lookup.Readers) {
+	reader := d.infrastructures.reader(scene, schedule)
 	known := &domains{read: func() (answer, bool, error) {
 		listed, answered := reader.Require(infrastructurePath)
 		return listed, answered, reader.Failure()
@@ -122,7 +104,7 @@ func (d Driver) Layout(
 			layout.Problems = []*problem.Problem{unreadable(reader.Failure())}
 		}
 	}
-	return layout, reader.Start
+	return layout, lookup.Readers{reader}
 }
 
 // Recheck has the Infrastructure read more often while a set cannot be made, so that a domain that is added is noticed.

@@ -59,14 +59,14 @@ func (b *bench) plan(r request) (start func() time.Time) {
 		r.Wake = func() {}
 	}
 	reader := b.Reader(b.account,
-		lookup.Freshness{NotBefore: r.NotBefore, MaxAge: cmp.Or(r.MaxAge, time.Hour), Wake: r.Wake})
+		lookup.Freshness{NotBefore: r.NotBefore, MaxAge: cmp.Or(r.MaxAge, time.Hour)})
 	for _, q := range r.Needed {
 		reader.Require(q)
 	}
 	for _, q := range r.Checked {
 		reader.Recall(q)
 	}
-	return func() time.Time { return reader.Start().Next }
+	return func() time.Time { return reader.Questions().Ask(r.Wake) }
 }
 
 func (b *bench) start(r request) time.Time { return b.plan(r)() }
