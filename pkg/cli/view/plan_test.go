@@ -8,9 +8,11 @@ import (
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
 	"poolkeeper.io/poolkeeper/pkg/cli/terminal"
 	"poolkeeper.io/poolkeeper/pkg/cli/view"
+	"poolkeeper.io/poolkeeper/pkg/health"
 	"poolkeeper.io/poolkeeper/pkg/model"
 	"poolkeeper.io/poolkeeper/pkg/plan"
 	"poolkeeper.io/poolkeeper/pkg/problem"
+	"poolkeeper.io/poolkeeper/pkg/rollout"
 )
 
 func storedPool(cluster, name string) *hivev1.MachinePool {
@@ -56,7 +58,7 @@ func fleetPlan() view.Plan {
 			Warnings: []*problem.Problem{{Reason: problem.SubnetARNIgnored, Message: "An ARN \x1b[2Jis ignored."}},
 			Drift: &plan.Drift{Differences: []string{
 				"MachineSet worker-a would need: another type.",
-			}, Outdated: 1, Stalled: "The rollout is paused."},
+			}, Report: rollout.Report{Outdated: 1, Rollout: health.Rollout{Stalled: "The rollout is paused."}}},
 			Machines:    plan.Machines{Before: 4, After: 3, Replaced: 2},
 			Rebalancing: "Waiting to shrink worker-b (1 to 0).",
 		}),
