@@ -1,12 +1,17 @@
 package annotations
 
 import (
+	"cmp"
+	"fmt"
 	"maps"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
+
+	"github.com/agnivade/levenshtein"
 
 	"poolkeeper.io/poolkeeper/pkg/problem"
 )
@@ -38,40 +43,112 @@ func IsTrue(value string) bool {
 	return on && err == nil
 }
 
+// A reader takes one annotation's value. Of a bad one, it returns what the value must be.
+type reader func(value string) (want string)
+
 // ReadOptions reads a pool's annotations.
 func ReadOptions(annotations map[string]string) Options {
 	options := Options{Override: IsTrue(annotations[Override])}
-	for _, key := range slices.Sorted(maps.Keys(annotations)) {
-		if strings.HasPrefix(key, Prefix) {
-			options.read(key, annotations[key])
-		}
-	}
+	options.Invalid = read(annotations, options.ofPool)
 	return options
 }
 
-// CheckCluster returns a Problem for each annotation of ours that a ClusterDeployment should not have.
-func CheckCluster(annotations map[string]string) []*problem.Problem {
-	var options Options
+// ReadClusterOptions reads a ClusterDeployment's annotations.
+func ReadClusterOptions(annotations map[string]string) (options Options) {
+	options.Invalid = read(annotations, options.ofCluster)
+	return options
+}
+
+// ofPool lists the annotations that a pool may have.
+func (o *Options) ofPool() map[string]reader {
+	return map[string]reader{
+		AllowNoWorkers: boolean(&o.AllowNoWorkers), SyncMachines: boolean(&o.SyncMachines),
+		AvoidZones: o.readAvoidZones,
+		DeletionPolicy: func(value string) string {
+			o.Orphan = value == "Orphan"
+			return unless(o.Orphan || value == "Delete", "Delete or Orphan")
+		},
+		MaxSurge: func(value string) string {
+			o.MaxSurge = ReadSurge(value)
+			return unless(o.MaxSurge != nil,
+				"a whole number from 0 to "+strconv.Itoa(MaxReplicas)+", or a percentage such as 25%")
+		},
+		RolloutWindow: func(value string) string {
+			var err error
+			o.Window.schedule, err = parseWindow(value)
+			return unless(err == nil,
+				fmt.Sprint(`a cron expression of five fields, such as "CRON_TZ=Europe/Berlin * 1-4 * * MON-THU": `,
+					err))
+		},
+		RolloutOrder: func(value string) string {
+			order, err := strconv.ParseInt(value, 10, 32)
+			o.RolloutOrder = int32(order)
+			return unless(err == nil, "a whole number")
+		},
+		FallbackTypes: func(value string) string {
+			var ok bool
+			o.FallbackTypes, ok = readList(value)
+			return unless(ok && len(o.FallbackTypes) <= maxFallbackTypes,
+				"up to "+strconv.Itoa(maxFallbackTypes)+" instance types with commas between them")
+		},
+		Grace: func(value string) string {
+			grace, _ := time.ParseDuration(value) // A bad one is 0.
+			o.Grace = max(0, grace)
+			return unless(grace > 0, "a positive duration such as 25m")
+		},
+	}
+}
+
+func (o *Options) ofCluster() map[string]reader {
+	return map[string]reader{AvoidZones: o.readAvoidZones, TakeOver: boolean(new(bool))}
+}
+
+func read(annotations map[string]string, known func() map[string]reader) (invalid []*problem.Problem) {
+	readers := sync.OnceValue(known) // Most pools have none of ours.
 	for _, key := range slices.Sorted(maps.Keys(annotations)) {
-		switch value := annotations[key]; {
-		case key == AvoidZones:
-			options.read(key, value)
-		case key == TakeOver:
-			if _, err := strconv.ParseBool(value); err != nil {
-				options.Invalid = append(options.Invalid, badValue(key, value, "true or false"))
-			}
-		case strings.HasPrefix(key, Prefix):
-			options.Invalid = append(options.Invalid, unknownKey(key, clusterAnnotations()))
+		if !strings.HasPrefix(key, Prefix) {
+			continue
+		}
+		if take := readers()[key]; take == nil {
+			invalid = append(invalid, unknownKey(key, slices.Sorted(maps.Keys(readers()))))
+		} else if want := take(annotations[key]); want != "" {
+			invalid = append(invalid, problem.New(problem.InvalidPool, "Annotation %s is %.80q, but must be %s.",
+				key, annotations[key], want).Fix(correctAnnotation))
 		}
 	}
-	return options.Invalid
+	return invalid
 }
 
 const correctAnnotation = "Correct or remove the annotation; until then the pool only grows."
 
-func badValue(key, value, want string) *problem.Problem {
-	return problem.New(problem.InvalidPool, "Annotation %s is %.80q, but must be %s.", key, value, want).
-		Fix(correctAnnotation)
+// unknownKey describes an annotation that is none of those which are known on its object.
+func unknownKey(key string, known []string) *problem.Problem {
+	switch {
+	case new(Options).ofPool()[key] != nil:
+		return problem.New(problem.InvalidPool, "Annotation %s belongs on a MachinePool.", key).Fix("Move it there.")
+	case new(Options).ofCluster()[key] != nil:
+		return problem.New(problem.InvalidPool, "Annotation %s belongs on the ClusterDeployment.", key).
+			Fix("Move it there.")
+	}
+	distance := func(other string) int { return levenshtein.ComputeDistance(strings.ToLower(key), other) }
+	nearest := slices.MinFunc(known, func(a, b string) int { return cmp.Compare(distance(a), distance(b)) })
+	return problem.New(problem.InvalidPool, "Annotation %s is not one that poolkeeper knows; the nearest is %s.",
+		key, nearest).Fix(correctAnnotation)
+}
+
+func unless(ok bool, want string) string {
+	if ok {
+		return ""
+	}
+	return want
+}
+
+func boolean(into *bool) reader {
+	return func(value string) string {
+		on, err := strconv.ParseBool(value)
+		*into = on
+		return unless(err == nil, "true or false")
+	}
 }
 
 var (
@@ -91,69 +168,9 @@ func readList(value string) (items []string, ok bool) {
 	return items, true
 }
 
-// ReadAvoidZones reads the value of AvoidZones. Of a bad one, it returns whatever may be a zone's name.
-func ReadAvoidZones(value string) ([]string, *problem.Problem) {
-	zones, ok := readList(value)
-	if !ok {
-		return zoneName.FindAllString(value, -1), badValue(AvoidZones, value, "zones with commas between them")
-	}
-	return zones, nil
-}
-
-func (o *Options) read(key, value string) {
-	invalid := func(want string) { o.Invalid = append(o.Invalid, badValue(key, value, want)) }
-	boolean := func() bool {
-		on, err := strconv.ParseBool(value)
-		if err != nil {
-			invalid("true or false")
-		}
-		return on
-	}
-	switch key {
-	case DeletionPolicy:
-		o.Orphan = value == "Orphan"
-		if !o.Orphan && value != "Delete" {
-			invalid("Delete or Orphan")
-		}
-	case SyncMachines:
-		o.SyncMachines = boolean()
-	case AllowNoWorkers:
-		o.AllowNoWorkers = boolean()
-	case AvoidZones:
-		zones, problem := ReadAvoidZones(value)
-		o.AvoidZones = zones
-		if problem != nil {
-			o.Invalid = append(o.Invalid, problem)
-		}
-	case MaxSurge:
-		if o.MaxSurge = ReadSurge(value); o.MaxSurge == nil {
-			invalid("a whole number from 0 to " + strconv.Itoa(MaxReplicas) + ", or a percentage such as 25%")
-		}
-	case RolloutWindow:
-		var err error
-		if o.Window.schedule, err = parseWindow(value); err != nil {
-			invalid(
-				`a cron expression of five fields, such as "CRON_TZ=Europe/Berlin * 1-4 * * MON-THU": ` + err.Error())
-		}
-	case RolloutOrder:
-		order, err := strconv.ParseInt(value, 10, 32)
-		o.RolloutOrder = int32(order)
-		if err != nil {
-			invalid("a whole number")
-		}
-	case FallbackTypes:
-		types, ok := readList(value)
-		o.FallbackTypes = types
-		if !ok || len(types) > maxFallbackTypes {
-			invalid("up to " + strconv.Itoa(maxFallbackTypes) + " instance types with commas between them")
-		}
-	case Grace:
-		if grace, err := time.ParseDuration(value); err == nil && grace > 0 {
-			o.Grace = grace
-		} else {
-			invalid("a positive duration such as 25m")
-		}
-	default:
-		o.Invalid = append(o.Invalid, unknownKey(key, poolAnnotations()))
-	}
+// readAvoidZones keeps of a bad value whatever may be a zone's name.
+func (o *Options) readAvoidZones(value string) string {
+	_, ok := readList(value)
+	o.AvoidZones = zoneName.FindAllString(value, -1)
+	return unless(ok, "zones with commas between them")
 }

@@ -36,7 +36,7 @@ func New(spoke model.Snapshot, sets []Set, need, earlier int32) *Budget {
 	for _, set := range sets {
 		b.sets[set.Name] = newQueue(spoke, set)
 		released := slices.DeleteFunc(spoke.ReleasedFrom(set.MachineSet), spoke.IsInterrupted)
-		b.spare += b.countReady(b.Staying(set.Name)) + b.countReady(released)
+		b.spare += spoke.CountReady(b.Staying(set.Name)...) + spoke.CountReady(released...)
 	}
 	return b
 }
@@ -53,16 +53,6 @@ func (b *Budget) Replicas(set string) int32 { return b.sets[set].replicas }
 // Staying returns the set's Machines that are sure to be left, whatever the MachineSet controller chooses.
 func (b *Budget) Staying(set string) []*model.Machine { return b.sets[set].staying }
 
-func (b *Budget) countReady(machines []*model.Machine) int32 {
-	var ready int32
-	for _, m := range machines {
-		if b.spoke.IsReady(m) {
-			ready++
-		}
-	}
-	return ready
-}
-
 // ToMark returns the Machines that have to be marked before the set's replicas are lowered. There are none
 // where any choice would do as well, which leaves the choice to the set's own delete policy.
 func (b *Budget) ToMark(set string) []*model.Machine { return b.sets[set].toMark() }
@@ -74,10 +64,9 @@ func (b *Budget) Shrink(names []string, targets map[string]int32) {
 	open := slices.Clone(names)
 	for len(open) > 0 {
 		name := slices.MaxFunc(open, func(x, y string) int { return int(surplus(x) - surplus(y)) })
-		if surplus(name) > 0 && b.lower(b.sets[name]) {
-			continue
+		if surplus(name) <= 0 || !b.lower(b.sets[name]) {
+			open = slices.DeleteFunc(open, func(other string) bool { return other == name })
 		}
-		open = slices.DeleteFunc(open, func(other string) bool { return other == name })
 	}
 }
 
@@ -102,10 +91,7 @@ func (b *Budget) Remove(set string, fits func(*model.Machine) bool) *model.Machi
 		return nil
 	}
 	m := q.take(i)
-	b.asked--
-	if b.spoke.IsReady(m) {
-		b.spare--
-	}
+	b.asked, b.spare = b.asked-1, b.spare-b.spoke.CountReady(m)
 	return m
 }
 
@@ -114,7 +100,7 @@ func (b *Budget) Discard(m *model.Machine) bool {
 	if !b.affords(m, false) {
 		return false
 	}
-	b.spare -= b.countReady([]*model.Machine{m})
+	b.spare -= b.spoke.CountReady(m)
 	return true
 }
 

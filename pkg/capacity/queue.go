@@ -25,8 +25,7 @@ const (
 type queue struct {
 	Set
 
-	spoke    model.Snapshot
-	outdated map[*model.Machine]bool
+	spoke model.Snapshot
 	// shrinking is true while the controller has yet to act on an earlier shrink.
 	shrinking bool
 	// mayBeSpared is true if that shrink is taken to cost a Node which the controller could yet leave alone.
@@ -39,12 +38,7 @@ type queue struct {
 func newQueue(spoke model.Snapshot, set Set) *queue {
 	machines := spoke.MachinesOf(set.Name)
 	excess := max(0, len(machines)-int(set.Replicas))
-	q := &queue{
-		Set: set, spoke: spoke, outdated: map[*model.Machine]bool{}, shrinking: excess > 0, replicas: set.Replicas,
-	}
-	for _, m := range set.Outdated {
-		q.outdated[m] = true
-	}
+	q := &queue{Set: set, spoke: spoke, shrinking: excess > 0, replicas: set.Replicas}
 
 	// It is too late to mark the victims of an earlier shrink.
 	slices.SortStableFunc(machines, func(a, b *model.Machine) int {
@@ -67,7 +61,7 @@ func newQueue(spoke model.Snapshot, set Set) *queue {
 func (q *queue) choiceOf(m *model.Machine) choice {
 	switch {
 	// Our own marks are taken back, unless the controller may be acting on them.
-	case m.MarkedByOther, m.ErrorReason != "", m.ErrorMessage != "", m.Marked && (q.shrinking || m.ClusterAPI):
+	case m.GoesFirst(), m.Marked && (q.shrinking || m.ClusterAPI):
 		return preferred
 	case m.ClusterAPI:
 		return unmarkable
@@ -87,7 +81,7 @@ func (q *queue) worth(m *model.Machine) int {
 	case m.Node != "":
 		worth = 2
 	}
-	if !q.outdated[m] {
+	if !slices.Contains(q.Outdated, m) {
 		worth++
 	}
 	return worth

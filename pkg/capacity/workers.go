@@ -12,18 +12,10 @@ import (
 
 // TakesLastWorker tells whether changes may leave a cluster that has workers without any.
 func TakesLastWorker(spoke model.Snapshot, changes []model.Change) bool {
+	// Those that are about to go count too: the change at hand may be what makes their loss the last.
+	works := func(m *model.Machine) bool { return isWorker(spoke, m) }
 	return slices.ContainsFunc(changes, model.Change.MayTakeWorkers) && !keepsWorker(spoke.After(changes)) &&
-		hasWorker(spoke) && !hasWorkerWithoutMachine(spoke)
-}
-
-// hasWorker also counts those that are about to go: the change at hand may be what makes their loss the last.
-func hasWorker(spoke model.Snapshot) bool {
-	for _, m := range spoke.Machines {
-		if isWorker(spoke, m) {
-			return true
-		}
-	}
-	return false
+		len(model.Select(spoke.Machines, works)) > 0 && !hasWorkerWithoutMachine(spoke)
 }
 
 // hasWorkerWithoutMachine looks for a Node that no pool can take.

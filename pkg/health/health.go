@@ -106,16 +106,13 @@ func Judge(in Input, before Memory) (Verdict, Memory) {
 	if !before.started {
 		before = restore(in.Reported)
 	}
-	j := &judge{Input: in, memory: before.next(), overdue: map[string][]string{}}
+	j := &judge{Input: in, memory: before, overdue: map[string][]string{}}
+	j.memory.started, j.memory.standing, j.memory.troubles = true, "", map[string]trouble{} // These are gathered anew.
 	for _, set := range in.Sets {
 		for _, machine := range in.Spoke.MachinesOf(set.Name) {
 			j.examine(machine, before)
 		}
-		for _, machine := range in.Spoke.ReleasedFrom(set) {
-			if in.Spoke.IsReady(machine) {
-				j.ready++
-			}
-		}
+		j.ready += int(in.Spoke.CountReady(in.Spoke.ReleasedFrom(set)...))
 	}
 	j.trackPool()
 	verdict := Verdict{Ready: j.readiness(), Progressing: j.progress(), ReadyMachines: j.ready,
@@ -153,51 +150,42 @@ func (j *judge) trackPool() {
 
 func (j *judge) count() string { return fmt.Sprintf("%d of %d Machines are ready.", j.ready, j.Wanted) }
 
+func condition(of string, status corev1.ConditionStatus, reason string, sentences ...string) hivev1.Condition {
+	message := strings.TrimSpace(strings.Join(sentences, " "))
+	return hivev1.Condition{Type: of, Status: status, Reason: reason, Message: message}
+}
+
 // readiness gives the first verdict that fits.
 func (j *judge) readiness() hivev1.Condition {
-	verdict := func(status corev1.ConditionStatus, reason string, sentences ...string) hivev1.Condition {
-		return hivev1.Condition{
-			Type: model.Ready, Status: status, Reason: reason, Message: strings.TrimSpace(strings.Join(sentences, " ")),
-		}
-	}
 	if j.Wanted == 0 {
-		return verdict(corev1.ConditionTrue, ScaledToZero, "The pool wants no machines.")
+		return condition(model.Ready, corev1.ConditionTrue, ScaledToZero, "The pool wants no machines.")
 	}
-	for _, reason := range []string{MachineFailed, MachineStuck, NodeNotReady, NodeGated} {
-		if machines := j.overdue[reason]; len(machines) > 0 {
-			lead, remedy := j.explain(reason)
-			return verdict(corev1.ConditionFalse, reason, name(lead, machines), remedy)
+	for _, each := range []struct{ reason, lead, remedy string }{
+		{MachineFailed, "Failed", "Remove the cause and delete each failed Machine; its set does not replace it."},
+		{MachineStuck, "Still without a Node after " + j.Grace.String(),
+			"Check the instance's console output, its route to the API server, and pending CSRs."},
+		{NodeNotReady, "Without a ready Node", "Repair the Node, or delete its Machine to have it replaced."},
+		{NodeGated, "Held by a readiness gate", "Check the Node conditions that the NodeReadinessRule asks for."},
+	} {
+		if machines := j.overdue[each.reason]; len(machines) > 0 {
+			return condition(model.Ready, corev1.ConditionFalse, each.reason, name(each.lead, machines), each.remedy)
 		}
 	}
 	waiting := name("Not ready yet", j.waiting)
 	switch m := j.memory; {
 	case j.short() && j.due(order.Latest(m.shortSince, m.lastJoin).Add(j.Grace)):
-		return verdict(corev1.ConditionFalse, NoProgress, j.count(),
+		return condition(model.Ready, corev1.ConditionFalse, NoProgress, j.count(),
 			fmt.Sprintf("None has become ready for %s.", j.Grace), waiting,
 			"Check the pool's other conditions, "+
 				"and whether a MachineHealthCheck replaces Machines before they can join.")
 	case j.ready == 0 && !m.fromZero && j.due(m.noneReadySince.Add(watchLag)):
-		return verdict(corev1.ConditionFalse, NoReadyNodes, j.count(), waiting,
+		return condition(model.Ready, corev1.ConditionFalse, NoReadyNodes, j.count(), waiting,
 			"If the pool is not new, check its Nodes.")
 	case j.short():
-		return verdict(corev1.ConditionTrue, NodesJoining, j.count(), waiting)
+		return condition(model.Ready, corev1.ConditionTrue, NodesJoining, j.count(), waiting)
 	default:
-		return verdict(corev1.ConditionTrue, NodesReady,
+		return condition(model.Ready, corev1.ConditionTrue, NodesReady,
 			"The pool has the "+phrase.Count(j.Wanted, "ready Machine")+" that it wants.")
-	}
-}
-
-func (j *judge) explain(reason string) (lead, remedy string) {
-	switch reason {
-	case MachineFailed:
-		return "Failed", "Remove the cause and delete each failed Machine; its set does not replace it."
-	case MachineStuck:
-		return fmt.Sprintf("Still without a Node after %s",
-			j.Grace), "Check the instance's console output, its route to the API server, and pending CSRs."
-	case NodeNotReady:
-		return "Without a ready Node", "Repair the Node, or delete its Machine to have it replaced."
-	default:
-		return "Held by a readiness gate", "Check the Node conditions that the NodeReadinessRule asks for."
 	}
 }
 

@@ -45,9 +45,3 @@ func restore(last model.Reported) Memory {
 	}
 	return m
 }
-
-// next carries over all but what is gathered anew in each verdict.
-func (m Memory) next() Memory {
-	m.started, m.standing, m.troubles = true, "", map[string]trouble{}
-	return m
-}

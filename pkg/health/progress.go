@@ -1,9 +1,6 @@
 package health
 
 import (
-	"fmt"
-	"strings"
-
 	corev1 "k8s.io/api/core/v1"
 
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
@@ -13,27 +10,23 @@ import (
 
 // progress gives the first verdict that fits.
 func (j *judge) progress() hivev1.Condition {
-	verdict := func(status corev1.ConditionStatus, reason, message string) hivev1.Condition {
-		return hivev1.Condition{Type: model.Progressing, Status: status, Reason: reason, Message: message}
+	is := func(status corev1.ConditionStatus, reason string, sentences ...string) hivev1.Condition {
+		return condition(model.Progressing, status, reason, sentences...)
 	}
-	switch blocked := j.blockedDrains(); {
+	switch blocked, rollout := j.blockedDrains(), j.Rollout; {
 	case len(blocked) > 0:
-		return verdict(corev1.ConditionTrue, DrainBlocked,
-			name(fmt.Sprintf("Still being deleted after %s", j.Grace), blocked)+
-				" Look for a PodDisruptionBudget that allows no eviction, or ask the hook's owner to remove it.")
+		return is(corev1.ConditionTrue, DrainBlocked, name("Still being deleted after "+j.Grace.String(), blocked),
+			"Look for a PodDisruptionBudget that allows no eviction, or ask the hook's owner to remove it.")
 	case j.Rebalancing != "":
-		return verdict(corev1.ConditionTrue, Rebalancing, j.Rebalancing)
-	case j.Rollout.Stall == RolloutHalted:
-		return verdict(corev1.ConditionFalse, RolloutHalted, j.Rollout.Progress+" "+j.Rollout.Stalled)
-	case j.short():
-		return verdict(corev1.ConditionTrue, MachinesJoining, j.count())
-	case j.Rollout.RollingOut:
-		return verdict(corev1.ConditionTrue, RollingOut,
-			strings.TrimSpace("Outdated Machines are being replaced. "+j.Rollout.Progress))
-	case j.Rollout.Stall != "":
-		return verdict(corev1.ConditionFalse, j.Rollout.Stall, j.Rollout.Progress+" "+j.Rollout.Stalled)
+		return is(corev1.ConditionTrue, Rebalancing, j.Rebalancing)
+	case j.short() && rollout.Stall != RolloutHalted:
+		return is(corev1.ConditionTrue, MachinesJoining, j.count())
+	case rollout.RollingOut:
+		return is(corev1.ConditionTrue, RollingOut, "Outdated Machines are being replaced.", rollout.Progress)
+	case rollout.Stall != "":
+		return is(corev1.ConditionFalse, rollout.Stall, rollout.Progress, rollout.Stalled)
 	default:
-		return verdict(corev1.ConditionFalse, Steady, "No Machine is awaited.")
+		return is(corev1.ConditionFalse, Steady, "No Machine is awaited.")
 	}
 }
 

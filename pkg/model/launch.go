@@ -1,6 +1,9 @@
 package model
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // LaunchFault is the kind of a cloud's refusal to launch a Machine.
 type LaunchFault int
@@ -19,12 +22,7 @@ const (
 // because the Machine API drops the error code of most refusals.
 func ClassifyLaunch(text string) LaunchFault {
 	says := func(phrases ...string) bool {
-		for _, phrase := range phrases {
-			if strings.Contains(text, phrase) {
-				return true
-			}
-		}
-		return false
+		return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(text, phrase) })
 	}
 	switch {
 	case text == "":

@@ -45,7 +45,6 @@ type Meta struct {
 	Deleting        bool
 }
 
-// Metadata implements Object.
 func (m Meta) Metadata() Meta { return m }
 
 // LabelsAndTaints are the labels and taints that flow from a pool to its Machines and Nodes.
@@ -74,10 +73,8 @@ type MachineSet struct {
 	LooseSelector *metav1.LabelSelector
 }
 
-// Kind implements Object.
 func (*MachineSet) Kind() Kind { return KindMachineSet }
 
-// WithMetadata implements Object.
 func (s *MachineSet) WithMetadata(m Meta) Object { c := *s; c.Meta = m; return &c }
 
 // Pool is the spec.name of the pool that owns the set, if any.
@@ -174,10 +171,8 @@ type Drain struct {
 	Message string
 }
 
-// Kind implements Object.
 func (*Machine) Kind() Kind { return KindMachine }
 
-// WithMetadata implements Object.
 func (m *Machine) WithMetadata(meta Meta) Object { c := *m; c.Meta = meta; return &c }
 
 // Failed tells whether the Machine is in the terminal phase, or its instance failed before it had a Node.
@@ -189,6 +184,11 @@ func (m *Machine) Failed() bool {
 // ReleasedBy tells whether a rollout of that pool has taken the Machine out of its set.
 func (m *Machine) ReleasedBy(pool string) bool {
 	return m.Released != nil && m.Released.Pool == pool && m.Set == ""
+}
+
+// GoesFirst tells whether its set deletes the Machine before those that poolkeeper marks, or in their place.
+func (m *Machine) GoesFirst() bool {
+	return m.MarkedByOther || m.ErrorReason != "" || m.ErrorMessage != ""
 }
 
 // IsControlPlane tells whether the Machine is a master.
@@ -212,10 +212,8 @@ type Node struct {
 	Completions []string
 }
 
-// Kind implements Object.
 func (*Node) Kind() Kind { return KindNode }
 
-// WithMetadata implements Object.
 func (n *Node) WithMetadata(m Meta) Object { c := *n; c.Meta = m; return &c }
 
 // Gates returns the readiness taints that keep pods off the Node.
@@ -239,10 +237,8 @@ type Autoscaler struct {
 	Min, Max int32
 }
 
-// Kind implements Object.
 func (*Autoscaler) Kind() Kind { return KindAutoscaler }
 
-// WithMetadata implements Object.
 func (a *Autoscaler) WithMetadata(m Meta) Object { c := *a; c.Meta = m; return &c }
 
 // Pool is the spec.name of the pool that owns the autoscaler, if any.
@@ -254,8 +250,6 @@ const ClusterAutoscalerName = "default"
 // ClusterAutoscaler switches autoscaling on for a cluster. Only its existence matters.
 type ClusterAutoscaler struct{ Meta }
 
-// Kind implements Object.
 func (*ClusterAutoscaler) Kind() Kind { return KindClusterAutoscaler }
 
-// WithMetadata implements Object.
 func (*ClusterAutoscaler) WithMetadata(m Meta) Object { return &ClusterAutoscaler{Meta: m} }

@@ -20,10 +20,8 @@ type Rule struct {
 	Spec readiness.RuleSpec
 }
 
-// Kind implements Object.
 func (*Rule) Kind() Kind { return KindRule }
 
-// WithMetadata implements Object.
 func (r *Rule) WithMetadata(m Meta) Object { return &Rule{Meta: m, Spec: r.Spec} }
 
 func (*Rule) fields() fields { return nil }

@@ -2,9 +2,12 @@ package model
 
 import (
 	"cmp"
+	"context"
 	"slices"
 	"strings"
 	"time"
+
+	"k8s.io/apimachinery/pkg/types"
 
 	"poolkeeper.io/poolkeeper/pkg/annotations"
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
@@ -106,3 +109,6 @@ func (s Scene) Original(sets []*MachineSet, locations map[string]Location) *Mach
 			cmp.Compare(a.Name, b.Name))
 	})
 }
+
+// Secrets returns the data of a Secret on the hub. The text of its error is for users, and names the Secret.
+type Secrets func(context.Context, types.NamespacedName) (map[string][]byte, error)

@@ -42,15 +42,12 @@ type ClusterAPISet struct {
 	ResourceVersion string
 }
 
-// Kind implements Object.
 func (*ClusterAPISet) Kind() Kind { return KindClusterAPISet }
 
-// Metadata implements Object.
 func (s *ClusterAPISet) Metadata() Meta {
 	return Meta{Name: s.Name, ResourceVersion: s.ResourceVersion}
 }
 
-// WithMetadata implements Object.
 func (s *ClusterAPISet) WithMetadata(m Meta) Object {
 	return &ClusterAPISet{Name: m.Name, Pool: s.Pool, ResourceVersion: m.ResourceVersion}
 }
@@ -100,6 +97,16 @@ func (s Snapshot) IsInterrupted(m *Machine) bool {
 	return node != nil && node.Terminating
 }
 
+// CountReady counts those of the Machines that are ready.
+func (s Snapshot) CountReady(machines ...*Machine) (ready int32) {
+	for _, m := range machines {
+		if s.IsReady(m) {
+			ready++
+		}
+	}
+	return ready
+}
+
 // After returns the snapshot as the changes leave it.
 func (s Snapshot) After(changes []Change) Snapshot {
 	if len(changes) == 0 {
@@ -116,8 +123,7 @@ func (s Snapshot) After(changes []Change) Snapshot {
 }
 
 func changed[T Object](objects map[string]T, changes []Change) map[string]T {
-	result := make(map[string]T, len(objects))
-	maps.Copy(result, objects)
+	result := maps.Collect(maps.All(objects)) // Unlike a clone, it is never nil.
 	for _, change := range changes {
 		switch object, ok := change.Object().(T); {
 		case !ok:

@@ -76,7 +76,6 @@ func (p planner) setOf(object model.Undecodable) string {
 
 // hidesMachines tells whether a set may have a Machine or Node of which it is not known whether it is ready.
 func (p planner) hidesMachines(set *model.MachineSet) bool {
-	return slices.Contains(p.Launching, set.Name) ||
-		slices.ContainsFunc(p.Spoke.Undecodable,
-			func(object model.Undecodable) bool { return p.setOf(object) == set.Name })
+	isIts := func(object model.Undecodable) bool { return p.setOf(object) == set.Name }
+	return slices.Contains(p.Launching, set.Name) || slices.ContainsFunc(p.Spoke.Undecodable, isIts)
 }

@@ -9,24 +9,25 @@ import (
 )
 
 // keepAutoscalers gives each paired set the autoscaler that its bounds call for, and no other.
-func (p planner) keepAutoscalers(zones []budgetedZone) (changes []model.Change, problems []*problem.Problem) {
+func (p planner) keepAutoscalers(zones []budgetedZone, found *problem.Findings) (changes []model.Change) {
 	autoscaling := p.Pool.Spec.Autoscaling != nil
-	if fault := p.unreadable(model.KindAutoscaler); fault != nil {
-		if autoscaling {
-			problems = append(problems, fault)
+	// A kind that cannot be listed is a problem only for a pool that needs it.
+	readable := func(kind model.Kind) bool {
+		why, unreadable := p.Spoke.Unreadable[kind]
+		if unreadable && autoscaling {
+			found.Report(problem.New(model.SyncFailure(kind), "The cluster's %ss cannot be listed: %s.", kind, why).
+				Fix("Check that the cluster-autoscaler-operator is installed and that the kubeconfig may use it."))
 		}
-		return nil, problems
+		return !unreadable
+	}
+	if !readable(model.KindAutoscaler) {
+		return nil
 	}
 	wanted := map[string]bool{}
 	for _, z := range zones {
-		if z.held() {
-			continue
-		}
-		wanted[z.setName()] = true
-		more, fault := p.keepAutoscaler(z.setName(), z.bounds)
-		changes = append(changes, more...)
-		if fault != nil {
-			problems = append(problems, fault)
+		if !z.held() {
+			wanted[z.setName()] = true
+			changes = append(changes, p.keepAutoscaler(z.setName(), z.bounds, found)...)
 		}
 	}
 	for _, a := range p.ownAutoscalers() {
@@ -34,81 +35,62 @@ func (p planner) keepAutoscalers(zones []budgetedZone) (changes []model.Change, 
 		inUse := target != nil && !target.Deleting &&
 			target.Pool() == p.Pool.Spec.Name && !p.layout.Locations[a.Target].Unused
 		if !inUse && !wanted[a.Target] && !p.layout.inDoubt() {
-			changes = append(changes, model.Change{Verb: model.Delete, Before: a, Stage: model.StagePrepare,
-				Serves: a.Name, Why: "it scales no set of the pool's"})
+			changes = append(changes, model.Deleting(a, model.StagePrepare, a.Name, "it scales no set of the pool's"))
 		}
 	}
-	switch fault := p.unreadable(model.KindClusterAutoscaler); {
-	case !autoscaling:
-	case fault != nil:
-		problems = append(problems, fault)
-	case p.Spoke.LacksClusterAutoscaler && len(wanted) > 0:
+	if readable(model.KindClusterAutoscaler) && autoscaling && p.Spoke.LacksClusterAutoscaler && len(wanted) > 0 {
 		changes = append(changes, model.Change{
 			Verb: model.Create, After: &model.ClusterAutoscaler{Meta: model.Meta{Name: model.ClusterAutoscalerName}},
 			Stage: model.StageFollow, Why: "the pool autoscales and the cluster has no autoscaler",
 		})
 	}
-	return changes, problems
+	return changes
 }
 
-// unreadable is a problem only for a pool that needs the kind.
-func (p planner) unreadable(kind model.Kind) *problem.Problem {
-	why, unreadable := p.Spoke.Unreadable[kind]
-	if !unreadable {
-		return nil
-	}
-	return problem.New(model.SyncFailure(kind), "The cluster's %ss cannot be listed: %s.", kind, why).
-		Fix("Check that the cluster-autoscaler-operator is installed and that the kubeconfig may use it.")
-}
-
-func (p planner) keepAutoscaler(set string, bounds *Bounds) (changes []model.Change, fault *problem.Problem) {
-	surplus := p.autoscalersOf(set)
-	why := "the pool does not autoscale"
-	switch {
+func (p planner) keepAutoscaler(set string, bounds *Bounds, found *problem.Findings) (changes []model.Change) {
+	const whyBounds = "this is the set's share of the pool's autoscaling range"
+	surplus, why := p.autoscalersOf(set), "the pool does not autoscale"
+	hidden := slices.IndexFunc(p.Spoke.Undecodable,
+		func(u model.Undecodable) bool { return u.Kind == model.KindAutoscaler && u.Name == set })
+	switch holder := p.Spoke.Autoscalers[set]; {
 	case bounds == nil:
 	case bounds.Max == 0:
 		why = "the set's share of maxReplicas is 0"
 	case len(surplus) > 0:
 		want := *surplus[0]
 		want.Min, want.Max = bounds.Min, bounds.Max
-		changes = []model.Change{{Verb: model.Update, Before: surplus[0], After: &want, Stage: model.StagePrepare,
-			Serves: set, Why: whyBounds}}
+		changes = append(changes, model.Updating(surplus[0], &want, model.StagePrepare, set, whyBounds))
 		surplus, why = surplus[1:], "the set has another autoscaler"
+	case hidden >= 0:
+		found.Report(cannotDecode(p.Spoke.Undecodable[hidden]))
+	case holder == nil:
+		return []model.Change{{
+			Verb: model.Create, Stage: model.StageFollow, Serves: set, Why: whyBounds, After: &model.Autoscaler{
+				Meta: model.Meta{Name: set}, Labels: map[string]string{model.LabelPool: p.Pool.Spec.Name},
+				Target: set, Min: bounds.Min, Max: bounds.Max,
+			},
+		}}
+	case holder.Deleting:
+		found.Report(problem.New(problem.AutoscalerSyncFailed,
+			"An earlier MachineAutoscaler %s is still being deleted.", set).
+			Fix("If this lasts, check the cluster-autoscaler-operator."))
 	default:
-		return p.createAutoscaler(set, *bounds)
+		found.Report(problem.New(problem.AutoscalerSyncFailed,
+			"MachineAutoscaler %s scales %s, not the set that it is named after.", set, holder.Target).
+			Fix("Delete it, or correct its scaleTargetRef."))
 	}
 	for _, a := range surplus {
-		changes = append(changes,
-			model.Change{Verb: model.Delete, Before: a, Stage: model.StagePrepare, Serves: set, Why: why})
+		changes = append(changes, model.Deleting(a, model.StagePrepare, set, why))
 	}
-	return changes, nil
+	return changes
 }
 
-const whyBounds = "this is the set's share of the pool's autoscaling range"
-
-func (p planner) createAutoscaler(set string, bounds Bounds) ([]model.Change, *problem.Problem) {
-	hidden := slices.IndexFunc(p.Spoke.Undecodable,
-		func(u model.Undecodable) bool { return u.Kind == model.KindAutoscaler && u.Name == set })
-	switch holder := p.Spoke.Autoscalers[set]; {
-	case hidden >= 0:
-		return nil, cannotDecode(p.Spoke.Undecodable[hidden])
-	case holder == nil:
-		return []model.Change{
-			{Verb: model.Create, Stage: model.StageFollow, Serves: set, Why: whyBounds, After: &model.Autoscaler{
-				Meta:   model.Meta{Name: set},
-				Labels: map[string]string{model.LabelPool: p.Pool.Spec.Name},
-				Target: set, Min: bounds.Min, Max: bounds.Max,
-			}},
-		}, nil
-	case holder.Deleting:
-		return nil, problem.New(problem.AutoscalerSyncFailed,
-			"An earlier MachineAutoscaler %s is still being deleted.", set).
-			Fix("If this lasts, check the cluster-autoscaler-operator.")
-	default:
-		return nil, problem.New(problem.AutoscalerSyncFailed,
-			"MachineAutoscaler %s scales %s, not the set that it is named after.",
-			set, holder.Target).Fix("Delete it, or correct its scaleTargetRef.")
+// boundsOf returns those that a set's autoscaler has now, or the others if it has none.
+func (p planner) boundsOf(set string, others Bounds) Bounds {
+	if own := p.autoscalersOf(set); len(own) > 0 {
+		return Bounds{Min: own[0].Min, Max: own[0].Max}
 	}
+	return others
 }
 
 func (p planner) ownAutoscalers() []*model.Autoscaler {

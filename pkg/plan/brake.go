@@ -18,7 +18,7 @@ import (
 func CheckAnnotations(p *hivev1.MachinePool, cluster *hivev1.ClusterDeployment) []*problem.Problem {
 	options := annotations.ReadOptions(p.Annotations)
 	problems := slices.Concat(options.Invalid, providers.CheckFallbackTypes(p, options.FallbackTypes))
-	for _, fault := range annotations.CheckCluster(cluster.Annotations) {
+	for _, fault := range annotations.ReadClusterOptions(cluster.Annotations).Invalid {
 		problems = append(problems,
 			problem.New(fault.Reason, "On ClusterDeployment %s: %s", cluster.Name, fault.Message).Fix(fault.Remedy))
 	}
@@ -70,8 +70,6 @@ func (p planner) onlyGrow(sized []sizedZone, others []*model.MachineSet) []sized
 
 // unlowered returns the zone's bounds, but no lower than those of its autoscaler, or than floor if it has none.
 func (p planner) unlowered(z sizedZone, floor Bounds) *Bounds {
-	if own := p.autoscalersOf(z.setName()); len(own) > 0 {
-		floor = Bounds{Min: own[0].Min, Max: own[0].Max}
-	}
+	floor = p.boundsOf(z.setName(), floor)
 	return &Bounds{Min: max(z.bounds.Min, floor.Min), Max: max(z.bounds.Max, floor.Max)}
 }

@@ -186,13 +186,10 @@ func (p planner) rebalancing(b budgeted) string {
 
 // countReady is 0 for nil.
 func (p planner) countReady(set *model.MachineSet) int32 {
-	var ready int32
-	for _, m := range p.Spoke.Machines {
-		if set != nil && m.Set == set.Name && !m.Deleting && p.Spoke.IsReady(m) {
-			ready++
-		}
+	if set == nil {
+		return 0
 	}
-	return ready
+	return p.Spoke.CountReady(p.Spoke.MachinesOf(set.Name)...)
 }
 
 // machines looks past this pass, to where the edit ends.

@@ -2,7 +2,6 @@ package plan
 
 import (
 	"cmp"
-	"slices"
 	"strconv"
 
 	"poolkeeper.io/poolkeeper/pkg/annotations"
@@ -12,10 +11,8 @@ import (
 
 // changes turns the decisions of the earlier steps into writes.
 func (p planner) changes(b budgeted) Plan {
-	planned := Plan{
-		Drift: b.drift, Rebalancing: p.rebalancing(b), Machines: p.machines(b),
-		Problems: b.writes.Problems, Warnings: b.writes.Warnings, Again: b.writes.Again,
-	}
+	planned := Plan{Drift: b.drift, Rebalancing: p.rebalancing(b), Machines: p.machines(b), Again: b.writes.Again}
+	found := &b.writes.Findings
 	var changes []model.Change
 	for _, z := range b.zones {
 		switch {
@@ -24,9 +21,8 @@ func (p planner) changes(b budgeted) Plan {
 			if change.Verb == model.Update && z.Replicas < z.set.Replicas && p.countsOnAdoption(b) {
 				change.Stage = model.StageRetire // It is skipped if an adoption fails.
 			}
-			toMachines, problems := p.keepMachines(z.set, z.victims, z.patched)
-			planned.Sets, planned.Problems = append(planned.Sets, set), append(planned.Problems, problems...)
-			changes = append(append(changes, toMachines...), change)
+			planned.Sets = append(planned.Sets, set)
+			changes = append(append(changes, p.keepMachines(z.set, z.victims, z.patched, found)...), change)
 		case z.set != nil && z.set.Pool() == p.Pool.Spec.Name:
 			// In doubt, and among clones, only the status remembers which set is the zone's.
 			inStatus := p.InStatus(z.set) && (p.layout.inDoubt() || z.cloned)
@@ -46,9 +42,8 @@ func (p planner) changes(b budgeted) Plan {
 			changes = append(changes, p.leave(l.set, b.record, l.disowned)...)
 		}
 	}
-	toAutoscalers, problems := p.keepAutoscalers(b.zones)
-	planned.Changes = inOrder(b.writes.AddTo(slices.Concat(changes, toAutoscalers)))
-	planned.Problems = append(planned.Problems, problems...)
+	planned.Changes = inOrder(b.writes.AddTo(append(changes, p.keepAutoscalers(b.zones, found)...)))
+	planned.Problems, planned.Warnings = found.Problems, found.Warnings
 	return planned
 }
 
@@ -73,17 +68,15 @@ func (z pairedZone) setName() string {
 
 // keepInStep returns the set of a wanted zone as it is to become.
 func (p planner) keepInStep(z budgetedZone, record annotations.RebalanceRecord) (Set, model.Change) {
-	change := model.Change{Verb: model.Create, Stage: model.StageSets, Serves: z.setName()}
+	change := model.Change{Verb: model.Update, Before: z.set, Stage: model.StageSets, Serves: z.setName()}
 	base, location := z.set, p.layout.Locations[z.setName()]
 	switch z.action {
 	case create:
-		base, location = p.newSet(z.Name), model.Location{Site: z.Site}
+		change.Verb, change.Before, base, location = model.Create, nil, p.newSet(z.Name), model.Location{Site: z.Site}
 	case adopt:
-		change.Verb, change.Before = model.Adopt, z.set
+		change.Verb = model.Adopt
 	case move:
-		change.Verb, change.Before, location = model.Update, z.set, model.Location{Site: z.Site}
-	default:
-		change.Verb, change.Before = model.Update, z.set
+		location = model.Location{Site: z.Site}
 	}
 
 	want := resized(p.located(base, location), z.Step, p.recordFor(z, record))
@@ -91,10 +84,7 @@ func (p planner) keepInStep(z budgetedZone, record annotations.RebalanceRecord) 
 		want.Annotate(map[string]string{annotations.Rebalance: z.set.Annotations[annotations.Rebalance]})
 	}
 	want.Labels[model.LabelPool], want.Labels[model.LabelManaged] = p.Pool.Spec.Name, "true"
-	want.LabelsAndTaints = Merged(p.Pool, want.LabelsAndTaints)
-	if z.set != nil {
-		want.LabelsAndTaints = p.templateLabelsAndTaints(z.set)
-	}
+	want.LabelsAndTaints = p.templateLabelsAndTaints(base)
 	want.ProviderSpec = z.spec
 	want.Annotate(z.annotations)
 	p.followTraits(want, z.set)
@@ -145,7 +135,7 @@ func (p planner) why(z budgetedZone, want *model.MachineSet) string {
 	case !sameLabelsAndTaints(want.LabelsAndTaints, z.set.LabelsAndTaints):
 		return whyLabelsAndTaints
 	case want.Annotations[annotations.Rebalance] != z.set.Annotations[annotations.Rebalance]:
-		return whyRebalance
+		return "the set records whether Machines are moving between zones"
 	default:
 		return whyLocated
 	}
@@ -166,10 +156,7 @@ func (p planner) whyResized(z budgetedZone) string {
 	}
 }
 
-const (
-	whyLocated   = "the set records its pool and its place"
-	whyRebalance = "the set records whether Machines are moving between zones"
-)
+const whyLocated = "the set records its pool and its place"
 
 // located returns a copy of the set that records whose it is, and where.
 func (p planner) located(set *model.MachineSet, location model.Location) *model.MachineSet {
@@ -215,7 +202,5 @@ func (p planner) leave(set *model.MachineSet, record annotations.RebalanceRecord
 	if disowned {
 		want.Annotations[annotations.Stray], why = "true", "it is not the pool's own, and is to outlive it"
 	}
-	return []model.Change{
-		{Verb: model.Update, Before: set, After: want, Stage: model.StageSets, Serves: set.Name, Why: why},
-	}
+	return []model.Change{model.Updating(set, want, model.StageSets, set.Name, why)}
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
 
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
 	"poolkeeper.io/poolkeeper/pkg/model"
@@ -25,9 +26,9 @@ func Merged(pool *hivev1.MachinePool, has model.LabelsAndTaints) model.LabelsAnd
 	}
 }
 
-// templateLabelsAndTaints returns those that a set which exists is to have.
+// templateLabelsAndTaints returns those that a set is to have. In a braked pool, one that exists keeps its own.
 func (p planner) templateLabelsAndTaints(set *model.MachineSet) model.LabelsAndTaints {
-	if p.braked() {
+	if p.braked() && p.Spoke.Sets[set.Name] != nil {
 		return set.LabelsAndTaints
 	}
 	return Merged(p.Pool, set.LabelsAndTaints)
@@ -63,22 +64,19 @@ func hasTaint(taints []corev1.Taint, taint corev1.Taint) bool {
 }
 
 // lackingNoExecute returns the Machines that sync-machines leaves without one of the pool's NoExecute taints.
-func (p planner) lackingNoExecute(set *model.MachineSet) []*model.Machine {
+func (p planner) lackingNoExecute(set *model.MachineSet) (lacking []*model.Machine) {
 	if !p.options.SyncMachines || !p.owns(set) {
 		return nil
 	}
-	evicting := slices.DeleteFunc(slices.Clone(p.templateLabelsAndTaints(set).Taints), func(t corev1.Taint) bool {
-		return t.Effect != corev1.TaintEffectNoExecute || indexOfTaint(p.Pool.Spec.Taints, identify(t)) < 0
-	})
-	if len(evicting) == 0 {
-		return nil
+	for _, t := range p.templateLabelsAndTaints(set).Taints {
+		if t.Effect == corev1.TaintEffectNoExecute && indexOfTaint(p.Pool.Spec.Taints, identify(t)) >= 0 {
+			lacking = append(lacking, slices.DeleteFunc(p.Spoke.WithReleased(set), func(m *model.Machine) bool {
+				return hasTaint(m.Taints, t) ||
+					(p.Spoke.Nodes[m.Node] != nil && hasTaint(p.Spoke.Nodes[m.Node].Taints, t))
+			})...)
+		}
 	}
-	return slices.DeleteFunc(p.Spoke.WithReleased(set), func(m *model.Machine) bool {
-		node := p.Spoke.Nodes[m.Node]
-		return !slices.ContainsFunc(evicting, func(t corev1.Taint) bool {
-			return !hasTaint(m.Taints, t) && (node == nil || !hasTaint(node.Taints, t))
-		})
-	})
+	return lacking
 }
 
 // isGenerated tells whether a Machine label is one by which the Machine API finds and sorts Machines.
@@ -87,18 +85,15 @@ func isGenerated(key string) bool {
 }
 
 func machineLabelsOf(spec hivev1.MachinePoolSpec) map[string]string {
-	labels := maps.Clone(spec.MachineLabels)
-	maps.DeleteFunc(labels, func(key, _ string) bool { return isGenerated(key) })
-	return labels
+	own := maps.Clone(spec.MachineLabels)
+	maps.DeleteFunc(own, func(key, _ string) bool { return isGenerated(key) })
+	return own
 }
 
 func mergeLabels(have, want map[string]string, owned []string) map[string]string {
-	merged := map[string]string{}
-	maps.Copy(merged, have)
-	for _, key := range owned {
-		delete(merged, key)
-	}
-	maps.Copy(merged, want)
+	merged := labels.Merge(have, want)
+	maps.DeleteFunc(merged,
+		func(key, _ string) bool { return slices.Contains(owned, key) && !labels.Set(want).Has(key) })
 	return merged
 }
 
@@ -139,9 +134,10 @@ func sameLabelsAndTaints(a, b model.LabelsAndTaints) bool {
 // A Node comes after its Machine, whose taints the spoke would otherwise copy straight back. The set may be nil.
 func (p planner) keepMachines(
 	set *model.MachineSet, victims []*model.Machine, patched map[*model.Machine]model.ProviderSpec,
-) (changes []model.Change, problems []*problem.Problem) {
+	found *problem.Findings,
+) (changes []model.Change) {
 	if set == nil {
-		return nil, nil
+		return nil
 	}
 	machines := p.Spoke.MachinesOf(set.Name)
 	shrinking := len(machines) > int(set.Replicas)
@@ -152,7 +148,7 @@ func (p planner) keepMachines(
 		}
 		if machine.ClusterAPI {
 			if !sameLabelsAndTaints(want.LabelsAndTaints, machine.LabelsAndTaints) {
-				problems = append(problems, model.UnderClusterAPI(machine))
+				found.Report(model.UnderClusterAPI(machine))
 			} else {
 				changes = append(changes, p.keepNode(machine, machine.Name)...)
 			}
@@ -175,12 +171,11 @@ func (p planner) keepMachines(
 		}
 		if p.syncsMachines() || want.Marked != machine.Marked ||
 			want.ProviderSpec != machine.ProviderSpec || machine.Released != nil {
-			changes = append(changes,
-				model.Change{Verb: model.Update, Before: machine, After: &want, Stage: stage, Serves: serves, Why: why})
+			changes = append(changes, model.Updating(machine, &want, stage, serves, why))
 		}
 		changes = append(changes, p.keepNode(machine, serves)...)
 	}
-	return changes, problems
+	return changes
 }
 
 func (p planner) keepNode(machine *model.Machine, serves string) []model.Change {
@@ -191,6 +186,5 @@ func (p planner) keepNode(machine *model.Machine, serves string) []model.Change 
 	want := *node
 	want.LabelsAndTaints = p.synced(node.LabelsAndTaints, node)
 	want.MachineLabels = nil
-	return []model.Change{{Verb: model.Update, Before: node, After: &want, Stage: model.StageFollow, Serves: serves,
-		Why: whyLabelsAndTaints}}
+	return []model.Change{model.Updating(node, &want, model.StageFollow, serves, whyLabelsAndTaints)}
 }

@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -91,11 +90,8 @@ func machinesIn(spoke model.Snapshot, set *model.MachineSet) int {
 func inOrder(changes []model.Change) []model.Change {
 	changes = slices.DeleteFunc(changes,
 		func(c model.Change) bool { return c.Before != nil && c.After != nil && len(c.Edits()) == 0 })
-	if len(changes) == 0 {
-		return nil
-	}
-	slices.SortStableFunc(changes, func(a, b model.Change) int { return cmp.Compare(a.Stage, b.Stage) })
-	return changes
+	return slices.SortedStableFunc(slices.Values(changes),
+		func(a, b model.Change) int { return int(a.Stage - b.Stage) })
 }
 
 func (p planner) gateTaintWarnings() []*problem.Problem {

@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"maps"
 	"slices"
 
 	"poolkeeper.io/poolkeeper/pkg/annotations"
@@ -9,42 +8,42 @@ import (
 	"poolkeeper.io/poolkeeper/pkg/rollout"
 )
 
-// departure is how a Machine's providerSpec departs from the pool.
-type departure struct {
-	// replace is what only a new Machine can cure, and patch what can be written to a running one.
-	replace, patch model.Fields
-}
-
-// departureOf counts every fallback type as the pool's own. What cannot be read does not depart.
-func (p planner) departureOf(spec model.ProviderSpec, zone string, dropped annotations.StatedRecord) departure {
+// differences returns what a providerSpec would need: replace only a new Machine can have, and patch a running one.
+// Every fallback type counts as the pool's own, and what cannot be read needs nothing.
+func (p planner) differences(
+	spec model.ProviderSpec, zone string, dropped annotations.StatedRecord,
+) (replace, patch model.Fields) {
 	if len(p.options.FallbackTypes) > 0 && slices.Contains(p.options.FallbackTypes, p.typeOf(spec)) {
 		spec = p.withType(spec, p.layout.InstanceType.Wanted)
 	}
 	applied, err := p.layout.Generator.Apply(spec, zone, dropped)
 	if err != nil || applied.Spec == spec {
-		return departure{}
+		return nil, nil
 	}
-	differences := spec.PatchTo(applied.Spec)
-	d := departure{replace: maps.Clone(differences), patch: maps.Clone(differences)}
-	maps.DeleteFunc(d.replace, func(field string, _ any) bool { return slices.Contains(p.layout.InPlace, field) })
-	maps.DeleteFunc(d.patch, func(field string, _ any) bool { return !slices.Contains(p.layout.InPlace, field) })
-	return d
+	replace, patch = spec.PatchTo(applied.Spec), model.Fields{}
+	for _, field := range p.layout.InPlace {
+		if value, differs := replace[field]; differs {
+			patch[field] = value
+			delete(replace, field)
+		}
+	}
+	return replace, patch
 }
 
 // compareMachines finds the zone's Machines that have drifted, released ones included.
 func (p planner) compareMachines(z *shapedZone, dropped annotations.StatedRecord) {
-	departures := map[model.ProviderSpec]departure{}
+	known := map[model.ProviderSpec]struct{ replace, patch model.Fields }{}
 	z.drifted, z.patched = map[*model.Machine]model.Fields{}, map[*model.Machine]model.ProviderSpec{}
 	for _, m := range p.Spoke.WithReleased(z.set) {
-		d, known := departures[m.ProviderSpec]
-		if !known {
-			d = p.departureOf(m.ProviderSpec, z.Zone, dropped)
-			departures[m.ProviderSpec] = d
+		needs, compared := known[m.ProviderSpec]
+		if !compared {
+			needs.replace, needs.patch = p.differences(m.ProviderSpec, z.Zone, dropped)
+			known[m.ProviderSpec] = needs
 		}
-		if len(d.replace) > 0 || p.isInOtherSubnet(m, *z) {
-			z.drifted[m] = d.replace
+		if len(needs.replace) > 0 || p.isInOtherSubnet(m, *z) {
+			z.drifted[m] = needs.replace
 		}
-		if spec, err := m.ProviderSpec.With(d.patch); err == nil && spec != m.ProviderSpec {
+		if spec, err := m.ProviderSpec.With(needs.patch); err == nil && spec != m.ProviderSpec {
 			z.patched[m] = spec
 		}
 	}

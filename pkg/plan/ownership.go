@@ -30,12 +30,9 @@ func (o Ownership) StoreIn(status *hivev1.MachinePoolStatus) {
 // Union returns the entries of both records, sorted.
 func (o Ownership) Union(other Ownership) Ownership {
 	union := Ownership{
-		Labels:        order.Distinct(slices.Concat(o.Labels, other.Labels)),
-		MachineLabels: order.Distinct(slices.Concat(o.MachineLabels, other.MachineLabels)),
-		Taints:        order.Distinct(slices.Concat(o.Taints, other.Taints)),
+		Labels: sorted(o.Labels, other.Labels), MachineLabels: sorted(o.MachineLabels, other.MachineLabels),
 	}
-	slices.Sort(union.Labels)
-	slices.Sort(union.MachineLabels)
+	union.Taints = order.Distinct(slices.Concat(o.Taints, other.Taints))
 	slices.SortFunc(union.Taints, func(a, b hivev1.TaintIdentifier) int {
 		return cmp.Or(cmp.Compare(a.Key, b.Key), cmp.Compare(a.Effect, b.Effect))
 	})

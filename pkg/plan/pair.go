@@ -54,7 +54,9 @@ func (p planner) pair(found *problem.Findings) (zones []pairedZone, others []*mo
 		var fault *problem.Problem
 		switch {
 		case p.layout.inDoubt():
-			z.set, z.action = p.pairInDoubt(candidates)
+			if z.set = p.Original(candidates, p.layout.Locations); z.set != nil && p.InStatus(z.set) {
+				z.action = update
+			}
 		case len(candidates) > 0:
 			z.set, z.action, fault = p.pairOwned(at, candidates)
 		case at.Problem != nil:
@@ -79,14 +81,6 @@ func (p planner) pair(found *problem.Findings) (zones []pairedZone, others []*mo
 // isKnown tells whether more than its label says that a set is the pool's.
 func (p planner) isKnown(set *model.MachineSet) bool {
 	return p.InStatus(set) || p.layout.Locations[set.Name].UsualName
-}
-
-func (p planner) pairInDoubt(candidates []*model.MachineSet) (*model.MachineSet, action) {
-	set := p.Original(candidates, p.layout.Locations)
-	if set != nil && p.InStatus(set) {
-		return set, update
-	}
-	return set, hold
 }
 
 func (p planner) pairOwned(

@@ -18,16 +18,13 @@ func (p planner) retire(l leftover, record annotations.RebalanceRecord) []model.
 	why := "the pool no longer lists " + l.zone
 	changes := []model.Change{p.deleteSet(l.set, model.StageRetire, why)}
 	if l.Replicas > 0 {
-		changes, _ = p.keepMachines(l.set, l.victims, nil) // A Machine that cannot be synced is about to go.
+		changes = p.keepMachines(l.set, l.victims, nil, &problem.Findings{}) // What cannot be synced is about to go.
 		want := resized(p.located(l.set, p.layout.Locations[l.set.Name]), l.Step, record)
-		changes = append(changes, model.Change{
-			Verb: model.Update, Before: l.set, After: want, Stage: model.StageRetire, Serves: l.set.Name,
-			Why: why + ", and the set shrinks as Machines elsewhere become ready",
-		})
+		changes = append(changes, model.Updating(l.set, want, model.StageRetire, l.set.Name,
+			why+", and the set shrinks as Machines elsewhere become ready"))
 	}
 	for _, a := range p.autoscalersOf(l.set.Name) {
-		changes = append(changes,
-			model.Change{Verb: model.Delete, Before: a, Stage: model.StageRetire, Serves: l.set.Name, Why: why})
+		changes = append(changes, model.Deleting(a, model.StageRetire, l.set.Name, why))
 	}
 	return changes
 }

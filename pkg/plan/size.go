@@ -22,9 +22,7 @@ type sizedZone struct {
 
 // avoidedZones joins the pool's list with its cluster's.
 func (p planner) avoidedZones() []string {
-	// CheckAnnotations reports it.
-	zones, _ := annotations.ReadAvoidZones(p.Cluster.Annotations[annotations.AvoidZones])
-	zones = slices.Concat(p.options.AvoidZones, zones)
+	zones := slices.Concat(p.options.AvoidZones, annotations.ReadClusterOptions(p.Cluster.Annotations).AvoidZones)
 	for _, at := range p.layout.Placements {
 		if at.Within != "" && slices.Contains(zones, at.Within) {
 			zones = append(zones, at.Zone)
@@ -95,14 +93,7 @@ func (p planner) warnOfUnknownZones(paired []pairedZone, found *problem.Findings
 // spreadBounds splits an autoscaling range by the bounds that exist.
 // Live replicas would make the bounds wander with the load.
 func (p planner) spreadBounds(least, most int32, zones []*sizedZone) []Bounds {
-	existing := func(z *sizedZone) Bounds {
-		if z.set != nil {
-			if own := p.autoscalersOf(z.set.Name); len(own) > 0 {
-				return Bounds{Min: own[0].Min, Max: own[0].Max}
-			}
-		}
-		return Bounds{}
-	}
+	existing := func(z *sizedZone) Bounds { return p.boundsOf(z.setName(), Bounds{}) }
 	maximums := p.spread(most, zones, func(z *sizedZone) int32 { return existing(z).Max })
 	// Only a set with room below its maximum can take a part of the minimum's remainder.
 	minimums := p.spread(least, zones, func(z *sizedZone) int32 {

@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"poolkeeper.io/poolkeeper/pkg/annotations"
 	"poolkeeper.io/poolkeeper/pkg/model"
 )
@@ -39,13 +41,12 @@ func (p planner) stillInUse(z shapedZone, dropped []string) []string {
 	}
 	// What someone has put back into the template is theirs.
 	dropped = without(dropped, p.differing(z.spec, z, dropped))
-	machines := p.Spoke.MachinesOf(z.set.Name)
-	if len(machines) < int(z.set.Replicas) {
+	if len(p.Spoke.MachinesOf(z.set.Name)) < int(z.set.Replicas) {
 		return dropped
 	}
 	var inUse []string
 	compared := map[model.ProviderSpec]bool{}
-	for _, m := range slices.Concat(machines, p.Spoke.ReleasedFrom(z.set)) {
+	for _, m := range p.Spoke.WithReleased(z.set) {
 		if !compared[m.ProviderSpec] {
 			compared[m.ProviderSpec], inUse = true, append(inUse, p.differing(m.ProviderSpec, z, dropped)...)
 		}
@@ -65,9 +66,5 @@ func sorted(lists ...[]string) []string {
 }
 
 func without(names, others []string) []string {
-	others = sorted(others)
-	return slices.DeleteFunc(slices.Clone(names), func(name string) bool {
-		_, found := slices.BinarySearch(others, name)
-		return found
-	})
+	return slices.DeleteFunc(slices.Clone(names), sets.New(others...).Has)
 }

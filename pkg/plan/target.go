@@ -43,17 +43,22 @@ func (p planner) targets(zones []shapedZone, left []leftover, members []capacity
 	}
 	var present, surplus int32
 	var records []annotations.RebalanceRecord
+	// A set that has only just joined the pool is no sign that a fixed size was lowered.
+	var inStatus int32
 	for _, set := range members {
-		record := rebalanceOf(set.MachineSet)
-		present, surplus = present+min(set.Size(), annotations.MaxReplicas), surplus+record.Surplus
+		record, size := rebalanceOf(set.MachineSet), min(set.Size(), annotations.MaxReplicas)
+		present, surplus = present+size, surplus+record.Surplus
 		if record.Total > 0 {
 			records = append(records, record)
+		}
+		if p.InStatus(set.MachineSet) {
+			inStatus += size
 		}
 	}
 
 	t.earlier = present
 	if p.Pool.Spec.Replicas != nil {
-		t.need, t.earlier = int32(*p.Pool.Spec.Replicas), p.earlierReplicas(members, records)
+		t.need, t.earlier = int32(*p.Pool.Spec.Replicas), atMostRecorded(inStatus, records)
 		return t
 	}
 
@@ -74,17 +79,6 @@ func (p planner) targets(zones []shapedZone, left []leftover, members []capacity
 		t.sizes = t.toppedUp(zones, left)
 	}
 	return t
-}
-
-// earlierReplicas errs on the low side. A set that has only just joined the pool is no sign that its size was lowered.
-func (p planner) earlierReplicas(members []capacity.Set, records []annotations.RebalanceRecord) int32 {
-	var earlier int32
-	for _, set := range members {
-		if p.InStatus(set.MachineSet) {
-			earlier += min(set.Size(), annotations.MaxReplicas)
-		}
-	}
-	return atMostRecorded(earlier, records)
 }
 
 func atMostRecorded(total int32, records []annotations.RebalanceRecord) int32 {

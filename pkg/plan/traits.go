@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -42,9 +43,7 @@ func (p planner) followTraits(want, set *model.MachineSet) {
 	}
 	is := p.layout.Generator.Traits(want.ProviderSpec)
 	if is.Size != was.Size {
-		for _, key := range sizeAnnotations() {
-			delete(want.Annotations, key)
-		}
+		maps.DeleteFunc(want.Annotations, func(key, _ string) bool { return slices.Contains(sizeAnnotations(), key) })
 	}
 	if is.Architecture != "" && is.Architecture != labelled &&
 		(is.Size != was.Size || p.isSurely(set, is.Architecture)) {

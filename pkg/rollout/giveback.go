@@ -59,9 +59,8 @@ func (r *Rollout) makeRoom(set *model.MachineSet, released []*model.Machine) {
 func (r *Rollout) giveBack(set *model.MachineSet, released []*model.Machine, budget *capacity.Budget) {
 	machines := r.Spoke.MachinesOf(set.Name)
 	excess := max(0, len(machines)+len(released)-int(roomFor(set, released)))
-	goesAnyway := func(m *model.Machine) bool { return m.MarkedByOther || m.ErrorReason != "" || m.ErrorMessage != "" }
 	slices.SortStableFunc(machines, func(a, b *model.Machine) int {
-		return cmp.Or(order.TrueFirst(goesAnyway(a), goesAnyway(b)), order.TrueFirst(a.Node == "", b.Node == ""),
+		return cmp.Or(order.TrueFirst(a.GoesFirst(), b.GoesFirst()), order.TrueFirst(a.Node == "", b.Node == ""),
 			b.Created.Compare(a.Created))
 	})
 	var changes []model.Change

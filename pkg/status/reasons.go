@@ -1,7 +1,6 @@
 package status
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -13,61 +12,44 @@ import (
 
 const maxMessageBytes = 2000
 
-// reasonsOf lists the reasons that a condition reports, the weightiest first.
-func reasonsOf(conditionType string) []problem.Reason {
-	switch conditionType {
-	case model.UnsupportedConfiguration:
-		return []problem.Reason{
+// byCondition sorts problems under the condition that reports them, the weightiest first.
+// Synced gets those that no list has, so that no problem can go unreported.
+func byCondition(problems []*problem.Problem) map[string][]*problem.Problem {
+	if len(problems) == 0 {
+		return nil
+	}
+	sorted, rest := map[string][]*problem.Problem{}, slices.Clone(problems)
+	for conditionType, reasons := range map[string][]problem.Reason{
+		model.UnsupportedConfiguration: {
 			problem.InvalidPool, problem.SecurityGroupOptionConflict, problem.TooManyReplicas,
-			problem.TooManyPlacements,
-			problem.NameTooLong, problem.UnsupportedPlatform,
-		}
-	case model.NotEnoughReplicas:
-		return []problem.Reason{problem.MinReplicasTooSmall}
-	case model.MachineSetsGenerated:
-		return []problem.Reason{problem.CloudLookupFailed, problem.InstanceTypeNotOffered, problem.ArchitectureMismatch,
-			problem.GenerationFailed}
-	case model.InvalidSubnets:
-		return []problem.Reason{problem.SubnetsNotFound, problem.MoreThanOneSubnetForZone,
-			problem.NoSubnetForAvailabilityZone, problem.SubnetInAnotherVPC}
-	default:
-		return []problem.Reason{
+			problem.TooManyPlacements, problem.NameTooLong, problem.UnsupportedPlatform,
+		},
+		model.NotEnoughReplicas: {problem.MinReplicasTooSmall},
+		model.MachineSetsGenerated: {
+			problem.CloudLookupFailed, problem.InstanceTypeNotOffered, problem.ArchitectureMismatch,
+			problem.GenerationFailed,
+		},
+		model.InvalidSubnets: {
+			problem.SubnetsNotFound, problem.MoreThanOneSubnetForZone, problem.NoSubnetForAvailabilityZone,
+			problem.SubnetInAnotherVPC,
+		},
+		model.Synced: {
 			problem.LastWorkers, problem.SubnetMismatch, problem.NameConflict, problem.DuplicateMachineSets,
 			problem.ManagedElsewhere, problem.PinnedImageReplaced,
 			problem.MachineSetSyncFailed, problem.AutoscalerSyncFailed, problem.ClusterAutoscalerSyncFailed,
+		},
+	} {
+		for _, reason := range reasons {
+			rest = slices.DeleteFunc(rest, func(p *problem.Problem) bool {
+				if p.Reason == reason {
+					sorted[conditionType] = append(sorted[conditionType], p)
+				}
+				return p.Reason == reason
+			})
 		}
 	}
-}
-
-// blockingConditions are those whose problems leave it unknown what the spoke should have.
-func blockingConditions() []string {
-	return []string{
-		model.UnsupportedConfiguration, model.NotEnoughReplicas, model.MachineSetsGenerated, model.InvalidSubnets,
-	}
-}
-
-// conditionOf gives Synced for a reason that no list has, so that no problem can go unreported.
-func conditionOf(reason problem.Reason) string {
-	for _, conditionType := range blockingConditions() {
-		if slices.Contains(reasonsOf(conditionType), reason) {
-			return conditionType
-		}
-	}
-	return model.Synced
-}
-
-// about returns the problems that the conditions report, the weightiest first.
-func about(problems []*problem.Problem, conditionTypes ...string) []*problem.Problem {
-	var found []*problem.Problem
-	for _, conditionType := range conditionTypes {
-		own := slices.DeleteFunc(slices.Clone(problems),
-			func(p *problem.Problem) bool { return conditionOf(p.Reason) != conditionType })
-		// The index of an unlisted reason is -1, which sorts last when unsigned.
-		rank := func(p *problem.Problem) uint { return uint(slices.Index(reasonsOf(conditionType), p.Reason)) }
-		slices.SortStableFunc(own, func(a, b *problem.Problem) int { return cmp.Compare(rank(a), rank(b)) })
-		found = append(found, own...)
-	}
-	return found
+	sorted[model.Synced] = append(sorted[model.Synced], rest...)
+	return sorted
 }
 
 // describe names all the problems, as far as there is room, and then each remedy once.

@@ -18,7 +18,6 @@ import (
 	"poolkeeper.io/poolkeeper/pkg/model"
 	"poolkeeper.io/poolkeeper/pkg/plan"
 	"poolkeeper.io/poolkeeper/pkg/problem"
-	"poolkeeper.io/poolkeeper/pkg/providers"
 	"poolkeeper.io/poolkeeper/pkg/util/phrase"
 )
 
@@ -114,26 +113,18 @@ func Reached(f Findings, now time.Time) hivev1.MachinePoolStatus {
 	b := newBuilder(f.After.Pool, now)
 	b.set(model.ClusterReachable, corev1.ConditionTrue, "Connected",
 		"The cluster's API server answers, and is being watched.")
-	o := outcome{
-		Plan: f.Plan, problems: slices.Concat(f.Plan.Problems, f.Failures),
-		deleting: b.pool.DeletionTimestamp != nil, can: providers.CapabilitiesOf(b.pool),
-	}
-	b.setUnsupportedConfiguration(o)
-	b.setNotEnoughReplicas(o)
-	b.setInvalidSubnets(o)
-	b.setMachineSetsGenerated(o)
-	b.setSynced(o)
-	b.setUpToDate(o)
+	b.setProblems(f.Plan, f.Failures)
+	b.setUpToDate(f.Plan)
 	for _, c := range []hivev1.Condition{f.Health.Ready, f.Health.Progressing} {
 		b.set(c.Type, c.Status, problem.Reason(c.Reason), c.Message)
 	}
 	b.setWhile(f.Health.ScalingFromZero, model.ScalingFromZero, health.MachinesJoining,
 		"The pool was scaled to zero, and awaits its first ready Machine.")
-	b.setFallbackInUse(o)
+	b.setFallbackInUse(f.Plan)
 	b.setTurn(f, now)
 	b.setSets(f.Plan, f.After.Spoke)
 	f.Ownership.StoreIn(&b.status)
-	if !o.Pending && !o.AwaitsPreflight { // Until then, Synced can be that of an older spec.
+	if !f.Plan.Pending && !f.Plan.AwaitsPreflight { // Until then, Synced can be that of an older spec.
 		b.setObservedGeneration()
 	}
 	return b.finish()
