@@ -17,6 +17,7 @@ const (
 	FallbackTypes  = Prefix + "fallback-types"
 	Grace          = Prefix + "registration-grace"
 	MaxSurge       = Prefix + "max-surge"
+	ReplaceBefore  = Prefix + "replace-before"
 	RolloutOrder   = Prefix + "rollout-order"
 	RolloutWindow  = Prefix + "rollout-window"
 	SyncMachines   = Prefix + "sync-machines"

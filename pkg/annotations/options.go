@@ -32,6 +32,10 @@ type Options struct {
 	Grace        time.Duration
 	Window       Window
 	RolloutOrder int32
+	// NeverReplaces is true for the MaxSurge "never", which also outranks a default.
+	NeverReplaces bool
+	// ReplaceBefore is cut to the second, as the time of a Machine's creation is. It is zero when it is not set.
+	ReplaceBefore time.Time
 
 	// Invalid holds a Problem for each annotation of ours with a bad value or a bad key.
 	Invalid []*problem.Problem
@@ -69,9 +73,14 @@ func (o *Options) ofPool() map[string]reader {
 			return unless(o.Orphan || value == "Delete", "Delete or Orphan")
 		},
 		MaxSurge: func(value string) string {
-			o.MaxSurge = ReadSurge(value)
-			return unless(o.MaxSurge != nil,
-				"a whole number from 0 to "+strconv.Itoa(MaxReplicas)+", or a percentage such as 25%")
+			o.MaxSurge, o.NeverReplaces = ReadSurge(value), value == "never"
+			return unless(o.MaxSurge != nil || o.NeverReplaces,
+				"a whole number from 0 to "+strconv.Itoa(MaxReplicas)+", a percentage such as 25%, or never")
+		},
+		ReplaceBefore: func(value string) string {
+			at, err := time.Parse(time.RFC3339, value)
+			o.ReplaceBefore = at.Truncate(time.Second)
+			return unless(err == nil, "an RFC 3339 time such as 2026-01-31T09:00:00Z")
 		},
 		RolloutWindow: func(value string) string {
 			var err error

@@ -68,3 +68,13 @@ func parseWindow(value string) (cron.Schedule, error) {
 	}
 	return window, nil
 }
+
+// MayReplace tells whether the pool itself asks for Machines to be replaced.
+func (o Options) MayReplace() bool {
+	return o.MaxSurge != nil || (!o.ReplaceBefore.IsZero() && !o.NeverReplaces)
+}
+
+// Requests tells whether ReplaceBefore asks by now for a Machine of that time to be replaced.
+func (o Options) Requests(created, now time.Time) bool {
+	return created.Before(o.ReplaceBefore) && !now.Before(o.ReplaceBefore)
+}

@@ -36,9 +36,6 @@ const (
 	MachinesJoining = "MachinesJoining"
 	RollingOut      = "RollingOut"
 	RolloutHalted   = "RolloutHalted"
-	RolloutPaused   = "RolloutPaused"
-	OutsideWindow   = "OutsideWindow"
-	AwaitingTurn    = "AwaitingTurn"
 	Steady          = "Steady"
 )
 

@@ -21,7 +21,7 @@ type Reported struct {
 	// ProgressBegan is when Progressing last changed its status, and ProgressChanged when anything of it did.
 	ProgressBegan, ProgressChanged time.Time
 
-	ScalingFromZero, HasTurn, SubnetsInvalid, NameTooLong bool
+	ScalingFromZero, SubnetsInvalid, NameTooLong bool
 }
 
 // ReportedIn decodes a pool's status.
@@ -39,7 +39,7 @@ func ReportedIn(status hivev1.MachinePoolStatus) Reported {
 		ProgressBegan: progress.LastTransitionTime.Time, ProgressChanged: progress.LastProbeTime.Time,
 		// A migration: format 1 said so only at the start of Progressing's message.
 		ScalingFromZero: holds(ScalingFromZero) || strings.HasPrefix(progress.Message, "Rising from zero: "),
-		HasTurn:         holds(RolloutTurn), SubnetsInvalid: holds(InvalidSubnets),
-		NameTooLong: find(UnsupportedConfiguration).Reason == string(problem.NameTooLong),
+		SubnetsInvalid:  holds(InvalidSubnets),
+		NameTooLong:     find(UnsupportedConfiguration).Reason == string(problem.NameTooLong),
 	}
 }

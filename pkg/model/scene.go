@@ -31,8 +31,7 @@ type Scene struct {
 	Now                time.Time
 	RegistrationGrace  time.Duration
 	ProtectLastWorkers bool
-	// LimitsRollouts is true when a rollout needs a turn.
-	LimitsRollouts bool
+	Turn               Turn
 }
 
 // Grace is how long one of the pool's Machines may take to join, or to drain.

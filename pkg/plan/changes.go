@@ -136,6 +136,8 @@ func (p planner) why(z budgetedZone, want *model.MachineSet) string {
 		return whyLabelsAndTaints
 	case want.Annotations[annotations.Rebalance] != z.set.Annotations[annotations.Rebalance]:
 		return "the set records whether Machines are moving between zones"
+	case want.Annotations[annotations.Revision] != z.set.Annotations[annotations.Revision]:
+		return "the set records which version of the pool it follows"
 	default:
 		return whyLocated
 	}
@@ -169,6 +171,9 @@ func (p planner) located(set *model.MachineSet, location model.Location) *model.
 		delete(want.Labels, model.LabelSubnet)
 	}
 	want.Annotate(location.Annotations)
+	if !p.Turn.IsPreview {
+		want.Annotate(map[string]string{annotations.Revision: p.Turn.Record})
+	}
 	return want
 }
 

@@ -26,15 +26,15 @@ func Merged(pool *hivev1.MachinePool, has model.LabelsAndTaints) model.LabelsAnd
 	}
 }
 
-// templateLabelsAndTaints returns those that a set is to have. In a braked pool, one that exists keeps its own.
+// templateLabelsAndTaints returns those that a set is to have. One that exists may have to keep its own.
 func (p planner) templateLabelsAndTaints(set *model.MachineSet) model.LabelsAndTaints {
-	if p.braked() && p.Spoke.Sets[set.Name] != nil {
+	if p.keepsTemplates() && p.Spoke.Sets[set.Name] != nil {
 		return set.LabelsAndTaints
 	}
 	return Merged(p.Pool, set.LabelsAndTaints)
 }
 
-func (p planner) syncsMachines() bool { return p.options.SyncMachines && !p.braked() }
+func (p planner) syncsMachines() bool { return p.options.SyncMachines && !p.keepsTemplates() }
 
 // synced is Merged for a running Machine or its Node, which may be nil. Where a taint is withheld, the taints with
 // its key stay as they are, so that a change of effect opens the Node to nobody.
@@ -155,7 +155,7 @@ func (p planner) keepMachines(
 			continue
 		}
 		want.Released = nil // Someone may have put it back by hand.
-		if spec, differs := patched[machine]; differs && p.patchesMachines() && !p.braked() {
+		if spec, differs := patched[machine]; differs && p.patchesMachines() && !p.keepsTemplates() {
 			want.ProviderSpec, why = spec, "these fields reach a running instance, so it need not be replaced"
 		}
 		switch {

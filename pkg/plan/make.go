@@ -9,6 +9,7 @@ import (
 	"poolkeeper.io/poolkeeper/pkg/model"
 	"poolkeeper.io/poolkeeper/pkg/problem"
 	"poolkeeper.io/poolkeeper/pkg/rollout"
+	"poolkeeper.io/poolkeeper/pkg/stages"
 	"poolkeeper.io/poolkeeper/pkg/util/order"
 )
 
@@ -64,13 +65,15 @@ func Make(scene model.Scene, given model.Layout) Plan {
 			planned.Sets = append(planned.Sets, Set{Name: z.Name, Site: z.Site, Role: Held, InStatus: true, Lost: true})
 		}
 	}
-	planned.Zones, planned.AwaitsPreflight, planned.braked = given.Zones, awaitsPreflight, p.braked()
+	planned.Zones, planned.AwaitsPreflight, planned.keepsTemplates = given.Zones, awaitsPreflight, p.keepsTemplates()
+	planned.Effect, planned.Rolls = p.effectOf(planned), p.policy.Surge != nil
+	planned.WantsTurn = p.wantsTurn(planned.Drift)
 	return planned
 }
 
 // Refuse returns the plan that changes nothing because of the problems, except that no Machine is left without a set.
 func Refuse(scene model.Scene, problems []*problem.Problem) Plan {
-	refusal := Plan{Problems: problems, Refused: true}
+	refusal := Plan{Problems: problems, Refused: true, Effect: stages.Effect{Refused: true}}
 	for _, set := range scene.Owned() {
 		refusal.Sets = append(refusal.Sets, Set{Name: set.Name, Role: Held, InStatus: scene.InStatus(set)})
 		refusal.Machines.Before += machinesIn(scene.Spoke, set)

@@ -55,7 +55,7 @@ func (p Plan) Ownership(after model.Scene) Ownership {
 		listed.Taints = append(listed.Taints, identify(taint))
 	}
 
-	if p.braked {
+	if p.keepsTemplates {
 		return listed.Union(recorded)
 	}
 

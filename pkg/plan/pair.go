@@ -95,7 +95,7 @@ func (p planner) pairOwned(
 		return original, hold, cmp.Or(at.Problem, location.Problem)
 	case len(inSubnet) > 0:
 		return p.Original(inSubnet, p.layout.Locations), update, nil
-	case p.options.Override:
+	case p.options.Override, p.Turn.Held: // The annotation may be a part of the change that waits.
 		return original, move, nil
 	default:
 		return original, hold, problem.New(problem.SubnetMismatch,

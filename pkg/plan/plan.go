@@ -9,6 +9,7 @@ import (
 	"poolkeeper.io/poolkeeper/pkg/model"
 	"poolkeeper.io/poolkeeper/pkg/problem"
 	"poolkeeper.io/poolkeeper/pkg/rollout"
+	"poolkeeper.io/poolkeeper/pkg/stages"
 )
 
 // Role is what a MachineSet is to its pool.
@@ -59,8 +60,13 @@ type Plan struct {
 	Pending bool
 	// AwaitsPreflight is true when a set is not created or changed until a check has ended. The rest goes ahead.
 	AwaitsPreflight bool
-	// braked is true when the pool's labels and taints are kept from the sets that exist.
-	braked bool
+	// keepsTemplates is true when the pool's labels and taints are kept from the sets that exist.
+	keepsTemplates bool
+	// Effect is what the plan does to existing templates and running Machines. Rolls is true if outdated ones are to
+	// be replaced, and WantsTurn if that waits only for the pool's turn.
+	Effect           stages.Effect
+	Rolls, WantsTurn bool
+
 	// Drift is nil when providerSpecs could not be compared with the pool.
 	Drift *Drift
 
@@ -137,6 +143,9 @@ func (p Plan) Health(after model.Scene) health.Input {
 	}
 	if p.Drift != nil {
 		in.Rollout = p.Drift.Rollout
+	}
+	if turn := after.Turn; turn.Held && !turn.Undecided && in.Rollout.Stall != health.RolloutHalted {
+		in.Rollout.Progress, in.Rollout.Stall, in.Rollout.Stalled = "", turn.Wait.Reason, turn.Wait.Message
 	}
 	return in
 }

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"poolkeeper.io/poolkeeper/pkg/annotations"
-	"poolkeeper.io/poolkeeper/pkg/health"
 	"poolkeeper.io/poolkeeper/pkg/model"
 	"poolkeeper.io/poolkeeper/pkg/rollout"
 )
@@ -12,19 +11,30 @@ import (
 // rolloutPolicy says what the pool's rollout may do.
 func (p planner) rolloutPolicy() rollout.Policy {
 	policy := rollout.Policy{Surge: p.options.MaxSurge, Window: p.options.Window}
+	if policy.Surge == nil && p.options.MayReplace() && slices.ContainsFunc(p.Owned(), p.hasRequested) {
+		policy.Surge = &annotations.SurgeLimit{Count: 1}
+	}
 	switch {
 	case p.braked():
-		policy.Hold.Reason = health.RolloutPaused
+		policy.Hold.Reason = model.RolloutPaused
 		policy.Hold.Message = "The rollout waits until the annotation that UnsupportedConfiguration names is corrected."
 		surging := slices.ContainsFunc(p.Owned(), func(set *model.MachineSet) bool { return set.Surge() > 0 })
 		if surging || len(p.Released()) > 0 { // The steps end even if max-surge is what cannot be read.
 			policy.Surge = &annotations.SurgeLimit{}
 		}
-	case p.LimitsRollouts && !model.ReportedIn(p.Pool.Status).HasTurn:
-		policy.Hold.Reason = health.AwaitingTurn
-		policy.Hold.Message = "The rollout waits for a turn; `poolkeeper status -A` shows which pools hold one."
+	case p.Turn.Wait != model.Wait{}:
+		policy.Hold = rollout.Stall(p.Turn.Wait)
+	case p.Turn.Paused:
+		policy.Hold.Reason = model.RolloutPaused
+		policy.Hold.Message = "The RolloutPolicy is paused; run `poolkeeper rollout resume` to go on."
 	}
 	return policy
+}
+
+func (p planner) requests(m *model.Machine) bool { return p.options.Requests(m.Created, p.Now) }
+
+func (p planner) hasRequested(set *model.MachineSet) bool {
+	return slices.ContainsFunc(slices.Concat(p.Spoke.MachinesOf(set.Name), p.Spoke.ReleasedFrom(set)), p.requests)
 }
 
 // observeRollout hands the zones to the package rollout. A set that is not the pool's, and stays so, takes no part.
@@ -54,7 +64,7 @@ func (p planner) observeRollout(shaped []shapedZone) (zones []budgetedZone, _ *r
 	}
 	return zones, rollout.Observe(rollout.Input{
 		Scene: p.Scene, Policy: p.policy, InDoubt: p.layout.inDoubt(), Guessed: p.layout.certainty == guessed,
-		SparesWorkers: p.sparesWorkers, FallsBack: len(p.options.FallbackTypes) > 0,
+		SparesWorkers: p.sparesWorkers, FallsBack: len(p.options.FallbackTypes) > 0, Requests: p.requests,
 		HasOwnType: func(m *model.Machine) bool { return p.typeOf(m.ProviderSpec) == p.layout.InstanceType.Wanted },
 	}, sets)
 }

@@ -121,7 +121,9 @@ func TestRolloutDoesNotStart(t *testing.T) {
 	for mention, arrange := range map[string]func(w *world){
 		"max-surge": func(w *world) { delete(w.Pool.Annotations, annotations.MaxSurge) },
 		"paused":    func(w *world) { w.Pool.Annotations[annotations.MaxSurge] = "0" },
-		"turn":      func(w *world) { w.LimitsRollouts = true },
+		"turn": func(w *world) {
+			w.Turn.Wait = model.Wait{Reason: model.AwaitingTurn, Message: "It waits for a turn."}
+		},
 		"2030-03-02T01:00:00Z": func(w *world) {
 			w.Pool.Annotations[annotations.RolloutWindow] = "CRON_TZ=Europe/Berlin * 2 * * *"
 		},

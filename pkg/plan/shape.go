@@ -71,10 +71,13 @@ func (p planner) shapeZone(sized sizedZone) (shapedZone, model.Preflight) {
 	}
 
 	var verdict model.Preflight
-	if proposed != z.spec && (z.action == create || (p.options.Override && !z.held())) {
-		verdict = p.preflight(z.Placement, z.spec, proposed)
+	if proposed != z.spec && (z.action == create || z.action == move || (p.options.Override && !z.held())) {
+		withheld := p.withholds(z.action)
+		if !withheld {
+			verdict = p.preflight(z.Placement, z.spec, proposed)
+		}
 		switch {
-		case verdict.Problem == nil && !verdict.Pending:
+		case !withheld && verdict.Problem == nil && !verdict.Pending:
 			z.spec, z.note = proposed, verdict.Note
 		case z.action == create:
 			z.action = hold

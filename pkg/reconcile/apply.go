@@ -41,7 +41,7 @@ func (r *Runner) apply(ctx context.Context, m *Memory, seen observation, planned
 		defer r.shrinks.unlock(scene.InfraID())
 	}
 	done := m.writes.Apply(ctx, apply.Request{
-		Scene: scene, Changes: planned.Changes, Writer: seen.writer, Live: r.Live, Wake: r.waker(scene.Pool),
+		Scene: seen.onHub, Changes: planned.Changes, Writer: seen.writer, Live: r.Live, Wake: r.waker(scene.Pool),
 	})
 	r.announceChanges(ctx, scene.Pool, slices.Concat(done.MadeEarlier, done.Made))
 

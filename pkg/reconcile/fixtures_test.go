@@ -16,6 +16,7 @@ import (
 	"poolkeeper.io/poolkeeper/pkg/problem"
 	"poolkeeper.io/poolkeeper/pkg/reconcile"
 	"poolkeeper.io/poolkeeper/pkg/spoke"
+	"poolkeeper.io/poolkeeper/pkg/stages"
 	"poolkeeper.io/poolkeeper/test/pooltest"
 )
 
@@ -56,7 +57,10 @@ func inWorld(t *testing.T, test func(*testing.T, *world)) {
 			Hub:     w, Spokes: w, PromptReports: rate.NewLimiter(rate.Inf, 0),
 			Contested: func(context.Context, *hivev1.ClusterDeployment) *problem.Problem { return nil },
 			Wake:      func(types.NamespacedName) {},
-			Urgent:    func(types.NamespacedName) bool { return false },
+			Permit: func(context.Context, *hivev1.MachinePool, *hivev1.ClusterDeployment) stages.Permit {
+				return stages.Permit{}
+			},
+			Urgent: func(types.NamespacedName) bool { return false },
 		}
 		test(t, w)
 	})

@@ -25,6 +25,8 @@ type Memory struct {
 	written *hivev1.MachinePool
 	// terminating is true once the hub has said that the pool goes with its namespace or a CRD.
 	terminating bool
+	// replaces is true if the pool had a surge in the last pass, if only the policy's.
+	replaces bool
 	// launchingSince is since when each of those sets lacks Machines.
 	launchingSince map[setSize]time.Time
 	// pendingSince is since when the layout lacks an answer, and overtakenSince since when each plan has been dropped.

@@ -75,8 +75,9 @@ func (r *Runner) precheckConfirmed(
 
 // observation is a spoke that can be seen.
 type observation struct {
-	scene  model.Scene
-	writer spoke.Writer
+	// scene is what is planned. It differs from onHub while changes are staged.
+	scene, onHub model.Scene
+	writer       spoke.Writer
 	// shrinks counts the cluster's shrinks that had ended before it.
 	shrinks int
 	// again is when the scene changes with no event, or zero.
@@ -92,7 +93,7 @@ func (r *Runner) observe(
 	if target.Unreadable != "" {
 		seen.again = time.Now().Add(backoff.Jitter(secretRetry))
 	}
-	_, rollsOut := pool.Annotations[annotations.MaxSurge]
+	rollsOut := m.replaces || pool.Annotations[annotations.MaxSurge] != ""
 	view := r.Spokes.Observe(spoke.Member{
 		Pool: key, Name: pool.Spec.Name, Cluster: cluster.Name,
 		Autoscales: pool.Spec.Autoscaling != nil, ReadsRules: rollsOut, Urgent: r.Urgent(key),
@@ -106,9 +107,8 @@ func (r *Runner) observe(
 	if obstacle != nil {
 		return seen, &ending{obstacle: obstacle, err: obstacle}
 	}
-	scene.LimitsRollouts = r.TurnOffered != nil
 	scene.Launching, seen.again = m.launching(scene)
-	seen.scene, seen.writer = scene, view.Writer
+	seen.scene, seen.onHub, seen.writer = scene, scene, view.Writer
 	return seen, nil
 }
 

@@ -10,12 +10,14 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"poolkeeper.io/poolkeeper/pkg/annotations"
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
 	"poolkeeper.io/poolkeeper/pkg/health"
 	"poolkeeper.io/poolkeeper/pkg/hub"
 	"poolkeeper.io/poolkeeper/pkg/model"
 	"poolkeeper.io/poolkeeper/pkg/plan"
 	"poolkeeper.io/poolkeeper/pkg/problem"
+	"poolkeeper.io/poolkeeper/pkg/stages"
 	"poolkeeper.io/poolkeeper/pkg/status"
 	"poolkeeper.io/poolkeeper/pkg/util/order"
 )
@@ -36,8 +38,7 @@ func (r *Runner) conclude(
 	default:
 		end.findings = &status.Findings{
 			After: done.after, Plan: planned.Plan, Failures: done.Failures, Ownership: m.unsaved,
-			Health:      m.judge(planned.Plan, done.after),
-			TurnOffered: r.TurnOffered != nil && r.TurnOffered(client.ObjectKeyFromObject(pool)), Soak: r.RolloutSoak,
+			Health: m.judge(planned.Plan, done.after),
 		}
 		end.urgency = urgencyOf(pool.Status, *end.findings, done.Made)
 	}
@@ -72,14 +73,15 @@ func (r *Runner) report(
 		m.overtakenSince = time.Time{}
 	}
 
-	pool, again, err := r.reportStatus(ctx, m, pool, end)
+	pool, again, err := r.reportStatus(ctx, m, pool, cluster, end)
 	if err = errors.Join(end.err, err); err == nil && !overtaken {
 		err = r.annotate(ctx, m, pool, cluster, end.zones) // Last, so that a refusal holds up nothing.
 	}
 	if isConflict(err) {
 		err = nil
 	}
-	return order.Earliest(end.again, again), err
+	requestAt := order.IfAfter(annotations.ReadOptions(pool.Annotations).ReplaceBefore, time.Now())
+	return order.Earliest(end.again, again, requestAt), err
 }
 
 // awaitHubCache ends a pass that the hub overtook. It is silent unless the cache stays behind.
@@ -98,7 +100,7 @@ func (m *Memory) awaitHubCache(again, now time.Time) ending {
 // reportStatus writes the status once it is due. It returns the pool as it then is, and when the status is due,
 // or changes with no event.
 func (r *Runner) reportStatus(
-	ctx context.Context, m *Memory, pool *hivev1.MachinePool, end ending,
+	ctx context.Context, m *Memory, pool *hivev1.MachinePool, cluster *hivev1.ClusterDeployment, end ending,
 ) (_ *hivev1.MachinePool, again time.Time, err error) {
 	var next hivev1.MachinePoolStatus
 	var problems []*problem.Problem
@@ -106,10 +108,12 @@ func (r *Runner) reportStatus(
 	switch f := end.findings; {
 	case end.obstacle != nil:
 		next, again = status.Unreached(m.withUnsaved(pool), end.obstacle, r.UnreachableGrace, now)
+		status.UnseenTurn(&next, pool, cluster, end.obstacle, r.Permit(ctx, pool, cluster), now)
 		problems, m.machines = []*problem.Problem{end.obstacle}, nil
 	case f != nil:
 		next = status.Reached(*f, now)
-		again = order.Earliest(f.Health.Expires, order.IfAfter(status.SoakEnds(next, r.RolloutSoak), now))
+		again = order.Earliest(f.Health.Expires,
+			order.IfAfter(stages.StandingOf(next).SoakEnds(f.After.Turn.Soak), now))
 		problems = slices.Concat(f.Plan.Problems, f.Failures, f.Plan.Warnings)
 	default:
 		return pool, again, nil

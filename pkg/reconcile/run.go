@@ -14,6 +14,7 @@ import (
 	"poolkeeper.io/poolkeeper/pkg/hub"
 	"poolkeeper.io/poolkeeper/pkg/problem"
 	"poolkeeper.io/poolkeeper/pkg/spoke"
+	"poolkeeper.io/poolkeeper/pkg/stages"
 	"poolkeeper.io/poolkeeper/pkg/status"
 )
 
@@ -42,10 +43,8 @@ type Runner struct {
 	PromptReports *rate.Limiter
 
 	UnreachableGrace time.Duration
-	// TurnOffered, if set, makes each rollout wait for a turn, and tells whether a pool may take one.
-	// The pool keeps it until it has been up to date and Ready for RolloutSoak.
-	TurnOffered func(pool types.NamespacedName) bool
-	RolloutSoak time.Duration
+	// Permit says what the stages let a pool do. The cluster may be nil.
+	Permit func(context.Context, *hivev1.MachinePool, *hivev1.ClusterDeployment) stages.Permit
 
 	shrinks shrinkLocks
 	backlog reportBacklog
@@ -66,6 +65,7 @@ func (r *Runner) Run(
 	if stop != nil {
 		return r.report(ctx, m, pool, cluster, *stop)
 	}
+	seen = r.stage(ctx, m, seen)
 	resolved := r.Resolve(ctx, seen.scene, &m.Lookups)
 	planned := r.plan(m, seen.scene, resolved)
 	done := r.apply(ctx, m, seen, planned)

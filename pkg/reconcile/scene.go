@@ -8,12 +8,12 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
-	"poolkeeper.io/poolkeeper/pkg/health"
 	"poolkeeper.io/poolkeeper/pkg/hub"
 	"poolkeeper.io/poolkeeper/pkg/model"
 	"poolkeeper.io/poolkeeper/pkg/plan"
 	"poolkeeper.io/poolkeeper/pkg/problem"
 	"poolkeeper.io/poolkeeper/pkg/providers"
+	"poolkeeper.io/poolkeeper/pkg/stages"
 )
 
 // scene is the one door to a plan: the controller and the commands all get theirs here.
@@ -25,8 +25,7 @@ func (p Planner) scene(
 	scene := model.Scene{
 		Pool: pool, Cluster: cluster, Spoke: snapshot,
 		Now: time.Now(), RegistrationGrace: p.RegistrationGrace, ProtectLastWorkers: p.ProtectLastWorkers,
-		// A command does not know whether there is a limit, but a pool that waits for a turn says so.
-		LimitsRollouts: hivev1.FindCondition(pool.Status.Conditions, model.Progressing).Reason == health.AwaitingTurn,
+		Turn: storedTurn(pool),
 	}
 	var err error
 	if scene.OtherOwners, err = hub.OtherOwners(ctx, p.Reader, scene); err != nil {
@@ -39,6 +38,15 @@ func (p Planner) scene(
 		return scene, hub.ReadProblem(err)
 	}
 	return scene, checkWorkerPool(scene.WorkerPool, scene.Cluster)
+}
+
+// storedTurn is for a command, which does not know the controller's flags. A pool that waits for a turn says so.
+func storedTurn(pool *hivev1.MachinePool) model.Turn {
+	turn, progress := model.Turn{IsPreview: true}, hivev1.FindCondition(pool.Status.Conditions, model.Progressing)
+	if stages.StandingOf(pool.Status).Phase.Waits() || progress.Reason == model.AwaitingTurn {
+		turn.Wait = model.Wait{Reason: model.AwaitingTurn, Message: "The rollout waits for its turn."}
+	}
+	return turn
 }
 
 // inheritsFromWorkers tells a pool that is about to get its first set.

@@ -40,7 +40,8 @@ func TestATaintThatRepelsPodsWaitsForAnotherPoolsShrink(t *testing.T) {
 			LabelsAndTaints: model.LabelsAndTaints{Taints: []corev1.Taint{{Key: "k", Effect: effect}}},
 		}
 		planned := plan.Plan{Changes: []model.Change{{Before: &model.Machine{}, After: tainted}}}
-		done := r.apply(t.Context(), &Memory{}, observation{scene: scene, writer: refusing{}}, decision{Plan: planned})
+		done := r.apply(t.Context(), &Memory{}, observation{onHub: scene, scene: scene, writer: refusing{}},
+			decision{Plan: planned})
 		assert.Equal(t, goesAhead, len(done.Failures) == 1, effect)
 	}
 }

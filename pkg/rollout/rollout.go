@@ -35,6 +35,8 @@ type Input struct {
 	FallsBack bool
 	// HasOwnType tells whether a Machine is of the pool's instance type, and not of a fallback type.
 	HasOwnType func(*model.Machine) bool
+	// Requests tells whether the pool asks for a Machine to be replaced.
+	Requests func(*model.Machine) bool
 }
 
 // Step is how far one set gets in a pass.

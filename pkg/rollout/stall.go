@@ -28,16 +28,16 @@ func (r *Rollout) stall() Stall {
 	switch trouble := r.trouble(); {
 	case trouble != "":
 		return Stall{health.RolloutHalted, trouble}
-	case r.Hold.Reason == health.RolloutPaused:
+	case r.Hold.Reason == model.RolloutPaused:
 		return r.Hold
 	case r.SparesWorkers:
-		return Stall{health.RolloutPaused, "The rollout waits until the cluster has another worker; see Synced."}
+		return Stall{model.RolloutPaused, "The rollout waits until the cluster has another worker; see Synced."}
 	case r.Surge.Pauses():
 		return Stall{
-			health.RolloutPaused, "The rollout is paused; raise " + annotations.MaxSurge + " above 0 to go on.",
+			model.RolloutPaused, "The rollout is paused; raise " + annotations.MaxSurge + " above 0 to go on.",
 		}
 	case !open:
-		return Stall{health.OutsideWindow,
+		return Stall{model.OutsideWindow,
 			"The rollout waits for its window, which next opens at " + opens.UTC().Format(time.RFC3339) + "."}
 	default:
 		return r.Hold

@@ -73,8 +73,12 @@ func (b *builder) setProblems(planned plan.Plan, failures []*problem.Problem) {
 	}
 }
 
-func (b *builder) setUpToDate(planned plan.Plan) {
+func (b *builder) setUpToDate(planned plan.Plan, turn model.Turn) {
 	switch drift := planned.Drift; {
+	case turn.Undecided:
+	case turn.Held:
+		b.set(model.UpToDate, corev1.ConditionFalse, model.ChangePending,
+			"The pool has a change, of which its cluster has nothing yet. Progressing says what that waits for.")
 	case drift == nil && !providers.CapabilitiesOf(b.pool).Generates:
 		b.set(model.UpToDate, corev1.ConditionUnknown, problem.UnsupportedPlatform,
 			"On this platform, the machine that the pool describes is not compared with its sets, "+
@@ -83,7 +87,9 @@ func (b *builder) setUpToDate(planned plan.Plan) {
 	case len(drift.Differences) > 0:
 		remedy := "Annotate the pool " + annotations.Override +
 			"=true to apply this. To keep the sets, make the pool match them in the same edit."
-		if annotations.IsTrue(b.pool.Annotations[annotations.Override]) {
+		if annotations.IsTrue(b.pool.Annotations[annotations.Override]) && turn.Paused {
+			remedy = "The RolloutPolicy is paused; run `poolkeeper rollout resume` to apply this."
+		} else if annotations.IsTrue(b.pool.Annotations[annotations.Override]) {
 			remedy = "Synced says what keeps this from being applied."
 		}
 		b.set(model.UpToDate, corev1.ConditionFalse, "ProviderSpecDiffers",

@@ -30,9 +30,6 @@ type Findings struct {
 	Failures  []*problem.Problem
 	Ownership plan.Ownership
 	Health    health.Verdict
-	// TurnOffered is true when the pool may take a turn to roll out, and Soak how long it keeps one afterwards.
-	TurnOffered bool
-	Soak        time.Duration
 }
 
 // builder edits a copy of a pool's status.
@@ -114,14 +111,14 @@ func Reached(f Findings, now time.Time) hivev1.MachinePoolStatus {
 	b.set(model.ClusterReachable, corev1.ConditionTrue, "Connected",
 		"The cluster's API server answers, and is being watched.")
 	b.setProblems(f.Plan, f.Failures)
-	b.setUpToDate(f.Plan)
+	b.setUpToDate(f.Plan, f.After.Turn)
 	for _, c := range []hivev1.Condition{f.Health.Ready, f.Health.Progressing} {
 		b.set(c.Type, c.Status, problem.Reason(c.Reason), c.Message)
 	}
 	b.setWhile(f.Health.ScalingFromZero, model.ScalingFromZero, health.MachinesJoining,
 		"The pool was scaled to zero, and awaits its first ready Machine.")
 	b.setFallbackInUse(f.Plan)
-	b.setTurn(f, now)
+	b.setTurn(f)
 	b.setSets(f.Plan, f.After.Spoke)
 	f.Ownership.StoreIn(&b.status)
 	if !f.Plan.Pending && !f.Plan.AwaitsPreflight { // Until then, Synced can be that of an older spec.
@@ -142,7 +139,6 @@ func Unreached(
 		synced = corev1.ConditionFalse
 	}
 	b.set(model.Synced, synced, obstacle.Reason, message)
-	b.leaveQueue(obstacle)
 
 	var expires time.Time
 	switch obstacle.Reason {

@@ -12,6 +12,7 @@ import (
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
 	"poolkeeper.io/poolkeeper/pkg/problem"
 	"poolkeeper.io/poolkeeper/pkg/reconcile"
+	"poolkeeper.io/poolkeeper/pkg/stages"
 )
 
 const (
@@ -62,7 +63,10 @@ func (h *history) restart() {
 			RegistrationGrace: grace, ProtectLastWorkers: true,
 		},
 		Hub: h, Live: hubReader{h: h, live: true}, Spokes: h, Wake: c.wake, UnreachableGrace: unreachableGrace,
-		Contested:     func(context.Context, *hivev1.ClusterDeployment) *problem.Problem { return nil },
+		Contested: func(context.Context, *hivev1.ClusterDeployment) *problem.Problem { return nil },
+		Permit: func(context.Context, *hivev1.MachinePool, *hivev1.ClusterDeployment) stages.Permit {
+			return stages.Permit{}
+		},
 		Urgent:        func(types.NamespacedName) bool { return false },
 		PromptReports: rate.NewLimiter(rate.Inf, 0),
 	}

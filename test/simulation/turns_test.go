@@ -1,15 +1,18 @@
 package simulation
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"k8s.io/apimachinery/pkg/types"
 
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
 	"poolkeeper.io/poolkeeper/pkg/model"
@@ -25,8 +28,9 @@ const (
 type fleet struct {
 	*history
 
-	t     *testing.T
-	queue *stages.Queue
+	t         *testing.T
+	decision  stages.Decision
+	decidedAt time.Time
 	// ranked holds the pools by their rollout-order, which is not the order of their names.
 	ranked []*machinePool
 	// reached holds, by rank, when each pool first had a Machine of the new size.
@@ -43,7 +47,7 @@ func newFleet(t *testing.T) *fleet {
 		c.pools[0].edit(func(p *hivev1.MachinePool, _ *shape) {
 			p.Annotations[override] = "true"
 			p.Annotations[maxSurge] = "1"
-			p.Annotations[rolloutOrder] = strconv.Itoa(rank - 10)
+			p.Annotations[rolloutOrder] = strconv.Itoa(rank/turnLimit - 10)
 			if i%2 == 1 {
 				p.Spec.Replicas, p.Spec.Autoscaling = nil,
 					&hivev1.Autoscaling{MinReplicas: 3 * int32(i%4/2), MaxReplicas: 6}
@@ -59,8 +63,30 @@ func newFleet(t *testing.T) *fleet {
 
 func (f *fleet) restart() {
 	f.history.restart()
-	f.queue = stages.NewQueue(turnLimit)
-	f.controller.runner.TurnOffered, f.controller.runner.RolloutSoak = f.queue.Offered, soak
+	f.decision = stages.Decision{}
+	f.decide()
+	f.controller.runner.Permit = func(
+		_ context.Context, p *hivev1.MachinePool, c *hivev1.ClusterDeployment,
+	) stages.Permit {
+		return f.decision.PermitFor(p, c, time.Now())
+	}
+}
+
+func (f *fleet) decide() {
+	var all stages.Fleet
+	now, before := time.Now(), f.decision
+	for _, p := range f.ranked {
+		if read, takesPart := stages.ReadPool(p.cached, p.cachedDeployment, now); takesPart {
+			all.Pools = append(all.Pools, read)
+		}
+	}
+	f.decision = stages.Decide(stages.NewPolicy(nil, stages.Flags{MaxConcurrent: turnLimit, Soak: soak}),
+		before.Ledger, all, now)
+	for _, p := range f.decision.Concerns(before, all, f.decidedAt, now) {
+		namespace, name, _ := strings.Cut(p.Key, "/")
+		f.controller.wake(types.NamespacedName{Namespace: namespace, Name: name})
+	}
+	f.decidedAt = now
 }
 
 // commit gives every pool the size within a few seconds, those that are to go first last.
@@ -76,12 +102,10 @@ func (f *fleet) commit(size int) {
 }
 
 func (f *fleet) runFor(d time.Duration) {
-	for end := time.Now().Add(d); time.Now().Before(end); time.Sleep(stages.Interval) {
+	for end := time.Now().Add(d); time.Now().Before(end); time.Sleep(time.Second) {
 		synctest.Wait()
 		f.controller.runDue()
-		var pools []hivev1.MachinePool
 		for rank, p := range f.ranked {
-			pools = append(pools, *p.cached)
 			p.tick()
 			size := p.shapeOf(p.live).size
 			isNew := func(m *model.Machine) bool {
@@ -91,9 +115,7 @@ func (f *fleet) runFor(d time.Duration) {
 				f.reached[rank] = time.Now()
 			}
 		}
-		for _, key := range f.queue.Update(pools, time.Now()) {
-			f.controller.wake(key)
-		}
+		f.decide()
 		require.Empty(f.t, f.failure)
 		require.LessOrEqual(f.t, len(f.ranksWith("RolloutTurn", "True")), turnLimit)
 	}

@@ -158,7 +158,7 @@ func stateOf(p *hivev1.MachinePool) (State, hivev1.Condition) {
 		if state.rank() > halted.rank() {
 			state, cause = halted, progress
 		}
-	case health.RolloutPaused, health.OutsideWindow, health.AwaitingTurn:
+	case model.RolloutPaused, model.OutsideWindow, model.AwaitingTurn:
 		if state == outdated {
 			cause = progress
 		}

@@ -9,7 +9,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/duration"
 
 	"poolkeeper.io/poolkeeper/pkg/cli/terminal"
-	"poolkeeper.io/poolkeeper/pkg/health"
 	"poolkeeper.io/poolkeeper/pkg/model"
 	"poolkeeper.io/poolkeeper/pkg/util/phrase"
 )
@@ -84,7 +83,7 @@ func (s Status) printTurns(page *terminal.Page) {
 	for _, p := range s.Pools {
 		if p.RolloutTurn != nil {
 			holding++
-		} else if p.condition(model.Progressing).Reason == health.AwaitingTurn {
+		} else if p.condition(model.Progressing).Reason == model.AwaitingTurn {
 			waiting++
 		}
 	}

@@ -95,9 +95,9 @@ func setup(
 
 		Contested:        r.contestedByHive,
 		PromptReports:    rate.NewLimiter(promptReportsPerSecond, 2*promptReportsPerSecond),
-		UnreachableGrace: options.UnreachableGrace, RolloutSoak: options.RolloutSoak,
+		UnreachableGrace: options.UnreachableGrace,
 	}
-	if err := r.limitRollouts(mgr, options.MaxConcurrentRollouts); err != nil {
+	if err := r.setupStages(ctx, mgr, options, metrics); err != nil {
 		return err
 	}
 	context.AfterFunc(ctx, r.runner.Clouds.Close)

@@ -1,0 +1,29 @@
+package reconcile
+
+import (
+	"context"
+
+	"poolkeeper.io/poolkeeper/pkg/annotations"
+	"poolkeeper.io/poolkeeper/pkg/stages"
+	"poolkeeper.io/poolkeeper/pkg/util/order"
+)
+
+// stage puts in place of a pool whose change has to wait the pool as its sets follow it.
+func (r *Runner) stage(ctx context.Context, m *Memory, seen observation) observation {
+	edited := seen.scene
+	seen.scene = stages.Admit(edited, r.Permit(ctx, edited.Pool, edited.Cluster), func() stages.Effect {
+		// This plan asks nothing, and leaves the pool's own schedule of look-ups as it is.
+		planned, _ := r.Resolve(ctx, edited, new(m.Lookups)).Plan(edited)
+		return planned.Effect
+	})
+
+	options := annotations.ReadOptions(seen.scene.Pool.Annotations)
+	if _, changes := options.Window.At(edited.Now); seen.scene.Turn.Held {
+		seen.again = order.Earliest(seen.again, changes)
+	}
+	if !m.replaces && options.MayReplace() && seen.scene.Spoke.AwaitsRules {
+		seen.again = edited.Now // The next pass asks for them.
+	}
+	m.replaces = options.MayReplace()
+	return seen
+}
