@@ -1,5 +1,6 @@
-// Package stored_test starts the binary on what the first release stored. The objects in testdata were written by
-// that release in the lab; only times and UIDs are variables. Never edit them to suit a change: users still have them.
+// Package stored_test starts the binary on what earlier releases stored. The objects in testdata were written in the
+// lab by the first release, and those in its folders by the second; only times and UIDs are variables.
+// Never edit them to suit a change: users still have them.
 package stored_test
 
 import (

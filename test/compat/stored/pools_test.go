@@ -77,6 +77,7 @@ func TestARolloutGoesOnFromWhereTheReleaseStopped(t *testing.T) {
 	require.Len(t, unmarked, 2)
 
 	l.Spoke.Cloud.Hold("")
+	hadTemplates := templates(t)
 	launch(t, "run")
 	lab.Eventually(t, func(c *assert.CollectT) {
 		machines, err := l.Spoke.Workers(t.Context())
@@ -100,6 +101,7 @@ func TestARolloutGoesOnFromWhereTheReleaseStopped(t *testing.T) {
 		assert.EqualValues(c, 2, *set.Spec.Replicas)
 		assert.NotContains(c, set.Annotations, surge)
 	})
+	assert.Equal(t, hadTemplates, templates(t))
 }
 
 // Only the start of Progressing's message tells a pool that rises from zero from one that has lost all its Nodes.
@@ -112,8 +114,10 @@ func TestAPoolThatWasRisingFromZeroStaysReady(t *testing.T) {
 	require.NoError(t, l.Hub.Client.Patch(t.Context(), before,
 		client.RawPatch(types.MergePatchType, []byte(`{"spec":{"replicas":3}}`))))
 
+	hadTemplates := templates(t)
 	launch(t, "run")
 	lab.Eventually(t, func(c *assert.CollectT) { assert.EqualValues(c, 3, storedPool(t, c).Status.Replicas) })
+	assert.Equal(t, hadTemplates, templates(t))
 	after := storedPool(t, t)
 	for _, want := range before.Status.Conditions {
 		assert.Equal(t, verdict(before, want.Type), verdict(after, want.Type), want.Type)
