@@ -6,8 +6,8 @@ STATIC_BIN     ?= bin/poolkeeper-static
 DIST           ?= dist
 OCI_PLATFORMS  ?= linux/amd64 linux/arm64
 FUZZTIME       ?= 20s
-# Many test packages start API servers, which starve each other on a small machine.
-TEST_PACKAGES_AT_ONCE ?= 3
+# For each of the three parts of `make test`. Many packages start API servers, which starve each other on a small machine.
+TEST_PACKAGES_AT_ONCE ?= 2
 
 # The linter's cache holds absolute paths, so one that checkouts share reports findings in files that are gone.
 export GOLANGCI_LINT_CACHE ?= $(CURDIR)/bin/lint-cache
@@ -19,10 +19,16 @@ RELEASE := $(or $(VERSION),devel)
 WITH_SERVERS := KUBEBUILDER_ASSETS="$$(hack/server-binaries.sh)" && export KUBEBUILDER_ASSETS &&
 # Unlike `go run`, exec leaves nothing between make and the program, so a signal reaches it and it can clean up.
 WITH_BINARY := $(WITH_SERVERS) POOLKEEPER_BIN="$(CURDIR)/bin/poolkeeper" exec
-# A race binary would otherwise sleep for a second at each exit.
-WITH_RACE_BINARY := $(WITH_SERVERS) POOLKEEPER_BIN="$(CURDIR)/bin/race/poolkeeper" GORACE=atexit_sleep_ms=0
 
-.PHONY: help build static test quick lint vendor generate verify compat demo lab soak bench fuzz dist oci chart sbom release test-dist image tools bin/demo bin/bench FORCE
+# `make lint` vets. Tests have small heaps, and at the default pace spend much of their time collecting them.
+# A race binary would sleep for a second at each exit.
+GO_TEST := GOGC=400 GORACE=atexit_sleep_ms=0 go test -vet=off -timeout 30m -p $(TEST_PACKAGES_AT_ONCE)
+# The longest packages come first.
+CONTROLLER_TESTS := ./test/e2e/pools ./test/e2e/gate ./test/e2e/leader
+# These are pure, so the race detector would only slow them down. Any other in pkg gets it.
+SEQUENTIAL := /pkg/(annotations|apis/.*|capacity|cli/(poolfile|view)|gate|handback|health|model|plan|providers|rollout|settings|status)$$
+
+.PHONY: help build static test test-controllers test-race test-others quick lint vendor generate verify compat demo lab soak bench fuzz dist oci chart sbom release test-dist image tools bin/demo bin/bench FORCE
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-10s %s\n", $$1, $$2 }' Makefile
@@ -33,12 +39,23 @@ build: ## Build bin/poolkeeper
 static: ## Build the static, stripped binary that archives and the image hold
 	CGO_ENABLED=0 go build -trimpath -ldflags '-s -w $(STAMP)' -o '$(STATIC_BIN)' ./cmd/poolkeeper
 
-# The race detector watches poolkeeper, and not the lab around it, which would double the time. The longest packages start first.
+# The parts run side by side, since each spends much of its time waiting.
 test: tools ## Run every test
-	go build -race -o bin/race/poolkeeper ./cmd/poolkeeper
-	$(WITH_RACE_BINARY) go test -p $(TEST_PACKAGES_AT_ONCE) -timeout 30m ./test/e2e/pools ./test/e2e/deploy ./test/...
-	$(WITH_RACE_BINARY) go test -race -p $(TEST_PACKAGES_AT_ONCE) -timeout 30m $$(go list ./... | grep -v /test/)
-	go test -race ./test/simulation -run '^TestHistories$$' -histories 24
+	go build -ldflags=-s -o bin/plain/poolkeeper ./cmd/poolkeeper
+	go build -ldflags=-w -race -o bin/race/poolkeeper ./cmd/poolkeeper
+	$(MAKE) --no-print-directory --keep-going --jobs=3 test-controllers test-race test-others
+
+# The race detector watches poolkeeper, and not the lab around it, which would double the time.
+test-controllers:
+	$(WITH_SERVERS) POOLKEEPER_BIN=bin/race/poolkeeper $(GO_TEST) $(CONTROLLER_TESTS)
+
+test-race:
+	$(WITH_SERVERS) $(GO_TEST) -race $$(go list ./pkg/... | grep -Ev '$(SEQUENTIAL)')
+	$(GO_TEST) -race ./test/simulation -run '^TestHistories$$' -histories 24
+
+test-others:
+	$(WITH_SERVERS) POOLKEEPER_BIN=bin/plain/poolkeeper $(GO_TEST) ./test/e2e/deploy ./test/e2e/cli ./test/demo \
+		$$(go list ./... | grep -v /pkg/ | grep -v $(CONTROLLER_TESTS:.%=-e %)) $$(go list ./pkg/... | grep -E '$(SEQUENTIAL)')
 
 quick: ## Run the tests that need no server
 	go test $$(go list ./pkg/... | grep -v -e /pkg/operator -e /pkg/spoke) ./test/simulation

@@ -103,6 +103,7 @@ func (l *Lab) Launch(ctx context.Context, command Command) (*Process, error) {
 		slices.DeleteFunc(os.Environ(), leadsOutside),
 		l.AWS.Environment(),
 		[]string{
+			"GOGC=", // The controller paces its own collector unless this is set, as it is for the tests.
 			"KUBECONFIG=" + cmp.Or(command.Kubeconfig, l.defaultKubeconfig(subcommand)), reporterAddress + anyPort,
 		},
 		command.Env,

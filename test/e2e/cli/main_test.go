@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -20,7 +21,10 @@ import (
 	"poolkeeper.io/poolkeeper/test/lab"
 )
 
-var shared *lab.Lab
+var (
+	shared      *lab.Lab
+	secondSpoke = sync.OnceValues(func() (*lab.Spoke, error) { return shared.AddSpoke(context.Background()) })
+)
 
 func TestMain(m *testing.M) { os.Exit(lab.RunTests(m, lab.Options{}, &shared)) }
 
@@ -103,7 +107,7 @@ func (w world) file(text string) string {
 
 // addDeadCluster registers a cluster whose spoke has stopped, and a pool for it.
 func (w world) addDeadCluster() {
-	spoke, err := w.AddSpoke(w.t.Context())
+	spoke, err := secondSpoke()
 	require.NoError(w.t, err)
 	dead, err := w.InstallAWS(w.t.Context(), lab.AWSOptions{Name: "a-dead", Spoke: spoke, NoWorkers: true})
 	require.NoError(w.t, err)

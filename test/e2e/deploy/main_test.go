@@ -15,6 +15,8 @@ import (
 	"github.com/stretchr/testify/require"
 	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -47,9 +49,27 @@ type world struct {
 
 func newWorld(t *testing.T) *world {
 	w := &world{Lab: shared.Use(t), t: t, ctx: t.Context()}
-	w.deployment = w.apply(standalone)[0]
+	if !w.isUnchanged(lastApplied[w.Hub]) {
+		lastApplied[w.Hub] = w.applyObjects(standalone)
+	}
+	w.deployment = w.deploymentsIn(lastApplied[w.Hub])[0]
 	w.awaitCRDs()
 	return w
+}
+
+// lastApplied has the standalone overlay's objects on each hub. Applying them is slow, and few tests change them.
+var lastApplied = map[*lab.Server][]unstructured.Unstructured{}
+
+func (w *world) isUnchanged(applied []unstructured.Unstructured) bool {
+	for _, object := range applied {
+		var stored metav1.PartialObjectMetadata
+		stored.SetGroupVersionKind(object.GroupVersionKind())
+		err := w.Hub.Client.Get(w.ctx, client.ObjectKeyFromObject(&object), &stored)
+		if err != nil || stored.ResourceVersion != object.GetResourceVersion() {
+			return false
+		}
+	}
+	return len(applied) > 0
 }
 
 func (w *world) kubectl(args ...string) string {
@@ -62,16 +82,23 @@ func (w *world) kubectl(args ...string) string {
 // apply applies a kustomization that has a Deployment, and returns its Deployments as the hub stored them.
 func (w *world) apply(kustomization string) []appsv1.Deployment {
 	w.t.Helper()
-	var list metav1.List
+	return w.deploymentsIn(w.applyObjects(kustomization))
+}
+
+func (w *world) applyObjects(kustomization string) []unstructured.Unstructured {
+	w.t.Helper()
+	var list unstructured.UnstructuredList
 	require.NoError(w.t,
 		json.Unmarshal([]byte(w.kubectl("apply", "--warnings-as-errors", "-o=json", "-k", kustomization)), &list))
-	var deployments []appsv1.Deployment
-	for _, item := range list.Items {
-		var object metav1.TypeMeta
-		require.NoError(w.t, json.Unmarshal(item.Raw, &object))
-		if object.Kind == "Deployment" {
+	return list.Items
+}
+
+func (w *world) deploymentsIn(objects []unstructured.Unstructured) (deployments []appsv1.Deployment) {
+	w.t.Helper()
+	for _, object := range objects {
+		if object.GetKind() == "Deployment" {
 			var deployment appsv1.Deployment
-			require.NoError(w.t, json.Unmarshal(item.Raw, &deployment))
+			require.NoError(w.t, runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &deployment))
 			deployments = append(deployments, deployment)
 		}
 	}
