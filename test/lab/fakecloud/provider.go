@@ -140,6 +140,8 @@ func (p *provider) launch(ctx context.Context, machine *machinev1.Machine, spec 
 	}
 	controllerutil.AddFinalizer(machine, machinev1.MachineFinalizer)
 	machine.Spec.ProviderID = new("lab:///" + string(machine.UID))
+	// This ends the tracking of field managers, which is much of what a Machine costs the API server and each reader.
+	machine.ManagedFields = []metav1.ManagedFieldsEntry{{}}
 	if err := p.Patch(ctx, machine, patch); err != nil {
 		return err
 	}
