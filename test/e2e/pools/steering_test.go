@@ -20,13 +20,16 @@ func TestOnlyThePoolThatIsFirstInOrderGetsTheOneTurn(t *testing.T) {
 		annotation("poolkeeper.io/rollout-order", "-1"))
 	infra := w.add(c.Pool("infra", 1), overriding(), annotation(maxSurge, "1"))
 	w.runsWorkers(2)
+	worker.reports(upToDate)
+	infra.reports(upToDate)
 
 	infra.edit(instanceType(newType))
 	worker.edit(instanceType(newType))
 	worker.reports("RolloutTurn=True Soaking")
 	worker.reports(upToDate)
 	infra.reports("Progressing=False AwaitingTurn")
-	infra.reports("UpToDate=False MachinesOutdated")
+	infra.reports("UpToDate=False ChangePending")
+	assert.Equal(t, lab.InstanceType, w.awsConfig(t, c.SetName("infra", lab.ZoneA)).InstanceType)
 	infra.hasSets(1)
 }
 
