@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"time"
 
 	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
@@ -22,6 +23,8 @@ type hubFlags struct {
 	namespace                       string
 	clusters                        labels.Selector
 	allNamespaces, allowHubIdentity bool
+	// grace is zero unless the command has the flag.
+	grace time.Duration
 }
 
 // attachHub leaves out the flags that choose a namespace.
@@ -76,6 +79,7 @@ func (f *hubFlags) connect(cmd *cobra.Command, args []string) (target, error) {
 	if !f.allNamespaces {
 		t.scope.Namespace = t.namespace
 	}
-	t.Hub, err = inspect.Connect(config, account.PolicyFromEnv(os.Getenv, f.allowHubIdentity))
+	credentials := account.PolicyFromEnv(os.Getenv, f.allowHubIdentity)
+	t.Hub, err = inspect.Connect(config, credentials, cmp.Or(f.grace, defaultRegistrationGrace))
 	return t, err
 }

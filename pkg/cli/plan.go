@@ -10,6 +10,7 @@ import (
 	"poolkeeper.io/poolkeeper/pkg/cli/inspect"
 	"poolkeeper.io/poolkeeper/pkg/cli/poolfile"
 	"poolkeeper.io/poolkeeper/pkg/cli/terminal"
+	"poolkeeper.io/poolkeeper/pkg/settings"
 )
 
 type planOptions struct {
@@ -57,6 +58,8 @@ nothing to change, 1 if there is, and 2 for a problem or an error.`,
 		"with -f, also plan the deletion of the pools in scope (-n, -A, -l) that the files lack")
 	cmd.Flags().BoolVar(&o.skipInactive, "skip-inactive", false,
 		"pass over clusters that are hibernating, paused, not installed or not there")
+	cmd.Flags().Var(settings.PositiveDuration(&o.grace, defaultRegistrationGrace), "registration-grace",
+		"the controller's setting, by which to tell the Machines that are overdue")
 	cobra.CheckErr(cmd.MarkFlagFilename("filename", "yaml", "yml", "json"))
 	return cmd
 }

@@ -16,9 +16,9 @@ import (
 type statusOptions struct {
 	hubFlags
 
-	format     string
-	watch      bool
-	controller inspect.Controller
+	format         string
+	watch          bool
+	leaseNamespace string
 }
 
 func newStatusCommand() *cobra.Command {
@@ -44,9 +44,9 @@ It writes nothing. It exits 0 whatever the pools' health, and 2 for an error.`,
 	o.attach(cmd)
 	attachOutputFlag(cmd, &o.format)
 	cmd.Flags().BoolVarP(&o.watch, "watch", "w", false, "show the status again whenever it changes")
-	cmd.Flags().StringVar(&o.controller.LeaseNamespace, "leader-election-namespace", "",
+	cmd.Flags().StringVar(&o.leaseNamespace, "leader-election-namespace", "",
 		"`namespace` of the controller's Leases; else any")
-	cmd.Flags().Var(settings.PositiveDuration(&o.controller.RegistrationGrace, defaultRegistrationGrace),
+	cmd.Flags().Var(settings.PositiveDuration(&o.grace, defaultRegistrationGrace),
 		"registration-grace",
 		"the controller's setting, by which to tell whether a named pool's status is stale")
 	return cmd
@@ -58,9 +58,9 @@ func (o *statusOptions) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	if o.watch {
-		return hub.Watch(cmd.Context(), hub.scope, o.controller, o.watcher(cmd))
+		return hub.Watch(cmd.Context(), hub.scope, o.leaseNamespace, o.watcher(cmd))
 	}
-	status, err := hub.Status(cmd.Context(), hub.scope, o.controller)
+	status, err := hub.Status(cmd.Context(), hub.scope, o.leaseNamespace)
 	if err != nil {
 		return err
 	}

@@ -38,8 +38,8 @@ type Hub struct {
 	planner reconcile.Previewer
 }
 
-// Connect makes no request yet.
-func Connect(config *rest.Config, credentials account.Policy) (*Hub, error) {
+// Connect makes no request yet. The grace is the controller's setting, which the hub does not tell.
+func Connect(config *rest.Config, credentials account.Policy, grace time.Duration) (*Hub, error) {
 	config = rest.CopyConfig(config)
 	config.WarningHandlerWithContext = rest.NoWarnings{}
 	scheme := runtime.NewScheme()
@@ -69,7 +69,7 @@ func Connect(config *rest.Config, credentials account.Policy) (*Hub, error) {
 	secrets := hub.ReadSecrets(typed)
 	planner := reconcile.Previewer{Read: spoke.Read, Planner: reconcile.Planner{
 		Secrets: secrets, Reader: hub.Reader{Client: typed}, Clouds: reconcile.NewClouds(secrets, credentials, nil),
-		ProtectLastWorkers: true,
+		RegistrationGrace: grace, ProtectLastWorkers: true,
 	}}
 	planner.Clouds.AWS.Account = (&lazyAccounts{hub: paths.RESTClient(), policy: credentials, secrets: secrets}).of
 	return &Hub{client: typed, raw: paths.RESTClient(), planner: planner}, nil

@@ -15,32 +15,24 @@ import (
 // sitesTimeout is how long the detailed view waits for subnets that no label tells.
 const sitesTimeout = 5 * time.Second
 
-// Controller is what the hub does not tell of the controller's settings.
-type Controller struct {
-	RegistrationGrace time.Duration
-	// LeaseNamespace is empty if it is not known.
-	LeaseNamespace string
-}
-
 // Status describes the pools in scope from the hub alone, or in detail if the scope has a name.
-func (h *Hub) Status(ctx context.Context, scope Scope, controller Controller) (view.Status, error) {
+// The namespace of the controller's Leases is empty if it is not known.
+func (h *Hub) Status(ctx context.Context, scope Scope, leaseNamespace string) (view.Status, error) {
 	pools, err := h.Pools(ctx, scope)
 	if err != nil {
 		return view.Status{}, err
 	}
-	status := h.describe(ctx, scope, controller, pools)
-	status.Warnings = h.leaseWarnings(ctx, controller.LeaseNamespace)
+	status := h.describe(ctx, scope, pools)
+	status.Warnings = h.leaseWarnings(ctx, leaseNamespace)
 	return status, ctx.Err()
 }
 
-func (h *Hub) describe(
-	ctx context.Context, scope Scope, controller Controller, pools []*hivev1.MachinePool,
-) view.Status {
+func (h *Hub) describe(ctx context.Context, scope Scope, pools []*hivev1.MachinePool) view.Status {
 	statuses := make([]view.PoolStatus, len(pools))
 	for i, each := range pools {
 		statuses[i] = view.NewPoolStatus(withDecodingProblem(each))
 		if scope.Name != "" {
-			statuses[i] = h.addSpoke(ctx, statuses[i], each, controller.RegistrationGrace)
+			statuses[i] = h.addSpoke(ctx, statuses[i], each)
 		}
 	}
 	return view.NewStatus(statuses)
@@ -60,9 +52,7 @@ func withDecodingProblem(p *hivev1.MachinePool) *hivev1.MachinePool {
 	return &invalid
 }
 
-func (h *Hub) addSpoke(
-	ctx context.Context, status view.PoolStatus, p *hivev1.MachinePool, grace time.Duration,
-) view.PoolStatus {
+func (h *Hub) addSpoke(ctx context.Context, status view.PoolStatus, p *hivev1.MachinePool) view.PoolStatus {
 	cluster, err := h.planner.Reader.Cluster(ctx, p.ClusterKey())
 	if err != nil {
 		return status.WithoutSpoke(hub.ReadProblem(err))
@@ -71,7 +61,6 @@ func (h *Hub) addSpoke(
 	if obstacle != nil {
 		return status.WithoutSpoke(obstacle)
 	}
-	scene.RegistrationGrace = grace
 	ctx, cancel := context.WithTimeout(ctx, sitesTimeout)
 	defer cancel()
 	return status.WithSpoke(scene, h.planner.Plan(ctx, scene))

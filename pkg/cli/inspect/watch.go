@@ -38,7 +38,7 @@ type Watcher struct {
 
 // Watch shows the status until the context ends.
 // It fails if it cannot start, and after that outlasts a hub that is away.
-func (h *Hub) Watch(ctx context.Context, scope Scope, controller Controller, watcher Watcher) error {
+func (h *Hub) Watch(ctx context.Context, scope Scope, leaseNamespace string, watcher Watcher) error {
 	for first := true; ; first = false {
 		w, err := h.listAndWatch(ctx, scope)
 		if err == nil {
@@ -46,7 +46,7 @@ func (h *Hub) Watch(ctx context.Context, scope Scope, controller Controller, wat
 				w.events.Stop()
 				return scope.notFound()
 			}
-			if err := h.follow(ctx, scope, controller, w, watcher.Show); err != nil {
+			if err := h.follow(ctx, scope, leaseNamespace, w, watcher.Show); err != nil {
 				return err
 			}
 		}
@@ -96,15 +96,15 @@ func (h *Hub) listAndWatch(ctx context.Context, scope Scope) (*watched, error) {
 
 // follow returns when the watch or the context ends, or with show's error.
 func (h *Hub) follow(
-	ctx context.Context, scope Scope, controller Controller, w *watched, show func(view.Status) error,
+	ctx context.Context, scope Scope, leaseNamespace string, w *watched, show func(view.Status) error,
 ) error {
 	defer w.events.Stop()
-	warnings := h.leaseWarnings(ctx, controller.LeaseNamespace)
+	warnings := h.leaseWarnings(ctx, leaseNamespace)
 	due, changed := time.After(0), true
 	for ticks := time.Tick(refresh); ; {
 		select {
 		case <-due:
-			status := h.describe(ctx, scope, controller, w.inScope())
+			status := h.describe(ctx, scope, w.inScope())
 			status.Warnings = warnings
 			if ctx.Err() != nil {
 				return nil
@@ -119,7 +119,7 @@ func (h *Hub) follow(
 			if err != nil {
 				return nil // The next watch meets it again, and reports it.
 			}
-			w.selected, warnings = selected, h.leaseWarnings(ctx, controller.LeaseNamespace)
+			w.selected, warnings = selected, h.leaseWarnings(ctx, leaseNamespace)
 		case event := <-w.events.ResultChan():
 			each, ok := event.Object.(*hub.Pool)
 			if !ok {
