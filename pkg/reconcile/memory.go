@@ -59,8 +59,8 @@ type MachineCounts struct {
 // Machines returns the latest counts, or nil if the spoke is not seen. They are never changed afterwards.
 func (m *Memory) Machines() *MachineCounts { return m.machines }
 
-// newest picks between the cached pool and our own last write. A new pool of the same name starts afresh.
-func (m *Memory) newest(cached *hivev1.MachinePool) *hivev1.MachinePool {
+// Newest picks between the cached pool and our own last write. A new pool of the same name starts afresh.
+func (m *Memory) Newest(cached *hivev1.MachinePool) *hivev1.MachinePool {
 	if m.uid != cached.UID {
 		*m = Memory{uid: cached.UID}
 	}

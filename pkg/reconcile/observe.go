@@ -103,12 +103,12 @@ func (r *Runner) observe(
 	}
 	m.outageReportAt = time.Time{}
 
-	scene, obstacle := r.scene(ctx, m.withUnsaved(pool), cluster, view.Snapshot)
+	scene, obstacle := r.scene(ctx, pool, cluster, view.Snapshot)
 	if obstacle != nil {
 		return seen, &ending{obstacle: obstacle, err: obstacle}
 	}
-	scene.Launching, seen.again = m.launching(scene)
-	seen.scene, seen.onHub, seen.writer = scene, scene, view.Writer
+	seen.scene, seen.again = m.Recall(scene)
+	seen.onHub, seen.writer = seen.scene, view.Writer
 	return seen, nil
 }
 
@@ -117,10 +117,12 @@ type setSize struct {
 	replicas int32
 }
 
-// launching returns the value for scene.Launching, and until when it holds. Under the policy Oldest, a running Machine
-// goes in place of one that the watch has yet to show; and once the replicas are lowered, nothing tells any more
-// that one is missing.
-func (m *Memory) launching(scene model.Scene) (names []string, until time.Time) {
+// Recall adds to a scene the two things that only the controller knows, and returns until when that holds.
+// One is an ownership record that the status still lacks. The other is scene.Launching: under the policy Oldest,
+// a running Machine goes in place of one that the watch has yet to show; and once the replicas are lowered,
+// nothing tells any more that one is missing.
+func (m *Memory) Recall(scene model.Scene) (_ model.Scene, until time.Time) {
+	scene.Pool = m.withUnsaved(scene.Pool)
 	before := m.launchingSince
 	m.launchingSince = map[setSize]time.Time{}
 	for _, set := range scene.Spoke.Sets {
@@ -135,8 +137,8 @@ func (m *Memory) launching(scene model.Scene) (names []string, until time.Time) 
 		size := setSize{set.Name, set.Replicas}
 		m.launchingSince[size] = order.Earliest(before[size], scene.Now)
 		if shows := m.launchingSince[size].Add(watchLag); scene.Now.Before(shows) {
-			names, until = append(names, set.Name), order.Earliest(until, shows)
+			scene.Launching, until = append(scene.Launching, set.Name), order.Earliest(until, shows)
 		}
 	}
-	return names, until
+	return scene, until
 }

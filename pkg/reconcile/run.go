@@ -57,7 +57,7 @@ func (r *Runner) Run(
 	ctx context.Context, m *Memory, cached *hivev1.MachinePool, cluster *hivev1.ClusterDeployment,
 ) (time.Time, error) {
 	ctx = withLogFields(ctx, cluster)
-	pool, stop := r.admit(ctx, m, m.newest(cached), cluster)
+	pool, stop := r.admit(ctx, m, m.Newest(cached), cluster)
 	if stop != nil {
 		return r.report(ctx, m, pool, cluster, *stop)
 	}

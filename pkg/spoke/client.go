@@ -3,7 +3,6 @@ package spoke
 import (
 	"context"
 	"errors"
-	"io"
 	"math/rand/v2"
 	"net"
 	"net/http"
@@ -11,34 +10,39 @@ import (
 	"strings"
 	"time"
 
-	"github.com/go-json-experiment/json"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
 
+	"poolkeeper.io/poolkeeper/pkg/model"
 	"poolkeeper.io/poolkeeper/pkg/problem"
+	"poolkeeper.io/poolkeeper/pkg/spoke/wire"
 	"poolkeeper.io/poolkeeper/pkg/util/fence"
 )
 
 const (
-	fieldManager = "poolkeeper"
-	// answerTimeout is how long a small request may take before the spoke counts as unreachable.
+	// slowAnswer is longer than a sound spoke takes to answer a request, or to show a change in a watch.
+	slowAnswer = 2 * time.Second
+	// answerTimeout is how long a small request may take, or a watch stay broken, before the spoke is unreachable.
 	answerTimeout = 10 * time.Second
+	// maxRetryWait is the longest back-off, of a connection and of a list alike.
+	maxRetryWait = time.Minute
 )
 
 // client talks to one spoke over sockets of its own. The kinds are known, so it needs no discovery.
 type client struct {
 	rest  *rest.RESTClient
-	codec *codec
+	codec *wire.Codec
 	host  string
 	// close ends every socket, also one that is still being dialled.
 	close context.CancelFunc
 }
 
 // connect reaches a spoke and makes sure that it is the cluster expected.
-func connect(ctx context.Context, target Target, codec *codec) (*client, *problem.Problem) {
+func connect(ctx context.Context, target Target, codec *wire.Codec) (*client, *problem.Problem) {
 	c, err := newClient(ctx, target, codec)
 	if err != nil {
 		return nil, target.invalid(err)
@@ -51,7 +55,7 @@ func connect(ctx context.Context, target Target, codec *codec) (*client, *proble
 }
 
 // newClient takes only the fence for its writes from the context.
-func newClient(ctx context.Context, target Target, codec *codec) (*client, error) {
+func newClient(ctx context.Context, target Target, codec *wire.Codec) (*client, error) {
 	config, err := target.restConfig()
 	if err != nil {
 		return nil, err
@@ -85,12 +89,12 @@ func newClient(ctx context.Context, target Target, codec *codec) (*client, error
 	c.rest, err = rest.RESTClientForConfigAndClient(&rest.Config{
 		Host: "https://spoke" + server.Path, QPS: -1, WarningHandler: rest.NoWarnings{},
 		ContentConfig: rest.ContentConfig{
-			GroupVersion: &corev1.SchemeGroupVersion, NegotiatedSerializer: codec.statuses,
+			GroupVersion: &corev1.SchemeGroupVersion, NegotiatedSerializer: codec.Statuses,
 			ContentType:        runtime.ContentTypeJSON,
 			AcceptContentTypes: runtime.ContentTypeProtobuf + "," + runtime.ContentTypeJSON,
 		},
 	}, &http.Client{
-		Transport:     fence.Transport(ctx, limitErrors{next: transport}),
+		Transport:     fence.Transport(ctx, wire.LimitErrors{Next: transport}),
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	})
 	return c, err
@@ -144,8 +148,8 @@ func (c *client) identify(ctx context.Context, infraID string) *problem.Problem 
 		} `json:"status"`
 	}
 	reply, err := fetch(ctx, c.rest.Get().AbsPath("/apis/config.openshift.io/v1/infrastructures/cluster").MaxRetries(0))
-	if err == nil && json.Unmarshal(reply, &infrastructure, c.codec.jsonOptions) != nil {
-		err = errGarbled
+	if err == nil {
+		err = c.codec.Unmarshal(reply, &infrastructure)
 	}
 	const remedy = "Check the ClusterDeployment's infraID, kubeconfig Secret and API overrides."
 	switch name := infrastructure.Status.InfrastructureName; {
@@ -180,10 +184,34 @@ func fetch(ctx context.Context, request *rest.Request) ([]byte, error) {
 		return nil, err
 	}
 	defer body.Close()
-	return io.ReadAll(limitObject(body))
+	return wire.ReadObject(body)
 }
 
 func (c *client) collection(path string, options metav1.ListOptions) *rest.Request {
 	return c.rest.Get().AbsPath(path).SpecificallyVersionedParams(&options, metav1.ParameterCodec,
 		metav1.SchemeGroupVersion)
+}
+
+// write makes one change, and returns the object as the spoke stored it, or nil after a delete.
+func (c *client) write(ctx context.Context, change model.Change) (model.Object, error) {
+	body, err := wire.Encode(change)
+	if err != nil {
+		return nil, apierrors.NewBadRequest(err.Error())
+	}
+	path, name := wire.PathOf(change.Object().Kind()), change.Object().Metadata().Name
+	request := c.rest.Patch(types.MergePatchType).AbsPath(path, name)
+	switch change.Verb {
+	case model.Delete:
+		request = c.rest.Delete().AbsPath(path, name).SetHeader("Content-Type", runtime.ContentTypeJSON)
+		_, err = fetch(ctx, request.Body(body))
+		return nil, err
+	case model.Create:
+		request = c.rest.Post().AbsPath(path).SetHeader("Content-Type", runtime.ContentTypeJSON)
+	default:
+	}
+	reply, err := fetch(ctx, request.Param("fieldManager", wire.FieldManager).Body(body))
+	if err != nil {
+		return nil, err
+	}
+	return c.codec.DecodeStored(change, reply)
 }

@@ -7,10 +7,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/go-json-experiment/json"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"poolkeeper.io/poolkeeper/pkg/model"
+	"poolkeeper.io/poolkeeper/pkg/spoke/wire"
 )
 
 const (
@@ -25,7 +25,7 @@ const (
 // the spoke serves until one has them. Discovery needs no permission, and most spokes end it with a single 404.
 func (c *client) atPathOf(ctx context.Context, kind model.Kind, read func(path string) error) error {
 	if kind != model.KindClusterAPISet {
-		return read(pathOf(kind))
+		return read(wire.PathOf(kind))
 	}
 	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
 	defer cancel()
@@ -34,8 +34,8 @@ func (c *client) atPathOf(ctx context.Context, kind model.Kind, read func(path s
 		return err
 	}
 	var group metav1.APIGroup
-	if json.Unmarshal(reply, &group, c.codec.jsonOptions) != nil || len(group.Versions) == 0 {
-		return errGarbled
+	if c.codec.Unmarshal(reply, &group) != nil || len(group.Versions) == 0 {
+		return wire.ErrGarbled
 	}
 	for _, v := range group.Versions[:min(len(group.Versions), maxClusterAPIVersions)] {
 		err = read(
@@ -45,20 +45,6 @@ func (c *client) atPathOf(ctx context.Context, kind model.Kind, read func(path s
 		}
 	}
 	return err
-}
-
-// clusterAPISets leaves out the twins that a migration keeps of Machine API sets,
-// which say themselves who is in charge.
-func (m mirror) clusterAPISets() []model.ClusterAPISet {
-	var sets []model.ClusterAPISet
-	lacksTwin := func(o model.Object) bool { return m[model.KindMachineSet].objects[o.Metadata().Name] == nil }
-	for _, object := range model.Select(m[model.KindClusterAPISet].objects, lacksTwin) {
-		if bad, is := object.(*undecodable); is {
-			object = &model.ClusterAPISet{Name: bad.facts.Name, Pool: bad.facts.Pool}
-		}
-		sets = append(sets, *object.(*model.ClusterAPISet))
-	}
-	return sets
 }
 
 // checkClusterAPI lets a set be created only by a plan that has seen all of Cluster API's. To ask only now
@@ -71,14 +57,14 @@ func (w writer) checkClusterAPI(ctx context.Context, change model.Change) error 
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(s.ctx, cancel)()
-	defer time.AfterFunc(slowRequest, s.prober.suspect).Stop()
+	defer time.AfterFunc(slowAnswer, s.prober.suspect).Stop()
 
 	s.mu.Lock()
 	s.ensureWatch(model.KindClusterAPISet)
 	s.mu.Unlock()
 	answered := s.await(ctx, writeTimeout, model.KindClusterAPISet)
 	s.mu.Lock()
-	sets, unreadable := s.mirror.clusterAPISets(), s.mirror[model.KindClusterAPISet].unreadable
+	sets, unreadable := s.mirror.ClusterAPISets(), s.mirror[model.KindClusterAPISet].Unreadable
 	s.mu.Unlock()
 
 	isNew := func(set model.ClusterAPISet) bool {

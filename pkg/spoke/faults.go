@@ -12,6 +12,8 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"poolkeeper.io/poolkeeper/pkg/problem"
+	"poolkeeper.io/poolkeeper/pkg/spoke/mirror"
+	"poolkeeper.io/poolkeeper/pkg/spoke/wire"
 )
 
 // statusCode is the HTTP status of the answer that an error stands for, or zero if there was none.
@@ -27,13 +29,8 @@ var errListing = errors.New("listing")
 
 func listError(err error) error { return errors.Join(errListing, err) }
 
-func isTooLarge(err error) bool {
-	_, is := errors.AsType[tooLargeError](err)
-	return is
-}
-
 func (c *client) unreachable(err error) *problem.Problem {
-	if isTooLarge(err) {
+	if wire.IsTooLarge(err) {
 		return problem.New(problem.ClusterTooLarge, "The cluster at %s is too large: %s.", c.host, describe(err)).
 			Fix("Remove its oversized or surplus MachineSets, Machines or Nodes, " +
 				"or for memory raise --max-spoke-memory; " +
@@ -57,12 +54,12 @@ func describe(err error) string {
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
 	_, unresolved := errors.AsType[*net.DNSError](err)
 	network, _ := errors.AsType[net.Error](err)
-	tooLarge, _ := errors.AsType[tooLargeError](err)
+	tooLarge, _ := errors.AsType[wire.TooLargeError](err)
 	switch code := statusCode(err); {
 	case tooLarge != "":
 		return string(tooLarge)
-	case errors.Is(err, errGarbled), errors.Is(err, errWatchBroken):
-		return errGarbled.Error()
+	case errors.Is(err, wire.ErrGarbled), errors.Is(err, wire.ErrWatchBroken):
+		return wire.ErrGarbled.Error()
 	case code != 0:
 		return fmt.Sprintf("it answers %d %s", code, http.StatusText(code))
 	case untrusted:
@@ -72,7 +69,7 @@ func describe(err error) string {
 	case errors.Is(err, syscall.ECONNREFUSED):
 		return "connection refused"
 	case errors.Is(err, context.DeadlineExceeded), network != nil && network.Timeout():
-		return "it does not answer in time"
+		return mirror.NoAnswer
 	default:
 		return "the connection fails"
 	}

@@ -3,6 +3,7 @@ package spoke
 import (
 	"context"
 	"maps"
+	"slices"
 	"sync"
 
 	"github.com/go-logr/logr"
@@ -12,6 +13,8 @@ import (
 
 	"poolkeeper.io/poolkeeper/pkg/model"
 	"poolkeeper.io/poolkeeper/pkg/problem"
+	"poolkeeper.io/poolkeeper/pkg/spoke/mirror"
+	"poolkeeper.io/poolkeeper/pkg/spoke/wire"
 )
 
 // Member is a pool that has an interest in a spoke.
@@ -26,6 +29,12 @@ type Member struct {
 	ReadsRules bool
 	// Urgent lets the spoke connect ahead of those that wait.
 	Urgent bool
+}
+
+// IsConcerned tells whether any of the events, which the mirror has taken in, is to wake the pool.
+func (m Member) IsConcerned(spoke mirror.Mirror, infraID string, events []mirror.Event) bool {
+	pool := mirror.Pool{InfraID: infraID, Name: m.Name, Autoscales: m.Autoscales, ReadsRules: m.ReadsRules}
+	return slices.ContainsFunc(events, func(e mirror.Event) bool { return spoke.Concerns(e, pool) })
 }
 
 // View is a spoke as it is known at one moment.
@@ -56,7 +65,7 @@ type Fleet struct {
 
 	ctx    context.Context
 	wake   func(types.NamespacedName)
-	codec  *codec
+	codec  *wire.Codec
 	slots  slots
 	writes *prometheus.CounterVec
 
@@ -71,7 +80,7 @@ type Fleet struct {
 func NewFleet(ctx context.Context, wake func(types.NamespacedName), registerer prometheus.Registerer) *Fleet {
 	metrics := promauto.With(registerer)
 	f := &Fleet{
-		ctx: ctx, wake: wake, codec: newCodec(), slots: newSlots(),
+		ctx: ctx, wake: wake, codec: wire.NewCodec(), slots: newSlots(),
 		links: map[types.NamespacedName]*link{}, clusters: map[types.NamespacedName]types.NamespacedName{},
 		writes: metrics.NewCounterVec(prometheus.CounterOpts{
 			Name: "poolkeeper_spoke_writes_total", Help: "Writes to spokes.",

@@ -11,14 +11,12 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"poolkeeper.io/poolkeeper/pkg/problem"
+	"poolkeeper.io/poolkeeper/pkg/spoke/mirror"
 	"poolkeeper.io/poolkeeper/pkg/util/backoff"
 )
 
-const (
-	maxReconnectWait = time.Minute
-	// steadySession is how long a session must last for its end to be no outage yet.
-	steadySession = 10 * time.Second
-)
+// steadySession is how long a session must last for its end to be no outage yet.
+const steadySession = 10 * time.Second
 
 // link keeps one spoke connected for as long as it has pools.
 type link struct {
@@ -47,7 +45,7 @@ func (l *link) supervise(ctx context.Context) {
 			return
 		}
 		tooLarge := fault.Reason == problem.ClusterTooLarge
-		if tooLarge && lasted > maxReconnectWait {
+		if tooLarge && lasted > maxRetryWait {
 			failures = 0
 		}
 		if lasted >= steadySession && !tooLarge {
@@ -58,7 +56,7 @@ func (l *link) supervise(ctx context.Context) {
 		}
 		failures++
 		l.setState(ctx, nil, fault)
-		_ = backoff.Sleep(ctx, backoff.Delay(failures, maxReconnectWait)) // The loop looks at the context.
+		_ = backoff.Sleep(ctx, backoff.Delay(failures, maxRetryWait)) // The loop looks at the context.
 	}
 }
 
@@ -107,12 +105,11 @@ func (l *link) setState(ctx context.Context, s *session, fault *problem.Problem)
 }
 
 // wakeConcerned wakes the pools that the events concern, or all if there are no events.
-func (l *link) wakeConcerned(m mirror, events []event) {
+func (l *link) wakeConcerned(m mirror.Mirror, events []mirror.Event) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for key, member := range l.members {
-		if len(events) == 0 ||
-			slices.ContainsFunc(events, func(e event) bool { return m.concerns(e, l.target.InfraID, member) }) {
+		if len(events) == 0 || member.IsConcerned(m, l.target.InfraID, events) {
 			l.fleet.wake(key)
 		}
 	}

@@ -1,19 +1,13 @@
 package spoke
 
 import (
-	"bufio"
-	"bytes"
 	"context"
-	"errors"
-	"io"
 	"net/http"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"poolkeeper.io/poolkeeper/pkg/model"
+	"poolkeeper.io/poolkeeper/pkg/spoke/mirror"
 )
 
 const pageSize = 250
@@ -31,18 +25,15 @@ func newListing(kind model.Kind, quota *memoryQuota) *listing {
 }
 
 func (l *listing) add(object model.Object) error {
-	if !isIdentified(object) {
-		return errGarbled
-	}
 	l.remove(object)
 	l.objects[object.Metadata().Name] = object
-	l.bytes += sizeOf(object)
+	l.bytes += mirror.SizeOf(object)
 	return l.quota.use(l.kind, l.bytes)
 }
 
 func (l *listing) remove(object model.Object) {
 	name := object.Metadata().Name
-	l.bytes -= sizeOf(l.objects[name])
+	l.bytes -= mirror.SizeOf(l.objects[name])
 	delete(l.objects, name)
 }
 
@@ -53,7 +44,7 @@ func (c *client) list(ctx context.Context, path string, into *listing) (version 
 		if err != nil {
 			return "", err
 		}
-		page, err := c.codec.decodePage(body, into)
+		page, err := c.codec.DecodePage(body, into.kind, into.add)
 		_ = body.Close() // All that counts has been read.
 		if err != nil {
 			return "", err
@@ -62,116 +53,6 @@ func (c *client) list(ctx context.Context, path string, into *listing) (version 
 			return page.ResourceVersion, nil
 		}
 	}
-}
-
-// pageHeader is a page without its items.
-type pageHeader struct {
-	metav1.ListMeta
-
-	kind string
-}
-
-// decodePage fails unless the page is whole and says what it is, so that nothing else is taken for an empty list.
-func (c *codec) decodePage(body io.Reader, into *listing) (pageHeader, error) {
-	reply, decode := bufio.NewReader(limitReply(body)), c.decodeJSONPage
-	if start, _ := reply.Peek(len(protobufPrefix)); string(start) == protobufPrefix && into.kind == model.KindNode {
-		decode = c.decodeNodePage
-	}
-	page, err := decode(reply, into)
-	_, syntactic := errors.AsType[*jsontext.SyntacticError](err)
-	_, semantic := errors.AsType[*json.SemanticError](err)
-	if isTooLarge(err) {
-		return page, err
-	}
-	if syntactic || semantic || (err == nil && (page.kind != apiKind(into.kind)+"List" || page.ResourceVersion == "")) {
-		err = errGarbled
-	}
-	return page, err
-}
-
-// decodeJSONPage holds one item at a time, so that a bad one costs only itself and a large page little memory.
-func (c *codec) decodeJSONPage(reply io.Reader, into *listing) (page pageHeader, err error) {
-	window := limitObject(reply)
-	in := jsontext.NewDecoder(window, c.jsonOptions)
-	item := func() error {
-		window.limit = in.InputOffset() + maxEventBytes
-		encoded, err := in.ReadValue()
-		if err != nil {
-			return err
-		}
-		window.limit = in.InputOffset() + maxEventBytes
-		defer c.serializeLarge(encoded)()
-		object, err := c.decodeObject(into.kind, encoded)
-		if err != nil {
-			return err
-		}
-		return into.add(object)
-	}
-	err = eachElement(in, '{', '}', func() error {
-		switch name, err := in.ReadToken(); {
-		case err != nil:
-			return err
-		case name.String() == "kind":
-			return json.UnmarshalDecode(in, &page.kind)
-		case name.String() == "metadata":
-			return json.UnmarshalDecode(in, &page.ListMeta)
-		case name.String() == "items" && in.PeekKind() != 'n':
-			return eachElement(in, '[', ']', item)
-		default:
-			return in.SkipValue()
-		}
-	})
-	return page, err
-}
-
-// eachElement reads a JSON object or array, of which read takes one member or item at a time.
-func eachElement(in *jsontext.Decoder, begin, end jsontext.Kind, read func() error) error {
-	token, err := in.ReadToken()
-	if err == nil && token.Kind() != begin {
-		return errGarbled
-	}
-	for err == nil && in.PeekKind() != end {
-		err = read()
-	}
-	if err == nil {
-		_, err = in.ReadToken()
-	}
-	return err
-}
-
-// decodeNodePage takes the items out of the protobuf one by one, so that each is trimmed before the next is decoded.
-func (c *codec) decodeNodePage(reply io.Reader, into *listing) (page pageHeader, err error) {
-	whole, err := io.ReadAll(reply)
-	if err != nil {
-		return page, err
-	}
-	envelope := bytes.TrimPrefix(whole, []byte(protobufPrefix))
-	list := valueOf(envelope, envelopeRaw)
-	page.kind = string(valueOf(valueOf(envelope, envelopeType), typeKind))
-	if !isWellFormed(list) || page.Unmarshal(valueOf(list, listMetadata)) != nil {
-		return page, errGarbled
-	}
-	for f := range fieldsOf(list) {
-		if f.number != listItems {
-			continue
-		}
-		if len(f.value()) > maxObjectBytes {
-			return page, errObjectTooLarge
-		}
-		if err := into.add(c.decodeListedNode(f.value())); err != nil {
-			return page, err
-		}
-	}
-	return page, nil
-}
-
-func (c *codec) decodeListedNode(encoded []byte) model.Object {
-	defer c.serializeLarge(encoded)()
-	var node corev1.Node
-	if node.Unmarshal(encoded) != nil {
-		return undecodableNode(valueOf(encoded, nodeMetadata))
-	}
-	return trim(&node)
 }
 
 // meansNone tells whether a failed list shows that there are no such objects. Few clusters have these CRDs.

@@ -14,8 +14,6 @@ const (
 	// the credentials still work, so it is also probed when it has accepted no request for maxUnproven.
 	maxSilence  = 30 * time.Second
 	maxUnproven = 5 * time.Minute
-	// slowRequest is how long a request may go unanswered before the spoke is probed.
-	slowRequest = 2 * time.Second
 	// probeTick is the step in which probes are timed. Waking the process costs more than a probe,
 	// so a fleet's timers fire together.
 	probeTick = 2 * time.Second

@@ -8,17 +8,13 @@ import (
 	"time"
 
 	"poolkeeper.io/poolkeeper/pkg/model"
+	"poolkeeper.io/poolkeeper/pkg/spoke/mirror"
 	"poolkeeper.io/poolkeeper/pkg/util/backoff"
 	"poolkeeper.io/poolkeeper/pkg/util/order"
 )
 
-const (
-	// listTimeout is how long the required kinds' lists may take.
-	listTimeout = time.Minute
-	// optionalKindsWait is how much longer the optional kinds get. Even a pool of fixed size
-	// should learn of an autoscaler on its sets before it writes, if the spoke can tell.
-	optionalKindsWait = 2 * time.Second
-)
+// listTimeout is how long the required kinds' lists may take.
+const listTimeout = time.Minute
 
 // errRelist ends a watch that is to start from a new list at once.
 var errRelist = errors.New("a new list is needed")
@@ -30,13 +26,13 @@ type session struct {
 	ctx  context.Context
 	fail context.CancelCauseFunc
 	// changed is called with the session locked. Without events, any pool may be concerned.
-	changed func(mirror, []event)
+	changed func(mirror.Mirror, []mirror.Event)
 
 	prober *prober
 	quota  *memoryQuota
 
 	mu     sync.Mutex
-	mirror mirror
+	mirror mirror.Mirror
 	// answered is closed and replaced when a kind is first listed or found unreadable.
 	answered chan struct{}
 	// stopWatch has an entry for each kind that is watched.
@@ -48,15 +44,17 @@ type session struct {
 	nextRelist time.Time
 }
 
-func startSession(ctx context.Context, c *client, maxMemory int64, changed func(mirror, []event)) *session {
+func startSession(
+	ctx context.Context, c *client, maxMemory int64, changed func(mirror.Mirror, []mirror.Event),
+) *session {
 	s := &session{
-		client: c, changed: changed, mirror: newMirror(), prober: newProber(), quota: newMemoryQuota(maxMemory),
+		client: c, changed: changed, mirror: mirror.New(), prober: newProber(), quota: newMemoryQuota(maxMemory),
 		answered: make(chan struct{}), stopWatch: map[model.Kind]context.CancelCauseFunc{},
 	}
 	s.ctx, s.fail = context.WithCancelCause(ctx)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for _, kind := range append(requiredKinds(), model.KindAutoscaler) {
+	for _, kind := range append(mirror.RequiredKinds(), model.KindAutoscaler) {
 		s.ensureWatch(kind)
 	}
 	return s
@@ -66,7 +64,7 @@ func startSession(ctx context.Context, c *client, maxMemory int64, changed func(
 func (s *session) ensureWatch(kind model.Kind) {
 	if s.stopWatch[kind] == nil {
 		s.stopWatch[kind] = func(error) {}
-		s.mirror[kind].listed = false // What an earlier watch found is out of date.
+		s.mirror[kind].Listed = false // What an earlier watch found is out of date.
 		go s.watch(kind)
 	}
 }
@@ -78,28 +76,28 @@ func (s *session) forgetWatch(kind model.Kind) {
 	delete(s.stopWatch, kind)
 }
 
-// beginList lets the coming list overrule all earlier writes, whose versions mean nothing after a restore of etcd.
+// beginList is told how to end the watch that follows.
 func (s *session) beginList(kind model.Kind, stop context.CancelCauseFunc) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.stopWatch[kind] = stop
-	clear(s.mirror[kind].written)
+	s.mirror[kind].ForgetWrites()
 }
 
 // update changes one collection and tells of the events. It fails if the kind now takes too much memory.
-func (s *session) update(kind model.Kind, change func(*collection) []event) error {
+func (s *session) update(kind model.Kind, change func(*mirror.Collection) []mirror.Event) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	c := s.mirror[kind]
-	wasListed, wasUnreadable := c.listed, c.unreadable
+	wasListed, wasUnreadable := c.Listed, c.Unreadable
 	events := change(c)
-	if err := s.quota.use(kind, c.bytes); err != nil {
+	if err := s.quota.use(kind, c.Bytes); err != nil {
 		return err
 	}
 	if s.quota.isExceeded() {
 		s.evictOptionalKinds()
 	}
-	newState := wasListed != c.listed || wasUnreadable != c.unreadable
+	newState := wasListed != c.Listed || wasUnreadable != c.Unreadable
 	if newState {
 		close(s.answered)
 		s.answered = make(chan struct{})
@@ -116,8 +114,8 @@ func (s *session) update(kind model.Kind, change func(*collection) []event) erro
 
 // evictOptionalKinds has them listed again, which finds that they no longer fit.
 func (s *session) evictOptionalKinds() {
-	for _, kind := range optionalKinds() {
-		if s.mirror[kind].bytes > 0 && s.stopWatch[kind] != nil {
+	for _, kind := range mirror.OptionalKinds() {
+		if s.mirror[kind].Bytes > 0 && s.stopWatch[kind] != nil {
 			_ = s.quota.use(kind, 0) // Or each further event would begin that list again.
 			s.stopWatch[kind](errRelist)
 		}
@@ -127,9 +125,9 @@ func (s *session) evictOptionalKinds() {
 // replace takes in a whole list. One that is older than what came before shows that etcd was restored.
 func (s *session) replace(found *listing, version string) error {
 	var wentBack bool
-	err := s.update(found.kind, func(c *collection) []event {
-		wentBack = order.OlderVersion(version, c.watched)
-		return c.replace(found.objects, version)
+	err := s.update(found.kind, func(c *mirror.Collection) []mirror.Event {
+		wentBack = order.OlderVersion(version, c.Watched)
+		return c.Replace(found.objects, version)
 	})
 	if wentBack {
 		s.relist()
@@ -146,13 +144,13 @@ func (s *session) relist() {
 	if now.Before(s.nextRelist) {
 		return
 	}
-	if now.Sub(s.nextRelist) > maxRelistWait {
+	if now.Sub(s.nextRelist) > maxRetryWait {
 		s.relists = 0
 	}
 	s.relists++
-	s.nextRelist = now.Add(watchLag + backoff.Delay(s.relists, maxRelistWait))
+	s.nextRelist = now.Add(slowAnswer + backoff.Delay(s.relists, maxRetryWait))
 	for kind, stop := range s.stopWatch {
-		if s.mirror[kind].listed {
+		if s.mirror[kind].Listed {
 			stop(errRelist)
 		}
 	}
@@ -164,7 +162,7 @@ func (s *session) await(ctx context.Context, limit time.Duration, kinds ...model
 	defer timeout.Stop()
 	for {
 		s.mu.Lock()
-		missing := slices.ContainsFunc(kinds, func(kind model.Kind) bool { return !s.mirror[kind].isAnswered() })
+		missing := slices.ContainsFunc(kinds, func(kind model.Kind) bool { return !s.mirror[kind].IsAnswered() })
 		answered := s.answered
 		s.mu.Unlock()
 		if !missing {
@@ -182,11 +180,12 @@ func (s *session) await(ctx context.Context, limit time.Duration, kinds ...model
 
 // awaitLists returns nil once snapshots can be given out. It calls listed when the large lists are over.
 func (s *session) awaitLists(listed func()) error {
-	if !s.await(s.ctx, listTimeout, requiredKinds()...) {
+	if !s.await(s.ctx, listTimeout, mirror.RequiredKinds()...) {
 		s.fail(context.DeadlineExceeded)
 	}
 	listed()
-	s.await(s.ctx, optionalKindsWait, model.KindAutoscaler)
+	// Even a pool of fixed size should learn of an autoscaler on its sets before it writes, if the spoke can tell.
+	s.await(s.ctx, slowAnswer, model.KindAutoscaler)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.serving = s.ctx.Err() == nil
@@ -212,10 +211,10 @@ func (s *session) snapshot(member Member) (_ model.Snapshot, ok bool) {
 	}
 	// Without any set, the workers may well be Cluster API's. A pool should say so even if it cannot build a set.
 	ofClusterAPI := s.mirror[model.KindClusterAPISet]
-	if len(s.mirror[model.KindMachineSet].objects) == 0 && !ofClusterAPI.isAnswered() {
+	if len(s.mirror[model.KindMachineSet].Objects) == 0 && !ofClusterAPI.IsAnswered() {
 		s.ensureWatch(model.KindClusterAPISet)
 	}
-	snapshot := s.mirror.snapshot()
-	snapshot.AwaitsClusterAPISets = s.stopWatch[model.KindClusterAPISet] != nil && !ofClusterAPI.isAnswered()
-	return snapshot, !member.Autoscales || s.mirror[model.KindAutoscaler].isAnswered()
+	snapshot := s.mirror.Snapshot()
+	snapshot.AwaitsClusterAPISets = s.stopWatch[model.KindClusterAPISet] != nil && !ofClusterAPI.IsAnswered()
+	return snapshot, !member.Autoscales || s.mirror[model.KindAutoscaler].IsAnswered()
 }

@@ -16,6 +16,7 @@ import (
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
 	"poolkeeper.io/poolkeeper/pkg/problem"
+	"poolkeeper.io/poolkeeper/pkg/spoke/wire"
 	"poolkeeper.io/poolkeeper/pkg/util/textfile"
 	"poolkeeper.io/poolkeeper/pkg/util/yamlalias"
 )
@@ -73,7 +74,7 @@ func (t Target) restConfig() (*rest.Config, error) {
 
 	config := &rest.Config{
 		Host:        cmp.Or(t.URL, cluster.Server),
-		UserAgent:   fieldManager,
+		UserAgent:   wire.FieldManager,
 		BearerToken: strings.TrimSpace(user.Token), Username: user.Username, Password: user.Password,
 		Impersonate: rest.ImpersonationConfig{
 			UserName: user.Impersonate, UID: user.ImpersonateUID, Groups: user.ImpersonateGroups,

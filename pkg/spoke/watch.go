@@ -10,12 +10,13 @@ import (
 	"k8s.io/apimachinery/pkg/watch"
 
 	"poolkeeper.io/poolkeeper/pkg/model"
+	"poolkeeper.io/poolkeeper/pkg/spoke/mirror"
+	"poolkeeper.io/poolkeeper/pkg/spoke/wire"
 	"poolkeeper.io/poolkeeper/pkg/util/backoff"
 	"poolkeeper.io/poolkeeper/pkg/util/order"
 )
 
 const (
-	maxRelistWait = time.Minute
 	// watchLife is about how long the server is asked to keep one watch open.
 	watchLife = 20 * time.Minute
 	// A watch that starts with a list needs bookmarks. They would be two fifths of all that wakes
@@ -23,8 +24,6 @@ const (
 	firstWatchLife = 2 * time.Minute
 	// briefWatch is too short a life for a watch to be opened again without a wait.
 	briefWatch = time.Second
-	// maxStaleness is how long passes may go on with a kind whose watch has broken and cannot be begun again.
-	maxStaleness = 10 * time.Second
 )
 
 // watch keeps one kind current until the session ends. A fault that lasts ends the session, or makes an
@@ -42,18 +41,18 @@ func (s *session) watch(kind model.Kind) {
 		if listed {
 			lost = time.Now()
 		}
-		if time.Since(began) > maxRelistWait {
+		if time.Since(began) > maxRetryWait {
 			failures = 1
 		}
-		longestWait := maxRelistWait
+		longestWait := maxRetryWait
 		// Without a list so far, the session's first wait bounds a required kind's attempts.
-		switch mayRetry := time.Since(lost) <= maxStaleness || (lost.IsZero() && !isOptional(kind)); {
+		switch mayRetry := time.Since(lost) <= answerTimeout || (lost.IsZero() && !mirror.IsOptional(kind)); {
 		case s.ctx.Err() != nil:
 			return
 		case errors.Is(err, errRelist):
 			continue
 		case isTransient(err) && mayRetry:
-			longestWait = maxStaleness
+			longestWait = answerTimeout
 			s.prober.suspect()
 		case meansNone(kind, err):
 			_ = s.replace(newListing(kind, s.quota), "") // Nothing is never too much.
@@ -61,9 +60,9 @@ func (s *session) watch(kind model.Kind) {
 				time.AfterFunc(absenceLife, func() { s.forgetWatch(kind) })
 				return
 			}
-		case isOptional(kind):
+		case mirror.IsOptional(kind):
 			lost = time.Time{}
-			_ = s.update(kind, func(c *collection) []event { return c.discard(describe(err)) })
+			_ = s.update(kind, func(c *mirror.Collection) []mirror.Event { return c.Discard(describe(err)) })
 		default:
 			s.fail(listError(err))
 		}
@@ -76,7 +75,7 @@ func (s *session) watch(kind model.Kind) {
 
 // isTransient tells whether a new list is likely to get past a fault.
 func isTransient(err error) bool {
-	return errors.Is(err, errWatchBroken) || statusCode(err) == http.StatusGone ||
+	return errors.Is(err, wire.ErrWatchBroken) || statusCode(err) == http.StatusGone ||
 		statusCode(err) == http.StatusTooManyRequests
 }
 
@@ -86,22 +85,22 @@ func (s *session) listAndWatch(kind model.Kind, path string) (listed bool, err e
 	defer stop(nil)
 	s.beginList(kind, stop)
 	timeout := listTimeout
-	if isOptional(kind) {
+	if mirror.IsOptional(kind) {
 		timeout = answerTimeout
 	}
 	overdue := time.AfterFunc(timeout, func() { stop(context.DeadlineExceeded) })
 	defer overdue.Stop()
 
-	w := &watcher{session: s, path: path, events: newEventReader(kind, s.client.codec), overdue: overdue}
+	w := &watcher{session: s, kind: kind, path: path, events: s.client.codec.NewEventReader(kind), overdue: overdue}
 	err = w.stream(ctx)
 	if code := statusCode(err); w.version == "" &&
-		(err == nil || errors.Is(err, errWatchBroken) || (code != 0 && code != http.StatusNotFound)) {
+		(err == nil || errors.Is(err, wire.ErrWatchBroken) || (code != 0 && code != http.StatusNotFound)) {
 		err = w.list(ctx) // An older server cannot send a list through a watch.
 	}
 	for err == nil {
 		began := time.Now()
 		if err = w.stream(ctx); err == nil && time.Since(began) < briefWatch {
-			err = errWatchBroken
+			err = wire.ErrWatchBroken
 		}
 	}
 	if ctx.Err() != nil {
@@ -113,15 +112,16 @@ func (s *session) listAndWatch(kind model.Kind, path string) (listed bool, err e
 // watcher follows one kind from one list on.
 type watcher struct {
 	session *session
+	kind    model.Kind
 	path    string
-	events  eventReader
+	events  wire.EventReader
 	// version is how far it has come. It is empty, and overdue is running, until the list is whole.
 	version string
 	overdue *time.Timer
 }
 
 func (w *watcher) list(ctx context.Context) error {
-	found := newListing(w.events.kind, w.session.quota)
+	found := newListing(w.kind, w.session.quota)
 	version, err := w.session.client.list(ctx, w.path, found)
 	if err != nil {
 		return err
@@ -137,7 +137,7 @@ func (w *watcher) endList(found *listing, version string) error {
 
 // stream takes in one watch. Without a version to start from, it asks for the current objects first.
 func (w *watcher) stream(ctx context.Context) error {
-	s, kind := w.session, w.events.kind
+	s, kind := w.session, w.kind
 	options, life := metav1.ListOptions{Watch: true, ResourceVersion: w.version}, watchLife
 	if w.version == "" {
 		options.SendInitialEvents, options.ResourceVersionMatch = new(true), metav1.ResourceVersionMatchNotOlderThan
@@ -147,7 +147,7 @@ func (w *watcher) stream(ctx context.Context) error {
 	// A proxy can swallow one stream, end and all, while the spoke answers every probe.
 	ctx, cancel := context.WithTimeout(ctx, life+answerTimeout)
 	defer cancel()
-	slow := time.AfterFunc(slowRequest, s.prober.suspect)
+	slow := time.AfterFunc(slowAnswer, s.prober.suspect)
 	body, err := s.client.collection(w.path, options).Stream(ctx)
 	slow.Stop()
 	if err != nil {
@@ -157,11 +157,11 @@ func (w *watcher) stream(ctx context.Context) error {
 	s.prober.noteAccepted()
 
 	initial := newListing(kind, s.quota)
-	w.events.stream.Reset(body)
+	w.events.Reset(body)
 	for err == nil {
-		var e watchEvent
-		if e, err = w.events.next(); err != nil {
-			if errors.Is(err, errWatchBroken) || isTooLarge(err) {
+		var e wire.Event
+		if e, err = w.events.Next(); err != nil {
+			if errors.Is(err, wire.ErrWatchBroken) || wire.IsTooLarge(err) {
 				return err
 			}
 			return nil // However the stream ended, the next request shows whether the spoke is still there.
@@ -170,27 +170,27 @@ func (w *watcher) stream(ctx context.Context) error {
 		switch {
 		case w.version != "":
 			err = w.observe(e)
-		case e.endsList:
-			err, initial = w.endList(initial, e.object.Metadata().ResourceVersion), nil
-		case e.what == watch.Deleted:
-			initial.remove(e.object)
-		case e.what != watch.Bookmark:
-			err = initial.add(e.object)
+		case e.EndsList:
+			err, initial = w.endList(initial, e.Object.Metadata().ResourceVersion), nil
+		case e.What == watch.Deleted:
+			initial.remove(e.Object)
+		case e.What != watch.Bookmark:
+			err = initial.add(e.Object)
 		}
 	}
 	return err
 }
 
-func (w *watcher) observe(e watchEvent) error {
-	version := e.object.Metadata().ResourceVersion
+func (w *watcher) observe(e wire.Event) error {
+	version := e.Object.Metadata().ResourceVersion
 	if order.OlderVersion(version, w.version) {
 		w.session.relist()
-		return errWatchBroken
+		return wire.ErrWatchBroken
 	}
 	w.version = version
-	if e.what == watch.Bookmark {
+	if e.What == watch.Bookmark {
 		return nil
 	}
-	return w.session.update(w.events.kind,
-		func(c *collection) []event { return c.observe(e.object, e.what == watch.Deleted) })
+	return w.session.update(w.kind,
+		func(c *mirror.Collection) []mirror.Event { return c.Observe(e.Object, e.What == watch.Deleted) })
 }

@@ -12,19 +12,17 @@ import (
 
 	"poolkeeper.io/poolkeeper/pkg/model"
 	"poolkeeper.io/poolkeeper/pkg/problem"
+	"poolkeeper.io/poolkeeper/pkg/spoke/mirror"
+	"poolkeeper.io/poolkeeper/pkg/spoke/wire"
 	"poolkeeper.io/poolkeeper/pkg/util/fence"
 	"poolkeeper.io/poolkeeper/pkg/util/order"
 	"poolkeeper.io/poolkeeper/pkg/util/phrase"
 )
 
-const (
-	// writeTimeout outlasts an admission webhook that hangs. A spoke that is gone is found sooner, by a probe.
-	writeTimeout = 30 * time.Second
-	// watchLag is how long a watch may take to explain a conflict.
-	watchLag = 2 * time.Second
-)
+// writeTimeout outlasts an admission webhook that hangs. A spoke that is gone is found sooner, by a probe.
+const writeTimeout = 30 * time.Second
 
-// The outcomes of a write that are no fault of the pool's. Any other error is a *pool.Problem.
+// The outcomes of a write that are no fault of the pool's. Any other error is a *problem.Problem.
 var (
 	// ErrStale means that the object changed after the snapshot. A newer snapshot is on its way.
 	ErrStale = errors.New("the object has changed")
@@ -70,11 +68,11 @@ func (s *session) write(ctx context.Context, change model.Change) (model.Object,
 	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
 	defer cancel()
 	defer context.AfterFunc(s.ctx, cancel)()
-	defer time.AfterFunc(slowRequest, s.prober.suspect).Stop()
+	defer time.AfterFunc(slowAnswer, s.prober.suspect).Stop()
 
 	kind := change.Object().Kind()
 	s.mu.Lock()
-	watched := s.mirror[kind].watched
+	watched := s.mirror[kind].Watched
 	s.mu.Unlock()
 	stored, err := s.client.write(ctx, change)
 	if err != nil && (change.Verb != model.Delete || statusCode(err) != http.StatusNotFound) {
@@ -82,15 +80,15 @@ func (s *session) write(ctx context.Context, change model.Change) (model.Object,
 	}
 
 	// The watch meets the same limit.
-	_ = s.update(kind, func(c *collection) []event { return c.record(change, stored) })
+	_ = s.update(kind, func(c *mirror.Collection) []mirror.Event { return c.Record(change, stored) })
 	switch {
 	case change.Verb == model.Delete:
 		s.expectEvent(change, answerTimeout)
 	case change.Verb == model.Create && order.OlderVersion(stored.Metadata().ResourceVersion, watched):
 		s.relist() // The versions have gone back.
 	}
-	if bad, is := stored.(*undecodable); is {
-		return nil, writeFailed(change, "the cluster stored what cannot be decoded: "+bad.facts.Why)
+	if bad, is := stored.(*mirror.Undecodable); is {
+		return nil, writeFailed(change, "the cluster stored what cannot be decoded: "+bad.Facts.Why)
 	}
 	return stored, nil
 }
@@ -101,21 +99,21 @@ func (s *session) explain(ctx context.Context, change model.Change, err error) e
 	case errors.Is(err, fence.ErrNotLeader):
 		return errors.Join(ErrDisconnected, fence.ErrNotLeader)
 	case apierrors.IsAlreadyExists(err) && kind == model.KindMachineSet:
-		s.expectEvent(change, watchLag)
+		s.expectEvent(change, slowAnswer)
 		return problem.New(problem.NameConflict, "Cannot create %s: a set of that name already exists.",
 			change.Subject()).
 			Fix("It is paired or reported as soon as the watch shows it.")
 	case code == http.StatusConflict, code == http.StatusNotFound && change.Verb != model.Create:
-		s.expectEvent(change, watchLag)
+		s.expectEvent(change, slowAnswer)
 		return ErrStale
 	case errors.Is(ctx.Err(), context.DeadlineExceeded):
 		return writeFailed(change, "the API server does not answer in time")
 	case ctx.Err() != nil:
 		return ErrDisconnected
-	case isTooLarge(err) && !isOptional(kind):
+	case wire.IsTooLarge(err) && !mirror.IsOptional(kind):
 		s.fail(err)
 		return ErrDisconnected
-	case isTooLarge(err), errors.Is(err, errGarbled),
+	case wire.IsTooLarge(err), errors.Is(err, wire.ErrGarbled),
 		apierrors.IsUnexpectedServerError(err) && code != http.StatusUnauthorized:
 		return writeFailed(change, describe(err))
 	case code == 0, code == http.StatusUnauthorized:
@@ -141,7 +139,7 @@ func (s *session) expectEvent(change model.Change, within time.Duration) {
 	kind, name, planned := change.Object().Kind(), change.Object().Metadata().Name, versionOf(change.Before)
 	time.AfterFunc(within, func() {
 		s.mu.Lock()
-		current := versionOf(s.mirror[kind].objects[name])
+		current := versionOf(s.mirror[kind].Objects[name])
 		s.mu.Unlock()
 		if current == planned {
 			s.relist()

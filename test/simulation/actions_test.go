@@ -201,6 +201,8 @@ func (p *machinePool) drift() {
 func (c *cluster) breakMachines() {
 	h, zone := c.h, pick(c.h, realZones()...)
 	switch roll := h.rand.IntN(100); {
+	case roll%2 == 0 && c.spoke.hasRule() && !c.noNetwork:
+		c.noNetwork = true
 	case roll < 18:
 		c.fullZone = zone
 	case roll < 28:

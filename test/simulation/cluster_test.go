@@ -73,6 +73,8 @@ type faults struct {
 	scarceSize int
 	// webhook gives each new Machine the first size, and cordons keeps each new Node cordoned.
 	webhook, cordons bool
+	// noNetwork keeps each new Node from meeting the spoke's rule.
+	noNetwork bool
 }
 
 func newCluster(h *history, name string, on platform) *cluster {
@@ -133,7 +135,7 @@ func (c *cluster) put(object model.Object) model.Object {
 	meta := object.Metadata()
 	meta.ResourceVersion = strconv.Itoa(c.spoke.version)
 	if meta.UID == "" {
-		meta.UID, meta.Created = types.UID(meta.ResourceVersion), time.Now()
+		meta.UID, meta.Created = types.UID(meta.ResourceVersion), inSeconds(time.Now()).Time
 	}
 	object = object.WithMetadata(meta)
 	c.spoke.objects[object.Kind()][meta.Name] = object
@@ -187,6 +189,7 @@ type objects map[model.Kind]map[string]model.Object
 func kinds() []model.Kind {
 	return []model.Kind{
 		model.KindMachineSet, model.KindMachine, model.KindNode, model.KindAutoscaler, model.KindClusterAutoscaler,
+		model.KindRule,
 	}
 }
 

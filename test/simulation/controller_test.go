@@ -154,11 +154,11 @@ func (c *controller) reconcile(p *machinePool) {
 	if p.live == nil || p.cached.Generation != p.live.Generation {
 		c.h.count("stale pool")
 	}
-	judge := p.beginPass()
+	judge, judgePreview := p.beginPass(), c.guardPreview(p)
 	again, err := c.runner.Run(c.ctx, c.memories[p.key], p.cached.DeepCopy(), p.cachedDeployment)
 	synctest.Wait()
-	p.publishWrites()
 	judge()
+	judgePreview(err)
 
 	if err != nil {
 		again = time.Now().Add(min(100*time.Millisecond<<min(c.failures[p.key], 10), time.Minute))

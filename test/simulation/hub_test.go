@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"slices"
 	"strconv"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -40,6 +41,7 @@ type machinePool struct {
 	undone bool
 	// released names the Machines that the pool has taken out of their sets at some time.
 	released []string
+	attempts attempts
 	// disowned holds the sets that it reported as not its own, when it was last at rest.
 	disowned []types.UID
 	// ownLabels holds, by set, the Node labels that the pool is known to have put there.
@@ -49,6 +51,7 @@ type machinePool struct {
 func (c *cluster) addPool(name string, replicas int64, zones ...string) {
 	p := &machinePool{
 		cluster: c, poolName: name, key: types.NamespacedName{Namespace: c.name, Name: c.name + "-" + name},
+		attempts: attempts{failed: map[string]time.Time{}, made: map[string][]time.Time{}},
 	}
 	c.pools = append(c.pools, p)
 	p.create(replicas, zones)
@@ -157,7 +160,7 @@ func (p *machinePool) known() *hivev1.MachinePool {
 	return p.cached
 }
 
-// hubReader implements pass.HubReader, with the controller's cache or with the hub itself.
+// hubReader implements hub.Source, with the controller's cache or with the hub itself.
 type hubReader struct {
 	h    *history
 	live bool
@@ -183,7 +186,7 @@ func (r hubReader) Cluster(_ context.Context, key types.NamespacedName) (*hivev1
 
 func (hubReader) Terminating(context.Context, string) (bool, error) { return false, nil }
 
-// PatchMetadata implements pass.Hub.
+// PatchMetadata implements reconcile.Hub.
 func (h *history) PatchMetadata(_ context.Context, before, after *hivev1.MachinePool) error {
 	p := h.pool(types.NamespacedName{Namespace: before.Namespace, Name: before.Name})
 	switch {
@@ -204,10 +207,10 @@ func (h *history) PatchMetadata(_ context.Context, before, after *hivev1.Machine
 	return nil
 }
 
-// PatchStatus implements pass.Hub.
+// PatchStatus implements reconcile.Hub.
 func (h *history) PatchStatus(ctx context.Context, before, after *hivev1.MachinePool) error {
 	return h.PatchMetadata(ctx, before, after)
 }
 
-// Announce implements pass.Hub.
+// Announce implements reconcile.Hub.
 func (h *history) Announce(_ *hivev1.MachinePool, event reconcile.Event) { h.count(event.Reason) }

@@ -2,32 +2,32 @@ package simulation
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"hash/fnv"
-	"maps"
-	"slices"
 	"strconv"
-	"strings"
+	"time"
 
 	"k8s.io/apimachinery/pkg/types"
 
 	"poolkeeper.io/poolkeeper/pkg/model"
 	"poolkeeper.io/poolkeeper/pkg/problem"
 	"poolkeeper.io/poolkeeper/pkg/spoke"
-	"poolkeeper.io/poolkeeper/pkg/spoke/wake"
+	"poolkeeper.io/poolkeeper/pkg/spoke/mirror"
 )
 
 // link is the controller's connection to a spoke. Each kind has a watch of its own, and lags by itself.
 type link struct {
 	members map[types.NamespacedName]spoke.Member
-	// With neither a mirror nor a fault, the link is connecting.
+	// cache is the real mirror, and mirror its objects for the checks to read.
+	// With neither a cache nor a fault, the link is connecting.
+	cache  mirror.Mirror
 	mirror objects
 	broken bool
+	// events counts what has been put into the cache.
+	events int
 
 	undelivered map[model.Kind][]event
-	// written holds the events of the pass under way, whose writes land in no set order.
-	written []event
-	writing bool
 }
 
 type event struct {
@@ -40,22 +40,8 @@ func newLink() link {
 }
 
 func (l *link) send(e event) {
-	switch {
-	case l.writing:
-		l.written = append(l.written, e)
-	case l.mirror != nil:
+	if l.cache != nil {
 		l.undelivered[e.object.Kind()] = append(l.undelivered[e.object.Kind()], e)
-	}
-}
-
-// publishWrites hands a pass's writes to the watches, in an order that is the same in each run.
-func (c *cluster) publishWrites() {
-	written := c.link.written
-	c.link.written, c.link.writing = nil, false
-	slices.SortStableFunc(written,
-		func(a, b event) int { return strings.Compare(a.object.Metadata().Name, b.object.Metadata().Name) })
-	for _, e := range written {
-		c.link.send(e)
 	}
 }
 
@@ -88,15 +74,21 @@ func (c *cluster) deliverAll() {
 // reconnect notices that the spoke has come or gone, which concerns all its pools.
 func (c *cluster) reconnect() {
 	l := &c.link
-	if len(l.members) == 0 || (c.unreachable && l.broken) || (!c.unreachable && l.mirror != nil) {
+	if len(l.members) == 0 || (c.unreachable && l.broken) || (!c.unreachable && l.cache != nil) {
 		return
 	}
-	l.mirror, l.broken = nil, c.unreachable
+	l.cache, l.mirror, l.broken = nil, nil, c.unreachable
+	l.events++
 	clear(l.undelivered)
 	if !c.unreachable {
-		l.mirror = objects{}
-		for kind, byName := range c.spoke.objects {
-			l.mirror[kind] = maps.Clone(byName)
+		l.cache, l.mirror = mirror.New(), objects{}
+		for kind, collection := range l.cache {
+			listed := map[string]model.Object{}
+			for name, object := range c.spoke.objects[kind] {
+				listed[name] = asWatched(object)
+			}
+			collection.Replace(listed, strconv.Itoa(c.spoke.version))
+			l.mirror[kind] = collection.Objects
 		}
 	}
 	for key := range l.members {
@@ -111,117 +103,95 @@ func (c *cluster) deliver(kind model.Kind, count int) {
 	events := c.link.undelivered[kind]
 	c.link.undelivered[kind] = events[count:]
 	for _, e := range events[:count] {
-		// The reply to a write may have overtaken the watch.
-		if known := c.link.mirror[kind][e.object.Metadata().
-			Name]; known == nil || versionOf(known) < versionOf(e.object) {
-			c.observe(e)
-		}
+		c.wakeConcerned(c.link.cache[kind].Observe(asWatched(e.object), e.gone))
 	}
 }
 
-func versionOf(object model.Object) int {
-	version, _ := strconv.Atoi(object.Metadata().ResourceVersion)
-	return version
-}
-
-// observe changes the mirror, and wakes the pools that the product holds to be concerned.
-func (c *cluster) observe(e event) {
-	mirror, name := c.link.mirror, e.object.Metadata().Name
-	byName := mirror[e.object.Kind()]
-	before, after := byName[name], e.object
-	byName[name] = after
-	if e.gone {
-		before, after = e.object, nil
-		delete(byName, name)
-	}
-	ofKind := func(kind model.Kind) map[string]model.Object { return mirror[kind] }
+func (c *cluster) wakeConcerned(events []mirror.Event) {
+	c.link.events++
 	for key, member := range c.link.members {
-		if wake.Concerns(ofKind, before, after,
-			wake.Pool{InfraID: c.name, Name: member.Name, Autoscales: member.Autoscales}) {
+		if member.IsConcerned(c.link.cache, c.name, events) {
 			c.h.controller.wake(key)
 		}
 	}
 }
 
-// Observe implements pass.Spokes.
+func noAnswer() *problem.Problem {
+	return problem.New(problem.ClusterUnreachable, "No answer.").Fix("Wait.")
+}
+
+// Observe implements reconcile.Spokes.
 func (h *history) Observe(member spoke.Member, _ spoke.Target) spoke.View {
 	p := h.pool(member.Pool)
 	l := &p.link
 	l.members[member.Pool] = member
 	switch {
 	case l.broken:
-		return spoke.View{Problem: problem.New(problem.ClusterUnreachable, "No answer.").Fix("Wait.")}
-	case l.mirror == nil:
+		return spoke.View{Problem: noAnswer()}
+	case l.cache == nil:
 		return spoke.View{Connecting: true}
 	}
-	snapshot := model.Snapshot{
-		Sets: byName[*model.MachineSet](l.mirror), Machines: byName[*model.Machine](l.mirror),
-		Nodes: byName[*model.Node](l.mirror), Autoscalers: byName[*model.Autoscaler](l.mirror),
-		LacksClusterAutoscaler: len(l.mirror[model.KindClusterAutoscaler]) == 0,
-	}
-	return spoke.View{Snapshot: snapshot, Writer: p}
+	return spoke.View{Snapshot: l.cache.Snapshot(), Writer: p}
 }
 
-func byName[T model.Object](o objects) map[string]T {
-	var zero T
-	typed := make(map[string]T, len(o[zero.Kind()]))
-	for name, object := range o[zero.Kind()] {
-		typed[name] = object.(T)
-	}
-	return typed
-}
-
-// Leave implements pass.Spokes.
+// Leave implements reconcile.Spokes.
 func (h *history) Leave(key types.NamespacedName) { delete(h.cluster(key.Namespace).link.members, key) }
 
 // Reserve implements spoke.Writer. Passes run one at a time.
 func (*machinePool) Reserve() (func(), bool) { return func() {}, true }
 
-// Write implements spoke.Writer, with an API server's preconditions.
+// Write implements spoke.Writer. Each write takes a time of its own, so those of one pass land in the seed's order.
 func (p *machinePool) Write(_ context.Context, change model.Change) (model.Object, error) {
-	return change.After, p.write(change)
-}
-
-func (p *machinePool) write(change model.Change) error {
+	time.Sleep(time.Duration(p.luck(change)) % time.Millisecond)
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	p.attempts.inPass = append(p.attempts.inPass, change)
+	stored, err := p.write(change)
+	if subject := change.Subject(); err != nil {
+		p.attempts.failed[subject] = time.Now()
+	} else {
+		p.attempts.made[subject] = append(p.attempts.made[subject], time.Now())
+		p.wakeConcerned(p.link.cache[change.Object().Kind()].Record(change, stored))
+	}
+	return stored, err
+}
+
+func (p *machinePool) write(change model.Change) (model.Object, error) {
 	kind, name := change.Object().Kind(), change.Object().Metadata().Name
-	stored := p.spoke.objects[kind][name]
 	switch {
 	case p.unreachable:
-		return spoke.ErrDisconnected
-	case name == p.frozen && kind == model.KindMachineSet, p.h.rough && p.isUnlucky(change):
-		return problem.New(model.SyncFailure(kind), "%s is refused.", change.Subject()).Fix("Wait.")
-	case change.Verb == model.Create && stored != nil,
-		change.Verb != model.Create && (stored == nil || versionOf(stored) != versionOf(change.Before)):
+		return nil, spoke.ErrDisconnected
+	case name == p.frozen && kind == model.KindMachineSet, p.h.rough && p.luck(change)%7 == 0:
+		return nil, problem.New(model.SyncFailure(kind), "%s is refused.", change.Subject()).Fix("Wait.")
+	}
+	before := p.spoke.objects[kind][name]
+	after, err := p.h.serve(change, before)
+	if errors.Is(err, spoke.ErrStale) {
 		p.h.count("stale write")
-		return spoke.ErrStale
+		return nil, err
+	} else if err != nil {
+		p.h.failf("the request for %s is malformed: %v", change.Subject(), err)
+		return nil, err
 	}
 
-	if p.cluster == p.h.main {
-		p.h.notef("    %s", change)
-	}
+	p.notef("    %s", change)
 	p.h.count(string(change.Verb) + " " + string(kind))
 	p.checkWrite(change)
 	p.writes++
-	p.link.writing = true
 	switch {
-	case change.Verb != model.Delete:
-		p.observe(event{object: p.put(change.After)})
+	case after != nil:
+		return asWatched(p.put(after)), nil
 	case kind == model.KindMachine:
-		p.observe(event{object: p.deleteMachine(stored.(*model.Machine))})
+		p.deleteMachine(before.(*model.Machine))
 	default:
-		p.remove(stored)
-		meta := stored.Metadata()
-		meta.Deleting = true
-		p.observe(event{object: stored.WithMetadata(meta)})
+		p.remove(before)
 	}
-	return nil
+	return nil, nil
 }
 
-// isUnlucky does not draw from the history's sequence, since writes come in no set order.
-func (p *machinePool) isUnlucky(change model.Change) bool {
-	luck := fnv.New32()
+// luck does not draw from the history's sequence, since writes begin in no set order.
+func (p *machinePool) luck(change model.Change) uint32 {
+	luck := fnv.New32a()
 	fmt.Fprint(luck, p.h.seed, p.cached.Generation, change.Subject())
-	return luck.Sum32()%7 == 0
+	return luck.Sum32()
 }

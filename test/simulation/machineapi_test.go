@@ -53,20 +53,20 @@ func (c *cluster) runMachine(machine *model.Machine) {
 		c.runKubelet(node, is.zone)
 	case machine.Phase == "Failed":
 	case is.size == brokenSize || is.zone == c.refusingZone:
-		next.Phase, next.FailedAt, next.LaunchError, next.LaunchFault = "Failed", time.Now(), "", model.OtherLaunchFault
+		next.Phase, next.FailedAt, next.LaunchError = "Failed", time.Now(), ""
 		next.ErrorReason, next.ErrorMessage = "InvalidConfiguration", "error launching instance: refused"
 		c.put(&next)
 	case is.zone != c.fullZone && is.zone != c.downZone && is.size != c.scarceSize:
 		c.notef("    %s joins", machine.Name)
-		next.Phase, next.Node, next.LaunchError, next.LaunchFault = "Running", machine.Name, "", model.NoLaunchFault
+		next.Phase, next.Node, next.LaunchError = "Running", machine.Name, ""
 		c.put(&next)
 		c.put(&model.Node{
 			Meta: model.Meta{Name: machine.Name}, Ready: true, ReadyChanged: time.Now(), Cordoned: c.cordons,
+			Conditions:      networkConditions(!c.spoke.hasRule() || (!c.noNetwork && !c.h.rough)),
 			LabelsAndTaints: model.LabelsAndTaints{NodeLabels: machine.NodeLabels, Taints: machine.Taints},
 		})
 	case machine.Phase == "":
 		next.Phase, next.LaunchError = "Provisioning", "error creating EC2 instance: InsufficientInstanceCapacity"
-		next.LaunchFault = model.NoCapacity
 		c.put(&next)
 	}
 }
@@ -80,6 +80,10 @@ func (c *cluster) runKubelet(node *model.Node, zone string) {
 	} else if node.Cordoned && !c.cordons {
 		next := *node
 		next.Cordoned = false
+		c.put(&next)
+	} else if !hasNetwork(node) && !c.noNetwork {
+		next := *node
+		next.Conditions = networkConditions(true)
 		c.put(&next)
 	}
 }
@@ -111,11 +115,11 @@ func (c *cluster) runMachineSet(set *model.MachineSet) {
 	}
 }
 
-func (c *cluster) deleteMachine(machine *model.Machine) model.Object {
+func (c *cluster) deleteMachine(machine *model.Machine) {
 	c.notef("    %s is deleted (ready: %t)", machine.Name, c.spoke.ready(machine))
 	going := *machine
 	going.Deleting, going.Phase, going.Drain = true, "Deleting", &model.Drain{Since: time.Now()}
-	return c.put(&going)
+	c.put(&going)
 }
 
 // shrink splits a set's Machines as its controller may at worst. Marked and failed ones go first, and tie.

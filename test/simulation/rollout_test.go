@@ -118,7 +118,8 @@ func (p *machinePool) checkRelease(before, after *model.Machine) {
 func (p *machinePool) checkReplacementServes(m *model.Machine) {
 	mirror := p.link.mirror
 	takesPods := func(m *model.Machine) bool {
-		return mirror.ready(m) && !get[*model.Node](mirror, m.Node).Cordoned && !mirror.isInterrupted(m)
+		return mirror.ready(m) && !get[*model.Node](mirror, m.Node).Cordoned && !mirror.isInterrupted(m) &&
+			mirror.meetsRule(m)
 	}
 	set := get[*model.MachineSet](mirror, m.Released.Set)
 	if set == nil || set.Deleting || !takesPods(m) {
@@ -160,6 +161,9 @@ func (p *machinePool) noteStall() {
 	}
 	if p.cordons && progressing.Reason == "RollingOut" {
 		p.h.count("rolling beside cordons")
+	}
+	if p.noNetwork && (progressing.Reason == "RollingOut" || progressing.Reason == "RolloutHalted") {
+		p.h.count("rollout held by a rule")
 	}
 	if p.condition("FallbackInUse").Status == "True" {
 		p.h.count("FallbackInUse")

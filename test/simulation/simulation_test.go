@@ -18,7 +18,10 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/stretchr/testify/require"
+
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
+	"poolkeeper.io/poolkeeper/pkg/spoke/wire"
 )
 
 var (
@@ -67,7 +70,7 @@ func TestHistories(t *testing.T) {
 		"RolloutPaused", "RolloutHalted", "halted beside a webhook", "FallbackInUse",
 		"autoscaler added", "autoscaler removed a spare Node", "autoscaler gave up on a Machine",
 		"SubnetMismatch", "MachineSetNameConflict", "DuplicateMachineSets", "ManagedElsewhere", "MachineSetSyncFailed",
-		"LastWorkers", "braked",
+		"LastWorkers", "braked", "rollout held by a rule", "step ended under a rule", "written as planned",
 		"CloudLookupFailed", "SubnetsNotFound", "NoSubnetForAvailabilityZone", "ClusterUnreachable",
 	}
 	for _, p := range platforms() {
@@ -82,12 +85,23 @@ func TestHistories(t *testing.T) {
 
 // TestHistoriesThatOnceFailed keeps seeds that only a soak would reach.
 func TestHistoriesThatOnceFailed(t *testing.T) {
+	t.Parallel()
 	for _, seed := range []uint64{408, 919, 3783, 5466, 7990, 8992, 9008, 9321} {
 		simulate(t, seed, tally{})
 	}
 }
 
-func simulate(t *testing.T, seed uint64, seen tally) {
+func TestASeedGivesTheSameTraceTwice(t *testing.T) {
+	t.Parallel()
+	for n := range uint64(*histories/50 + 1) {
+		first, second := simulate(t, *firstSeed+n, tally{}), simulate(t, *firstSeed+n, tally{})
+		require.Greater(t, len(first.log), stepsPerHistory)
+		require.Equal(t, first.trace(time.Nanosecond), second.trace(time.Nanosecond), "seed %d", first.seed)
+		require.Equal(t, first.seen, second.seen, "seed %d", first.seed)
+	}
+}
+
+func simulate(t *testing.T, seed uint64, seen tally) *history {
 	var h *history
 	synctest.Test(t, func(t *testing.T) {
 		h = newHistory(t.Context(), seed, seen)
@@ -96,6 +110,7 @@ func simulate(t *testing.T, seed uint64, seen tally) {
 	if h.failure != "" {
 		t.Error(h.failure)
 	}
+	return h
 }
 
 type tally map[string]int
@@ -106,6 +121,7 @@ type history struct {
 	seed  uint64
 	rand  *rand.Rand
 	began time.Time
+	codec *wire.Codec
 
 	main, bystander *cluster
 	// others are there only in tests of a whole fleet.
@@ -128,7 +144,11 @@ type note struct {
 }
 
 func newHistory(ctx context.Context, seed uint64, seen tally) *history {
-	h := &history{ctx: ctx, seed: seed, rand: rand.New(rand.NewPCG(seed, 0)), began: time.Now(), seen: seen}
+	time.Sleep(time.Duration(seed) % time.Second) // The clock seeds the product's jitter.
+	h := &history{
+		ctx: ctx, seed: seed, rand: rand.New(rand.NewPCG(seed, 0)), began: time.Now(),
+		codec: wire.NewCodec(), seen: seen,
+	}
 	// Half of all histories are on AWS, where there is most to go wrong.
 	all := platforms()
 	on := all[0]
@@ -138,6 +158,9 @@ func newHistory(ctx context.Context, seed uint64, seen tally) *history {
 	h.seen[on.name]++
 	h.main, h.bystander = newCluster(h, "main", on), newCluster(h, "bystander", all[0])
 	h.main.install(pick(h, workerPool, workerPool, ""), h.chance(20))
+	if seed%5%2 == 1 {
+		h.main.addRule()
+	}
 	h.main.addPool(workerPool, 3, "a", "b", "c")
 	// Its name begins like the other's, and so do those of its sets.
 	h.main.addPool(workerPool+"-gpu", 2, "a", "b")
@@ -168,7 +191,7 @@ func (h *history) run() {
 	}()
 	h.runUntilQuiet(briefWait)
 	for step := uint64(1); step <= stepsPerHistory && h.failure == ""; step++ {
-		// The product's jitter is not seeded. A sequence for each step keeps it from changing all that follows.
+		// With a sequence for each step, a change to the product alters less of what follows.
 		h.rand = rand.New(rand.NewPCG(h.seed, step))
 		h.step()
 	}
@@ -233,11 +256,16 @@ func (h *history) failf(format string, args ...any) {
 	if h.failure != "" {
 		return
 	}
-	var log strings.Builder
-	for _, n := range h.log {
-		fmt.Fprintf(&log, "%8s  %s\n", n.at.Round(time.Second), fmt.Sprintf(n.format, n.args...))
-	}
 	h.failure = fmt.Sprintf(
 		"seed %d on %s: %s\nRun it again with -seed %[1]d -histories 1. The history:\n%[4]s\nThe end:\n%[5]s",
-		h.seed, h.main.platform.name, fmt.Sprintf(format, args...), &log, h.main)
+		h.seed, h.main.platform.name, fmt.Sprintf(format, args...), h.trace(time.Second), h.main)
+}
+
+// trace spells the log out, with its times rounded.
+func (h *history) trace(precision time.Duration) string {
+	var log strings.Builder
+	for _, n := range h.log {
+		fmt.Fprintf(&log, "%8s  %s\n", n.at.Round(precision), fmt.Sprintf(n.format, n.args...))
+	}
+	return log.String()
 }

@@ -44,10 +44,11 @@ func (p *machinePool) beginPass() (judge func()) {
 		return func() {}
 	}
 	writes, sets, ready, released := p.writes, mirror.setsOf(p.poolName), p.secured(mirror), len(p.released)
-	checkDefaults := p.guardPass()
+	checkDefaults, checkRule := p.guardPass(), p.guardRule(sets)
 	return func() {
 		if p.writes != writes {
 			checkDefaults()
+			checkRule()
 			p.checkSurge(sets)
 			p.checkBudget(ready)
 		}

@@ -13,8 +13,10 @@ func Delay(n int, limit time.Duration) time.Duration {
 }
 
 // Jitter shortens a wait by up to a quarter, so that a fleet does not move in step.
+// The clock's nanoseconds are its seed, so a run on a virtual clock repeats.
 func Jitter(d time.Duration) time.Duration {
-	return d - rand.N(d/4+1)
+	seeded := rand.New(rand.NewPCG(uint64(time.Now().UnixNano()), uint64(d)))
+	return d - time.Duration(seeded.Int64N(int64(d/4+1)))
 }
 
 // Sleep returns the context's error if that ends first.

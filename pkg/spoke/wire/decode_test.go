@@ -1,11 +1,10 @@
-package spoke
+package wire
 
 import (
 	"bytes"
 	"encoding/binary"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
 
@@ -16,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/watch"
 
 	"poolkeeper.io/poolkeeper/pkg/model"
+	"poolkeeper.io/poolkeeper/pkg/spoke/mirror"
 )
 
 // usualNode has the parts of an OpenShift worker, at about their sizes.
@@ -79,28 +79,13 @@ func BenchmarkHeartbeat(b *testing.B) {
 				node.Unmarshal(envelope.Raw) != nil {
 				b.Fatal("the event is malformed")
 			}
-			trim(&node)
+			Trim(&node)
 		}
 	})
 }
 
-// BenchmarkNodeEvents takes the same time for each Node at any size.
-func BenchmarkNodeEvents(b *testing.B) {
-	for _, size := range []int{100, 10_000} {
-		b.Run(strconv.Itoa(size), func(b *testing.B) {
-			m := newMirror()
-			for i := range size {
-				m[model.KindMachine].put(&model.Machine{Meta: model.Meta{Name: strconv.Itoa(i)}, Node: strconv.Itoa(i)})
-			}
-			for b.Loop() {
-				m.concerns(event{after: &model.Node{Meta: model.Meta{Name: "1"}}}, "infra", Member{Name: "worker"})
-			}
-		})
-	}
-}
-
 func kindAt(index uint8) model.Kind {
-	kinds := slices.Concat(requiredKinds(), optionalKinds())
+	kinds := slices.Concat(mirror.RequiredKinds(), mirror.OptionalKinds())
 	return kinds[int(index)%len(kinds)]
 }
 
@@ -126,25 +111,25 @@ func FuzzWatch(f *testing.F) {
 		event := nodeEvent(f, what, node)
 		frames = append(binary.BigEndian.AppendUint32(frames, uint32(len(event))), event...)
 	}
-	f.Add(uint8(slices.Index(requiredKinds(), model.KindNode)), frames)
+	f.Add(uint8(slices.Index(mirror.RequiredKinds(), model.KindNode)), frames)
 
-	codec := newCodec()
+	codec := NewCodec()
 	f.Fuzz(func(t *testing.T, index uint8, stream []byte) {
-		kind, m := kindAt(index), newMirror()
-		events, c := newEventReader(kind, codec), m[kind]
-		events.stream.Reset(bytes.NewReader(stream))
-		for e, err := events.next(); err == nil; e, err = events.next() {
-			require.Equal(t, kind, e.object.Kind())
-			if e.what != watch.Bookmark {
-				for _, change := range c.observe(e.object, e.what == watch.Deleted) {
-					m.concerns(change, "infra", Member{Name: "worker"})
+		kind, m := kindAt(index), mirror.New()
+		events, c := codec.NewEventReader(kind), m[kind]
+		events.Reset(bytes.NewReader(stream))
+		for e, err := events.Next(); err == nil; e, err = events.Next() {
+			require.Equal(t, kind, e.Object.Kind())
+			if e.What != watch.Bookmark {
+				for _, change := range c.Observe(e.Object, e.What == watch.Deleted) {
+					m.Concerns(change, mirror.Pool{Name: "worker"})
 				}
 			}
 		}
-		m.snapshot()
-		c.replace(nil, "")
-		require.Zero(t, c.bytes)
-		require.Empty(t, c.byNode)
+		m.Snapshot()
+		c.Replace(nil, "")
+		c.Listed = false
+		require.Equal(t, mirror.New()[kind], c)
 	})
 }
 
@@ -154,20 +139,25 @@ func FuzzList(f *testing.F) {
 		return fmt.Sprintf(`{"kind":"%sList","metadata":{"resourceVersion":"1"},"items":[%s]}`, kind, object)
 	})
 	nodes := &corev1.NodeList{ListMeta: metav1.ListMeta{ResourceVersion: "7"}, Items: []corev1.Node{*usualNode()}}
-	f.Add(uint8(slices.Index(requiredKinds(), model.KindNode)), enveloped(f, "NodeList", nodes))
+	f.Add(uint8(slices.Index(mirror.RequiredKinds(), model.KindNode)), enveloped(f, "NodeList", nodes))
 
-	codec := newCodec()
+	codec := NewCodec()
 	f.Fuzz(func(t *testing.T, index uint8, page []byte) {
-		whole := newListing(kindAt(index), newMemoryQuota(DefaultMaxMemory))
-		half := newListing(kindAt(index), newMemoryQuota(DefaultMaxMemory))
-		if _, err := codec.decodePage(bytes.NewReader(page), whole); err != nil {
+		kind := kindAt(index)
+		count := func(page []byte) (items int, err error) {
+			_, err = codec.DecodePage(bytes.NewReader(page), kind, func(object model.Object) error {
+				require.Equal(t, kind, object.Kind())
+				items++
+				return nil
+			})
+			return items, err
+		}
+		whole, err := count(page)
+		if err != nil {
 			return
 		}
-		for _, object := range whole.objects {
-			require.Equal(t, whole.kind, object.Kind())
-		}
-		if _, err := codec.decodePage(bytes.NewReader(page[:len(page)/2]), half); err == nil {
-			require.Len(t, half.objects, len(whole.objects))
+		if half, err := count(page[:len(page)/2]); err == nil {
+			require.Equal(t, whole, half)
 		}
 	})
 }

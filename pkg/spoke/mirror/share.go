@@ -1,4 +1,4 @@
-package spoke
+package mirror
 
 import (
 	"maps"
@@ -12,19 +12,19 @@ import (
 func shareStrings(object model.Object) {
 	switch o := object.(type) {
 	case *model.MachineSet:
-		o.ProviderSpec = shared(o.ProviderSpec)
+		o.ProviderSpec = Shared(o.ProviderSpec)
 	case *model.Machine:
-		o.ProviderSpec, o.MachineLabels = shared(o.ProviderSpec), sharedLabels(o.MachineLabels)
+		o.ProviderSpec, o.MachineLabels = Shared(o.ProviderSpec), sharedLabels(o.MachineLabels)
 	case *model.Node:
 		o.NodeLabels = sharedLabels(o.NodeLabels)
 	}
 }
 
 // shareMachineLabels has the new Machines of each set use one map, where theirs are equal.
-func shareMachineLabels(events []event) {
+func shareMachineLabels(events []Event) {
 	bySet := map[string]map[string]string{}
 	for _, e := range events {
-		if machine, is := e.after.(*model.Machine); is {
+		if machine, is := e.After.(*model.Machine); is {
 			if labels, seen := bySet[machine.Set]; seen && maps.Equal(labels, machine.MachineLabels) {
 				machine.MachineLabels = labels
 			}
@@ -33,7 +33,8 @@ func shareMachineLabels(events []event) {
 	}
 }
 
-func shared[T ~string](text T) T { return unique.Make(text).Value() }
+// Shared returns the one copy of a text that many objects have.
+func Shared[T ~string](text T) T { return unique.Make(text).Value() }
 
 func sharedLabels(labels map[string]string) map[string]string {
 	if labels == nil {
@@ -41,7 +42,7 @@ func sharedLabels(labels map[string]string) map[string]string {
 	}
 	copied := make(map[string]string, len(labels))
 	for key, value := range labels {
-		copied[shared(key)] = shared(value)
+		copied[Shared(key)] = Shared(value)
 	}
 	return copied
 }

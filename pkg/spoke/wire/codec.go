@@ -1,4 +1,6 @@
-package spoke
+// Package wire turns what a spoke sends into trimmed objects, and changes into the bodies of requests.
+// It makes no call.
+package wire
 
 import (
 	"errors"
@@ -15,41 +17,44 @@ import (
 	"poolkeeper.io/poolkeeper/pkg/util/tolerant"
 )
 
-// errGarbled marks a reply that no API server would give, as opposed to one object that cannot be decoded.
-var errGarbled = errors.New("its answer is not one of a Kubernetes API server")
+// ErrGarbled marks a reply that no API server would give, as opposed to one object that cannot be decoded.
+var ErrGarbled = errors.New("its answer is not one of a Kubernetes API server")
 
 const (
+	// FieldManager is our name on a spoke.
+	FieldManager = "poolkeeper"
 	// maxNameBytes is Kubernetes' own limit.
 	maxNameBytes = 253
 	// largeObjectBytes is far above any usual object.
 	largeObjectBytes = 256 << 10
 )
 
-// codec decodes what spokes send. JSON is most of a fleet's start: the newer parser reads it in one scan
+// Codec decodes what spokes send. JSON is most of a fleet's start: the newer parser reads it in one scan
 // and passes over managed fields. It is safe for concurrent use.
-type codec struct {
-	// statuses is for client-go, which decodes only the replies that are errors.
-	statuses    runtime.NegotiatedSerializer
+type Codec struct {
+	// Statuses is for client-go, which decodes only the replies that are errors.
+	Statuses    runtime.NegotiatedSerializer
 	jsonOptions json.Options
 	// buffers holds *bytes.Buffer. A watch borrows one only while an event arrives.
 	buffers sync.Pool
 	large   sync.Mutex
 }
 
-func newCodec() *codec {
+// NewCodec returns a Codec that any number of spokes can share.
+func NewCodec() *Codec {
 	scheme := runtime.NewScheme()
 	metav1.AddToGroupVersion(scheme, corev1.SchemeGroupVersion)
 	skipManagedFields := json.UnmarshalFromFunc(
 		func(in *jsontext.Decoder, _ *[]metav1.ManagedFieldsEntry) error { return in.SkipValue() })
-	return &codec{
-		statuses:    serializer.NewCodecFactory(scheme).WithoutConversion(),
+	return &Codec{
+		Statuses:    serializer.NewCodecFactory(scheme).WithoutConversion(),
 		jsonOptions: json.JoinOptions(json.WithUnmarshalers(skipManagedFields), tolerant.Lenient()),
 	}
 }
 
 // serializeLarge lets one large object at a time be decoded, since a long list of empty items
 // takes fifty times its size for that moment. Usual objects never wait.
-func (c *codec) serializeLarge(encoded []byte) (done func()) {
+func (c *Codec) serializeLarge(encoded []byte) (done func()) {
 	if len(encoded) < largeObjectBytes {
 		return func() {}
 	}
@@ -57,20 +62,38 @@ func (c *codec) serializeLarge(encoded []byte) (done func()) {
 	return c.large.Unlock
 }
 
-// decodeObject trims one object in JSON. One that Go's types cannot hold becomes an *undecodable.
-func (c *codec) decodeObject(kind model.Kind, encoded []byte) (model.Object, error) {
+// Unmarshal reads a small reply that is none of the mirrored kinds.
+func (c *Codec) Unmarshal(reply []byte, into any) error {
+	if json.Unmarshal(reply, into, c.jsonOptions) != nil {
+		return ErrGarbled
+	}
+	return nil
+}
+
+// DecodeStored reads the reply to a create or a patch.
+func (c *Codec) DecodeStored(change model.Change, reply []byte) (model.Object, error) {
+	defer c.serializeLarge(reply)()
+	stored, err := c.decodeObject(change.After.Kind(), reply)
+	if err != nil || !isIdentified(stored) || stored.Metadata().Name != change.After.Metadata().Name {
+		return nil, ErrGarbled
+	}
+	return stored, nil
+}
+
+// decodeObject trims one object in JSON. One that Go's types cannot hold becomes a *mirror.Undecodable.
+func (c *Codec) decodeObject(kind model.Kind, encoded []byte) (model.Object, error) {
 	object := newAPIObject(kind)
 	if err := json.Unmarshal(encoded, object, c.jsonOptions); err != nil {
 		return salvage(kind, encoded, err)
 	}
 	if !isKind(object, kind) {
-		return nil, errGarbled
+		return nil, ErrGarbled
 	}
-	return trim(object), nil
+	return Trim(object), nil
 }
 
 // isKind allows for the items of a built-in kind's list, which name none.
-func isKind(object apiObject, kind model.Kind) bool {
+func isKind(object APIObject, kind model.Kind) bool {
 	named := object.GetObjectKind().GroupVersionKind().Kind
 	return named == "" || named == apiKind(kind)
 }

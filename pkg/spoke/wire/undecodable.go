@@ -1,4 +1,4 @@
-package spoke
+package wire
 
 import (
 	"errors"
@@ -11,30 +11,13 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"poolkeeper.io/poolkeeper/pkg/model"
+	"poolkeeper.io/poolkeeper/pkg/spoke/mirror"
 	"poolkeeper.io/poolkeeper/pkg/util/phrase"
 )
 
-// undecodable holds an object's place in the mirror, so that its versions are followed like any other's.
-// The embedded Object has only the name, UID and version.
-type undecodable struct {
-	model.Object
-
-	facts model.Undecodable
-}
-
-func newUndecodable(meta model.Meta, facts model.Undecodable) *undecodable {
+func newUndecodable(meta model.Meta, facts model.Undecodable) *mirror.Undecodable {
 	facts.Name = meta.Name
-	return &undecodable{Object: trim(newAPIObject(facts.Kind)).WithMetadata(meta), facts: facts}
-}
-
-// WithMetadata implements pool.Object.
-func (u *undecodable) WithMetadata(meta model.Meta) model.Object {
-	return &undecodable{Object: u.Object.WithMetadata(meta), facts: u.facts}
-}
-
-func isUndecodable(object model.Object) bool {
-	_, is := object.(*undecodable)
-	return is
+	return &mirror.Undecodable{Object: Trim(newAPIObject(facts.Kind)).WithMetadata(meta), Facts: facts}
 }
 
 // salvage reads whose an object is, after the whole of it has failed to decode.
@@ -53,7 +36,7 @@ func salvage(kind model.Kind, encoded []byte, cause error) (model.Object, error)
 	err := jsonv1.Unmarshal(encoded, &object)
 	_, wrongType := errors.AsType[*jsonv1.UnmarshalTypeError](err)
 	if (err != nil && !wrongType) || (object.Kind != "" && object.Kind != apiKind(kind)) {
-		return nil, errGarbled
+		return nil, ErrGarbled
 	}
 	meta, set := object.Metadata, object.Spec.ScaleTargetRef.Name
 	if kind == model.KindMachine {

@@ -1,4 +1,4 @@
-package spoke
+package wire
 
 import (
 	"bufio"
@@ -15,36 +15,40 @@ import (
 	"poolkeeper.io/poolkeeper/pkg/model"
 )
 
-// errWatchBroken means that a watch cannot be continued, and the kind has to be listed again.
-var errWatchBroken = errors.New("the watch is broken")
+// ErrWatchBroken means that a watch cannot be continued, and the kind has to be listed again.
+var ErrWatchBroken = errors.New("the watch is broken")
 
-// watchEvent is one event of a watch, with its object trimmed.
-type watchEvent struct {
-	what   watch.EventType
-	object model.Object
-	// endsList marks the bookmark after the objects that a watch starts with.
-	endsList bool
+// Event is one event of a watch, with its object trimmed.
+type Event struct {
+	What   watch.EventType
+	Object model.Object
+	// EndsList marks the bookmark after the objects that a watch starts with.
+	EndsList bool
 }
 
-// eventReader decodes the watches of one kind, one after another. client-go's decoder scans each JSON object
+// EventReader decodes the watches of one kind, one after another. client-go's decoder scans each JSON object
 // seven times and keeps buffers of the largest size for good, which a fleet cannot afford.
-type eventReader struct {
+type EventReader struct {
 	kind   model.Kind
-	codec  *codec
+	codec  *Codec
 	stream *bufio.Reader
 	nodes  nodeDecoder
 }
 
-func newEventReader(kind model.Kind, codec *codec) eventReader {
-	return eventReader{kind: kind, codec: codec, stream: bufio.NewReaderSize(nil, 1<<10), nodes: newNodeDecoder()}
+// NewEventReader returns a reader that has no stream yet.
+func (c *Codec) NewEventReader(kind model.Kind) EventReader {
+	return EventReader{kind: kind, codec: c, stream: bufio.NewReaderSize(nil, 1<<10), nodes: newNodeDecoder()}
 }
 
-// next returns the stream's own error when it ends, and errWatchBroken for an error event or one that makes no sense.
+// Reset begins on the body of a new watch.
+func (r EventReader) Reset(body io.Reader) { r.stream.Reset(body) }
+
+// Next returns the stream's own error when it ends, and ErrWatchBroken for an error event or one that makes no sense.
 // An object that cannot be decoded is no error.
-func (r eventReader) next() (watchEvent, error) {
+func (r EventReader) Next() (Event, error) {
 	first, err := r.stream.Peek(1)
 	if err != nil {
-		return watchEvent{}, err
+		return Event{}, err
 	}
 	read, decode := r.readFrame, r.nodes.decode
 	// Read as a frame's length, text would be hundreds of megabytes.
@@ -58,28 +62,28 @@ func (r eventReader) next() (watchEvent, error) {
 	defer r.codec.buffers.Put(raw)
 	raw.Reset()
 	if err := read(raw); err != nil {
-		return watchEvent{}, err
+		return Event{}, err
 	}
 	defer r.codec.serializeLarge(raw.Bytes())()
 	event, err := decode(raw.Bytes())
 	if err != nil || !event.isValid() {
-		return watchEvent{}, errWatchBroken
+		return Event{}, ErrWatchBroken
 	}
 	return event, nil
 }
 
-func (e watchEvent) isValid() bool {
-	switch e.what {
+func (e Event) isValid() bool {
+	switch e.What {
 	case watch.Added, watch.Modified, watch.Deleted:
-		return isIdentified(e.object)
+		return isIdentified(e.Object)
 	case watch.Bookmark:
-		return e.object.Metadata().ResourceVersion != ""
+		return e.Object.Metadata().ResourceVersion != ""
 	default:
 		return false
 	}
 }
 
-func (r eventReader) readLine(line *bytes.Buffer) error {
+func (r EventReader) readLine(line *bytes.Buffer) error {
 	for {
 		part, err := r.stream.ReadSlice('\n')
 		line.Write(part)
@@ -92,7 +96,7 @@ func (r eventReader) readLine(line *bytes.Buffer) error {
 	}
 }
 
-func (r eventReader) readFrame(frame *bytes.Buffer) error {
+func (r EventReader) readFrame(frame *bytes.Buffer) error {
 	var size uint32
 	if err := binary.Read(r.stream, binary.BigEndian, &size); err != nil {
 		return err
@@ -104,9 +108,9 @@ func (r eventReader) readFrame(frame *bytes.Buffer) error {
 	return err
 }
 
-func newWatchEvent(what watch.EventType, object apiObject) watchEvent {
+func newWatchEvent(what watch.EventType, object APIObject) Event {
 	endsList := what == watch.Bookmark && object.GetAnnotations()[metav1.InitialEventsAnnotationKey] == "true"
-	return watchEvent{what: what, object: trim(object), endsList: endsList}
+	return Event{What: what, Object: Trim(object), EndsList: endsList}
 }
 
 // eventOf is the wire form of an event.
@@ -115,17 +119,17 @@ type eventOf[T any] struct {
 	Object T               `json:"object"`
 }
 
-func (r eventReader) decodeJSON(line []byte) (watchEvent, error) {
+func (r EventReader) decodeJSON(line []byte) (Event, error) {
 	object := newAPIObject(r.kind)
-	whole := eventOf[apiObject]{Object: object}
+	whole := eventOf[APIObject]{Object: object}
 	if json.Unmarshal(line, &whole, r.codec.jsonOptions) == nil && isKind(object, r.kind) {
 		return newWatchEvent(whole.Type, object), nil
 	}
 	// Only the rare event that fails is scanned again, to tell a bad object from a bad stream.
 	var parts eventOf[jsontext.Value]
 	if err := json.Unmarshal(line, &parts, r.codec.jsonOptions); err != nil {
-		return watchEvent{}, err
+		return Event{}, err
 	}
 	trimmed, err := r.codec.decodeObject(r.kind, parts.Object)
-	return watchEvent{what: parts.Type, object: trimmed}, err
+	return Event{What: parts.Type, Object: trimmed}, err
 }

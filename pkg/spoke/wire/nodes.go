@@ -1,4 +1,4 @@
-package spoke
+package wire
 
 import (
 	"bytes"
@@ -51,28 +51,27 @@ func newNodeDecoder() nodeDecoder {
 	return nodeDecoder{seed: maphash.MakeSeed(), last: map[string]decodedNode{}}
 }
 
-func (d nodeDecoder) decode(frame []byte) (watchEvent, error) {
+func (d nodeDecoder) decode(frame []byte) (Event, error) {
 	what := watch.EventType(valueOf(frame, eventType))
 	envelope := bytes.TrimPrefix(valueOf(valueOf(frame, eventObject), extensionRaw), []byte(protobufPrefix))
 	encoded := valueOf(envelope, envelopeRaw)
-	parts := nodeParts{metadata: valueOf(encoded, nodeMetadata), spec: valueOf(encoded,
-		nodeSpec), status: valueOf(encoded, nodeStatus)}
+	parts := nodeParts{valueOf(encoded, nodeMetadata), valueOf(encoded, nodeSpec), valueOf(encoded, nodeStatus)}
 	if !isWellFormed(encoded) {
-		return watchEvent{}, errGarbled
+		return Event{}, ErrGarbled
 	}
 	name, fingerprint := string(valueOf(parts.metadata, metadataName)), parts.fingerprint(d.seed)
 	if last, known := d.last[name]; known && what == watch.Modified && last.fingerprint == fingerprint {
 		meta := last.node.Metadata()
 		meta.ResourceVersion = string(valueOf(parts.metadata, metadataVersion))
-		return watchEvent{what: what, object: last.node.WithMetadata(meta)}, nil
+		return Event{What: what, Object: last.node.WithMetadata(meta)}, nil
 	}
-	event := watchEvent{what: what, object: undecodableNode(parts.metadata)}
+	event := Event{What: what, Object: undecodableNode(parts.metadata)}
 	if node, err := parts.unmarshal(what == watch.Bookmark); err == nil {
 		event = newWatchEvent(what, node)
 	}
 	delete(d.last, name)
-	if name == event.object.Metadata().Name && (what == watch.Added || what == watch.Modified) {
-		d.last[event.object.Metadata().Name] = decodedNode{fingerprint: fingerprint, node: event.object}
+	if name == event.Object.Metadata().Name && (what == watch.Added || what == watch.Modified) {
+		d.last[event.Object.Metadata().Name] = decodedNode{fingerprint: fingerprint, node: event.Object}
 	}
 	return event, nil
 }

@@ -1,4 +1,4 @@
-package spoke
+package wire
 
 import (
 	"cmp"
@@ -16,20 +16,18 @@ import (
 	"poolkeeper.io/poolkeeper/pkg/annotations"
 	readiness "poolkeeper.io/poolkeeper/pkg/apis/readiness/v1alpha1"
 	"poolkeeper.io/poolkeeper/pkg/model"
+	"poolkeeper.io/poolkeeper/pkg/spoke/mirror"
 	"poolkeeper.io/poolkeeper/pkg/util/phrase"
 )
 
-const (
-
-	// nodeTerminating is set by the termination handler on a spot instance's Node.
-	nodeTerminating corev1.NodeConditionType = "Terminating"
-)
+// nodeTerminating is set by the termination handler on a spot instance's Node.
+const nodeTerminating corev1.NodeConditionType = "Terminating"
 
 // maxWordBytes bounds a phase, a reason or a name that the spoke does not validate.
 const maxWordBytes = 100
 
-// trim keeps what poolkeeper reads of an API object. It returns nil for any other kind.
-func trim(object apiObject) model.Object {
+// Trim keeps what poolkeeper reads of an API object. It returns nil for any other kind.
+func Trim(object APIObject) model.Object {
 	switch o := object.(type) {
 	case *machinev1.MachineSet:
 		return trimSet(o)
@@ -113,8 +111,8 @@ func trimMachine(machine *machinev1.Machine) *model.Machine {
 		LabelsAndTaints: model.LabelsAndTaints{
 			MachineLabels: machine.Labels, NodeLabels: machine.Spec.Labels, Taints: machine.Spec.Taints,
 		},
-		Set: setOf(machine), Node: phrase.Clip(ptr.Deref(status.NodeRef, corev1.ObjectReference{}).
-			Name, maxNameBytes),
+		Set:          setOf(machine),
+		Node:         phrase.Clip(ptr.Deref(status.NodeRef, corev1.ObjectReference{}).Name, maxNameBytes),
 		Phase:        phrase.Clip(ptr.Deref(status.Phase, ""), maxWordBytes),
 		ErrorReason:  phrase.Clip(string(ptr.Deref(status.ErrorReason, "")), maxWordBytes),
 		ErrorMessage: phrase.Steady(ptr.Deref(status.ErrorMessage, "")),
@@ -137,10 +135,10 @@ func trimMachine(machine *machinev1.Machine) *model.Machine {
 	}
 	if _, rest, named := strings.Cut(ptr.Deref(machine.Spec.ProviderID, ""), "/subscriptions/"); named {
 		subscription, _, _ := strings.Cut(rest, "/")
-		trimmed.Subscription = shared(phrase.Clip(subscription, maxWordBytes))
+		trimmed.Subscription = mirror.Shared(phrase.Clip(subscription, maxWordBytes))
 	}
 	mark, oldMark := machine.Annotations[annotations.DeleteMachine], machine.Annotations[annotations.OldDeleteMachine]
-	trimmed.Marked = mark == fieldManager && oldMark == ""
+	trimmed.Marked = mark == FieldManager && oldMark == ""
 	trimmed.MarkedByOther = !trimmed.Marked && mark+oldMark != ""
 	if trimmed.Node == "" {
 		answer := launchError(ptr.Deref(status.ProviderStatus, runtime.RawExtension{}).Raw)
@@ -208,7 +206,7 @@ func trimNode(node *corev1.Node) *model.Node {
 	trimmed.Conditions = slices.Grow(trimmed.Conditions, len(node.Status.Conditions))
 	for _, condition := range node.Status.Conditions {
 		trimmed.Conditions = append(trimmed.Conditions,
-			model.NodeCondition{Type: shared(condition.Type), Status: shared(condition.Status)})
+			model.NodeCondition{Type: mirror.Shared(condition.Type), Status: mirror.Shared(condition.Status)})
 		if condition.Type == corev1.NodeReady {
 			trimmed.Ready, trimmed.ReadyChanged = condition.Status == corev1.ConditionTrue,
 				condition.LastTransitionTime.Time

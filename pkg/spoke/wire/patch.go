@@ -1,7 +1,6 @@
-package spoke
+package wire
 
 import (
-	"context"
 	"encoding/json"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
@@ -9,61 +8,44 @@ import (
 	autoscalingv1 "github.com/openshift/cluster-autoscaler-operator/pkg/apis/autoscaling/v1"
 	autoscalingv1beta1 "github.com/openshift/cluster-autoscaler-operator/pkg/apis/autoscaling/v1beta1"
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/types"
 
 	"poolkeeper.io/poolkeeper/pkg/annotations"
 	"poolkeeper.io/poolkeeper/pkg/model"
 )
 
-// write makes one change, and returns the object as the spoke stored it, or nil after a delete.
+// Encode returns the body of the request that makes a change: a manifest, a merge patch, or the options of a delete.
 // Patches and deletes succeed only on the very version that was planned for.
-func (c *client) write(ctx context.Context, change model.Change) (model.Object, error) {
-	path, meta := pathOf(change.Object().Kind()), change.Object().Metadata()
-	if change.Verb == model.Delete {
-		body, err := json.Marshal(metav1.DeleteOptions{
+func Encode(change model.Change) ([]byte, error) {
+	switch meta := change.Object().Metadata(); change.Verb {
+	case model.Create:
+		return json.Marshal(expand(change.After))
+	case model.Delete:
+		return json.Marshal(metav1.DeleteOptions{
 			Preconditions: &metav1.Preconditions{UID: &meta.UID, ResourceVersion: &meta.ResourceVersion},
 		})
-		if err != nil {
-			return nil, err
-		}
-		_, err = fetch(ctx,
-			c.rest.Delete().AbsPath(path, meta.Name).SetHeader("Content-Type", runtime.ContentTypeJSON).Body(body))
-		return nil, err
+	default:
+		return mergePatch(change)
 	}
-
-	request, encode := c.rest.Patch(types.MergePatchType).AbsPath(path, meta.Name), mergePatch
-	if change.Verb == model.Create {
-		request, encode = c.rest.Post().AbsPath(path).SetHeader("Content-Type", runtime.ContentTypeJSON), manifest
-	}
-	body, err := encode(change)
-	if err != nil {
-		return nil, apierrors.NewBadRequest(err.Error())
-	}
-	reply, err := fetch(ctx, request.Param("fieldManager", fieldManager).Body(body))
-	if err != nil {
-		return nil, err
-	}
-	defer c.codec.serializeLarge(reply)()
-	stored, err := c.codec.decodeObject(change.Object().Kind(), reply)
-	if err != nil || !isIdentified(stored) || stored.Metadata().Name != meta.Name {
-		return nil, errGarbled
-	}
-	return stored, nil
 }
-
-func manifest(change model.Change) ([]byte, error) { return json.Marshal(expand(change.After)) }
 
 // mergePatch holds only what differs, so all that was trimmed away stays as it is.
 func mergePatch(change model.Change) ([]byte, error) {
+	meta := change.After.Metadata()
+	// The commonest change by far is not worth comparing two whole sets as JSON.
 	if edits := change.Edits(); len(edits) == 1 && edits[0].Field == "replicas" {
-		return scalePatch(change.After.(*model.MachineSet))
+		return json.Marshal(map[string]any{
+			"metadata": map[string]string{"resourceVersion": meta.ResourceVersion, "uid": string(meta.UID)},
+			"spec":     map[string]int32{"replicas": change.After.(*model.MachineSet).Replicas},
+		})
 	}
-	change.Before, change.After = withoutSameProviderSpec(change.Before, change.After)
-	was := change.Before.WithMetadata(model.Meta{Name: change.Before.Metadata().Name})
-	if machine, ok := was.(*model.Machine); ok && machine.Set != "" && change.After.(*model.Machine).Set == "" {
+	// Only one side has the UID and version, which puts them into the patch as its preconditions.
+	was, is := change.Before.WithMetadata(model.Meta{Name: meta.Name}), change.After.WithMetadata(meta)
+	if from, to := providerSpecIn(was), providerSpecIn(is); from != nil && *from == *to {
+		*from, *to = "", "" // That saves comparing most of the bytes.
+	}
+	if machine, ok := was.(*model.Machine); ok && machine.Set != "" && is.(*model.Machine).Set == "" {
 		// Only a release writes the list of owners. A Machine that returns is adopted by its set.
 		machine.OtherOwners = append([]metav1.OwnerReference{{Kind: string(model.KindMachineSet), Name: machine.Set}},
 			machine.OtherOwners...)
@@ -72,36 +54,11 @@ func mergePatch(change model.Change) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	// Only this side has the UID and version, which puts them into the patch as its preconditions.
-	after, err := json.Marshal(expand(change.After))
+	after, err := json.Marshal(expand(is))
 	if err != nil {
 		return nil, err
 	}
 	return jsonpatch.CreateMergePatch(before, after)
-}
-
-// scalePatch is for the commonest change by far, which is not worth comparing two whole sets as JSON.
-func scalePatch(set *model.MachineSet) ([]byte, error) {
-	type preconditions struct {
-		ResourceVersion string    `json:"resourceVersion,omitempty"`
-		UID             types.UID `json:"uid,omitempty"`
-	}
-	type spec struct {
-		Replicas int32 `json:"replicas"`
-	}
-	return json.Marshal(struct {
-		Metadata preconditions `json:"metadata"`
-		Spec     spec          `json:"spec"`
-	}{preconditions{set.ResourceVersion, set.UID}, spec{set.Replicas}})
-}
-
-// withoutSameProviderSpec saves comparing most of the bytes of a set or a Machine.
-func withoutSameProviderSpec(before, after model.Object) (_, _ model.Object) {
-	before, after = before.WithMetadata(before.Metadata()), after.WithMetadata(after.Metadata())
-	if was, is := providerSpecIn(before), providerSpecIn(after); was != nil && *was == *is {
-		*was, *is = "", ""
-	}
-	return before, after
 }
 
 func providerSpecIn(object model.Object) *model.ProviderSpec {
@@ -142,7 +99,7 @@ func expand(object model.Object) runtime.Object {
 			objectMeta.Annotations[annotations.DeleteMachine] = "other"
 			objectMeta.Annotations[annotations.OldDeleteMachine] = "other"
 		case o.Marked:
-			objectMeta.Annotations[annotations.DeleteMachine] = fieldManager
+			objectMeta.Annotations[annotations.DeleteMachine] = FieldManager
 		}
 		objectMeta.OwnerReferences = o.OtherOwners
 		if o.Released != nil {

@@ -1,7 +1,8 @@
-package spoke
+package wire
 
 import (
 	"bytes"
+	"errors"
 	"io"
 	"net/http"
 )
@@ -13,14 +14,20 @@ const (
 	maxReplyBytes = 64 << 20
 )
 
-// tooLargeError says which limit a spoke has passed.
-type tooLargeError string
+// TooLargeError says which limit a spoke has passed.
+type TooLargeError string
 
-func (e tooLargeError) Error() string { return string(e) }
+func (e TooLargeError) Error() string { return string(e) }
+
+// IsTooLarge tells whether an error is a TooLargeError.
+func IsTooLarge(err error) bool {
+	_, is := errors.AsType[TooLargeError](err)
+	return is
+}
 
 const (
-	errObjectTooLarge tooLargeError = "it sends an object of more than 4 MiB"
-	errReplyTooLarge  tooLargeError = "it sends a reply of more than 64 MiB"
+	errObjectTooLarge TooLargeError = "it sends an object of more than 4 MiB"
+	errReplyTooLarge  TooLargeError = "it sends a reply of more than 64 MiB"
 )
 
 // limitedReader fails with tooLarge if there is more than limit to read. The limit may be moved between reads.
@@ -28,7 +35,7 @@ const (
 type limitedReader struct {
 	from        io.Reader
 	read, limit int64
-	tooLarge    tooLargeError
+	tooLarge    TooLargeError
 }
 
 func (r *limitedReader) Read(into []byte) (int, error) {
@@ -52,12 +59,15 @@ func limitObject(body io.Reader) *limitedReader {
 	return &limitedReader{from: body, limit: maxObjectBytes, tooLarge: errObjectTooLarge}
 }
 
-// limitErrors keeps only the start of an error's reply, which client-go would read whole.
-// A Status that is cut short still counts by its code.
-type limitErrors struct{ next http.RoundTripper }
+// ReadObject reads a reply that is one object.
+func ReadObject(body io.Reader) ([]byte, error) { return io.ReadAll(limitObject(body)) }
 
-func (t limitErrors) RoundTrip(request *http.Request) (*http.Response, error) {
-	response, err := t.next.RoundTrip(request)
+// LimitErrors keeps only the start of an error's reply, which client-go would read whole.
+// A Status that is cut short still counts by its code.
+type LimitErrors struct{ Next http.RoundTripper }
+
+func (t LimitErrors) RoundTrip(request *http.Request) (*http.Response, error) {
+	response, err := t.Next.RoundTrip(request)
 	if err != nil || (response.StatusCode >= http.StatusOK && response.StatusCode < http.StatusMultipleChoices) {
 		return response, err
 	}

@@ -1,8 +1,6 @@
-package spoke
+package wire
 
 import (
-	"slices"
-
 	machinev1 "github.com/openshift/api/machine/v1beta1"
 	autoscalingv1beta1 "github.com/openshift/cluster-autoscaler-operator/pkg/apis/autoscaling/v1beta1"
 	corev1 "k8s.io/api/core/v1"
@@ -13,18 +11,6 @@ import (
 	"poolkeeper.io/poolkeeper/pkg/model"
 )
 
-// requiredKinds are those without which no snapshot is given out.
-func requiredKinds() []model.Kind {
-	return []model.Kind{model.KindMachineSet, model.KindMachine, model.KindNode}
-}
-
-// optionalKinds can fail in any way. They are then unreadable, which costs only the pools that need them.
-func optionalKinds() []model.Kind {
-	return []model.Kind{model.KindAutoscaler, model.KindClusterAutoscaler, model.KindRule, model.KindClusterAPISet}
-}
-
-func isOptional(kind model.Kind) bool { return slices.Contains(optionalKinds(), kind) }
-
 // apiKind is what the spoke calls a kind.
 func apiKind(kind model.Kind) string {
 	if kind == model.KindClusterAPISet {
@@ -33,8 +19,8 @@ func apiKind(kind model.Kind) string {
 	return string(kind)
 }
 
-// pathOf returns the URL path of a kind's collection. That of Cluster API's sets is found by atPathOf.
-func pathOf(kind model.Kind) string {
+// PathOf returns the URL path of a kind's collection. That of Cluster API's sets has to be discovered.
+func PathOf(kind model.Kind) string {
 	const inNamespace = "/v1beta1/namespaces/" + model.Namespace
 	switch kind {
 	case model.KindMachineSet:
@@ -52,7 +38,8 @@ func pathOf(kind model.Kind) string {
 	}
 }
 
-type apiObject interface {
+// APIObject is an object as the spoke has it.
+type APIObject interface {
 	metav1.Object
 	GetObjectKind() schema.ObjectKind
 }
@@ -71,7 +58,7 @@ type readinessRule struct {
 }
 
 // newAPIObject returns what an object of a kind is decoded into.
-func newAPIObject(kind model.Kind) apiObject {
+func newAPIObject(kind model.Kind) APIObject {
 	switch kind {
 	case model.KindMachineSet:
 		return &machinev1.MachineSet{}
