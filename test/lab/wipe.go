@@ -23,6 +23,7 @@ func (s *Server) wipe(ctx context.Context) error {
 	for _, resource := range []schema.GroupVersionResource{
 		{Group: "hive.openshift.io", Version: "v1", Resource: "machinepools"},
 		{Group: "hive.openshift.io", Version: "v1", Resource: "clusterdeployments"},
+		{Group: "poolkeeper.io", Version: "v1alpha1", Resource: "rolloutpolicies"},
 		{Group: "machine.openshift.io", Version: "v1beta1", Resource: "machinehealthchecks"},
 		{Group: "machine.openshift.io", Version: "v1beta1", Resource: "machinesets"},
 		{Group: "machine.openshift.io", Version: "v1beta1", Resource: "machines"},

@@ -3,5 +3,6 @@ apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:
   - ../../crd/hive
+  - ../../crd/policy
   - ../../admission
   - ../../base

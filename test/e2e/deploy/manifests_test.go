@@ -49,6 +49,7 @@ func TestEveryKustomizationAndExampleApplies(t *testing.T) {
 		assert.NotEmpty(t, w.kubectl("apply", "--warnings-as-errors", "-k", kustomization), kustomization)
 	}
 	require.NoError(t, w.Hub.EnsureNamespace(w.ctx, "openshift-gitops"))
+	w.kubectl("wait", "--for=condition=Established", "crd/rolloutpolicies.poolkeeper.io")
 	_, examples := manifestsIn(t, "config/examples")
 	require.NotEmpty(t, examples)
 	for _, example := range examples {
@@ -58,7 +59,7 @@ func TestEveryKustomizationAndExampleApplies(t *testing.T) {
 
 func TestOnlyTheStandaloneOverlayReplacesHivesCRDs(t *testing.T) {
 	w := newWorld(t)
-	const crd = "kind: CustomResourceDefinition"
+	const crd = "group: hive.openshift.io"
 	assert.Contains(t, w.kubectl("kustomize", standalone), crd)
 	assert.NotContains(t, w.kubectl("kustomize", withHive), crd)
 	assert.NotContains(t, w.kubectl("kustomize", shards), crd)

@@ -21,6 +21,13 @@ rules:
   - apiGroups: [hive.openshift.io]
     resources: [clusterdeployments]
     verbs: [get, list, watch]
+  # The patch is for the finalizer, and for the annotation that records whose turn it is.
+  - apiGroups: [poolkeeper.io]
+    resources: [rolloutpolicies]
+    verbs: [list, watch, patch]
+  - apiGroups: [poolkeeper.io]
+    resources: [rolloutpolicies/status]
+    verbs: [patch]
   # Before a delete, to see whether the cluster's namespace or one of the CRDs is being deleted.
   - apiGroups: [""]
     resources: [namespaces]
