@@ -9,6 +9,7 @@ import (
 	machinev1 "github.com/openshift/api/machine/v1beta1"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
 
 	"poolkeeper.io/poolkeeper/pkg/annotations"
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
@@ -27,6 +28,8 @@ func TestStoredNames(t *testing.T) {
 		"poolkeeper.io/rebalance":               annotations.Rebalance,
 		"poolkeeper.io/released":                annotations.Released,
 		"poolkeeper.io/retried":                 annotations.Retried,
+		"poolkeeper.io/revision":                annotations.Revision,
+		"status.poolkeeper.io/ledger":           annotations.Ledger,
 		"poolkeeper.io/rollout":                 annotations.Rollout,
 		"poolkeeper.io/scale-down-was":          annotations.ScaleDownWas,
 		"poolkeeper.io/stated":                  annotations.Stated,
@@ -79,6 +82,30 @@ func TestStoredRecords(t *testing.T) {
 		annotations.StatedRecord{
 			Fields:    []string{"rootVolume.kmsKeyARN"},
 			Displaced: map[string]json.RawMessage{"rootVolume.kmsKeyARN": json.RawMessage(`{"id":"a"}`)},
+		})
+}
+
+// Another digest would make every pool of a fleet wait for a turn, and void every approval.
+func TestStoredStages(t *testing.T) {
+	intent := &annotations.Intent{
+		Platform: json.RawMessage(`{"aws":{"type":"t"}}`), ClusterTags: map[string]string{"c": "1"},
+		Labels: map[string]string{"l": ""}, MachineLabels: map[string]string{"m": "1"},
+		Taints: []corev1.Taint{{Key: "k", Effect: "NoSchedule"}}, Annotations: map[string]string{"a": "1"},
+	}
+	golden(t, `{"revision":"r","previous":"p","subnets":"s","serial":7,"open":true,"urgent":true,"intent":{`+
+		`"platform":{"aws":{"type":"t"}},"clusterTags":{"c":"1"},"labels":{"l":""},"machineLabels":{"m":"1"},`+
+		`"taints":[{"key":"k","effect":"NoSchedule"}],"annotations":{"a":"1"}}}`,
+		annotations.RevisionRecord{
+			Revision: "r", Previous: "p", Subnets: "s", Serial: 7, Open: true, Urgent: true, Intent: intent,
+		})
+	assert.Equal(t, "b783e25ae37c5a5e", intent.Digest())
+	assert.Equal(t, "cTZf-Z7w", annotations.ChangeID("n/p", "r"))
+	ids := annotations.ChangeIDs{"b": true, "a": true}
+	golden(t, `{"turns":[{"pool":"n/p","revision":"r","since":7,"failing":true}],`+
+		`"abandoned":"a b","resumed":"a b","approved":"a b","skipped":"a b"}`,
+		annotations.LedgerRecord{
+			Turns:     []annotations.TurnRecord{{Pool: "n/p", Revision: "r", Since: 7, Failing: true}},
+			Abandoned: ids, Resumed: ids, Approved: ids, Skipped: ids,
 		})
 }
 
