@@ -17,7 +17,7 @@ import (
 
 // hubSchema is the project's CRD as an API server publishes it, with one field that the Go types lack.
 func hubSchema(t testing.TB) *poolfile.Schema {
-	text, err := os.ReadFile("../../../../config/crd/hive/hive.openshift.io_machinepools.yaml")
+	text, err := os.ReadFile("../../../config/crd/hive/hive.openshift.io_machinepools.yaml")
 	require.NoError(t, err)
 	var crd struct {
 		Spec struct {
