@@ -48,7 +48,7 @@ func (p *process) serve(ctx context.Context) (stop func(), err error) {
 		{metricsAddressFlag, p.flags.metricsAddress, metricsTLS, metrics},
 		{pprofAddressFlag, p.flags.pprofAddress, nil, profiles},
 	} {
-		stopOne, err := serve.ListenTLS(endpoint.flag, endpoint.address, endpoint.tls, endpoint.handler, log)
+		stopOne, err := serve.Listen(endpoint.flag, endpoint.address, endpoint.tls, endpoint.handler, log)
 		if err != nil {
 			stop()
 			return nil, fmt.Errorf("--%s %q: %w", endpoint.flag, endpoint.address, err)

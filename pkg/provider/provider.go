@@ -39,8 +39,6 @@ type Platform interface {
 
 // Capabilities is what the rest of the program may assume of a platform.
 type Capabilities struct {
-	// Generates is true when providerSpecs can be made and compared.
-	Generates bool
 	// MatchesBySubnet is true when sets are told apart by subnet, so that InvalidSubnets applies.
 	MatchesBySubnet bool
 	// ScalesFromZero is true when the autoscaler can grow a set that has no Machine.
@@ -48,7 +46,7 @@ type Capabilities struct {
 }
 
 // SpokeReader gets the JSON of one object that a snapshot lacks. The error is the API's, if the object is
-// missing or forbidden, and else a *pool.Problem.
+// missing or forbidden, and else a *problem.Problem.
 type SpokeReader func(ctx context.Context, cluster *hivev1.ClusterDeployment, path string) ([]byte, error)
 
 // Offline is a platform that needs no credentials, and lays pools out from the scene alone.
@@ -59,7 +57,7 @@ type Offline struct {
 	InPool    func(hivev1.MachinePoolPlatform) bool
 	InCluster func(hivev1.ClusterPlatform) bool
 	Can       Capabilities
-	// Check, if set, validates the pool's fields under the path of spec.platform.<Field>.
+	// Check validates the pool's fields under the path of spec.platform.<Field>.
 	Check  func(hivev1.MachinePoolPlatform, *field.Path) field.ErrorList
 	LayOut func(model.Scene) model.Layout
 	// Hive lays a pool out as Hive's controller would.
@@ -75,9 +73,6 @@ func (o Offline) HasCluster(c hivev1.ClusterPlatform) bool { return o.InCluster(
 func (o Offline) Capabilities() Capabilities { return o.Can }
 
 func (o Offline) Validate(p *hivev1.MachinePool) []*problem.Problem {
-	if o.Check == nil {
-		return nil
-	}
 	return invalid.Problems(o.Check(p.Spec.Platform, field.NewPath("spec", "platform", o.Field)))
 }
 

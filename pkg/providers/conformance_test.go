@@ -116,10 +116,6 @@ func TestAGeneratedSetNeedsNoSecondWrite(t *testing.T) {
 	onEveryPlatform(t, func(t *testing.T, s *subject) {
 		s.override()
 		assert.Empty(t, s.pass().Changes)
-		if !s.can.Generates {
-			assert.Equal(t, "Unknown/UnsupportedPlatform", s.Condition(model.UpToDate))
-			return
-		}
 		assert.Equal(t, "True/UpToDate", s.Condition(model.UpToDate))
 
 		s.resize()
@@ -181,9 +177,6 @@ func TestUnknownFieldsSurvive(t *testing.T) {
 		s.Scale(9)
 		s.pass()
 		require.Equal(t, before, s.Spoke.Sets[s.sets[0]].ProviderSpec, "an unknown field is no difference")
-		if !s.can.Generates {
-			return
-		}
 
 		s.resize()
 		s.pass()

@@ -12,7 +12,7 @@ import (
 func (r *Reporter) Serve(address string, metrics prometheus.Gatherer) (stop func()) {
 	mux := serve.Probes(r.ready)
 	mux.Handle("GET /metrics", promhttp.HandlerFor(metrics, promhttp.HandlerOpts{}))
-	stop, err := serve.Listen("address", address, mux, r.log)
+	stop, err := serve.Listen("address", address, nil, mux, r.log)
 	if err != nil {
 		r.log.Error(err, "Going on without probes and metrics", "address", address)
 		return func() {}

@@ -79,10 +79,6 @@ func (b *builder) setUpToDate(planned plan.Plan, turn model.Turn) {
 	case turn.Held:
 		b.set(model.UpToDate, corev1.ConditionFalse, model.ChangePending,
 			"The pool has a change, of which its cluster has nothing yet. Progressing says what that waits for.")
-	case drift == nil && !providers.CapabilitiesOf(b.pool).Generates:
-		b.set(model.UpToDate, corev1.ConditionUnknown, problem.UnsupportedPlatform,
-			"On this platform, the machine that the pool describes is not compared with its sets, "+
-				"and an edit to it has no effect.")
 	case drift == nil, planned.Pending:
 	case len(drift.Differences) > 0:
 		remedy := "Annotate the pool " + annotations.Override +

@@ -95,6 +95,9 @@ func BenchmarkWorstInput(b *testing.B) {
 		{"unclosed quote", func() string { return "a: '" + fill("b ") }, 2},
 		{"tiny JSON items", func() string { return "[" + strings.Repeat("1,", 1_990_000) + "1]" }, 1},
 		{"many JSON keys", func() string { return "{" + numbered(`"NUM":1,`, 990_000) + `"a":1}` }, 1},
+		{"nested Lists", func() string {
+			return strings.Repeat(`{"kind":"List","items":[`, 4000) + `"` + fill("a") + `"` + strings.Repeat("]}", 4000)
+		}, 1},
 		{"many files", func() string { return worker }, 20_000},
 	} {
 		b.Run(c.name, func(b *testing.B) {

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/agnivade/levenshtein"
 	"github.com/go-json-experiment/json/jsontext"
 	structural "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
 	openapierrors "k8s.io/kube-openapi/pkg/validation/errors"
@@ -107,18 +108,11 @@ func (s *Schema) suggest(path string) string {
 	return ""
 }
 
-// resembles tells whether two words differ, case aside, only in one run of up to two letters.
+// resembles tells whether two words differ, case aside, by up to two slips and in less than half of their letters.
 func resembles(a, b string) bool {
 	if len(a) > len(b)+2 {
 		return false
 	}
-	a, b = strings.ToLower(a), strings.ToLower(b)
-	letters := min(len(a), len(b))
-	for a != "" && b != "" && a[0] == b[0] {
-		a, b = a[1:], b[1:]
-	}
-	for a != "" && b != "" && a[len(a)-1] == b[len(b)-1] {
-		a, b = a[:len(a)-1], b[:len(b)-1]
-	}
-	return len(a) <= 2 && len(b) <= 2 && len(a)+len(b) < letters
+	slips := levenshtein.ComputeDistance(strings.ToLower(a), strings.ToLower(b))
+	return slips <= 2 && 2*slips < min(len(a), len(b))
 }

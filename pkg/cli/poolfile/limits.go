@@ -21,9 +21,6 @@ const (
 	// The validator's time is quadratic in a pool's faults.
 	maxPoolSeparators = 5_000
 
-	// Each level of Lists is decoded anew.
-	maxListDepth = 3
-
 	// MaxFaults ends the work on input that is plainly no manifest.
 	MaxFaults = 100
 )

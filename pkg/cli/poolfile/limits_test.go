@@ -53,7 +53,8 @@ func TestInputPastALimitIsRefused(t *testing.T) {
 			worker + "      zones: [" + strings.Repeat("a,", 5000) + "]", 1, "the limit of 5000 separators",
 		},
 		"Lists in Lists": {
-			strings.Repeat("{kind: List, items: [", 4) + strings.Repeat("]}", 4), 1, "nested deeper",
+			strings.Repeat(`{"kind": "List", "items": [`, 4000) + strings.Repeat("]}", 4000), 1,
+			together + "16777216 bytes",
 		},
 		"empty documents":     {strings.Repeat("#\n---\n", 50_001), 1, together + "50000 documents"},
 		"items":               {"[" + strings.Repeat("{},", 50_000) + "{}]", 1, together + "50000 documents"},

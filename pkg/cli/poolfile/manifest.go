@@ -151,9 +151,10 @@ func decodeStrictly[T any](value json.RawMessage, into *T) (repeated []string, e
 
 func (r *reader) addItems(list json.RawMessage, origin Origin, implied bool) {
 	var items []json.RawMessage
-	if strings.Count(origin.Item, "items") > maxListDepth {
-		r.fail(origin.errorf("", "Lists are nested deeper than the limit of %d", maxListDepth))
-	} else if json.Unmarshal(list, &items) != nil {
+	if strings.Contains(origin.Item, "[") {
+		r.used.bytes += len(list) // A List within a List is decoded anew.
+	}
+	if json.Unmarshal(list, &items) != nil {
 		r.fail(origin.errorf("", "must be a list, not %s", describe(list)))
 	}
 	r.used.documents += len(items)

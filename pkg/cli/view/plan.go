@@ -124,14 +124,14 @@ type Change struct {
 	MachinesDeleted int        `json:"machinesDeleted"`
 }
 
-// Edit is pool.Edit with JSON names.
+// Edit is model.Edit with JSON names.
 type Edit struct {
 	Field  string `json:"field"`
 	Before string `json:"before,omitempty"`
 	After  string `json:"after,omitempty"`
 }
 
-// Problem is pool.Problem with JSON names.
+// Problem is problem.Problem with JSON names.
 type Problem struct {
 	Reason  problem.Reason `json:"reason"`
 	Message string         `json:"message"`

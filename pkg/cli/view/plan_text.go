@@ -81,7 +81,7 @@ func (p PoolPlan) print(page *terminal.Page) {
 	for _, warning := range p.Warnings {
 		warning.print(page, terminal.Yellow, "? Warning")
 	}
-	p.printCurrency(page)
+	p.printDrift(page)
 	if p.Waits != "" {
 		page.Linef(entry, terminal.Yellow, "* %s", p.Waits)
 	}
@@ -118,7 +118,7 @@ func (p PoolPlan) outcome() string {
 	return outcome
 }
 
-func (p PoolPlan) printCurrency(page *terminal.Page) {
+func (p PoolPlan) printDrift(page *terminal.Page) {
 	for _, difference := range p.Differences {
 		page.Linef(entry, terminal.Yellow, "* Not applied: %s", difference)
 	}

@@ -28,7 +28,8 @@ const (
 	// nodeWorkers mostly wait for the API server.
 	// There are many, so that Nodes whose writes hang leave some to the rest.
 	nodeWorkers = 128
-	nodeTimeout = 30 * time.Second
+	// writeTimeout bounds a pass over a Node, or over a rule's status.
+	writeTimeout = 30 * time.Second
 	// staleRulesPoll is how often a Node is looked at while the watch on rules is behind, and so may wake nothing.
 	staleRulesPoll = 5 * time.Second
 )
@@ -42,7 +43,7 @@ type nodeController struct {
 
 func (c *nodeController) setup(mgr manager.Manager) error {
 	return builder.ControllerManagedBy(mgr).Named("gate-nodes").
-		WithOptions(controllerOptions(nodeWorkers, nodeTimeout)).
+		WithOptions(controllerOptions(nodeWorkers, writeTimeout)).
 		For(&corev1.Node{}, builder.WithPredicates(nodeMatters())).
 		Watches(&storedRule{}, handler.Funcs{
 			CreateFunc: func(ctx context.Context, _ event.CreateEvent, q queue) { c.enqueueAll(ctx, q) },

@@ -22,7 +22,6 @@ import (
 
 const (
 	statusWorkers = 2
-	statusTimeout = time.Minute
 	// Changes gather for statusPause, and a little longer for each listed Node, as a long status is costly to store.
 	statusPause        = 500 * time.Millisecond
 	statusPausePerNode = 2 * time.Millisecond
@@ -35,7 +34,7 @@ type statusController struct{ *shared }
 
 func (c *statusController) setup(mgr manager.Manager) error {
 	return builder.ControllerManagedBy(mgr).Named("gate-status").
-		WithOptions(controllerOptions(statusWorkers, statusTimeout)).
+		WithOptions(controllerOptions(statusWorkers, writeTimeout)).
 		Watches(&storedRule{}, handler.Funcs{
 			CreateFunc: func(_ context.Context, e event.CreateEvent, q queue) {
 				wake(q, &e.Object.(*storedRule).NodeReadinessRule)

@@ -32,7 +32,7 @@ type Inheritance struct {
 	Values []Inherited
 }
 
-// Generator implements pool.Generator.
+// Generator implements model.Generator.
 type Generator struct {
 	// Name is the platform's field under spec.platform.
 	Name        string
@@ -43,13 +43,13 @@ type Generator struct {
 	Workers Platform
 }
 
-// Role implements pool.Generator.
+// Role implements model.Generator.
 func (g Generator) Role() string { return g.MachineRole }
 
-// Traits implements pool.Generator.
+// Traits implements model.Generator.
 func (g Generator) Traits(spec model.ProviderSpec) model.Traits { return g.Platform.Traits(spec) }
 
-// New implements pool.Generator.
+// New implements model.Generator.
 func (g Generator) New(at model.Placement) (model.Applied, error) {
 	skeleton, err := g.Platform.Skeleton(at)
 	if err != nil {
@@ -64,7 +64,7 @@ func (g Generator) New(at model.Placement) (model.Applied, error) {
 	return g.finish(e)
 }
 
-// Apply implements pool.Generator.
+// Apply implements model.Generator.
 func (g Generator) Apply(
 	spec model.ProviderSpec, zone string, earlier annotations.StatedRecord,
 ) (model.Applied, error) {

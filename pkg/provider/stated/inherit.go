@@ -64,14 +64,9 @@ func OwnElseWorkers(own, workers []*model.MachineSet) Siblings {
 	return Siblings{Sets: workers, Name: "the worker sets"}
 }
 
-// Keep returns the sets that fit.
-func Keep(sets []*model.MachineSet, fits func(*model.MachineSet) bool) []*model.MachineSet {
-	return slices.DeleteFunc(slices.Clone(sets), func(set *model.MachineSet) bool { return !fits(set) })
-}
-
 // Originals leaves out the hand-made copies that have kept the label of a pool with sets that are known to be its own.
 func Originals(sets []*model.MachineSet, isKnown func(*model.MachineSet) bool) []*model.MachineSet {
-	if known := Keep(sets, isKnown); len(known) > 0 {
+	if known := order.Keep(sets, isKnown); len(known) > 0 {
 		return known
 	}
 	return sets

@@ -11,12 +11,9 @@ import (
 	"poolkeeper.io/poolkeeper/pkg/provider/stated"
 )
 
-// Images tells which boot images suit which sizes, from their names and from what the cluster runs.
-type Images[T any] struct {
-	Scene   Scene
-	Kind    string
-	Sources func() Sources[T]
-
+// Images is a Base that tells which boot images suit which sizes, from their names and from what the cluster runs.
+type Images[F, T any] struct {
+	Base[F, T]
 	// Size and Image read a providerSpec.
 	Size, Image func(*T) string
 	// OfSize and OfName return the architecture that a size's or an image's name shows.
@@ -30,32 +27,32 @@ type Images[T any] struct {
 
 // architecture is that of the size that has booted the image, else the one in its name,
 // else that of a set that uses it.
-func (i Images[T]) architecture(image string) string {
+func (i Images[F, T]) architecture(image string) string {
 	usedBy := func(texts []model.ProviderSpec) string {
-		return decodeAll[T](texts, i.Kind).Where(func(spec *T) bool { return i.Image(spec) == image }).
+		return decodeAll[T](texts, i.kind).Where(func(spec *T) bool { return i.Image(spec) == image }).
 			First(func(spec *T) string { return i.OfSize(i.Size(spec)) })
 	}
 	hasNode := func(m *model.Machine) bool { return m.Node != "" }
-	booted := i.Scene.machineSpecs(func(m *model.Machine) bool { return hasNode(m) || m.IsControlPlane() })
+	booted := i.machineSpecs(func(m *model.Machine) bool { return hasNode(m) || m.IsControlPlane() })
 	if known := cmp.Or(usedBy(booted), i.OfName(image)); known != "" {
 		return known
 	}
-	workers, _ := i.Scene.workers()
-	others := model.Select(i.Scene.Spoke.Sets, func(*model.MachineSet) bool { return true })
+	workers, _ := i.workers()
+	others := model.Select(i.Spoke.Sets, func(*model.MachineSet) bool { return true })
 	// A set whose Machines never joined may be the very mistake that is being corrected.
 	return usedBy(templates(slices.DeleteFunc(slices.Concat(workers, others), func(set *model.MachineSet) bool {
-		machines := i.Scene.Spoke.MachinesOf(set.Name)
+		machines := i.Spoke.MachinesOf(set.Name)
 		return len(machines) > 0 && !slices.ContainsFunc(machines, hasNode)
 	})))
 }
 
-func (i Images[T]) suits(image, size string) bool {
+func (i Images[F, T]) suits(image, size string) bool {
 	want := i.OfSize(size)
 	return want == "" || cmp.Or(i.architecture(image), want) == want
 }
 
-// For returns the first source whose image suits a size, else the first that has one at all, else nil.
-func (i Images[T]) For(size string) *T {
+// ImageFor returns the first source whose image suits a size, else the first that has one at all, else nil.
+func (i Images[F, T]) ImageFor(size string) *T {
 	sources := i.Sources()
 	all := slices.Concat(sources.Own, sources.Workers, sources.Running, sources.Masters).
 		Where(func(spec *T) bool { return i.Image(spec) != "" })
@@ -65,31 +62,31 @@ func (i Images[T]) For(size string) *T {
 	return all[max(0, slices.IndexFunc(all, func(spec *T) bool { return i.suits(i.Image(spec), size) }))]
 }
 
-// Replacement returns the source of the image that a set needs for a change to another architecture,
+// ReplacementImage returns the source of the image that a set needs for a change to another architecture,
 // or nil if it keeps its own.
-func (i Images[T]) Replacement(original model.ProviderSpec, size string) *T {
+func (i Images[F, T]) ReplacementImage(original model.ProviderSpec, size string) *T {
 	have, err := providerspec.Decode[T](original)
 	if err != nil || i.OfSize(i.Size(have)) == i.OfSize(size) || i.suits(i.Image(have), size) {
 		return nil
 	}
-	if source := i.For(size); source != nil && i.suits(i.Image(source), size) {
+	if source := i.ImageFor(size); source != nil && i.suits(i.Image(source), size) {
 		return source
 	}
 	return nil
 }
 
-// GivesWay tells whether a set's patch has to leave the pinned image out,
-// because Check would refuse it and the rest with it.
-func (i Images[T]) GivesWay(e *stated.Editor) bool {
+// PinGivesWay tells whether a set's patch has to leave the pinned image out,
+// because CheckImage would refuse it and the rest with it.
+func (i Images[F, T]) PinGivesWay(e *stated.Editor) bool {
 	if i.Pinned == "" || !e.Edited() {
 		return false
 	}
-	set := i.Scene.setIn(e.Zone)
+	set := i.setIn(e.Zone)
 	return i.Pinned.Exhausted(set) && set.ProviderSpec == e.Original
 }
 
-// Traits gives a platform its stated.Platform.Traits.
-func (i Images[T]) Traits(spec model.ProviderSpec) model.Traits {
+// Traits implements stated.Platform.
+func (i Images[F, T]) Traits(spec model.ProviderSpec) model.Traits {
 	have, err := providerspec.Decode[T](spec)
 	if err != nil {
 		return model.Traits{}
@@ -97,11 +94,12 @@ func (i Images[T]) Traits(spec model.ProviderSpec) model.Traits {
 	return model.Traits{Size: i.Size(have), Image: i.Image(have), Architecture: i.OfSize(i.Size(have))}
 }
 
-// Check refuses a providerSpec whose image cannot boot on its size, and a pinned image that the spoke keeps replacing.
-func (i Images[T]) Check(at model.Placement, current, proposed model.ProviderSpec) model.Preflight {
+// CheckImage refuses a providerSpec whose image cannot boot on its size,
+// and a pinned image that the spoke keeps replacing.
+func (i Images[F, T]) CheckImage(at model.Placement, current, proposed model.ProviderSpec) model.Preflight {
 	want, _ := providerspec.Decode[T](proposed) // A spec that cannot be read is never proposed.
 	have, _ := providerspec.Decode[T](current)  // A new set has none.
-	switch set := i.Scene.setIn(at.Zone); {
+	switch set := i.setIn(at.Zone); {
 	case want == nil:
 		return model.Preflight{}
 	case !i.suits(i.Image(want), i.Size(want)):

@@ -15,7 +15,7 @@ import (
 	"poolkeeper.io/poolkeeper/pkg/util/order"
 )
 
-// Scene is a pool.Scene whose sets have been located.
+// Scene is a model.Scene whose sets have been located.
 type Scene struct {
 	model.Scene
 
@@ -82,10 +82,9 @@ func (s Scene) zonesOf(fits func(*model.MachineSet) bool) []string {
 
 // setIn returns the set that the planner pairs with a zone, or nil.
 func (s Scene) setIn(zone string) *model.MachineSet {
-	here := slices.DeleteFunc(slices.Clone(s.sets),
-		func(set *model.MachineSet) bool { return s.locations[set.Name].Zone != zone })
-	if slices.ContainsFunc(here, s.owns) {
-		here = slices.DeleteFunc(here, func(set *model.MachineSet) bool { return !s.owns(set) })
+	here := order.Keep(s.sets, func(set *model.MachineSet) bool { return s.locations[set.Name].Zone == zone })
+	if own := order.Keep(here, s.owns); len(own) > 0 {
+		here = own
 	}
 	return s.Original(here, s.locations)
 }
@@ -101,9 +100,8 @@ func (s Scene) layout(zonesField *field.Path, faults []*problem.Problem) model.L
 		wanted, lost = s.ownZones()
 	case annotations.IsTrue(s.Pool.Annotations[annotations.Override]) && len(faults) == 0:
 		layout.Exclusive = true
-		wanted = order.Distinct(slices.Concat(s.listed, slices.DeleteFunc(slices.Clone(served), func(zone string) bool {
-			return !slices.Contains(s.unsure, zone)
-		})))
+		unsure := order.Keep(served, func(zone string) bool { return slices.Contains(s.unsure, zone) })
+		wanted = order.Distinct(slices.Concat(s.listed, unsure))
 	default:
 		wanted = order.Distinct(slices.Concat(s.listed, served))
 	}

@@ -68,7 +68,7 @@ func (p Platform[F]) Offline() provider.Offline {
 		},
 		// Without Hive, a ClusterDeployment need not say which of these platforms it is on.
 		InCluster: func(in hivev1.ClusterPlatform) bool { return p.InCluster(in) || in == hivev1.ClusterPlatform{} },
-		Can:       provider.Capabilities{Generates: true, ScalesFromZero: p.ScalesFromZero},
+		Can:       provider.Capabilities{ScalesFromZero: p.ScalesFromZero},
 		Check: func(in hivev1.MachinePoolPlatform, path *field.Path) field.ErrorList {
 			_, errs := p.decode(in, path)
 			return append(errs, invalid.IfAnyEmpty(path.Child(p.ZonesField), in.Zones())...)

@@ -17,9 +17,7 @@ import (
 type Specs[T any] []*T
 
 // Where returns those that fit.
-func (specs Specs[T]) Where(fits func(*T) bool) Specs[T] {
-	return slices.DeleteFunc(slices.Clone(specs), func(spec *T) bool { return !fits(spec) })
-}
+func (specs Specs[T]) Where(fits func(*T) bool) Specs[T] { return order.Keep(specs, fits) }
 
 // First returns the first value of a field that is not empty.
 func (specs Specs[T]) First(get func(*T) string) string {
@@ -50,47 +48,57 @@ func (s Sources[T]) Nodes() Specs[T] { return slices.Concat(s.Own, s.Workers) }
 // All also has the masters'.
 func (s Sources[T]) All() Specs[T] { return slices.Concat(s.Own, s.Workers, s.Masters) }
 
-// SourcesOf returns a function that finds the sources of that kind when they are first needed,
-// which they are not for scaling.
-func SourcesOf[T any](s Scene, kind string) func() Sources[T] {
-	return sync.OnceValue(func() Sources[T] {
-		own := inheritable(s.sets,
-			func(set *model.MachineSet) bool { return s.InStatus(set) || s.locations[set.Name].UsualName })
-		workers, _ := s.workers()
-		recorded := s.recorded()
-		left := s.machineSpecs(func(m *model.Machine) bool {
-			set := s.Spoke.Sets[m.Set]
-			_, was := recorded[m.Set]
-			return was && (set == nil || set.Deleting)
-		})
-		running := s.machineSpecs(func(m *model.Machine) bool {
-			set := s.Spoke.Sets[m.Set]
-			return m.Node != "" && slices.Contains(own, set)
-		})
-		ownOrLeft := own
-		if len(own) == 0 {
-			for _, spec := range order.Distinct(left) {
-				ownOrLeft = append(ownOrLeft,
-					&model.MachineSet{Meta: model.Meta{Name: "a deleted set"}, ProviderSpec: spec})
-			}
-		}
-		readable := func(set *model.MachineSet) bool {
-			return len(decodeAll[T]([]model.ProviderSpec{set.ProviderSpec}, kind)) > 0
-		}
-		return Sources[T]{
-			Siblings: stated.OwnElseWorkers(stated.Keep(ownOrLeft, readable), stated.Keep(workers, readable)),
-			Own:      decodeAll[T](slices.Concat(templates(own), left), kind),
-			Workers:  decodeAll[T](templates(workers), kind),
-			Running:  decodeAll[T](running, kind),
-			Masters:  decodeAll[T](s.machineSpecs((*model.Machine).IsControlPlane), kind),
-		}
+func sourcesOf[T any](s Scene, kind string) Sources[T] {
+	own := inheritable(s.sets,
+		func(set *model.MachineSet) bool { return s.InStatus(set) || s.locations[set.Name].UsualName })
+	workers, _ := s.workers()
+	recorded := s.recorded()
+	left := s.machineSpecs(func(m *model.Machine) bool {
+		set := s.Spoke.Sets[m.Set]
+		_, was := recorded[m.Set]
+		return was && (set == nil || set.Deleting)
 	})
+	running := s.machineSpecs(func(m *model.Machine) bool {
+		set := s.Spoke.Sets[m.Set]
+		return m.Node != "" && slices.Contains(own, set)
+	})
+	ownOrLeft := own
+	if len(own) == 0 {
+		for _, spec := range order.Distinct(left) {
+			ownOrLeft = append(ownOrLeft,
+				&model.MachineSet{Meta: model.Meta{Name: "a deleted set"}, ProviderSpec: spec})
+		}
+	}
+	readable := func(set *model.MachineSet) bool {
+		return len(decodeAll[T]([]model.ProviderSpec{set.ProviderSpec}, kind)) > 0
+	}
+	return Sources[T]{
+		Siblings: stated.OwnElseWorkers(order.Keep(ownOrLeft, readable), order.Keep(workers, readable)),
+		Own:      decodeAll[T](slices.Concat(templates(own), left), kind),
+		Workers:  decodeAll[T](templates(workers), kind),
+		Running:  decodeAll[T](running, kind),
+		Masters:  decodeAll[T](s.machineSpecs((*model.Machine).IsControlPlane), kind),
+	}
 }
 
-// Reader gives a platform whose providerSpecs have the type T its stated.Platform.Read.
-type Reader[T any] struct{}
+// Base is what the platforms' generators share. F is the type of a pool's fields, and T that of a providerSpec.
+type Base[F, T any] struct {
+	Scene
+	Fields *F
+	// Sources finds them when they are first needed, which they are not for scaling.
+	Sources func() Sources[T]
 
-func (Reader[T]) Read(spec model.ProviderSpec) error {
+	kind string
+}
+
+// NewBase is for providerSpecs of that kind.
+func NewBase[T, F any](s Scene, fields *F, kind string) Base[F, T] {
+	sources := sync.OnceValue(func() Sources[T] { return sourcesOf[T](s, kind) })
+	return Base[F, T]{Scene: s, Fields: fields, Sources: sources, kind: kind}
+}
+
+// Read implements stated.Platform.
+func (Base[F, T]) Read(spec model.ProviderSpec) error {
 	_, err := providerspec.Decode[T](spec)
 	return err
 }
@@ -106,7 +114,7 @@ func (s Scene) workers() ([]*model.MachineSet, map[string]model.Site) {
 
 // inheritable leaves out Windows sets, and hand-made copies that have kept the label of a pool with sets of its own.
 func inheritable(sets []*model.MachineSet, isKnown func(*model.MachineSet) bool) []*model.MachineSet {
-	sets = stated.Originals(stated.Keep(sets, func(set *model.MachineSet) bool {
+	sets = stated.Originals(order.Keep(sets, func(set *model.MachineSet) bool {
 		return !strings.EqualFold(set.MachineLabels[model.LabelOS], "windows")
 	}), isKnown)
 	slices.SortStableFunc(sets,

@@ -7,6 +7,7 @@ import (
 
 	"poolkeeper.io/poolkeeper/pkg/model"
 	"poolkeeper.io/poolkeeper/pkg/providers/aws/subnet"
+	"poolkeeper.io/poolkeeper/pkg/util/order"
 )
 
 // borrowSubnets returns the subnets that other sets use in a zone, and whose sets those are.
@@ -56,8 +57,7 @@ func (c *checker) publicIPSource(at model.Placement) string {
 		return at.Subnet == c.locations[set.Name].Subnet || at.Subnet == c.labelOf(set) ||
 			at.Subnet == ptr.Deref(c.config(set.ProviderSpec).Subnet.ID, "")
 	}
-	neighbours := slices.DeleteFunc(slices.Concat(own.sets, workers.sets),
-		func(set *model.MachineSet) bool { return !inSubnet(set) })
+	neighbours := order.Keep(slices.Concat(own.sets, workers.sets), inSubnet)
 	for _, from := range []source{own, workers} {
 		if !slices.ContainsFunc(from.sets, func(set *model.MachineSet) bool {
 			return c.hasPublicIP(set) && (len(neighbours) == 0 || inSubnet(set))

@@ -35,7 +35,7 @@ func (Driver) HasPool(p hivev1.MachinePoolPlatform) bool { return p.AWS != nil }
 func (Driver) HasCluster(c hivev1.ClusterPlatform) bool { return c.AWS != nil }
 
 func (Driver) Capabilities() provider.Capabilities {
-	return provider.Capabilities{Generates: true, MatchesBySubnet: true, ScalesFromZero: true}
+	return provider.Capabilities{MatchesBySubnet: true, ScalesFromZero: true}
 }
 
 func (Driver) Validate(p *hivev1.MachinePool) []*problem.Problem {

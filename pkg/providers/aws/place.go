@@ -112,8 +112,7 @@ func (s *builder) ownedZones() []string {
 }
 
 func (s *builder) ownedIn(zone string) *model.MachineSet {
-	inZone := slices.DeleteFunc(slices.Clone(s.owned),
-		func(set *model.MachineSet) bool { return s.locate(set).Zone != zone })
+	inZone := order.Keep(s.owned, func(set *model.MachineSet) bool { return s.locate(set).Zone == zone })
 	return s.Original(inZone, s.locations)
 }
 

@@ -15,7 +15,7 @@ import (
 	"poolkeeper.io/poolkeeper/pkg/util/phrase"
 )
 
-// preflight implements pool.Layout.Preflight. It asks only about what the change alters.
+// preflight implements model.Layout.Preflight. It asks only about what the change alters.
 func (g *generator) preflight(at model.Placement, currentSpec, proposedSpec model.ProviderSpec) model.Preflight {
 	current, proposed, set := g.config(currentSpec), g.config(proposedSpec), g.setWith(currentSpec, at.Zone)
 	if fault := cmp.Or(g.checkPrice(), checkRootVolume(currentSpec, proposedSpec)); fault != nil {

@@ -123,12 +123,12 @@ func (s *builder) siblings() stated.Siblings {
 		zone := s.config(set.ProviderSpec).Placement.AvailabilityZone
 		return s.InStatus(set) || set.Name == s.InfraID()+"-"+cmp.Or(set.Pool(), s.Pool.Spec.Name)+"-"+zone
 	}
-	adoptable := stated.Keep(slices.Concat(workers.sets, others.sets),
+	adoptable := order.Keep(slices.Concat(workers.sets, others.sets),
 		func(set *model.MachineSet) bool { return set.Pool() == "" && isUsual(set) })
 	siblings := stated.OwnElseWorkers(stated.Originals(slices.Concat(own.sets, adoptable), isUsual),
 		stated.Originals(workers.sets, s.hasInstallersName))
 	if len(siblings.Sets) == 0 {
-		return stated.Siblings{Name: others.name, Sets: stated.Keep(others.sets, isUsual)}
+		return stated.Siblings{Name: others.name, Sets: order.Keep(others.sets, isUsual)}
 	}
 	return siblings
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"poolkeeper.io/poolkeeper/pkg/providers/aws/subnet"
+	"poolkeeper.io/poolkeeper/pkg/util/order"
 )
 
 // asker puts a question to EC2, as a required or an advisory one.
@@ -15,8 +16,7 @@ func (s *builder) narrow(hits []subnet.Subnet) (narrowed []subnet.Subnet, sure b
 		return hits, true
 	}
 	vpc, sure := s.clusterVPC(s.ec2.Require)
-	if inside := slices.DeleteFunc(slices.Clone(hits),
-		func(hit subnet.Subnet) bool { return hit.VPC != vpc }); len(inside) > 0 {
+	if inside := order.Keep(hits, func(hit subnet.Subnet) bool { return hit.VPC == vpc }); len(inside) > 0 {
 		return inside, sure
 	}
 	return hits, sure

@@ -23,18 +23,12 @@ const (
 type spec = machinev1.AzureMachineProviderSpec
 
 type generator struct {
-	zonal.Scene
-	zonal.Reader[spec]
-
-	fields  *hivev1.AzureFields
-	sources func() zonal.Sources[spec]
-	images  zonal.Images[spec]
+	zonal.Images[hivev1.AzureFields, spec]
 }
 
 func newGenerator(scene zonal.Scene, fields *hivev1.AzureFields) stated.Platform {
-	sources := zonal.SourcesOf[spec](scene, kind)
-	return generator{Scene: scene, fields: fields, sources: sources, images: zonal.Images[spec]{
-		Scene: scene, Kind: kind, Sources: sources,
+	return generator{zonal.Images[hivev1.AzureFields, spec]{
+		Base: zonal.NewBase[spec](scene, fields, kind),
 		Size: func(s *spec) string { return s.VMSize }, OfSize: architectureOfSize,
 		Image: func(s *spec) string { return imageName(s.Image) }, OfName: architectureOfImage,
 		Pinned: pinned(scene.Pool, fields), PinnedBy: "osImageID and osImage",
@@ -44,9 +38,9 @@ func newGenerator(scene zonal.Scene, fields *hivev1.AzureFields) stated.Platform
 }
 
 func (g generator) Skeleton(at model.Placement) (model.ProviderSpec, error) {
-	image := pinnedImage(g.fields)
+	image := pinnedImage(g.Fields)
 	if image == nil {
-		source := g.images.For(g.fields.InstanceType)
+		source := g.ImageFor(g.Fields.InstanceType)
 		if source == nil {
 			return "", zonal.Unknown(at.Zone, "a boot image", "Set spec.platform.azure.osImageID.")
 		}
@@ -65,7 +59,7 @@ func (g generator) Skeleton(at model.Placement) (model.ProviderSpec, error) {
 		Location:              g.Zones.Region,
 		Zone:                  providerspec.Spelled(at.Zone),
 		ResourceGroup:         g.resourceGroup(),
-		ManagedIdentity:       g.sources().Nodes().First(func(s *spec) string { return s.ManagedIdentity }),
+		ManagedIdentity:       g.Sources().Nodes().First(func(s *spec) string { return s.ManagedIdentity }),
 		Image:                 *image,
 		OSDisk:                machinev1.OSDisk{OSType: "Linux", ManagedDisk: disk},
 		Vnet:                  vnet,
@@ -77,7 +71,7 @@ func (g generator) Skeleton(at model.Placement) (model.ProviderSpec, error) {
 }
 
 func (g generator) resourceGroup() string {
-	return cmp.Or(g.sources().All().First(func(s *spec) string { return s.ResourceGroup }),
+	return cmp.Or(g.Sources().All().First(func(s *spec) string { return s.ResourceGroup }),
 		g.Cluster.Spec.ClusterMetadata.Platform.Azure.ResourceGroupName, g.InfraID()+"-rg")
 }
 
@@ -85,7 +79,7 @@ const noSubscription = "/subscriptions//"
 
 // encryptionSet returns the ID of the pool's key, if it has one. It starts with noSubscription if that is not known.
 func (g generator) encryptionSet(current string) string {
-	key := g.fields.OSDisk.DiskEncryptionSet
+	key := g.Fields.OSDisk.DiskEncryptionSet
 	if key == nil {
 		return ""
 	}
@@ -99,7 +93,7 @@ func (g generator) encryptionSet(current string) string {
 	if isSame(current) {
 		return current
 	}
-	if same := g.sources().Nodes().Where(func(s *spec) bool { return isSame(keyOf(s)) }); len(same) > 0 {
+	if same := g.Sources().Nodes().Where(func(s *spec) bool { return isSame(keyOf(s)) }); len(same) > 0 {
 		return keyOf(same[0])
 	}
 	if machines := model.Select(g.Spoke.Machines,
@@ -121,7 +115,5 @@ func (g generator) Preflight(at model.Placement, current, proposed model.Provide
 		return model.Preflight{Problem: zonal.Unknown(at.Zone, "its subscription",
 			"Set spec.platform.azure.osDisk.diskEncryptionSet.subscriptionId.")}
 	}
-	return g.images.Check(at, current, proposed)
+	return g.CheckImage(at, current, proposed)
 }
-
-func (g generator) Traits(text model.ProviderSpec) model.Traits { return g.images.Traits(text) }

@@ -16,7 +16,7 @@ const (
 )
 
 func (g generator) Inheritance(string) []stated.Inheritance {
-	return []stated.Inheritance{{From: g.sources().Siblings, Values: append(stated.Secrets(), []stated.Inherited{
+	return []stated.Inheritance{{From: g.Sources().Siblings, Values: append(stated.Secrets(), []stated.Inherited{
 		{Path: pathKey, Rule: stated.Unanimous, Field: fieldKey},
 		{Path: "securityProfile.encryptionAtHost"},
 		{Path: "securityProfile.settings"},
@@ -30,7 +30,7 @@ func (g generator) Inheritance(string) []stated.Inheritance {
 
 // State leaves the network as it is when the pool stops naming it: a machine cannot be without one.
 func (g generator) State(e *stated.Editor) {
-	f := g.fields
+	f := g.Fields
 	// Azure ignores case in names.
 	name := func(path, want string) {
 		if want != "" && !strings.EqualFold(e.Get(path).Str, want) {
@@ -64,12 +64,12 @@ func (g generator) Adjust(e *stated.Editor) {
 	if e.IsNew() {
 		return
 	}
-	image := pinnedImage(g.fields)
+	image := pinnedImage(g.Fields)
 	if e.Changed("vmSize") {
-		if g.fields.VMNetworkingType == "" {
+		if g.Fields.VMNetworkingType == "" {
 			stated.Set(e, "acceleratedNetworking", g.staysAccelerated(e.Get("acceleratedNetworking").Bool()))
 		}
-		if source := g.images.Replacement(e.Original, g.fields.InstanceType); image == nil && source != nil {
+		if source := g.ReplacementImage(e.Original, g.Fields.InstanceType); image == nil && source != nil {
 			image = &source.Image
 		}
 	}
@@ -77,7 +77,7 @@ func (g generator) Adjust(e *stated.Editor) {
 		return
 	}
 	if have, err := providerspec.Decode[spec](e.Original); err == nil &&
-		!sameImage(have.Image, *image) && !g.images.GivesWay(e) {
+		!sameImage(have.Image, *image) && !g.PinGivesWay(e) {
 		setImage(e, *image)
 	}
 }

@@ -25,18 +25,12 @@ const (
 type spec = machinev1.GCPMachineProviderSpec
 
 type generator struct {
-	zonal.Scene
-	zonal.Reader[spec]
-
-	fields  *hivev1.GCPFields
-	sources func() zonal.Sources[spec]
-	images  zonal.Images[spec]
+	zonal.Images[hivev1.GCPFields, spec]
 }
 
 func newGenerator(scene zonal.Scene, fields *hivev1.GCPFields) stated.Platform {
-	sources := zonal.SourcesOf[spec](scene, kind)
-	return generator{Scene: scene, fields: fields, sources: sources, images: zonal.Images[spec]{
-		Scene: scene, Kind: kind, Sources: sources,
+	return generator{zonal.Images[hivev1.GCPFields, spec]{
+		Base: zonal.NewBase[spec](scene, fields, kind),
 		Size: func(s *spec) string { return s.MachineType }, OfSize: architectureOfType,
 		Image: imageOf, OfName: architectureOfImage,
 		Pinned: pinned(scene.Pool, fields), PinnedBy: "annotation " + annotations.Image,
@@ -68,14 +62,14 @@ func accountOf(s *spec) string {
 }
 
 func (g generator) Skeleton(at model.Placement) (model.ProviderSpec, error) {
-	f := g.fields
-	project := g.sources().All().First(func(s *spec) string { return s.ProjectID })
+	f := g.Fields
+	project := g.Sources().All().First(func(s *spec) string { return s.ProjectID })
 	if project == "" {
 		return "", zonal.Unknown(at.Zone, "its projectID", g.MakeOneByHand())
 	}
-	image := string(g.images.Pinned)
+	image := string(g.Pinned)
 	if image == "" {
-		source := g.images.For(f.InstanceType)
+		source := g.ImageFor(f.InstanceType)
 		if source == nil {
 			return "", zonal.Unknown(at.Zone, "a boot image", "Annotate the pool "+annotations.Image+" with one.")
 		}
@@ -107,7 +101,7 @@ func (g generator) Skeleton(at model.Placement) (model.ProviderSpec, error) {
 
 // networkInterface has no subnetwork if the network is the user's own and only masters are in it.
 func (g generator) networkInterface() machinev1.GCPNetworkInterface {
-	sources, installers := g.sources(), g.InfraID()+"-network"
+	sources, installers := g.Sources(), g.InfraID()+"-network"
 	nic := machinev1.GCPNetworkInterface{
 		Network: cmp.Or(sources.All().First(func(s *spec) string { return interfaceOf(s).Network }), installers),
 	}
@@ -116,7 +110,7 @@ func (g generator) networkInterface() machinev1.GCPNetworkInterface {
 	if nic.Subnetwork == "" && nic.Network == installers {
 		nic.Subnetwork = g.InfraID() + "-worker-subnet"
 	}
-	nic.ProjectID = cmp.Or(g.fields.NetworkProjectID,
+	nic.ProjectID = cmp.Or(g.Fields.NetworkProjectID,
 		sources.All().Where(inNetwork).First(func(s *spec) string { return interfaceOf(s).ProjectID }),
 		g.Cluster.Spec.ClusterMetadata.Platform.GCP.NetworkProjectID)
 	return nic
@@ -124,7 +118,7 @@ func (g generator) networkInterface() machinev1.GCPNetworkInterface {
 
 // serviceAccounts takes the installer's account for granted only if the masters have the installer's too.
 func (g generator) serviceAccounts(project string) (accounts []machinev1.GCPServiceAccount, known bool) {
-	sources, email := g.sources(), g.fields.ServiceAccount
+	sources, email := g.Sources(), g.Fields.ServiceAccount
 	if email == "" {
 		if with := sources.Nodes().Where(func(s *spec) bool { return accountOf(s) != "" }); len(with) > 0 {
 			return with[0].ServiceAccounts[:1], true
@@ -143,13 +137,11 @@ func (g generator) serviceAccounts(project string) (accounts []machinev1.GCPServ
 
 func (g generator) workerTag() string { return g.InfraID() + "-worker" }
 
-func (g generator) Traits(text model.ProviderSpec) model.Traits { return g.images.Traits(text) }
-
 func (g generator) Preflight(at model.Placement, current, proposed model.ProviderSpec) model.Preflight {
-	if g.fields.OnHostMaintenance == migrate && mustTerminate(proposed) {
+	if g.Fields.OnHostMaintenance == migrate && mustTerminate(proposed) {
 		return model.Preflight{Problem: problem.New(problem.InvalidPool,
 			"The MachineSet for %s would have GPUs, spot or confidential instances, which cannot migrate.", at.Zone).
 			Fix("Set spec.platform.gcp.onHostMaintenance to Terminate.")}
 	}
-	return g.images.Check(at, current, proposed)
+	return g.CheckImage(at, current, proposed)
 }

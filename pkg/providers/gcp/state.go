@@ -39,7 +39,7 @@ func (g generator) Inheritance(string) []stated.Inheritance {
 		return value
 	}
 	const on = `"` + enabled + `"`
-	return []stated.Inheritance{{From: g.sources().Siblings, Values: append(stated.Secrets(), []stated.Inherited{
+	return []stated.Inheritance{{From: g.Sources().Siblings, Values: append(stated.Secrets(), []stated.Inherited{
 		ofDisk("encryptionKey", stated.Inherited{Rule: stated.Unanimous, Field: fieldKey}),
 		ofDisk("labels", stated.Inherited{Rule: stated.Shared}),
 		ofDisk("type", stated.Inherited{OwnOnly: true}),
@@ -56,7 +56,7 @@ func (g generator) Inheritance(string) []stated.Inheritance {
 
 // State leaves the network and the account as they are when the pool stops naming them: a machine needs both.
 func (g generator) State(e *stated.Editor) {
-	f := g.fields
+	f := g.Fields
 	stated.Set(e, "machineType", f.InstanceType)
 	e.Protected("secureBoot", pathSecureBoot, func() {
 		e.Optional("secureBoot", f.SecureBoot != "", func() {
@@ -100,8 +100,8 @@ func (g generator) State(e *stated.Editor) {
 }
 
 func (g generator) stateDisk(e *stated.Editor, disk string) {
-	want, key := g.fields.OSDisk, disk+".encryptionKey"
-	stated.ValueOr(e, "osDisk.diskType", disk+".type", want.DiskType, defaultDiskType(g.fields.InstanceType))
+	want, key := g.Fields.OSDisk, disk+".encryptionKey"
+	stated.ValueOr(e, "osDisk.diskType", disk+".type", want.DiskType, defaultDiskType(g.Fields.InstanceType))
 	stated.ValueOr(e, "osDisk.diskSizeGB", disk+".sizeGb", want.DiskSizeGB, defaultDiskGB)
 	e.Protected(fieldKey, key, func() { stateKey(e, key, want.EncryptionKey) })
 }
@@ -122,7 +122,7 @@ func stateKey(e *stated.Editor, key string, want hivev1.GCPEncryptionKey) {
 }
 
 func (g generator) Adjust(e *stated.Editor) {
-	f, disk, image := g.fields, bootDiskPath(e.Spec()), string(g.images.Pinned)
+	f, disk, image := g.Fields, bootDiskPath(e.Spec()), string(g.Pinned)
 	if !e.Get(disk).IsObject() {
 		return
 	}
@@ -133,11 +133,11 @@ func (g generator) Adjust(e *stated.Editor) {
 		if f.OnHostMaintenance == "" && mustTerminate(e.Spec()) {
 			stated.Set(e, pathMaintenance, terminate)
 		}
-		if source := g.images.Replacement(e.Original, f.InstanceType); image == "" && source != nil {
+		if source := g.ReplacementImage(e.Original, f.InstanceType); image == "" && source != nil {
 			image = imageOf(source)
 		}
 	}
-	if image != "" && !e.IsNew() && !g.images.GivesWay(e) {
+	if image != "" && !e.IsNew() && !g.PinGivesWay(e) {
 		stated.Set(e, disk+".image", image)
 	}
 }

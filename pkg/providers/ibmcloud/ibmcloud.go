@@ -60,18 +60,12 @@ func architectureOf(profile string) string {
 }
 
 type generator struct {
-	zonal.Scene
-	zonal.Reader[spec]
-
-	fields  *hivev1.IBMCloudFields
-	sources func() zonal.Sources[spec]
-	images  zonal.Images[spec]
+	zonal.Images[hivev1.IBMCloudFields, spec]
 }
 
 func newGenerator(scene zonal.Scene, fields *hivev1.IBMCloudFields) stated.Platform {
-	sources := zonal.SourcesOf[spec](scene, kind)
-	return generator{Scene: scene, fields: fields, sources: sources, images: zonal.Images[spec]{
-		Scene: scene, Kind: kind, Sources: sources,
+	return generator{zonal.Images[hivev1.IBMCloudFields, spec]{
+		Base: zonal.NewBase[spec](scene, fields, kind),
 		Size: profileOf, OfSize: architectureOf,
 		Image: func(s *spec) string { return s.Image }, OfName: func(string) string { return "" },
 		Remedy: "Choose a type of the image's architecture.",
@@ -81,17 +75,17 @@ func newGenerator(scene zonal.Scene, fields *hivev1.IBMCloudFields) stated.Platf
 func profileOf(s *spec) string { return s.Profile }
 
 func (g generator) profile() string {
-	if g.fields.InstanceType != "" {
-		return g.fields.InstanceType
+	if g.Fields.InstanceType != "" {
+		return g.Fields.InstanceType
 	}
-	return cmp.Or(g.sources().Nodes().First(profileOf), "bx2-4x16")
+	return cmp.Or(g.Sources().Nodes().First(profileOf), "bx2-4x16")
 }
 
 func (g generator) Skeleton(at model.Placement) (model.ProviderSpec, error) {
-	infra, all := g.InfraID(), g.sources().All()
+	infra, all := g.InfraID(), g.Sources().All()
 	vpc := cmp.Or(all.First(func(s *spec) string { return s.VPC }), infra+"-vpc")
 	inVPC := func(s *spec) bool { return s.VPC == vpc }
-	nodes := g.sources().Nodes().Where(inVPC)
+	nodes := g.Sources().Nodes().Where(inVPC)
 
 	// A subnet lies in one zone, and only the installer's have names that can be guessed.
 	nic := networkInterface{
@@ -115,35 +109,33 @@ func (g generator) Skeleton(at model.Placement) (model.ProviderSpec, error) {
 		VPC:                  vpc,
 		Interface:            nic,
 		Profile:              g.profile(),
-		Image:                cmp.Or(g.images.For(g.profile()), &spec{Image: infra + "-rhcos"}).Image,
+		Image:                cmp.Or(g.ImageFor(g.profile()), &spec{Image: infra + "-rhcos"}).Image,
 	})
 }
 
 // host returns a zone's dedicated host, and the index of its entry. That is negative if the pool has none for the zone.
 func (g generator) host(zone string) (name string, index int) {
 	index = slices.Index(g.Pool.Spec.Platform.Zones(), zone)
-	if index < 0 || len(g.fields.DedicatedHosts) == 0 {
+	if index < 0 || len(g.Fields.DedicatedHosts) == 0 {
 		return "", -1
 	}
-	return cmp.Or(g.fields.DedicatedHosts[index].Name, g.InfraID()+"-dhost-compute-"+zone), index
+	return cmp.Or(g.Fields.DedicatedHosts[index].Name, g.InfraID()+"-dhost-compute-"+zone), index
 }
 
 // Preflight refuses a host without a name that is not in use: only the installer makes one.
 func (g generator) Preflight(at model.Placement, current, proposed model.ProviderSpec) model.Preflight {
-	if host, i := g.host(at.Zone); i >= 0 && g.fields.DedicatedHosts[i].Name == "" &&
-		!slices.ContainsFunc(g.sources().Nodes(), func(s *spec) bool { return s.DedicatedHost == host }) {
+	if host, i := g.host(at.Zone); i >= 0 && g.Fields.DedicatedHosts[i].Name == "" &&
+		!slices.ContainsFunc(g.Sources().Nodes(), func(s *spec) bool { return s.DedicatedHost == host }) {
 		return model.Preflight{Problem: zonal.Unknown(at.Zone, "that the dedicated host "+host+" exists",
 			fmt.Sprintf("Create a host there, and set spec.platform.ibmcloud.dedicatedHosts[%d].name.", i))}
 	}
-	return g.images.Check(at, current, proposed)
+	return g.CheckImage(at, current, proposed)
 }
-
-func (g generator) Traits(text model.ProviderSpec) model.Traits { return g.images.Traits(text) }
 
 const fieldKey = "bootVolume.encryptionKey"
 
 func (g generator) Inheritance(string) []stated.Inheritance {
-	return []stated.Inheritance{{From: g.sources().Siblings, Values: append(stated.Secrets(), []stated.Inherited{
+	return []stated.Inheritance{{From: g.Sources().Siblings, Values: append(stated.Secrets(), []stated.Inherited{
 		{Path: fieldKey, Rule: stated.Unanimous, Field: fieldKey},
 		{Path: "primaryNetworkInterface.securityGroups", Rule: stated.Shared},
 		{Path: "tags", Rule: stated.Shared},
@@ -152,12 +144,12 @@ func (g generator) Inheritance(string) []stated.Inheritance {
 
 func (g generator) State(e *stated.Editor) {
 	// Hive leaves the profile empty if the pool omits its type.
-	if g.fields.InstanceType != "" || e.Get("profile").Str == "" {
+	if g.Fields.InstanceType != "" || e.Get("profile").Str == "" {
 		stated.Set(e, "profile", g.profile())
 	}
-	stated.ProtectedValue(e, fieldKey, fieldKey, g.fields.BootVolume.EncryptionKey)
+	stated.ProtectedValue(e, fieldKey, fieldKey, g.Fields.BootVolume.EncryptionKey)
 	e.Protected("dedicatedHosts", "dedicatedHost", func() {
-		e.Optional("dedicatedHosts", len(g.fields.DedicatedHosts) > 0, func() {
+		e.Optional("dedicatedHosts", len(g.Fields.DedicatedHosts) > 0, func() {
 			if host, i := g.host(e.Zone); i >= 0 {
 				stated.Set(e, "dedicatedHost", host)
 			}

@@ -21,11 +21,7 @@ const kind = "NutanixMachineProviderConfig"
 type spec = machinev1.NutanixMachineProviderConfig
 
 type generator struct {
-	zonal.Scene
-	zonal.Reader[spec]
-
-	fields  *hivev1.NutanixFields
-	sources func() zonal.Sources[spec]
+	zonal.Base[hivev1.NutanixFields, spec]
 	domains *domains
 }
 
@@ -36,12 +32,12 @@ func (g generator) Skeleton(at model.Placement) (model.ProviderSpec, error) {
 		CredentialsSecret: &corev1.LocalObjectReference{Name: "nutanix-credentials"},
 	}
 	made.Image = identifierOf(hivev1.NutanixIdentifier{Type: "name", Name: g.InfraID() + "-rhcos"})
-	if with := g.sources().All().Where(func(s *spec) bool { return s.Image.Type != "" }); len(with) > 0 {
+	if with := g.Sources().All().Where(func(s *spec) bool { return s.Image.Type != "" }); len(with) > 0 {
 		made.Image = with[0].Image
 	}
 
 	if at.Zone == providerspec.NoZone {
-		placed := g.sources().All().Where(func(s *spec) bool { return s.Cluster.Type != "" && len(s.Subnets) > 0 })
+		placed := g.Sources().All().Where(func(s *spec) bool { return s.Cluster.Type != "" && len(s.Subnets) > 0 })
 		if len(placed) == 0 {
 			return "", zonal.Unknown(at.Zone, "a Prism Element and its subnets",
 				"Set spec.platform.nutanix.failureDomains.")

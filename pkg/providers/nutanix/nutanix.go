@@ -85,7 +85,7 @@ func describe(known *domains) zonal.Platform[hivev1.NutanixFields] {
 		},
 		Faults: faults,
 		NewGenerator: func(scene zonal.Scene, fields *hivev1.NutanixFields) stated.Platform {
-			return generator{Scene: scene, fields: fields, sources: zonal.SourcesOf[spec](scene, kind), domains: known}
+			return generator{Base: zonal.NewBase[spec](scene, fields, kind), domains: known}
 		},
 	}
 }

@@ -20,7 +20,7 @@ const (
 )
 
 func (g generator) Inheritance(string) []stated.Inheritance {
-	return []stated.Inheritance{{From: g.sources().Siblings, Values: append(stated.Secrets(), []stated.Inherited{
+	return []stated.Inheritance{{From: g.Sources().Siblings, Values: append(stated.Secrets(), []stated.Inherited{
 		{Path: "categories", Rule: stated.Shared},
 		{Path: "project"},
 		{Path: "bootType", Safest: `"SecureBoot"`, OwnOnly: true},
@@ -29,7 +29,7 @@ func (g generator) Inheritance(string) []stated.Inheritance {
 }
 
 func (g generator) State(e *stated.Editor) {
-	f := g.fields
+	f := g.Fields
 	stated.Set(e, "vcpuSockets", f.CPUs)
 	stated.Set(e, "vcpusPerSocket", f.CoresPerSocket)
 	setBytes(e, "memorySize", int64(f.MemoryMiB)*mebibyte)

@@ -36,7 +36,7 @@ func Platform() provider.Offline {
 		Zones:     func(model.Scene) zonal.Zones { return zonal.Zones{StartWithoutZone: true} },
 		Faults:    faults,
 		NewGenerator: func(scene zonal.Scene, fields *hivev1.OpenStackFields) stated.Platform {
-			return generator{Scene: scene, fields: fields, sources: zonal.SourcesOf[spec](scene, kind)}
+			return generator{zonal.NewBase[spec](scene, fields, kind)}
 		},
 	}.Offline()
 }
@@ -52,11 +52,7 @@ func faults(f *hivev1.OpenStackFields, _ []string, path *field.Path) field.Error
 }
 
 type generator struct {
-	zonal.Scene
-	zonal.Reader[spec]
-
-	fields  *hivev1.OpenStackFields
-	sources func() zonal.Sources[spec]
+	zonal.Base[hivev1.OpenStackFields, spec]
 }
 
 // imageOf reads the image's name. With a root volume, the spoke reads only that.
@@ -68,7 +64,7 @@ func imageOf(s *spec) string {
 }
 
 func (g generator) Skeleton(at model.Placement) (model.ProviderSpec, error) {
-	image := g.sources().All().First(imageOf)
+	image := g.Sources().All().First(imageOf)
 	if image == "" {
 		return "", zonal.Unknown(at.Zone, "a boot image", g.MakeOneByHand())
 	}
@@ -92,7 +88,7 @@ func (g generator) Skeleton(at model.Placement) (model.ProviderSpec, error) {
 	if made.AvailabilityZone != "" {
 		made.ServerGroupName += "-" + zone
 	}
-	if connected := g.sources().All().Where(func(s *spec) bool { return len(s.Networks) > 0 }); len(connected) > 0 {
+	if connected := g.Sources().All().Where(func(s *spec) bool { return len(s.Networks) > 0 }); len(connected) > 0 {
 		source := connected[0]
 		made.Networks = g.networks(source)
 		made.PrimarySubnet = source.PrimarySubnet
@@ -104,7 +100,7 @@ func (g generator) Skeleton(at model.Placement) (model.ProviderSpec, error) {
 
 // networks returns the cluster's network, and those that the install added to its workers.
 func (g generator) networks(source *spec) []machinev1alpha1.NetworkParam {
-	own, master := slices.Contains(g.sources().Own, source), slices.Contains(g.sources().Masters, source)
+	own, master := slices.Contains(g.Sources().Own, source), slices.Contains(g.Sources().Masters, source)
 	var networks []machinev1alpha1.NetworkParam
 	for i, network := range source.Networks {
 		installers := network.UUID != "" && network.NoAllowedAddressPairs && network.VNICType == ""

@@ -14,7 +14,7 @@ import (
 const volume = "rootVolume"
 
 func (g generator) Inheritance(string) []stated.Inheritance {
-	return []stated.Inheritance{{From: g.sources().Siblings, Values: []stated.Inherited{
+	return []stated.Inheritance{{From: g.Sources().Siblings, Values: []stated.Inherited{
 		{Path: "userDataSecret"},
 		{Path: "cloudsSecret"},
 		{Path: "cloudName"},
@@ -30,11 +30,11 @@ type securityGroup struct {
 }
 
 func (g generator) State(e *stated.Editor) {
-	stated.Set(e, "flavor", g.fields.Flavor)
-	want := cmp.Or(g.fields.RootVolume, &hivev1.OpenStackRootVolume{})
+	stated.Set(e, "flavor", g.Fields.Flavor)
+	want := cmp.Or(g.Fields.RootVolume, &hivev1.OpenStackRootVolume{})
 	// A volume's type decides whether it is encrypted.
 	e.Protected(volume, volume, func() {
-		e.Optional(volume, g.fields.RootVolume != nil, func() { stated.Set(e, volume+".diskSize", want.Size) }, func() {
+		e.Optional(volume, g.Fields.RootVolume != nil, func() { stated.Set(e, volume+".diskSize", want.Size) }, func() {
 			if e.Get(volume).IsObject() {
 				stated.Set(e, "image", cmp.Or(e.Get(volume+".sourceUUID").Str, e.Get("image").Str))
 				e.Delete(volume)
@@ -44,7 +44,7 @@ func (g generator) State(e *stated.Editor) {
 	})
 
 	var groups []securityGroup
-	for _, id := range order.Distinct(g.fields.AdditionalSecurityGroupIDs) {
+	for _, id := range order.Distinct(g.Fields.AdditionalSecurityGroupIDs) {
 		groups = append(groups, securityGroup{UUID: id})
 	}
 	stated.List[securityGroup]{

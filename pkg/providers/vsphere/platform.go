@@ -16,7 +16,7 @@ func Platform() provider.Offline {
 		Field:     "vsphere",
 		InPool:    func(p hivev1.MachinePoolPlatform) bool { return p.VSphere != nil },
 		InCluster: func(c hivev1.ClusterPlatform) bool { return c.VSphere != nil },
-		Can:       provider.Capabilities{Generates: true, ScalesFromZero: true},
+		Can:       provider.Capabilities{ScalesFromZero: true},
 		Check:     check,
 		Hive:      underHive,
 		LayOut:    Layout,

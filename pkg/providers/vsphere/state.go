@@ -24,7 +24,7 @@ func (s *builder) Inheritance(zone string) []stated.Inheritance {
 			Values: append(stated.Secrets(), stated.Inherited{Path: pathTags, Rule: stated.SharedToo}),
 		},
 		{
-			From: stated.OwnElseWorkers(stated.Keep(own, inDomain), stated.Keep(workers, inDomain)),
+			From: stated.OwnElseWorkers(order.Keep(own, inDomain), order.Keep(workers, inDomain)),
 			Values: []stated.Inherited{
 				{Path: "workspace.folder"}, {Path: pathResourcePool}, {Path: "network", Read: sharableNetwork},
 			},

@@ -54,7 +54,7 @@ func Layout(scene model.Scene) model.Layout {
 		if d, known := s.domain(name); !known {
 			placement.Problem = problem.New(problem.GenerationFailed, "The cluster has no failure domain %s.", name).
 				Fix("Correct the pool's zones.")
-		} else if len(keep(s.domains, func(other domain) bool { return other.holds(&d.workspace) })) > 1 {
+		} else if len(order.Keep(s.domains, func(other domain) bool { return other.holds(&d.workspace) })) > 1 {
 			placement.Annotations = map[string]string{annotations.FailureDomain: name}
 		}
 		layout.Placements = append(layout.Placements, placement)
@@ -114,10 +114,6 @@ func (s *builder) isServed(zone string, layout model.Layout) bool {
 	return false
 }
 
-func keep(domains []domain, fits func(domain) bool) []domain {
-	return slices.DeleteFunc(slices.Clone(domains), func(d domain) bool { return !fits(d) })
-}
-
 // locate finds a set's domain. The zone is empty if no one domain fits.
 func (s *builder) locate(set *model.MachineSet) model.Site {
 	if len(s.domains) == 1 {
@@ -128,7 +124,7 @@ func (s *builder) locate(set *model.MachineSet) model.Site {
 		return model.Site{}
 	}
 	w := config.Workspace
-	candidates := keep(s.domains, func(d domain) bool { return d.holds(w) })
+	candidates := order.Keep(s.domains, func(d domain) bool { return d.holds(w) })
 	site, tied := model.Site{FoundBy: "workspace"}, len(candidates) > 1
 
 	resourcePool, own := path.Clean(w.ResourcePool), s.Pool.Spec.Platform.VSphere.ResourcePool
@@ -142,7 +138,7 @@ func (s *builder) locate(set *model.MachineSet) model.Site {
 		func(d domain) bool { return telling && strings.HasPrefix(resourcePool, d.topology.ComputeCluster+"/") },
 		func(d domain) bool { return usual && index < len(s.wanted) && s.wanted[index] == d.name },
 	} {
-		if narrowed := keep(candidates, fits); len(narrowed) > 0 {
+		if narrowed := order.Keep(candidates, fits); len(narrowed) > 0 {
 			candidates = narrowed
 		}
 	}

@@ -2,6 +2,7 @@
 package order
 
 import (
+	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/resourceversion"
@@ -56,4 +57,9 @@ func Distinct[T comparable](items []T) []T {
 		}
 	}
 	return distinct
+}
+
+// Keep returns a copy with only the items that fit.
+func Keep[S ~[]T, T any](items S, fits func(T) bool) S {
+	return slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !fits(item) })
 }

@@ -15,12 +15,8 @@ import (
 
 // Listen serves in the background until stop is called. The address 0, or none, is off.
 // The log tells the address that was bound under the name.
-func Listen(name, address string, handler http.Handler, log logr.Logger) (stop func(), err error) {
-	return ListenTLS(name, address, nil, handler, log)
-}
-
-// ListenTLS is Listen behind TLS, unless the config is nil.
-func ListenTLS(
+// It is behind TLS, unless the config is nil.
+func Listen(
 	name, address string, config *tls.Config, handler http.Handler, log logr.Logger,
 ) (stop func(), err error) {
 	if address == "" || address == "0" {

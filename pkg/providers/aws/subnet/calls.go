@@ -12,6 +12,7 @@ import (
 	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
 	"poolkeeper.io/poolkeeper/pkg/lookup"
+	"poolkeeper.io/poolkeeper/pkg/util/order"
 )
 
 // EC2's limits on a request.
@@ -44,8 +45,7 @@ func (c *caller) answer(ctx context.Context, batch []Question, trouble error) ma
 		{[]topic{topicType}, c.askTypes},
 		{[]topic{topicImage}, c.askImages},
 	} {
-		questions := slices.DeleteFunc(slices.Clone(batch),
-			func(q Question) bool { return !slices.Contains(group.topics, q.topic) })
+		questions := order.Keep(batch, func(q Question) bool { return slices.Contains(group.topics, q.topic) })
 		err := trouble
 		if err == nil && len(questions) > 0 {
 			err = group.ask(ctx, questions)
