@@ -177,6 +177,9 @@ func (p *machinePool) write(change model.Change) (model.Object, error) {
 	p.notef("    %s", change)
 	p.h.count(string(change.Verb) + " " + string(kind))
 	p.checkWrite(change)
+	if p.h.onWrite != nil {
+		p.h.onWrite(p, change)
+	}
 	p.writes++
 	switch {
 	case after != nil:

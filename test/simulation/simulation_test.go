@@ -21,6 +21,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
+	"poolkeeper.io/poolkeeper/pkg/model"
 	"poolkeeper.io/poolkeeper/pkg/spoke/wire"
 )
 
@@ -127,6 +128,8 @@ type history struct {
 	// others are there only in tests of a whole fleet.
 	others     []*cluster
 	controller *controller
+	// onWrite, if set, is told of each write to a spoke.
+	onWrite func(*machinePool, model.Change)
 	// rough is true while watches and the spoke's controllers lag, and writes fail at random.
 	rough bool
 

@@ -1,44 +1,38 @@
 package simulation
 
 import (
-	"context"
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"k8s.io/apimachinery/pkg/types"
 
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
 	"poolkeeper.io/poolkeeper/pkg/model"
 	"poolkeeper.io/poolkeeper/pkg/stages"
 )
 
-const (
-	fleetSize, turnLimit = 50, 3
-	soak                 = 30 * time.Second
-)
+const fleetSize, turnLimit = 50, 3
 
-// fleet is many clusters of one pool each, under a limit on rollouts. Every other pool autoscales.
-type fleet struct {
-	*history
+// limitedFleet is under a limit on rollouts. Every other pool autoscales.
+// The pools are ranked by their rollout-order, which is not the order of their names.
+type limitedFleet struct {
+	*fleet
 
-	t         *testing.T
-	decision  stages.Decision
-	decidedAt time.Time
-	// ranked holds the pools by their rollout-order, which is not the order of their names.
-	ranked []*machinePool
 	// reached holds, by rank, when each pool first had a Machine of the new size.
 	reached map[int]time.Time
 }
 
-func newFleet(t *testing.T) *fleet {
-	f := &fleet{t: t, history: newHistory(t.Context(), 2, tally{}), ranked: make([]*machinePool, fleetSize)}
+func newFleet(t *testing.T) *limitedFleet {
+	f := &limitedFleet{fleet: &fleet{
+		t: t, history: newHistory(t.Context(), 2, tally{}), ranked: make([]*machinePool, fleetSize),
+		flags: stages.Flags{MaxConcurrent: turnLimit, Soak: soak},
+	}}
+	f.onTick = f.follow
 	for i := range fleetSize {
 		c := newCluster(f.history, fmt.Sprintf("fleet%02d", i), onAWS())
 		c.install(workerPool, false)
@@ -61,36 +55,8 @@ func newFleet(t *testing.T) *fleet {
 	return f
 }
 
-func (f *fleet) restart() {
-	f.history.restart()
-	f.decision = stages.Decision{}
-	f.decide()
-	f.controller.runner.Permit = func(
-		_ context.Context, p *hivev1.MachinePool, c *hivev1.ClusterDeployment,
-	) stages.Permit {
-		return f.decision.PermitFor(p, c, time.Now())
-	}
-}
-
-func (f *fleet) decide() {
-	var all stages.Fleet
-	now, before := time.Now(), f.decision
-	for _, p := range f.ranked {
-		if read, takesPart := stages.ReadPool(p.cached, p.cachedDeployment, now); takesPart {
-			all.Pools = append(all.Pools, read)
-		}
-	}
-	f.decision = stages.Decide(stages.NewPolicy(nil, stages.Flags{MaxConcurrent: turnLimit, Soak: soak}),
-		before.Ledger, all, now)
-	for _, p := range f.decision.Concerns(before, all, f.decidedAt, now) {
-		namespace, name, _ := strings.Cut(p.Key, "/")
-		f.controller.wake(types.NamespacedName{Namespace: namespace, Name: name})
-	}
-	f.decidedAt = now
-}
-
 // commit gives every pool the size within a few seconds, those that are to go first last.
-func (f *fleet) commit(size int) {
+func (f *limitedFleet) commit(size int) {
 	f.reached = map[int]time.Time{}
 	for rank, p := range slices.Backward(f.ranked) {
 		p.openLedger()
@@ -101,28 +67,20 @@ func (f *fleet) commit(size int) {
 	}
 }
 
-func (f *fleet) runFor(d time.Duration) {
-	for end := time.Now().Add(d); time.Now().Before(end); time.Sleep(time.Second) {
-		synctest.Wait()
-		f.controller.runDue()
-		for rank, p := range f.ranked {
-			p.tick()
-			size := p.shapeOf(p.live).size
-			isNew := func(m *model.Machine) bool {
-				return size != firstSize && p.instanceOf(m.ProviderSpec).size == size
-			}
-			if f.reached[rank].IsZero() && len(list(p.spoke.objects, isNew)) > 0 {
-				f.reached[rank] = time.Now()
-			}
+func (f *limitedFleet) follow() {
+	for rank, p := range f.ranked {
+		size := p.shapeOf(p.live).size
+		isNew := func(m *model.Machine) bool { return size != firstSize && p.instanceOf(m.ProviderSpec).size == size }
+		if f.reached[rank].IsZero() && len(list(p.spoke.objects, isNew)) > 0 {
+			f.reached[rank] = time.Now()
 		}
-		f.decide()
-		require.Empty(f.t, f.failure)
-		require.LessOrEqual(f.t, len(f.ranksWith("RolloutTurn", "True")), turnLimit)
 	}
+	require.Empty(f.t, f.failure)
+	require.LessOrEqual(f.t, len(f.ranksWith("RolloutTurn", "True")), turnLimit)
 }
 
 // ranksWith returns the ranks of the pools whose condition has that status or reason.
-func (f *fleet) ranksWith(conditionType, state string) (ranks []int) {
+func (f *limitedFleet) ranksWith(conditionType, state string) (ranks []int) {
 	for rank, p := range f.ranked {
 		if c := p.condition(conditionType); string(c.Status) == state || c.Reason == state {
 			ranks = append(ranks, rank)
