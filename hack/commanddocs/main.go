@@ -42,7 +42,7 @@ func reference() string {
 func describe(page *strings.Builder, cmd *cobra.Command, heading string) {
 	// Cobra's own help for each shell is laid out for a terminal, and is left to --help.
 	text := cmd.Long
-	if text == "" || cmd.Parent() != cmd.Root() {
+	if text == "" || cmd.Parent().Name() == "completion" {
 		text = cmd.Short + "."
 	}
 	usage := cmd.UseLine()

@@ -20,6 +20,14 @@ func (f *hubFlags) attachCompletion(cmd *cobra.Command) {
 		if len(args) > 0 {
 			return offer(nil, typed)
 		}
+		if namespace, _, qualified := strings.Cut(typed, "/"); qualified {
+			within := *f
+			within.namespace = namespace
+			return offer(within.fromPools(cmd, func(p *hivev1.MachinePool) string {
+				return p.Namespace + "/" + p.Name
+			}),
+				typed)
+		}
 		return offer(f.fromPools(cmd, (*hivev1.MachinePool).GetName), typed)
 	}
 	completeFlag(cmd,
@@ -48,6 +56,22 @@ func (f *hubFlags) fromPools(cmd *cobra.Command, word func(*hivev1.MachinePool) 
 		words = append(words, word(each))
 	}
 	return words
+}
+
+func (f *hubFlags) completeStage(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+	hub, err := f.connect(cmd, nil)
+	if err != nil || len(args) > 0 {
+		return offer(nil, typed)
+	}
+	ctx, cancel := context.WithTimeout(cmd.Context(), completionTimeout)
+	defer cancel()
+	var names []string
+	if policy, _, _ := hub.Policy(ctx); policy != nil {
+		for _, stage := range policy.Spec.Stages {
+			names = append(names, stage.Name)
+		}
+	}
+	return offer(names, typed)
 }
 
 func offer(words []string, typed string) ([]string, cobra.ShellCompDirective) {

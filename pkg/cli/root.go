@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -80,7 +81,9 @@ func adaptToPlugin(root *cobra.Command, args []string) []string {
 	case "kubectl", "oc":
 		name := root.Name()
 		root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: host + " " + name}
-		for _, cmd := range root.Commands() {
+		for commands := root.Commands(); len(commands) > 0; {
+			cmd := commands[0]
+			commands = slices.Concat(commands[1:], cmd.Commands())
 			cmd.Example = strings.ReplaceAll(cmd.Example, "  "+name+" ", "  "+root.DisplayName()+" ")
 		}
 	}
@@ -95,7 +98,7 @@ func NewCommand() *cobra.Command {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(newRunCommand(), newPlanCommand(), newStatusCommand(), newHandoverCommand(), newGateCommand(),
-		newReportCommand(), newVersionCommand())
+	root.AddCommand(newRunCommand(), newPlanCommand(), newStatusCommand(), newRolloutCommand(), newHandoverCommand(),
+		newGateCommand(), newReportCommand(), newVersionCommand())
 	return root
 }

@@ -18,8 +18,7 @@ const (
 )
 
 // EditHint ends each remedy that edits a pool's platform, which admission otherwise refuses.
-const EditHint = " To edit spec.platform, annotate the pool " +
-	annotations.Override + "=true, and remove that afterwards."
+const EditHint = " To edit spec.platform, first annotate the pool " + annotations.Override + "=true."
 
 // HiveLayout is where Hive's controller would want a pool's sets, and where it would take the present ones to be.
 type HiveLayout struct {

@@ -37,7 +37,12 @@ func (h *Hub) Stored(ctx context.Context, scope Scope) ([]Subject, error) {
 // Plan works on clusters side by side, and tells progress how many are done. A cluster's faults are problems
 // of its own pools, so it fails only if the context ends.
 func (h *Hub) Plan(ctx context.Context, subjects []Subject, progress func(done, total int)) (view.Plan, error) {
-	return h.plan(ctx, subjects, h.planner.Preview, progress)
+	policy, _, unread := h.Policy(ctx)
+	planned, err := h.plan(ctx, subjects, newStaging(policy).preview(h.planner), progress)
+	if unread != nil {
+		planned.Warnings = append(planned.Warnings, view.PolicyUnread(unread))
+	}
+	return planned, err
 }
 
 // previewFunc plans the pools of one cluster.
@@ -101,6 +106,9 @@ func (s Subject) stoppedBy(fault *problem.Problem) view.PoolPlan {
 }
 
 func (s Subject) view(planned plan.Plan) view.PoolPlan {
+	if s.Warning != nil {
+		planned.Warnings = append(planned.Warnings, s.Warning)
+	}
 	shown := view.NewPoolPlan(s.Pool, s.Source, planned)
 	shown.Pruned = s.Pruned
 	return shown

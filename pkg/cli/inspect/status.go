@@ -63,5 +63,6 @@ func (h *Hub) addSpoke(ctx context.Context, status view.PoolStatus, p *hivev1.Ma
 	}
 	ctx, cancel := context.WithTimeout(ctx, sitesTimeout)
 	defer cancel()
+	scene = asHeld(ctx, h.planner.Planner, scene)
 	return status.WithSpoke(scene, h.planner.Plan(ctx, scene))
 }

@@ -7,6 +7,7 @@ import (
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
 	jsonv2 "github.com/go-json-experiment/json"
+	"github.com/tidwall/gjson"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	kubejson "k8s.io/apimachinery/pkg/util/json"
@@ -19,14 +20,17 @@ import (
 	"poolkeeper.io/poolkeeper/pkg/problem"
 )
 
-// hubWouldRefuse is the reason for an edit that the hub's admission rules do not allow.
-const hubWouldRefuse problem.Reason = "HubWouldRefuse"
+// The reasons for an edit that the hub's admission rules do not allow, and for one that they would not let be undone.
+const (
+	hubWouldRefuse       problem.Reason = "HubWouldRefuse"
+	revertWouldBeRefused problem.Reason = "RevertWouldBeRefused"
+)
 
 // Applied is a pool as `kubectl apply` would leave it.
 type Applied struct {
 	Pool *hivev1.MachinePool
-	// Refusal is set if the hub would not take the edit.
-	Refusal *problem.Problem
+	// Refusal is set if the hub would not take the edit, and Warning if it would not take its revert.
+	Refusal, Warning *problem.Problem
 }
 
 // decodeWithoutServerFields leaves out what the hub keeps for itself, and a file that was exported from it still holds.
@@ -68,8 +72,8 @@ func (s *Schema) Apply(m Manifest, stored json.RawMessage) (Applied, error) {
 	result := Applied{Pool: &decoded.MachinePool}
 	result.Pool.APIVersion, result.Pool.Kind, result.Pool.Namespace = apiVersion, kind, m.Key.Namespace
 	delete(result.Pool.Annotations, corev1.LastAppliedConfigAnnotation) // It records the file before this one.
-	if stored != nil && !annotations.ReadOptions(result.Pool.Annotations).Override {
-		result.Refusal = platformRefusal(stored, merged)
+	if stored != nil {
+		result.Refusal, result.Warning = checkPlatformEdit(stored, merged)
 	}
 	return result, nil
 }
@@ -109,20 +113,23 @@ func merge(file map[string]any, stored []byte) (merged map[string]any, err error
 	return merged, err
 }
 
-// platformRefusal compares the JSON, since the rule also covers the fields that poolkeeper does not read.
-func platformRefusal(before, after []byte) *problem.Problem {
-	platform := func(text []byte) model.ProviderSpec {
-		var parts struct {
-			Spec struct{ Platform json.RawMessage }
-		}
-		_ = json.Unmarshal(text, &parts) // Both were decoded for the merge.
-		return model.ProviderSpec(parts.Spec.Platform)
+// checkPlatformEdit compares the JSON, since the rule also covers the fields that poolkeeper does not read.
+func checkPlatformEdit(before, after []byte) (refusal, warning *problem.Problem) {
+	platform := func(pool []byte) model.ProviderSpec {
+		return model.ProviderSpec(gjson.GetBytes(pool, "spec.platform").Raw)
 	}
-	edits := platform(before).Diff(platform(after))
-	if edits == "" {
-		return nil
+	overrides := func(pool []byte) bool {
+		return annotations.IsTrue(gjson.GetBytes(pool, "metadata.annotations."+gjson.Escape(annotations.Override)).Str)
 	}
-	return problem.New(hubWouldRefuse, "The hub would refuse this edit, because spec.platform is immutable: %s.",
-		edits).
-		Fix("Annotate the pool " + annotations.Override + "=true in the file, or make a new pool.")
+	const remedy = "Annotate the pool " + annotations.Override + "=true in a commit of its own, and keep that."
+	switch edits := platform(before).Diff(platform(after)); {
+	case edits != "" && !overrides(after):
+		return problem.New(hubWouldRefuse, "The hub would refuse this edit, because spec.platform is immutable: %s.",
+			edits).Fix(remedy + " Or make a new pool."), nil
+	case edits != "" && !overrides(before):
+		return nil, problem.New(revertWouldBeRefused, "This edits spec.platform and also adds the annotation that "+
+			"allows it. A `git revert` would take both back, which the hub refuses.").Fix(remedy)
+	default:
+		return nil, nil
+	}
 }

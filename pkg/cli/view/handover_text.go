@@ -148,15 +148,15 @@ type finding struct {
 }
 
 // groupBy keeps the order in which keys first appear.
-func groupBy[Key comparable](findings []finding, keyOf func(finding) Key) [][]finding {
-	var groups [][]finding
+func groupBy[T any, Key comparable](items []T, keyOf func(T) Key) [][]T {
+	var groups [][]T
 	index := map[Key]int{}
-	for _, f := range findings {
-		if _, seen := index[keyOf(f)]; !seen {
-			index[keyOf(f)], groups = len(groups), append(groups, nil)
+	for _, item := range items {
+		key := keyOf(item)
+		if _, seen := index[key]; !seen {
+			index[key], groups = len(groups), append(groups, nil)
 		}
-		i := index[keyOf(f)]
-		groups[i] = append(groups[i], f)
+		groups[index[key]] = append(groups[index[key]], item)
 	}
 	return groups
 }

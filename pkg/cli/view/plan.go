@@ -11,6 +11,7 @@ import (
 	"poolkeeper.io/poolkeeper/pkg/model"
 	"poolkeeper.io/poolkeeper/pkg/plan"
 	"poolkeeper.io/poolkeeper/pkg/problem"
+	"poolkeeper.io/poolkeeper/pkg/util/phrase"
 )
 
 // formatVersion changes only if a field has to change its meaning.
@@ -37,6 +38,14 @@ type Plan struct {
 	Pools         []PoolPlan  `json:"pools"`
 	Summary       PlanSummary `json:"summary"`
 	Skipped       []Skipped   `json:"skipped,omitempty"`
+	// Warnings are about the plan as a whole.
+	Warnings []Problem `json:"warnings,omitempty"`
+}
+
+// PolicyUnread is the warning for a plan that has to do without the hub's RolloutPolicy.
+func PolicyUnread(err error) Problem {
+	return problemOf(problem.New("PolicyNotRead", "More Machines may be replaced than this says, after a fault in %s.",
+		phrase.Steady(err.Error())).Fix("Check the permission to list rolloutpolicies.poolkeeper.io."))
 }
 
 // Skipped is a pool that was passed over, because its cluster is inactive.
@@ -214,7 +223,7 @@ func (p Plan) WithoutInactive() Plan {
 			active = append(active, each)
 		}
 	}
-	p = NewPlan(active)
-	p.Skipped = skipped
+	rest := NewPlan(active)
+	p.Pools, p.Summary, p.Skipped = rest.Pools, rest.Summary, skipped
 	return p
 }

@@ -32,6 +32,9 @@ func (p Plan) Print(page *terminal.Page) {
 		}
 		page.Linef(0, terminal.Plain, "Skipped %s/%s%s: %s", each.Namespace, each.Name, note, each.Reason)
 	}
+	for _, warning := range p.Warnings {
+		warning.print(page, terminal.Yellow, "? Warning")
+	}
 	p.Summary.print(page)
 }
 

@@ -158,7 +158,7 @@ func stateOf(p *hivev1.MachinePool) (State, hivev1.Condition) {
 		if state.rank() > halted.rank() {
 			state, cause = halted, progress
 		}
-	case model.RolloutPaused, model.OutsideWindow, model.AwaitingTurn:
+	case model.RolloutPaused, model.OutsideWindow, model.AwaitingTurn, model.AwaitingApproval, model.RolloutAbandoned:
 		if state == outdated {
 			cause = progress
 		}

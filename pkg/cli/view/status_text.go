@@ -83,7 +83,8 @@ func (s Status) printTurns(page *terminal.Page) {
 	for _, p := range s.Pools {
 		if p.RolloutTurn != nil {
 			holding++
-		} else if p.condition(model.Progressing).Reason == model.AwaitingTurn {
+		} else if p.condition(model.Progressing).Reason == model.AwaitingTurn ||
+			p.condition(model.UpToDate).Reason == model.ChangePending {
 			waiting++
 		}
 	}
