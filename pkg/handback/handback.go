@@ -4,6 +4,7 @@ package handback
 
 import (
 	"cmp"
+	"context"
 	"maps"
 	"slices"
 	"strings"
@@ -14,6 +15,7 @@ import (
 	"poolkeeper.io/poolkeeper/pkg/problem"
 	"poolkeeper.io/poolkeeper/pkg/provider"
 	"poolkeeper.io/poolkeeper/pkg/providers"
+	"poolkeeper.io/poolkeeper/pkg/reconcile"
 	"poolkeeper.io/poolkeeper/pkg/util/phrase"
 )
 
@@ -147,3 +149,16 @@ func (p prediction) ignored() []*problem.Problem {
 }
 
 func place(domain string) string { return cmp.Or(domain, "no failure domain") }
+
+// Plan says what Hive's controller would do with a scene. It may wait for a cloud.
+func Plan(ctx context.Context, planner reconcile.Planner, scene model.Scene) plan.Plan {
+	scene.ProtectLastWorkers = false // Hive has no such guard.
+	if scene.Pool.DeletionTimestamp != nil {
+		return predictRemoval(scene)
+	}
+	if problems := providers.Validate(scene.Pool, scene.Cluster); len(problems) > 0 {
+		return plan.Refuse(scene, problems)
+	}
+	own, _ := planner.Clouds.Of(scene.Pool) // Validate has made sure of it.
+	return predict(scene, own.UnderHive(ctx, scene), planner.Plan(ctx, scene))
+}

@@ -72,7 +72,7 @@ func (r *Runner) announceProblems(
 
 // announceReady follows a status write, so that each change of Ready's status is told once, also over a restart.
 func (r *Runner) announceReady(ctx context.Context, pool *hivev1.MachinePool, before hivev1.MachinePoolStatus) {
-	was := cmp.Or(hivev1.FindCondition(before.Conditions, model.Ready).Status, corev1.ConditionUnknown)
+	was := cmp.Or(model.ReportedIn(before).Ready, corev1.ConditionUnknown)
 	ready := hivev1.FindCondition(pool.Status.Conditions, model.Ready)
 	if ready.Status == was {
 		return

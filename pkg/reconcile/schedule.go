@@ -2,10 +2,13 @@ package reconcile
 
 import (
 	"slices"
+	"sync"
 	"time"
 
+	"golang.org/x/time/rate"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
@@ -23,6 +26,9 @@ const (
 	// statusInterval spaces the status writes that a spoke causes.
 	// After a quiet time, two may follow each other at once.
 	statusInterval = time.Second
+	// An outage of many spokes is reported at this rate, so that the hub and the workers stay free for the others.
+	outageReportsPerSecond = 40
+	maxOutageReportWait    = time.Minute
 )
 
 // urgency says what a status may wait for.
@@ -40,7 +46,7 @@ const (
 )
 
 func urgencyOf(stored hivev1.MachinePoolStatus, f status.Findings, made []model.Change) urgency {
-	synced := hivev1.FindCondition(stored.Conditions, model.Synced).Status
+	synced := model.ReportedIn(stored).Synced
 	switch {
 	case slices.ContainsFunc(made, func(c model.Change) bool { return c.Verb != model.Update }),
 		!equality.Semantic.DeepEqual(f.Ownership, plan.OwnershipIn(stored)):
@@ -60,7 +66,7 @@ func (r *Runner) statusDue(m *Memory, pool *hivev1.MachinePool, end ending, diff
 	case immediate:
 		return now
 	case outage:
-		if hivev1.FindCondition(pool.Status.Conditions, model.ClusterReachable).Status != corev1.ConditionTrue {
+		if model.ReportedIn(pool.Status).Reachable != corev1.ConditionTrue {
 			break
 		}
 		if m.outageReportAt.IsZero() {
@@ -89,4 +95,50 @@ func (r *Runner) statusDue(m *Memory, pool *hivev1.MachinePool, end ending, diff
 func (m *Memory) noteStatusWrite(of *hivev1.MachinePool, now time.Time) {
 	m.reportedFor = of.ObjectMeta
 	m.nextStatusAt = order.Earliest(order.Latest(m.nextStatusAt.Add(statusInterval), now), now.Add(statusInterval))
+}
+
+// reportBacklog knows the pools whose reports wait while the whole fleet changes. It is safe for concurrent use.
+type reportBacklog struct {
+	mu      sync.Mutex
+	waiting map[types.NamespacedName]bool
+	lull    *time.Timer
+	outages *rate.Limiter
+}
+
+// add puts a pool's report off. Once none has been added for statusInterval, they are all woken.
+func (r *reportBacklog) add(pool types.NamespacedName, wake func(types.NamespacedName)) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.waiting == nil {
+		r.waiting = map[types.NamespacedName]bool{}
+	}
+	r.waiting[pool] = true
+	if r.lull != nil {
+		r.lull.Stop()
+	}
+	r.lull = time.AfterFunc(statusInterval, func() {
+		r.mu.Lock()
+		waited := r.waiting
+		r.waiting = nil
+		r.mu.Unlock()
+		for pool := range waited {
+			wake(pool)
+		}
+	})
+}
+
+func (r *reportBacklog) holds(pool types.NamespacedName) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.waiting[pool]
+}
+
+// nextOutageReport books a time at which one pool may say that its spoke is lost.
+func (r *reportBacklog) nextOutageReport(now time.Time) time.Time {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.outages == nil {
+		r.outages = rate.NewLimiter(outageReportsPerSecond, outageReportsPerSecond)
+	}
+	return now.Add(min(r.outages.ReserveN(now, 1).DelayFrom(now), maxOutageReportWait))
 }

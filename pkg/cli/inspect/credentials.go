@@ -10,6 +10,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
+	"poolkeeper.io/poolkeeper/pkg/hub"
 	"poolkeeper.io/poolkeeper/pkg/hub/predecessor"
 	"poolkeeper.io/poolkeeper/pkg/model"
 	"poolkeeper.io/poolkeeper/pkg/providers/aws/account"
@@ -30,7 +31,7 @@ type lazyAccounts struct {
 
 func (l *lazyAccounts) of(ctx context.Context, cluster *hivev1.ClusterDeployment) (subnet.Account, error) {
 	l.once.Do(func() {
-		ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+		ctx, cancel := context.WithTimeout(ctx, hub.Timeout)
 		defer cancel()
 		var config *predecessor.Config
 		if config, l.unread = predecessor.ReadConfig(ctx, l.hub); config != nil {

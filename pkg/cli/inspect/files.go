@@ -13,6 +13,7 @@ import (
 
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
 	"poolkeeper.io/poolkeeper/pkg/cli/poolfile"
+	"poolkeeper.io/poolkeeper/pkg/hub"
 )
 
 // AsApplied returns the pools as applying the manifests would leave them. Its error joins the faults of them all.
@@ -85,7 +86,7 @@ func (h *Hub) schema(ctx context.Context) (*poolfile.Schema, error) {
 
 // get returns JSON with all its fields, or nil if there is nothing at the path.
 func (h *Hub) get(ctx context.Context, path string) ([]byte, error) {
-	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	ctx, cancel := context.WithTimeout(ctx, hub.Timeout)
 	defer cancel()
 	result := h.raw.Get().AbsPath(path).SetHeader("Accept", "application/json").Do(ctx)
 	if err := result.Error(); apierrors.IsNotFound(err) {

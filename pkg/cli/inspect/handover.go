@@ -7,6 +7,7 @@ import (
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
 	"poolkeeper.io/poolkeeper/pkg/cli/view"
 	"poolkeeper.io/poolkeeper/pkg/handback"
+	"poolkeeper.io/poolkeeper/pkg/hub"
 	"poolkeeper.io/poolkeeper/pkg/hub/predecessor"
 	"poolkeeper.io/poolkeeper/pkg/model"
 	"poolkeeper.io/poolkeeper/pkg/plan"
@@ -40,7 +41,7 @@ func (h *Hub) previewAsHive(
 
 // hiveState only chooses the next step, so it may be unknown.
 func (h *Hub) hiveState(ctx context.Context) view.HiveState {
-	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	ctx, cancel := context.WithTimeout(ctx, hub.Timeout)
 	defer cancel()
 	switch state, err := predecessor.Read(ctx, h.raw, os.Getenv); {
 	case err != nil:

@@ -25,8 +25,9 @@ import (
 )
 
 const (
-	requestTimeout = 30 * time.Second
-	pageSize       = 500
+	// extraTimeout is how long the status waits for what it can do without: the Lease, and subnets that no label tells.
+	extraTimeout = 5 * time.Second
+	pageSize     = 500
 	// sideBySide bounds how many clusters, or pools on the hub, are read at once.
 	sideBySide = 32
 )
@@ -95,7 +96,7 @@ func (h *Hub) Pools(ctx context.Context, scope Scope) ([]*hivev1.MachinePool, er
 func (h *Hub) list(ctx context.Context, scope Scope) (pools []*hivev1.MachinePool, version string, err error) {
 	for next := ""; ; {
 		var page hub.PoolList
-		ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+		ctx, cancel := context.WithTimeout(ctx, hub.Timeout)
 		err := h.client.List(ctx, &page, scope.options(), client.Limit(pageSize), client.Continue(next))
 		cancel()
 		if apierrors.IsNotFound(err) {

@@ -22,13 +22,12 @@ const (
 	leaseNotChecked problem.Reason = "LeaseNotChecked"
 
 	// usualName is that of the controller's namespace, and of its Lease if it has no shards.
-	usualName    = "poolkeeper"
-	leaseTimeout = 5 * time.Second
+	usualName = "poolkeeper"
 )
 
 // leaseWarnings has none if there is no Lease, as without leader election.
 func (h *Hub) leaseWarnings(ctx context.Context, namespace string) []view.Problem {
-	ctx, cancel := context.WithTimeout(ctx, leaseTimeout)
+	ctx, cancel := context.WithTimeout(ctx, extraTimeout)
 	defer cancel()
 	now := time.Now()
 	leases, err := h.leases(ctx, namespace)

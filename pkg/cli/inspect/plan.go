@@ -2,10 +2,12 @@ package inspect
 
 import (
 	"context"
+	"errors"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
 	"poolkeeper.io/poolkeeper/pkg/cli/poolfile"
@@ -13,6 +15,7 @@ import (
 	"poolkeeper.io/poolkeeper/pkg/hub"
 	"poolkeeper.io/poolkeeper/pkg/plan"
 	"poolkeeper.io/poolkeeper/pkg/problem"
+	"poolkeeper.io/poolkeeper/pkg/reconcile"
 )
 
 // Subject is a pool to plan.
@@ -112,4 +115,23 @@ func (s Subject) view(planned plan.Plan) view.PoolPlan {
 	shown := view.NewPoolPlan(s.Pool, s.Source, planned)
 	shown.Pruned = s.Pruned
 	return shown
+}
+
+// Pruned returns the pools in scope that the manifests lack, as deleting them would leave them.
+func (h *Hub) Pruned(ctx context.Context, scope Scope, manifests []poolfile.Manifest) ([]Subject, error) {
+	stored, err := h.Pools(ctx, scope)
+	if err != nil && (len(manifests) == 0 || !errors.Is(err, errNoPool)) { // A named pool may be only in the files.
+		return nil, err
+	}
+	kept := map[types.NamespacedName]bool{}
+	for _, m := range manifests {
+		kept[m.Key] = true
+	}
+	var pruned []Subject
+	for _, each := range stored {
+		if !kept[client.ObjectKeyFromObject(each)] {
+			pruned = append(pruned, Subject{Applied: poolfile.Applied{Pool: reconcile.AsDeleted(each)}, Pruned: true})
+		}
+	}
+	return pruned, nil
 }

@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
+	"poolkeeper.io/poolkeeper/pkg/hub"
 )
 
 // Scope selects pools. An empty field selects all.
@@ -59,7 +60,7 @@ func (h *Hub) selection(ctx context.Context, scope Scope) (selection, error) {
 	for next := ""; ; {
 		var page metav1.PartialObjectMetadataList
 		page.SetGroupVersionKind(hivev1.GroupVersion().WithKind("ClusterDeploymentList"))
-		ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+		ctx, cancel := context.WithTimeout(ctx, hub.Timeout)
 		err := h.client.List(ctx, &page, &client.ListOptions{
 			Namespace: scope.Namespace, LabelSelector: scope.Clusters, Limit: pageSize, Continue: next,
 		})

@@ -12,9 +12,6 @@ import (
 	poolstatus "poolkeeper.io/poolkeeper/pkg/status"
 )
 
-// sitesTimeout is how long the detailed view waits for subnets that no label tells.
-const sitesTimeout = 5 * time.Second
-
 // Status describes the pools in scope from the hub alone, or in detail if the scope has a name.
 // The namespace of the controller's Leases is empty if it is not known.
 func (h *Hub) Status(ctx context.Context, scope Scope, leaseNamespace string) (view.Status, error) {
@@ -61,7 +58,7 @@ func (h *Hub) addSpoke(ctx context.Context, status view.PoolStatus, p *hivev1.Ma
 	if obstacle != nil {
 		return status.WithoutSpoke(obstacle)
 	}
-	ctx, cancel := context.WithTimeout(ctx, sitesTimeout)
+	ctx, cancel := context.WithTimeout(ctx, extraTimeout)
 	defer cancel()
 	scene = asHeld(ctx, h.planner.Planner, scene)
 	return status.WithSpoke(scene, h.planner.Plan(ctx, scene))

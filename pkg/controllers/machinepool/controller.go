@@ -45,19 +45,46 @@ const (
 type reconciler struct {
 	hiveSettings
 
-	shard    labels.Selector
-	cache    client.Reader
-	runner   *reconcile.Runner
-	secrets  *secretCache
-	passes   activity.Passes
-	workers  *fairShare
-	machines machineCounts
+	shard   labels.Selector
+	cache   client.Reader
+	runner  *reconcile.Runner
+	secrets *secretCache
+	passes  activity.Passes
+	workers *fairShare
+	pools   poolStates
 	// queue is set before any watch starts.
 	queue priorityqueue.PriorityQueue[ctrl.Request]
-	edits recentEdits
+}
 
-	mu       sync.Mutex
-	memories map[types.NamespacedName]*reconcile.Memory
+// poolState is what is kept of a pool between its passes.
+type poolState struct {
+	// memory is only for the pool's own passes, and machines is what the last of them counted.
+	memory      *reconcile.Memory
+	machines    *reconcile.MachineCounts
+	editedUntil time.Time
+}
+
+// poolStates is safe for concurrent use.
+type poolStates struct {
+	mu     sync.Mutex
+	byPool map[types.NamespacedName]poolState
+}
+
+func (s *poolStates) get(key types.NamespacedName) poolState {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.byPool[key]
+}
+
+func (s *poolStates) update(key types.NamespacedName, change func(*poolState)) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	state := s.byPool[key]
+	if change(&state); state == (poolState{}) {
+		delete(s.byPool, key)
+	} else {
+		s.byPool[key] = state
+	}
 }
 
 // setup adds the controller to a manager. Its connections end with the context.
@@ -67,7 +94,7 @@ func setup(
 	r := &reconciler{
 		shard: options.Shard, hiveSettings: hive,
 		cache: mgr.GetClient(), secrets: newSecretCache(mgr.GetClient(), hub.ReadSecrets(mgr.GetAPIReader())),
-		memories: map[types.NamespacedName]*reconcile.Memory{},
+		pools: poolStates{byPool: map[types.NamespacedName]poolState{}},
 	}
 	r.workers = newFairShare(options.Workers, r.wake)
 	events, err := outbox.New(outbox.Options{
@@ -91,7 +118,7 @@ func setup(
 		Spokes: fleet,
 		Live:   hub.Reader{Client: mgr.GetAPIReader()},
 		Wake:   r.wake,
-		Urgent: r.edits.has,
+		Urgent: r.isEdited,
 
 		Contested:        r.contestedByHive,
 		PromptReports:    rate.NewLimiter(promptReportsPerSecond, 2*promptReportsPerSecond),
@@ -102,7 +129,7 @@ func setup(
 	}
 	context.AfterFunc(ctx, r.runner.Clouds.Close)
 	err = errors.Join(r.addIndexes(ctx, mgr.GetFieldIndexer()),
-		metrics.Register(newPoolCollector(r.ownPools, &r.machines, options.PoolMetrics)),
+		metrics.Register(newPoolCollector(r.ownPools, &r.pools, options.PoolMetrics)),
 		mgr.Add(events), mgr.Add(manager.RunnableFunc(r.sweepSecrets)), mgr.Add(manager.RunnableFunc(r.paceGC)))
 	if err != nil {
 		return err
@@ -152,9 +179,13 @@ func (r *reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 		return ctrl.Result{}, err
 	}
 
-	memory := r.memoryOf(key)
+	memory := r.pools.get(key).memory
+	if memory == nil {
+		memory = &reconcile.Memory{}
+		r.pools.update(key, func(s *poolState) { s.memory = memory })
+	}
 	again, err := r.runner.Run(ctx, memory, pool, cluster)
-	r.machines.set(key, memory.Machines())
+	r.pools.update(key, func(s *poolState) { s.machines = memory.Machines() })
 	switch {
 	case ctx.Err() != nil:
 		return ctrl.Result{}, nil // The term has ended.
@@ -184,20 +215,7 @@ func (r *reconciler) manages(cluster *hivev1.ClusterDeployment) bool {
 	return r.shard.Matches(labels.Set(cluster.Labels)) && (!r.takenOverOnly || predecessor.IsTakenOver(cluster))
 }
 
-func (r *reconciler) memoryOf(key types.NamespacedName) *reconcile.Memory {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.memories[key] == nil {
-		r.memories[key] = &reconcile.Memory{}
-	}
-	return r.memories[key]
-}
-
 func (r *reconciler) forget(key types.NamespacedName) {
 	r.runner.Spokes.Leave(key)
-	r.machines.set(key, nil)
-	r.edits.forget(key)
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	delete(r.memories, key)
+	r.pools.update(key, func(s *poolState) { *s = poolState{} })
 }

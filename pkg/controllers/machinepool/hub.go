@@ -22,52 +22,44 @@ type hubWriter struct {
 }
 
 func (h hubWriter) PatchMetadata(ctx context.Context, before, after *hivev1.MachinePool) error {
-	return patch(before, after, func(p *hivev1.MachinePool) *hivev1.MachinePool {
-		return &hivev1.MachinePool{ObjectMeta: p.ObjectMeta}
-	}, func(answer client.Object, patch client.Patch) error { return h.client.Patch(ctx, answer, patch) })
+	changes, err := difference(&hivev1.MachinePool{ObjectMeta: before.ObjectMeta},
+		&hivev1.MachinePool{ObjectMeta: after.ObjectMeta})
+	if err != nil {
+		return err
+	}
+	return send(after, func(answer client.Object) error { return h.client.Patch(ctx, answer, changes) })
 }
 
 func (h hubWriter) PatchStatus(ctx context.Context, before, after *hivev1.MachinePool) error {
-	send := func(answer client.Object, patch client.Patch) error {
-		return h.client.Status().Patch(ctx, answer, patch)
-	}
-	if before.Status.Undecodable != "" {
-		return replaceStatus(before, after, send)
-	}
-	return patch(before, after, func(p *hivev1.MachinePool) *hivev1.MachinePool {
-		return &hivev1.MachinePool{ObjectMeta: metav1.ObjectMeta{ResourceVersion: p.ResourceVersion}, Status: p.Status}
-	}, send)
-}
-
-// replaceStatus repairs a status. The difference from one that was half read would leave the bad values in place.
-func replaceStatus(before, after *hivev1.MachinePool, send func(client.Object, client.Patch) error) error {
-	status, err := json.Marshal(after.Status)
+	changes, err := statusPatch(before, after.Status)
 	if err != nil {
 		return err
 	}
-	operations := fmt.Appendf(nil,
+	return send(after, func(answer client.Object) error { return h.client.Status().Patch(ctx, answer, changes) })
+}
+
+// statusPatch replaces a status that was half read, since the difference from it would leave the bad values in place.
+func statusPatch(before *hivev1.MachinePool, status hivev1.MachinePoolStatus) (client.Patch, error) {
+	if version := (metav1.ObjectMeta{ResourceVersion: before.ResourceVersion}); before.Status.Undecodable == "" {
+		return difference(&hivev1.MachinePool{ObjectMeta: version, Status: before.Status},
+			&hivev1.MachinePool{ObjectMeta: version, Status: status})
+	}
+	whole, err := json.Marshal(status)
+	return client.RawPatch(types.JSONPatchType, fmt.Appendf(nil,
 		`[{"op":"replace","path":"/metadata/resourceVersion","value":%q},{"op":"add","path":"/status","value":%s}]`,
-		before.ResourceVersion, status)
-	return sendPatch(after, client.RawPatch(types.JSONPatchType, operations), send)
+		before.ResourceVersion, whole)), err
 }
 
-// patch compares one part of a pool.
-func patch(
-	before, after *hivev1.MachinePool, part func(*hivev1.MachinePool) *hivev1.MachinePool,
-	send func(client.Object, client.Patch) error,
-) error {
-	changes, err := client.MergeFromWithOptions(part(before), client.MergeFromWithOptimisticLock{}).Data(part(after))
-	if err != nil {
-		return err
-	}
-	return sendPatch(after, client.RawPatch(types.MergePatchType, changes), send)
+func difference(before, after *hivev1.MachinePool) (client.Patch, error) {
+	changes, err := client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}).Data(after)
+	return client.RawPatch(types.MergePatchType, changes), err
 }
 
-// sendPatch asks for only the metadata back, which spares both sides most of the encoding.
-func sendPatch(after *hivev1.MachinePool, patch client.Patch, send func(client.Object, client.Patch) error) error {
+// send asks for only the metadata back, which spares both sides most of the encoding.
+func send(after *hivev1.MachinePool, patch func(answer client.Object) error) error {
 	answer := &metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{Namespace: after.Namespace, Name: after.Name}}
 	answer.SetGroupVersionKind(hivev1.GroupVersion().WithKind("MachinePool"))
-	err := send(answer, patch)
+	err := patch(answer)
 	after.ResourceVersion = answer.ResourceVersion
 	return err
 }

@@ -3,52 +3,31 @@ package machinepool
 import (
 	"context"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
-	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
 	"poolkeeper.io/poolkeeper/pkg/hub"
 	"poolkeeper.io/poolkeeper/pkg/model"
-	"poolkeeper.io/poolkeeper/pkg/reconcile"
 )
-
-// machineCounts holds what the pools' last passes counted. It is safe for concurrent use.
-type machineCounts struct{ byPool sync.Map }
-
-// set forgets a pool whose counts are nil.
-func (m *machineCounts) set(key types.NamespacedName, counts *reconcile.MachineCounts) {
-	if counts == nil {
-		m.byPool.Delete(key)
-	} else {
-		m.byPool.Store(key, counts)
-	}
-}
-
-func (m *machineCounts) get(key types.NamespacedName) (*reconcile.MachineCounts, bool) {
-	stored, _ := m.byPool.Load(key)
-	counts, known := stored.(*reconcile.MachineCounts)
-	return counts, known
-}
 
 // poolCollector reads pools when it is scraped, so that no series outlives its pools.
 type poolCollector struct {
-	pools    func(context.Context) []hivev1.MachinePool
-	machines *machineCounts
-	perPool  bool
+	pools   func(context.Context) []hivev1.MachinePool
+	states  *poolStates
+	perPool bool
 
 	total, condition, wanted, ready, outdated *prometheus.Desc
 }
 
 func newPoolCollector(
-	pools func(context.Context) []hivev1.MachinePool, machines *machineCounts, perPool bool,
+	pools func(context.Context) []hivev1.MachinePool, states *poolStates, perPool bool,
 ) poolCollector {
 	ofPool, ofCondition := []string{"namespace", "pool", "cluster"}, []string{"condition", "status", "reason"}
 	return poolCollector{
-		pools: pools, machines: machines, perPool: perPool,
+		pools: pools, states: states, perPool: perPool,
 		total: prometheus.NewDesc("poolkeeper_pools", "Pools by condition.", ofCondition, nil),
 		condition: prometheus.NewDesc("poolkeeper_pool_condition", "1 for each condition that a pool has now.",
 			slices.Concat(ofPool, ofCondition), nil),
@@ -89,8 +68,7 @@ func (c poolCollector) Collect(metrics chan<- prometheus.Metric) {
 				gauge(c.condition, 1, slices.Concat(name, state[:])...)
 			}
 		}
-		if counts, known := c.machines.get(types.NamespacedName{Namespace: p.Namespace, Name: p.Name}); known &&
-			c.perPool {
+		if counts := c.states.get(client.ObjectKeyFromObject(&p)).machines; counts != nil && c.perPool {
 			gauge(c.wanted, counts.Wanted, name...)
 			gauge(c.ready, counts.Ready, name...)
 			if counts.Outdated != nil {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus/testutil"
 	"github.com/stretchr/testify/assert"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
@@ -19,11 +20,11 @@ func TestPoolMetrics(t *testing.T) {
 	turn := hivev1.Condition{Type: "RolloutTurn", Status: "True", Reason: "Halted"}
 	p.Status.Conditions = []hivev1.Condition{turn, turn, {Type: "Foreign", Status: "True"}}
 	pools := func(context.Context) []hivev1.MachinePool { return []hivev1.MachinePool{p} }
-	var machines machineCounts
-	machines.set(client.ObjectKeyFromObject(&p), &reconcile.MachineCounts{Wanted: 3, Ready: 2, Outdated: new(1)})
+	counts := &reconcile.MachineCounts{Wanted: 3, Ready: 2, Outdated: new(1)}
+	states := poolStates{byPool: map[types.NamespacedName]poolState{client.ObjectKeyFromObject(&p): {machines: counts}}}
 
-	assert.Equal(t, 1, testutil.CollectAndCount(newPoolCollector(pools, &machines, false)))
-	collector := newPoolCollector(pools, &machines, true)
+	assert.Equal(t, 1, testutil.CollectAndCount(newPoolCollector(pools, &states, false)))
+	collector := newPoolCollector(pools, &states, true)
 	assert.NoError(t, testutil.CollectAndCompare(collector, strings.NewReader(`
 		# HELP poolkeeper_pools Pools by condition.
 		# TYPE poolkeeper_pools gauge
@@ -43,6 +44,6 @@ func TestPoolMetrics(t *testing.T) {
 		poolkeeper_pool_machines_outdated{cluster="c",namespace="n",pool="c-w"} 1
 	`)))
 
-	machines.set(client.ObjectKeyFromObject(&p), nil)
+	states.update(client.ObjectKeyFromObject(&p), func(s *poolState) { s.machines = nil })
 	assert.Equal(t, 2, testutil.CollectAndCount(collector))
 }

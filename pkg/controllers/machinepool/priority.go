@@ -3,8 +3,7 @@ package machinepool
 import (
 	"context"
 	"maps"
-	"strconv"
-	"sync"
+	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -15,7 +14,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
-	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
 	"poolkeeper.io/poolkeeper/pkg/hub"
 	"poolkeeper.io/poolkeeper/pkg/model"
 )
@@ -27,36 +25,13 @@ const (
 	editedFor = 30 * time.Second
 )
 
-// recentEdits knows the pools that a person is waiting for. They go first, which counts most while a large fleet
-// starts. It is safe for concurrent use.
-type recentEdits struct {
-	mu    sync.Mutex
-	until map[types.NamespacedName]time.Time
-}
-
-func (e *recentEdits) note(key types.NamespacedName) {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	if e.until == nil {
-		e.until = map[types.NamespacedName]time.Time{}
-	}
-	e.until[key] = time.Now().Add(editedFor)
-}
-
-func (e *recentEdits) has(key types.NamespacedName) bool {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	return time.Now().Before(e.until[key])
-}
-
-func (e *recentEdits) forget(key types.NamespacedName) {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	delete(e.until, key)
+// isEdited tells the pools that a person is waiting for. They go first, which counts most while a large fleet starts.
+func (r *reconciler) isEdited(key types.NamespacedName) bool {
+	return time.Now().Before(r.pools.get(key).editedUntil)
 }
 
 func (r *reconciler) priorityOf(key types.NamespacedName) *int {
-	if r.edits.has(key) {
+	if r.isEdited(key) {
 		return new(editedPriority)
 	}
 	return new(0)
@@ -79,7 +54,7 @@ func (r *reconciler) onEdit(poolsOf handler.MapFunc) handler.EventHandler {
 	type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
 	edited := func(ctx context.Context, object client.Object) {
 		for _, request := range poolsOf(ctx, object) {
-			r.edits.note(request.NamespacedName)
+			r.pools.update(request.NamespacedName, func(s *poolState) { s.editedUntil = time.Now().Add(editedFor) })
 			r.wake(request.NamespacedName)
 		}
 	}
@@ -105,9 +80,5 @@ func itself(_ context.Context, object client.Object) []reconcile.Request {
 // isAheadOfItsStatus tells a pool that was edited while no controller ran.
 func isAheadOfItsStatus(object client.Object) bool {
 	p, isPool := object.(*hub.Pool)
-	if !isPool {
-		return false
-	}
-	observed := hivev1.FindCondition(p.Status.Conditions, model.ObservedGeneration).Message
-	return observed != "" && observed != strconv.FormatInt(p.Generation, 10)
+	return isPool && !slices.Contains([]int64{0, p.Generation}, model.ReportedIn(p.Status).Generation)
 }

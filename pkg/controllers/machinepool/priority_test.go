@@ -44,7 +44,7 @@ func TestAnEditedPoolGoesAheadOfTheRest(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
-				r := &reconciler{}
+				r := &reconciler{pools: poolStates{byPool: map[types.NamespacedName]poolState{}}}
 				queue := r.newQueue("", workqueue.DefaultTypedControllerRateLimiter[reconcile.Request]())
 				defer queue.ShutDown()
 				if c.before == nil {

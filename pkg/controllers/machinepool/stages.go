@@ -48,7 +48,7 @@ func (r *reconciler) claim(cluster *hivev1.ClusterDeployment) rolloutpolicy.Clai
 }
 
 func (r *reconciler) hasRun() bool {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return len(r.memories) > 0
+	r.pools.mu.Lock()
+	defer r.pools.mu.Unlock()
+	return len(r.pools.byPool) > 0
 }
