@@ -262,3 +262,32 @@ func TestFilesAreCheckedAgainstTheHubsOwnSchema(t *testing.T) {
 		return err
 	})
 }
+
+func TestPlanShowsTheDeleteOfAnOutdatedMachineThatIsOverdue(t *testing.T) {
+	w := newWorld(t, lab.AWSOptions{})
+	worker := w.create(w.cluster.Pool("worker", 3))
+	w.launch("run")
+	w.awaitReadyReason(worker, "NodesReady")
+	patch := func(body string) {
+		w.kubectl("patch", "machinepool", "-n", worker.Namespace, worker.Name, "--type=merge", "-p", body)
+	}
+	w.Spoke.Cloud.Hold("")
+	patch(`{"spec":{"replicas":4}}`)
+	w.awaitReadyReason(worker, "NodesJoining")
+	patch(`{"metadata":{"annotations":{"hive.openshift.io/override-machinepool-platform":"true",` +
+		`"poolkeeper.io/max-surge":"1"}},"spec":{"platform":{"aws":{"type":"m6i.2xlarge"}}}}`)
+
+	deletes := func(flags ...string) int {
+		args := append([]string{"plan", "-A", "-o", "json"}, flags...)
+		result, err := w.Exec(t.Context(), lab.Command{Args: args})
+		require.NoError(t, err)
+		return decode[planDocument](t, result).Summary.Delete
+	}
+	w.await(func(context.Context) error {
+		if count := deletes("--registration-grace", "1s"); count != 1 {
+			return fmt.Errorf("plan shows %d deletes", count)
+		}
+		return nil
+	})
+	assert.Zero(t, deletes(), "within the default grace")
+}
