@@ -148,6 +148,15 @@ func TestATurnOutlastsTheLossOfTheStatus(t *testing.T) {
 	assert.Equal(t, stages.Halted, a.phase())
 }
 
+func TestAChangeThatOutlastsTheStatusDoesNotPassForANewOne(t *testing.T) {
+	a := newAdmitted()
+	a.Pool.Spec.Platform.AWS.InstanceType, a.Pool.Status = "new", hivev1.MachinePoolStatus{}
+	for range 2 {
+		a.pass(stages.Outcome{})
+		assert.Equal(t, stages.Found, a.phase())
+	}
+}
+
 func TestOnlyAFailingPoolTakesAnEditAtOnceAlsoWhilePaused(t *testing.T) {
 	for _, failing := range []bool{true, false} {
 		a := newAdmitted()

@@ -121,6 +121,9 @@ func (b *book) isOfTheCure(p *Pool, turn annotations.TurnRecord) bool {
 	if p.State == Unreported { // It has only just been edited, and had the earlier change or was waiting with it.
 		return s.Phase != "" && s.Phase != Applied
 	}
+	if s.Phase == Found {
+		return false
+	}
 	age := b.policy.settleIn(0)
 	if s.Phase == Reverting || s.WaitingSince.Before(s.Since) {
 		age = b.policy.settle

@@ -16,13 +16,15 @@ import (
 // Phase is how far a pool has come with its revision. Each is the reason of a condition.
 type Phase string
 
-// The first five are reasons of ObservedRevision, and the last three of RolloutTurn.
+// The first six are reasons of ObservedRevision, and the last three of RolloutTurn.
 const (
 	Applied Phase = "Applied"
 	// Proven is Applied after a turn.
 	Proven Phase = "Proven"
 
-	Pending   Phase = "Pending"
+	Pending Phase = "Pending"
+	// Found is Pending for a change of unknown age: it was there when the pool first reported, as after a restore.
+	Found     Phase = "Found"
 	Reverting Phase = "Reverting"
 	Abandoned Phase = "Abandoned"
 
@@ -32,7 +34,7 @@ const (
 )
 
 // Waits tells whether the pool has a change that has not begun.
-func (p Phase) Waits() bool { return p == Pending || p == Reverting || p == Abandoned }
+func (p Phase) Waits() bool { return p == Pending || p == Found || p == Reverting || p == Abandoned }
 
 func (p Phase) hasBegun() bool { return p == Rolling || p == Halted || p == Soaking }
 
@@ -151,6 +153,8 @@ func (s Standing) After(turn model.Turn, o Outcome, now time.Time) Standing {
 		return s
 	case waits && turn.Wait.Reason == model.RolloutAbandoned:
 		phase = Abandoned
+	case waits && (s.Phase == "" || (same && s.Phase == Found)):
+		phase = Found
 	case waits && turn.Reverts:
 		phase = Reverting
 	case waits:

@@ -347,6 +347,21 @@ func TestStagedHistories(t *testing.T) {
 	}
 }
 
+func TestAChangeIsAbandonedAlsoJustAfterARestore(t *testing.T) {
+	t.Parallel()
+	synctest.Test(t, func(t *testing.T) {
+		f := newStagedFleet(t, 1, tally{}, plantedFault{})
+		f.ask(brokenSize, f.members...)
+		f.runFor(2 * settle)
+		f.restore()
+		f.runFor(lag)
+		f.ask(firstSize, f.members[slices.IndexFunc(f.members, func(m *member) bool { return m.open })])
+		f.runFor(4 * soak)
+		assert.Empty(t, f.failure)
+		assert.Equal(t, "RolloutAbandoned", f.decision.Next(time.Now()).Reason)
+	})
+}
+
 // plantedFault spoils one input or output of the stages. The zero value spoils none.
 type plantedFault struct {
 	fleet    func(*stages.Fleet)

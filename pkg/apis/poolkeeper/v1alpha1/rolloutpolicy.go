@@ -44,7 +44,7 @@ type RolloutPolicyList struct {
 type PolicySpec struct {
 	// Paused lets no turn and no step begin, and no template change. Steps under way finish, and scaling goes on.
 	// +optional
-	Paused bool `json:"paused,omitempty"`
+	Paused bool `json:"paused"`
 	// MaxSurge is for the pools without the annotation poolkeeper.io/max-surge, while they have their turn:
 	// a number, a percentage or "never". The default is 1.
 	// +optional
