@@ -15,6 +15,15 @@ crds:
   hive: false
   # NodeReadinessRule, for the gate. Leave it off to keep node-readiness-controller's.
   readiness: false
+  # RolloutPolicy, with the controller. Turn it off only if you install config/crd/policy in another way.
+  policy: true
+
+# The spec of the hub's RolloutPolicy (docs/stages.md). Like a CRD, it stays until you delete it yourself.
+# Leave `paused` to `poolkeeper rollout pause`, which the next upgrade or sync would otherwise undo.
+#   stages:
+#     - {name: canary, clusterSelector: {matchLabels: {env: dev}}, soak: 1h}
+#     - {name: production, maxConcurrency: 10%, approval: Manual}
+rolloutPolicy: {}
 
 # On a hub with Hive, from Kubernetes 1.30: an admission policy that refuses to replace Hive's CRDs with poolkeeper's.
 protectHiveCRDs: false

@@ -16,6 +16,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 
+	policyv1 "poolkeeper.io/poolkeeper/pkg/apis/poolkeeper/v1alpha1"
 	"poolkeeper.io/poolkeeper/pkg/cli"
 )
 
@@ -48,12 +49,13 @@ func main() {
 
 func generate() ([]byte, error) {
 	definitions := map[string]schema{
-		"env":          keysOf(reflect.TypeFor[[]corev1.EnvVar]()),
-		"tolerations":  keysOf(reflect.TypeFor[[]corev1.Toleration]()),
-		"volumes":      keysOf(reflect.TypeFor[[]corev1.Volume]()),
-		"volumeMounts": keysOf(reflect.TypeFor[[]corev1.VolumeMount]()),
-		"peers":        keysOf(reflect.TypeFor[[]networkingv1.NetworkPolicyPeer]()),
-		"egress":       keysOf(reflect.TypeFor[[]networkingv1.NetworkPolicyEgressRule]()),
+		"env":           keysOf(reflect.TypeFor[[]corev1.EnvVar]()),
+		"tolerations":   keysOf(reflect.TypeFor[[]corev1.Toleration]()),
+		"volumes":       keysOf(reflect.TypeFor[[]corev1.Volume]()),
+		"volumeMounts":  keysOf(reflect.TypeFor[[]corev1.VolumeMount]()),
+		"peers":         keysOf(reflect.TypeFor[[]networkingv1.NetworkPolicyPeer]()),
+		"egress":        keysOf(reflect.TypeFor[[]networkingv1.NetworkPolicyEgressRule]()),
+		"rolloutPolicy": keysOf(reflect.TypeFor[policyv1.PolicySpec]()),
 	}
 	for _, name := range []string{"run", "gate"} {
 		command, _, err := cli.NewCommand().Find([]string{name})

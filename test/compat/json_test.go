@@ -22,6 +22,7 @@ func TestReleasedJSONFields(t *testing.T) {
 		{"status", "/view", "Status"},
 		{"MachinePool", "/apis/hive/v1", "MachinePool"},
 		{"ClusterDeployment", "/apis/hive/v1", "ClusterDeployment"},
+		{"RolloutPolicy", "/apis/poolkeeper/v1alpha1", "RolloutPolicy"},
 		{"NodeReadinessRule", "/apis/readiness/v1alpha1", "NodeReadinessRule"},
 	} {
 		i := slices.IndexFunc(all,

@@ -43,6 +43,7 @@ import (
 // The project's CRDs, as paths for Server.InstallCRDs.
 const (
 	HiveCRDs      = "config/crd/hive"
+	PolicyCRDs    = "config/crd/policy"
 	ReadinessCRDs = "config/crd/readiness"
 )
 
@@ -55,7 +56,7 @@ const pollInterval = 60 * time.Millisecond
 type Options struct {
 	NoHub   bool
 	NoSpoke bool
-	// NoCRDs starts without HiveCRDs and ReadinessCRDs, to be installed later.
+	// NoCRDs starts without HiveCRDs, PolicyCRDs and ReadinessCRDs, to be installed later.
 	NoCRDs bool
 	// AllCores is for benchmarks. Otherwise each server keeps to one core, where the same work takes less CPU time.
 	AllCores bool
@@ -109,7 +110,7 @@ func Start(ctx context.Context, options Options) (*Lab, error) {
 			if l.Hub, err = l.startServer(ctx, "hub"); err != nil || options.NoCRDs {
 				return err
 			}
-			return l.Hub.InstallCRDs(HiveCRDs)
+			return l.Hub.InstallCRDs(HiveCRDs, PolicyCRDs)
 		})
 	}
 	if !options.NoSpoke {

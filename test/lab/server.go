@@ -24,6 +24,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
+	policyv1 "poolkeeper.io/poolkeeper/pkg/apis/poolkeeper/v1alpha1"
 	readinessv1alpha1 "poolkeeper.io/poolkeeper/pkg/apis/readiness/v1alpha1"
 	"poolkeeper.io/poolkeeper/test/lab/internal/reaper"
 )
@@ -120,7 +121,7 @@ func (s *Server) connect(env *envtest.Environment) error {
 	types := runtime.NewSchemeBuilder(
 		clientgoscheme.AddToScheme, apiextensionsv1.AddToScheme, hivev1.AddToScheme, readinessv1alpha1.AddToScheme,
 		machinev1.Install, configv1.Install, autoscalingv1.SchemeBuilder.AddToScheme,
-		autoscalingv1beta1.SchemeBuilder.AddToScheme,
+		autoscalingv1beta1.SchemeBuilder.AddToScheme, policyv1.AddToScheme,
 	)
 	err := types.AddToScheme(scheme)
 	if err != nil {

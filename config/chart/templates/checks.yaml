@@ -3,6 +3,13 @@
 {{- fail "crds.hive is for a hub without Hive: it would replace Hive's CRDs with smaller ones" }}
 {{- end }}
 
+{{- /* Helm cannot make a CRD and an object of it in one step. Argo CD can, and has no lookup. */}}
+{{- if and .Values.controller.enabled .Values.rolloutPolicy (not (.Capabilities.APIVersions.Has "poolkeeper.io/v1alpha1/RolloutPolicy")) }}
+{{- if lookup "v1" "Namespace" "" "kube-system" }}
+{{- fail "rolloutPolicy needs its CRD on the hub: install or upgrade once without rolloutPolicy, then set it" }}
+{{- end }}
+{{- end }}
+
 {{- if and (include "poolkeeper.hasCert" .) (not .Values.metrics.secure) }}
 {{- fail "metrics.openshiftServingCert and metrics.certSecret need metrics.secure" }}
 {{- end }}

@@ -1,6 +1,8 @@
 {{- /* These are templates, because Helm never upgrades what is in crds/, and Argo CD would always install it. */}}
 {{- $patterns := list }}
-{{- range $group, $wanted := .Values.crds }}
+{{- /* The default is here too, since `helm upgrade --reuse-values` takes no new ones from values.yaml. */}}
+{{- $policy := and .Values.controller.enabled (dig "policy" true .Values.crds) }}
+{{- range $group, $wanted := set (deepCopy .Values.crds) "policy" $policy }}
 {{- if $wanted }}
 {{- $patterns = append $patterns (printf "files/crd/%s/*_*.yaml" $group) }}
 {{- end }}
@@ -18,6 +20,17 @@
 {{ merge (fromYaml .) (dict "metadata" (dict "annotations" $keep)) | toYaml }}
 {{- end }}
 {{- end }}
+{{- end }}
+
+{{- /* The policy stays too: its finalizer would outlive the controller, and the next would let every change go. */}}
+{{- with and .Values.controller.enabled .Values.rolloutPolicy }}
+---
+apiVersion: poolkeeper.io/v1alpha1
+kind: RolloutPolicy
+metadata:
+  name: default
+  annotations: {{- toYaml $keep | nindent 4 }}
+spec: {{- toYaml . | nindent 2 }}
 {{- end }}
 
 {{- $guard := and .Values.controller.enabled .Values.protectHiveCRDs (not .Values.crds.hive) }}

@@ -60,12 +60,23 @@ func withoutKeepPolicy(t *testing.T, object *unstructured.Unstructured) string {
 	return string(text)
 }
 
-func TestCRDsComeOnlyWhenAskedForAndArgoCDNeverDeletesThem(t *testing.T) {
+func TestOthersCRDsComeOnlyWhenAskedForAndArgoCDDeletesNone(t *testing.T) {
 	t.Parallel()
-	for key := range render(t, "--include-crds", openShiftValues, "--set=gate.enabled=true,reporter.enabled=true") {
+	const own = "CustomResourceDefinition/rolloutpolicies.poolkeeper.io"
+	all := render(t, "--include-crds", openShiftValues, "--set=gate.enabled=true,reporter.enabled=true",
+		"--set=rolloutPolicy.settle=1m")
+	kept := render(t, "--set=controller.enabled=false,crds.hive=true,crds.readiness=true")
+	assert.NotContains(t, kept, own, "a release without the controller leaves it to the one with")
+	assert.NotContains(t, render(t, "--set=crds.policy=false"), own)
+	assert.Contains(t, render(t, "--set=crds.policy=null"), own, "as with the values of an earlier release")
+	for _, key := range []string{own, "RolloutPolicy/default"} {
+		require.Contains(t, all, key)
+		kept[key] = all[key]
+		delete(all, key)
+	}
+	for key := range all {
 		assert.NotRegexp(t, "CustomResourceDefinition|poolkeeper-machinepools", key)
 	}
-	kept := render(t, "--set=controller.enabled=false,crds.hive=true,crds.readiness=true")
 	require.Contains(t, kept, "ValidatingAdmissionPolicyBinding/poolkeeper-machinepools")
 	for key, object := range kept {
 		assert.Equal(t, "Prune=false,Delete=false", object.GetAnnotations()["argocd.argoproj.io/sync-options"], key)
@@ -86,6 +97,7 @@ func TestChartRefusesAMisspeltKeyAtAnyDepth(t *testing.T) {
 		"gate.tolerations[0].efect":                            "efect",
 		"networkPolicy.metricsFrom[0].podSelector.matchLables": "matchLables",
 		"networkPolicy.egress[0].ports[0].prot":                "prot",
+		"rolloutPolicy.stages[0].aproval":                      "aproval",
 	}
 	var values []string
 	for path := range misspelt {

@@ -60,6 +60,8 @@ func TestHelmInstallsUpgradesAndUninstallsWithoutLosingAPool(t *testing.T) {
 	require.NoError(t, w.Hub.InstallCRDs(standInCRDs))
 	r := release{w, "fleet"}
 
+	const policy = `--set-json=rolloutPolicy={"stages":[{"name":"all","maxConcurrency":2}]}`
+	assert.ErrorContains(t, r.try("install", "--create-namespace", policy), "once without rolloutPolicy")
 	controller := w.launch(r.helm("install", "--create-namespace", "--set=crds.hive=true"))
 	w.awaitCRDs()
 	c := w.addWorkers(w.Spoke)
@@ -67,7 +69,7 @@ func TestHelmInstallsUpgradesAndUninstallsWithoutLosingAPool(t *testing.T) {
 	controller.terminate()
 
 	// This upgrade also forgets crds.hive.
-	deployment := r.helm("upgrade", openShiftValues,
+	deployment := r.helm("upgrade", openShiftValues, policy,
 		"--set=image.tag=v2,gate.enabled=true,reporter.enabled=true,crds.readiness=true")
 	assert.Equal(t, "poolkeeper:v2", deployment.Spec.Template.Spec.Containers[0].Image)
 	prometheus := r.newScraper(deployment)
@@ -95,6 +97,8 @@ func TestHelmInstallsUpgradesAndUninstallsWithoutLosingAPool(t *testing.T) {
 	assert.Empty(t,
 		w.kubectl("get", "deployments,clusterroles,clusterrolebindings", "-A", "-o=name", "-l=app.kubernetes.io/name"))
 	assert.Empty(t, w.kubectl("get", "crds", "-o=jsonpath={.items[*].metadata.deletionTimestamp}"))
+	assert.Equal(t, "all", w.kubectl("get", "rolloutpolicy/default",
+		"-o=jsonpath={.spec.stages[0].name}{.metadata.deletionTimestamp}"))
 	var pool hivev1.MachinePool
 	require.NoError(t, w.Hub.Client.Get(w.ctx, client.ObjectKeyFromObject(c.pool), &pool))
 	assert.Nil(t, pool.DeletionTimestamp)
