@@ -57,8 +57,16 @@ if ready.status ~= "True" or ready.reason == "NodesJoining" then
   return verdict("Progressing", ready)
 end
 
-if progressing.reason == "RolloutPaused" or progressing.reason == "OutsideWindow" then
+local suspended = { RolloutPaused = true, OutsideWindow = true, AwaitingApproval = true, RolloutAbandoned = true }
+if suspended[progressing.reason] then
   return verdict("Suspended", progressing)
+end
+if upToDate.reason == "ChangePending" then
+  return verdict("Progressing", upToDate)
+end
+-- A change is not done until it has soaked.
+if get("RolloutTurn").status == "True" then
+  return verdict("Progressing", get("RolloutTurn"))
 end
 -- Without a rollout, outdated Machines stay by design.
 if upToDate.status == "False" then

@@ -19,12 +19,16 @@ import (
 	"poolkeeper.io/poolkeeper/test/lab"
 )
 
-const argoCD = "config/argocd"
+const (
+	argoCD     = "config/argocd"
+	poolKind   = "hive.openshift.io_MachinePool"
+	policyKind = "poolkeeper.io_RolloutPolicy"
+)
 
 // healthCheck is the script, as Argo CD finds it in its ConfigMap.
 type healthCheck string
 
-func installedHealthCheck(t *testing.T) healthCheck {
+func installedHealthCheck(t *testing.T, groupKind string) healthCheck {
 	site := t.TempDir()
 	require.NoError(t, os.CopyFS(filepath.Join(site, "poolkeeper"), os.DirFS(filepath.Join(root, argoCD))))
 	for name, text := range map[string]string{
@@ -36,15 +40,15 @@ func installedHealthCheck(t *testing.T) healthCheck {
 	}
 	settings := typed[corev1.ConfigMap](t, kustomize(t, site), "ConfigMap/argocd-cm").Data
 	require.Equal(t, "kept", settings["url"])
-	return healthCheck(settings["resource.customizations.health.hive.openshift.io_MachinePool"])
+	return healthCheck(settings["resource.customizations.health."+groupKind])
 }
 
 // of returns "status: message". As in Argo CD, the script has no string library.
-func (h healthCheck) of(t require.TestingT, pool *hivev1.MachinePool) string {
+func (h healthCheck) of(t require.TestingT, object client.Object) string {
 	state := lua.NewState(lua.Options{SkipOpenLibs: true})
 	defer state.Close()
 	lua.OpenBase(state)
-	text, err := json.Marshal(pool)
+	text, err := json.Marshal(object)
 	require.NoError(t, err)
 	var decoded any
 	require.NoError(t, json.Unmarshal(text, &decoded))
@@ -78,7 +82,7 @@ func toLua(state *lua.LState, value any) lua.LValue {
 }
 
 func TestArgoCDHealthFollowsAPool(t *testing.T) {
-	w, health := newWorld(t), installedHealthCheck(t)
+	w, health := newWorld(t), installedHealthCheck(t, poolKind)
 	c := w.addWorkers(w.Spoke)
 	await := func(want string) (pool *hivev1.MachinePool) {
 		t.Helper()
@@ -126,6 +130,8 @@ func TestArgoCDHealthFollowsAPool(t *testing.T) {
 		"Progressing True RollingOut":                  "Progressing",
 		"Progressing False AwaitingTurn":               "Progressing",
 		"Progressing False OutsideWindow":              "Suspended",
+		"Progressing False RolloutAbandoned":           "Suspended",
+		"UpToDate False ChangePending":                 "Progressing",
 		"Ready False NoReadyNodes":                     "Progressing",
 		"Ready True ScaledToZero":                      "Healthy",
 		"Synced Unknown Initialized":                   "Progressing",

@@ -22,6 +22,7 @@ func TestOnTheOldestKubernetes(t *testing.T) {
 	t.Run("manifests", TestEveryKustomizationAndExampleApplies)
 	t.Run("pod", TestPodPassesTheRestrictedLevel)
 	t.Run("admission", TestAdmissionPolicyGuardsThePlatformAndJudgesLabelsAsKubernetesDoes)
+	t.Run("policy", TestThePolicysCRDRefusesMistakes)
 	// This comes last, since it leaves Helm in charge.
 	t.Run("from kustomize to Helm", func(t *testing.T) {
 		w := newWorld(t)
