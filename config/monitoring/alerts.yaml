@@ -84,7 +84,7 @@ spec:
             or sum by (namespace, shard, reason) (
               poolkeeper_pools{condition="Progressing", reason="RolloutHalted"} unless on (instance) poolkeeper_pool_condition
             ) > 0
-          for: 15m
+          for: 9m
           labels:
             severity: warning
           annotations:
@@ -93,6 +93,34 @@ spec:
               {{- else }}{{ $value }} MachinePools have halted their rollouts{{ end }}.
             runbook: docs/operations.md#poolkeeperrollouthalted
             runbook_url: docs/operations.md#poolkeeperrollouthalted
+        - alert: PoolkeeperChangeHalted
+          # Every shard counts the whole hub. The tenth minute is for the scrape and the evaluation.
+          expr: max by (namespace, stage) (poolkeeper_stage_pools{state="Failing"}) > 0
+          for: 9m
+          labels:
+            severity: critical
+          annotations:
+            summary: "A change has halted in stage {{ $labels.stage }}, where {{ $value }} MachinePools are failing."
+            runbook: docs/operations.md#poolkeeperchangehalted
+            runbook_url: docs/operations.md#poolkeeperchangehalted
+        - alert: PoolkeeperChangeWaiting
+          expr: max by (namespace, stage) (time() - poolkeeper_stage_oldest_change_timestamp_seconds) > 86400
+          for: 5m
+          labels:
+            severity: warning
+          annotations:
+            summary: "A change to a MachinePool has waited for over a day{{ with $labels.stage }} in stage {{ . }}{{ end }}."
+            runbook: docs/operations.md#poolkeeperchangewaiting
+            runbook_url: docs/operations.md#poolkeeperchangewaiting
+        - alert: PoolkeeperPolicyInvalid
+          expr: count by (namespace) (poolkeeper_rollout_policy_valid == 0)
+          for: 15m
+          labels:
+            severity: warning
+          annotations:
+            summary: "The RolloutPolicy cannot be followed, so every change waits. Pools still scale."
+            runbook: docs/operations.md#poolkeeperpolicyinvalid
+            runbook_url: docs/operations.md#poolkeeperpolicyinvalid
         - alert: PoolkeeperDrainBlocked
           # The reason comes only after the pool's grace.
           expr: |

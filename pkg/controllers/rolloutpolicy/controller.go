@@ -54,6 +54,8 @@ type decision struct {
 	stages.Decision
 
 	at time.Time
+	// waitingSince is that of the hub's oldest waiting change, in a stage or not.
+	waitingSince time.Time
 }
 
 // reading is the policy as last read. It is nil if there is none, or with an error.
@@ -146,7 +148,7 @@ func (c *Controller) follow(ctx context.Context, readings chan<- reading) {
 
 // publish makes a decision the one that passes read, and wakes the pools for which it differs from the one before.
 func (c *Controller) publish(d stages.Decision, fleet stages.Fleet, now time.Time) {
-	before := c.latest.Swap(&decision{Decision: d, at: now})
+	before := c.latest.Swap(&decision{Decision: d, at: now, waitingSince: oldestWait(fleet)})
 	if before == nil {
 		close(c.decided)
 		return

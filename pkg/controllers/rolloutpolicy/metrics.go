@@ -1,7 +1,12 @@
 package rolloutpolicy
 
 import (
+	"time"
+
 	"github.com/prometheus/client_golang/prometheus"
+
+	"poolkeeper.io/poolkeeper/pkg/stages"
+	"poolkeeper.io/poolkeeper/pkg/util/order"
 )
 
 // collector reads the latest decision when it is scraped, so that no series outlives its stage.
@@ -39,6 +44,9 @@ func (c collector) Collect(metrics chan<- prometheus.Metric) {
 		metrics <- prometheus.MustNewConstMetric(description, prometheus.GaugeValue, float64(value), labels...)
 	}
 	gauge(c.valid, map[bool]int64{true: 1}[d.Policy.Fault == ""])
+	if len(d.Stages()) == 0 && !d.waitingSince.IsZero() { // A pause needs no stages, and is as easily forgotten.
+		gauge(c.waiting, d.waitingSince.Unix(), "")
+	}
 	reported := map[string]bool{}
 	for _, stage := range d.Stages() {
 		if reported[stage.Name] { // A policy that is not valid must not fail the whole scrape.
@@ -56,4 +64,14 @@ func (c collector) Collect(metrics chan<- prometheus.Metric) {
 			gauge(c.waiting, since.Unix(), stage.Name)
 		}
 	}
+}
+
+func oldestWait(fleet stages.Fleet) (oldest time.Time) {
+	for i := range fleet.Pools {
+		if p := &fleet.Pools[i]; p.State == stages.Waiting && !p.PassedOver {
+			_, since := p.Phase()
+			oldest = order.Earliest(oldest, since)
+		}
+	}
+	return oldest
 }

@@ -49,14 +49,14 @@ func dashboardQueries(t *testing.T) (queries []rule) {
 			List []struct{ Name, Type, Query string }
 		}
 		Panels []struct {
-			Title   string
-			Targets []struct{ Expr string }
+			Type, Title string
+			Targets     []struct{ Expr string }
 		}
 	}
 	require.NoError(t, json.Unmarshal(text, &dashboard))
 	require.NotEmpty(t, dashboard.Panels)
 	for _, panel := range dashboard.Panels {
-		require.NotEmpty(t, panel.Targets, panel.Title)
+		require.Equal(t, panel.Type == "row", len(panel.Targets) == 0, panel.Title)
 		for _, target := range panel.Targets {
 			queries = append(queries,
 				rule{Alert: panel.Title, Expr: strings.ReplaceAll(target.Expr, "$__rate_interval", "5m")})

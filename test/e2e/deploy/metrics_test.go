@@ -75,6 +75,15 @@ func TestMetricsDoNotGrowWithTheFleetUnlessAskedAndServeTheAlertsAndTheDashboard
 	r = w.launch(w.deployment, "--pool-metrics")
 	lab.Eventually(t, func(t *assert.CollectT) { assert.Equal(t, 4.0, r.metric(t, "poolkeeper_pool_machines_ready")) })
 	maps.Copy(metrics, r.scrape(t))
+
+	w.kubectl("apply", "-f", examplePolicy)
+	lab.Eventually(t, func(t *assert.CollectT) { assert.Zero(t, r.metric(t, "poolkeeper_rollout_policy_valid")) })
+	w.patch(fleet[0].pool, `{"spec":{"labels":{"tier":"web"}}}`)
+	lab.Eventually(t, func(t *assert.CollectT) {
+		assert.Equal(t, 1.0, r.metric(t, "poolkeeper_stage_pools", "stage=production", "state=Waiting"))
+		assert.Positive(t, r.metric(t, "poolkeeper_stage_oldest_change_timestamp_seconds", "stage=production"))
+	})
+	maps.Copy(metrics, r.scrape(t))
 	for _, query := range slices.Concat(alerts(t), dashboardQueries(t)) {
 		assertSeriesExist(t, query, metrics)
 	}

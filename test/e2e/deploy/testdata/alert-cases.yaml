@@ -127,15 +127,70 @@ tests:
         values: 3x60
     alert_rule_test:
       - alertname: PoolkeeperRolloutHalted
-        eval_time: 14m
+        eval_time: 8m
         exp_alerts: []
       - alertname: PoolkeeperRolloutHalted
-        eval_time: 16m
+        eval_time: 10m
         exp_alerts:
           - exp_labels: {severity: warning, namespace: poolkeeper, shard: default, exported_namespace: prod, cluster: eu, pool: eu-worker, reason: RolloutHalted}
             exp_annotations: {summary: "MachinePool prod/eu-worker has halted its rollout."}
           - exp_labels: {severity: warning, namespace: poolkeeper, shard: b, reason: RolloutHalted}
             exp_annotations: {summary: "3 MachinePools have halted their rollouts."}
+
+  - name: a halted change pages once within ten minutes, however many shards count it
+    interval: 1m
+    input_series:
+      - series: 'poolkeeper_stage_pools{job="poolkeeper-metrics", namespace="poolkeeper", shard="default", instance="default-0", stage="canary", state="Failing"}'
+        values: 2x60
+      - series: 'poolkeeper_stage_pools{job="poolkeeper-metrics", namespace="poolkeeper", shard="b", instance="b-0", stage="canary", state="Failing"}'
+        values: 2x60
+      - series: 'poolkeeper_stage_pools{job="poolkeeper-metrics", namespace="poolkeeper", shard="default", instance="default-0", stage="production", state="Failing"}'
+        values: 0x60
+    alert_rule_test:
+      - alertname: PoolkeeperChangeHalted
+        eval_time: 8m
+        exp_alerts: []
+      - alertname: PoolkeeperChangeHalted
+        eval_time: 10m
+        exp_alerts:
+          - exp_labels: {severity: critical, namespace: poolkeeper, stage: canary}
+            exp_annotations: {summary: "A change has halted in stage canary, where 2 MachinePools are failing."}
+
+  - name: a change has waited a day, in a stage or under a pause without stages
+    interval: 1m
+    input_series:
+      - series: 'poolkeeper_stage_oldest_change_timestamp_seconds{job="poolkeeper-metrics", namespace="poolkeeper", shard="default", instance="default-0", stage="production"}'
+        values: 0x1600
+      - series: 'poolkeeper_stage_oldest_change_timestamp_seconds{job="poolkeeper-metrics", namespace="poolkeeper", shard="b", instance="b-0"}'
+        values: 3600x1600
+    alert_rule_test:
+      - alertname: PoolkeeperChangeWaiting
+        eval_time: 23h59m
+        exp_alerts: []
+      - alertname: PoolkeeperChangeWaiting
+        eval_time: 25h10m
+        exp_alerts:
+          - exp_labels: {severity: warning, namespace: poolkeeper, stage: production}
+            exp_annotations: {summary: "A change to a MachinePool has waited for over a day in stage production."}
+          - exp_labels: {severity: warning, namespace: poolkeeper}
+            exp_annotations: {summary: "A change to a MachinePool has waited for over a day."}
+
+  - name: one shard cannot follow the policy
+    interval: 1m
+    input_series:
+      - series: 'poolkeeper_rollout_policy_valid{job="poolkeeper-metrics", namespace="poolkeeper", shard="default", instance="default-0"}'
+        values: 1x60
+      - series: 'poolkeeper_rollout_policy_valid{job="poolkeeper-metrics", namespace="poolkeeper", shard="b", instance="b-0"}'
+        values: 0x60
+    alert_rule_test:
+      - alertname: PoolkeeperPolicyInvalid
+        eval_time: 14m
+        exp_alerts: []
+      - alertname: PoolkeeperPolicyInvalid
+        eval_time: 16m
+        exp_alerts:
+          - exp_labels: {severity: warning, namespace: poolkeeper}
+            exp_annotations: {summary: "The RolloutPolicy cannot be followed, so every change waits. Pools still scale."}
 
   - name: DrainBlocked names the pool in the shard with --pool-metrics, and counts in the other
     interval: 1m
@@ -253,5 +308,13 @@ tests:
         values: 1x60
       - series: 'poolkeeper_ec2_calls_total{job="poolkeeper-metrics", namespace="poolkeeper", shard="default", instance="default-0", action="DescribeImages", result="denied"}'
         values: 0+1x60
+      - series: 'poolkeeper_rollout_policy_valid{job="poolkeeper-metrics", namespace="poolkeeper", shard="default", instance="default-0"}'
+        values: 1x60
+      - series: 'poolkeeper_stage_pools{job="poolkeeper-metrics", namespace="poolkeeper", shard="default", instance="default-0", stage="canary", state="UnderWay"}'
+        values: 1x60
+      - series: 'poolkeeper_stage_pools{job="poolkeeper-metrics", namespace="poolkeeper", shard="default", instance="default-0", stage="canary", state="Failing"}'
+        values: 0x60
+      - series: 'poolkeeper_stage_oldest_change_timestamp_seconds{job="poolkeeper-metrics", namespace="poolkeeper", shard="default", instance="default-0", stage="production"}'
+        values: 0x60
     promql_expr_test:
       - {expr: ALERTS, eval_time: 55m, exp_samples: []}
