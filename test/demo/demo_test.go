@@ -39,7 +39,8 @@ func TestStoryIsTrueAndFitsTheScreen(t *testing.T) {
 
 	assert.NoError(t, mustMention(out.String(),
 		"tag:Name=", "$ poolkeeper plan -f", subnetLabel, "NodesJoining", "Rebalancing", "0, 3, 3", "MachineStuck",
-		"SubnetMismatch", "$ poolkeeper status", diskKey))
+		"SubnetMismatch", "$ poolkeeper status", "$ poolkeeper rollout status", "old template", "rollout approve",
+		"The disk key"))
 	lines := strings.Split(out.String(), "\n")
 	assert.LessOrEqual(t, len(lines), 60)
 	for _, line := range lines {

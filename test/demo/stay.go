@@ -24,10 +24,12 @@ const joinDelay = 5 * time.Second
 
 // stay applies the pool, says how to reach the clusters, and returns nil when the context ends.
 func (w *world) stay(ctx context.Context, withController bool) error {
-	w.lab.Spoke.Cloud.SetJoinDelay(joinDelay)
-	if err := errors.Join(w.applyPool(ctx), w.linkPrograms(ctx)); err != nil {
+	if err := errors.Join(w.applyPool(ctx), w.linkPrograms(ctx), w.addCanary(ctx),
+		w.writePolicy("15s", "15s")); err != nil {
 		return err
 	}
+	w.lab.Spoke.Cloud.SetJoinDelay(joinDelay)
+	w.canary.Spoke.Cloud.SetJoinDelay(joinDelay)
 	if withController {
 		if err := w.runController(ctx); err != nil {
 			return err
@@ -41,7 +43,9 @@ func (w *world) stay(ctx context.Context, withController bool) error {
 	w.verbatim(w.shellSetup(w.addSpareSubnets())...)
 	w.heading("", "Then try:")
 	w.verbatim(w.suggestions()...)
-	w.heading("", "To break things, name zones or types in a ConfigMap on the spoke. docs/lab.md has more.")
+	w.heading("", "To stage changes, with the cluster canary before demo:")
+	w.verbatim(`kubectl apply -f "$POLICY"`, "poolkeeper rollout status")
+	w.heading("", "To break things, name zones or types in a ConfigMap on a spoke. docs/lab.md has more.")
 	w.verbatim(faultSuggestions()...)
 	w.heading("", "Ctrl-C stops the lab and removes its files.")
 	w.echoFaults(ctx)
@@ -59,12 +63,14 @@ func faultSuggestions() []string {
 
 // echoFaults tells of each change to the faults until the context ends, so that a mistyped key does not go unnoticed.
 func (w *world) echoFaults(ctx context.Context) {
-	var shown fakecloud.Faults
+	shown := map[string]fakecloud.Faults{}
 	wait.UntilWithContext(ctx, func(ctx context.Context) {
-		faults, err := fakecloud.ReadFaults(ctx, w.lab.Spoke.Client)
-		if err == nil && !maps.Equal(faults, shown) {
-			shown = faults
-			fmt.Fprintln(w.progress, margin+describeFaults(faults))
+		for _, c := range []*lab.AWSCluster{w.cluster, w.canary} {
+			faults, err := fakecloud.ReadFaults(ctx, c.Spoke.Client)
+			if err == nil && !maps.Equal(faults, shown[c.Name]) {
+				shown[c.Name] = faults
+				fmt.Fprintln(w.progress, margin+c.Name+": "+describeFaults(faults))
+			}
 		}
 	}, time.Second)
 }
@@ -96,6 +102,8 @@ func (w *world) shellSetup(spareSubnets string) []string {
 		"export PATH=" + quote(w.path("bin")) + `:"$PATH"`,
 		"export KUBECONFIG=" + quote(w.lab.Hub.Kubeconfig),
 		"export SPOKE=" + quote(w.lab.Spoke.Kubeconfig),
+		"export CANARY=" + quote(w.canary.Spoke.Kubeconfig),
+		"export POLICY=" + quote(w.path(policyFile)),
 		"export SUBNETS=" + quote(spareSubnets),
 		"for name in $(env | grep -o '^" + fakeaws.VariablePrefix + `[A-Z0-9_]*'); do unset "$name"; done`,
 	}

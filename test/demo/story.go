@@ -49,7 +49,8 @@ func (w *world) tell(ctx context.Context) error {
 		{"A Machine is replaced, and the new one does not join (" + shortGrace + "; default 25m).", s.stick},
 		{"Someone points a MachineSet at another subnet: this time a real conflict.", s.conflict},
 		{"The fleet at a glance.", s.status},
-		{"Change the instance type. The disk key, which the pool does not mention, stays.", s.retype},
+		{"Add a canary cluster and a RolloutPolicy. One commit gives both pools a type that fails.", s.breakCanary},
+		{"Revert the commit. Then commit a type that works.", s.mend},
 	} {
 		w.heading(fmt.Sprintf("%d. ", i+1), step.title)
 		if err := step.play(ctx); err != nil {
@@ -257,27 +258,4 @@ func (s story) status(ctx context.Context) error {
 		s.verbatim("$ poolkeeper status -A", table)
 	}
 	return err
-}
-
-func (s story) retype(ctx context.Context) error {
-	const larger = "m6i.2xlarge"
-	if err := s.patchPool(ctx, fmt.Sprintf(`{"spec":{"platform":{"aws":{"type":%q}}}}`, larger)); err != nil {
-		return err
-	}
-	if _, err := s.await(ctx, expectation{"UpToDate", corev1.ConditionFalse, "MachinesOutdated", nil}); err != nil {
-		return err
-	}
-	var rows [][]string
-	for _, zone := range s.cluster.Zones {
-		set, err := s.setIn(ctx, zone)
-		if err != nil {
-			return err
-		}
-		if set.instanceType != larger || set.key != diskKey {
-			return fmt.Errorf("MachineSet %s has the type %s and the key %q", set.Name, set.instanceType, set.key)
-		}
-		rows = append(rows, []string{set.instanceType, set.key})
-	}
-	s.firstOf(rows)
-	return nil
 }

@@ -31,6 +31,9 @@ type world struct {
 	// pool is as in poolFile, and is not applied at first.
 	pool       *hivev1.MachinePool
 	controller *lab.Process
+	// canary is a second cluster, and canaryPool its pool. They are nil until addCanary.
+	canary     *lab.AWSCluster
+	canaryPool *hivev1.MachinePool
 }
 
 func (w *world) start(ctx context.Context) (err error) {
@@ -111,7 +114,11 @@ func (w *world) applyPool(ctx context.Context) error {
 }
 
 func (w *world) patchPool(ctx context.Context, patch string) error {
-	return w.lab.Hub.Client.Patch(ctx, w.pool.DeepCopy(), client.RawPatch(types.MergePatchType, []byte(patch)))
+	return w.patch(ctx, w.pool.DeepCopy(), patch)
+}
+
+func (w *world) patch(ctx context.Context, object client.Object, patch string) error {
+	return w.lab.Hub.Client.Patch(ctx, object, client.RawPatch(types.MergePatchType, []byte(patch)))
 }
 
 // expectation is what one of the pool's conditions should come to say.
@@ -127,11 +134,17 @@ func nodesReady(count int) expectation {
 }
 
 // await returns the condition once it is as expected.
-func (w *world) await(ctx context.Context, want expectation) (got hivev1.Condition, err error) {
+func (w *world) await(ctx context.Context, want expectation) (hivev1.Condition, error) {
+	return w.awaitOf(ctx, w.pool, want)
+}
+
+func (w *world) awaitOf(
+	ctx context.Context, of *hivev1.MachinePool, want expectation,
+) (got hivev1.Condition, err error) {
 	err = w.during(fmt.Sprintf("waiting for %s=%s %s", want.conditionType, want.status, want.reason), func() error {
 		return lab.Await(ctx, func(ctx context.Context) error {
 			var pool hivev1.MachinePool
-			if err := w.lab.Hub.Client.Get(ctx, client.ObjectKeyFromObject(w.pool), &pool); err != nil {
+			if err := w.lab.Hub.Client.Get(ctx, client.ObjectKeyFromObject(of), &pool); err != nil {
 				return err
 			}
 			if got = hivev1.FindCondition(pool.Status.Conditions, want.conditionType); got.Status != want.status ||
