@@ -51,7 +51,7 @@ func main() {
 
 func run(ctx context.Context, o options, s screen) (err error) {
 	s.paragraph(
-		"poolkeeper in its lab: a hub and a spoke on real API servers, with OpenShift's own MachineSet controller. " +
+		"poolkeeper in its lab: a hub and spokes on real API servers, with OpenShift's own MachineSet controller. " +
 			"AWS and the kubelets are stand-ins, and everything stays on this machine.")
 	w := &world{screen: s}
 	defer func() {

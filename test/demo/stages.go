@@ -196,7 +196,8 @@ func (w *world) awaitOnly(ctx context.Context, spoke *lab.Spoke, nodes int, inst
 				count(machine.Spec)
 			}
 			if !maps.Equal(counts, map[string]int{instanceType: len(sets) + nodes}) {
-				err = errors.Join(err, fmt.Errorf("its %d sets and %d Machines are %v", len(sets), len(machines), counts))
+				err = errors.Join(err, fmt.Errorf("its %d sets and %d Machines are %v",
+					len(sets), len(machines), counts))
 			}
 			return errors.Join(setsErr, err)
 		})

@@ -95,11 +95,15 @@ func (s story) preview(ctx context.Context) error {
 	}
 	s.verbatim("$ poolkeeper plan -f " + poolFile + "    # abridged")
 	lines := strings.Split(strings.TrimSpace(plan), "\n")
-	for i, line := range lines {
-		if line = strings.TrimSpace(line); strings.HasPrefix(line, "~") || i == len(lines)-1 {
-			s.verbatim(line)
+	var updates [][]string
+	for _, line := range lines {
+		if line = strings.TrimSpace(line); strings.HasPrefix(line, "~") {
+			update, _, _ := strings.Cut(line, ":")
+			updates = append(updates, []string{update})
 		}
 	}
+	s.firstOf(updates)
+	s.verbatim(lines[len(lines)-1])
 	return nil
 }
 
@@ -252,10 +256,11 @@ func (s story) showWithSetIn(ctx context.Context, want expectation, zone, subnet
 }
 
 func (s story) status(ctx context.Context) error {
-	table, err := s.command(ctx, []string{"status", "-A"}, 0, s.pool.Name, "Healthy",
+	status, err := s.command(ctx, []string{"status", "-A"}, 0, s.pool.Name, "Healthy",
 		fmt.Sprintf("%d/%[1]d", nodesAtLast))
 	if err == nil {
-		s.verbatim("$ poolkeeper status -A", table)
+		table, _, _ := strings.Cut(status, "\n\n")
+		s.verbatim("$ poolkeeper status -A    # abridged", table)
 	}
 	return err
 }
