@@ -38,6 +38,8 @@ func TestStoredNames(t *testing.T) {
 		"poolkeeper.io/subnet-zone":             annotations.SubnetZone,
 		"poolkeeper.io/surge":                   annotations.Surge,
 		"readiness.k8s.io/bootstrap-completed-": annotations.CompletedPrefix,
+		"released.poolkeeper.io/pool":           annotations.LabelReleasedPool,
+		"released.poolkeeper.io/set":            annotations.LabelReleasedSet,
 		"status.poolkeeper.io/zones":            annotations.Zones,
 	} {
 		assert.Equal(t, stored, name)
@@ -73,6 +75,10 @@ func TestStoredRecords(t *testing.T) {
 		annotations.FallbackRecord{Original: "m6i.xlarge", Since: at, Exhausted: true})
 	golden(t, `{"pool":"worker","set":"s","at":"2026-03-04T05:06:07Z","replicas":3}`,
 		annotations.ReleaseRecord{Pool: "worker", Set: "s", At: at, Replicas: 3})
+	golden(t, `{"edit":"e","since":"2026-03-04T05:06:07Z","step":{"at":"2026-03-04T05:06:07Z","replicas":3,"surge":1}}`,
+		annotations.RolloutRecord{Edit: "e", Since: at, Step: annotations.StepRecord{At: at, Replicas: 3, Surge: 1}})
+	golden(t, `{"original":"a.b","since":"2026-03-04T05:06:07Z","type":"c.d","field":"instanceType"}`,
+		annotations.FallbackRecord{Original: "a.b", Since: at, Type: "c.d", Field: "instanceType"})
 	golden(t, `{"image":"ami-1","writes":2}`, annotations.PinRecord{Image: "ami-1", Writes: 2})
 	golden(t, `{"x-0":"(no zone)","x-1":"a/v"}`, annotations.PoolSetsRecord{"x-0": "(no zone)", "x-1": "a/v"})
 	golden(t, `{"template":"t","since":"2026-03-04T05:06:07Z"}`, annotations.RetryRecord{Template: "t", Since: at})

@@ -71,6 +71,12 @@ const (
 // Released holds a Machine's ReleaseRecord.
 const Released = Prefix + "released"
 
+// These labels repeat whose a released Machine is. Without them, the loss of that annotation would leak it.
+const (
+	LabelReleasedPool = "released." + Prefix + "pool"
+	LabelReleasedSet  = "released." + Prefix + "set"
+)
+
 // A rule's UID follows these, on a Node.
 const (
 	// HeldByPrefix holds a GateRecord.

@@ -52,6 +52,17 @@ type RolloutRecord struct {
 	Detail string    `json:"detail,omitempty"`
 	// Raised is when the set's replicas were put back, to make room for its released Machines.
 	Raised time.Time `json:"raised,omitzero"`
+	// Step is zero unless one is under way.
+	Step StepRecord `json:"step,omitzero"`
+}
+
+// StepRecord is a step's clock. It also repeats what Surge and Released say, in case those are lost.
+type StepRecord struct {
+	// At is when the step began, or last got any further.
+	At time.Time `json:"at"`
+	// Replicas is what the set had then, Surge included.
+	Replicas int32 `json:"replicas"`
+	Surge    int32 `json:"surge,omitempty"`
 }
 
 // HaltCause is why a rollout stays halted until its pool is edited.
@@ -74,6 +85,10 @@ type FallbackRecord struct {
 	Since time.Time `json:"since"`
 	// Exhausted is true while the last type has failed too.
 	Exhausted bool `json:"exhausted,omitempty"`
+	// Type is the one that the set was given, in the providerSpec's Field. With any other, the record is void.
+	// Format 2 has neither, and is from AWS.
+	Type  string `json:"type,omitempty"`
+	Field string `json:"field,omitempty"`
 }
 
 // RetryRecord is on a set whose failed Machines were deleted for being of an earlier template, while it has this one.

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"maps"
 	"strconv"
 	"strings"
@@ -80,13 +81,20 @@ func (s *MachineSet) WithMetadata(m Meta) Object { c := *s; c.Meta = m; return &
 // Pool is the spec.name of the pool that owns the set, if any.
 func (s *MachineSet) Pool() string { return s.Labels[LabelPool] }
 
-// Surge is how many of the set's replicas a rollout has added.
+// Surge is how many of the set's replicas a rollout has added. That is never more than it had.
 func (s *MachineSet) Surge() int32 {
-	surge, err := strconv.ParseInt(s.Annotations[annotations.Surge], 10, 32)
-	if err != nil {
+	// Every pass asks this often, and few records have a step.
+	if strings.Contains(s.Annotations[annotations.Rollout], `"step"`) {
+		step := RecordIn[annotations.RolloutRecord](s, annotations.Rollout).Step
+		if step.Replicas == s.Replicas && step.Surge > 0 && step.Surge <= s.Replicas/2 {
+			return step.Surge
+		}
+	}
+	surge, _ := strconv.Atoi(s.Annotations[annotations.Surge]) // A bad one is 0.
+	if surge < 0 || surge > int(s.Replicas/2) {
 		return 0
 	}
-	return max(0, min(int32(surge), s.Replicas))
+	return int32(surge)
 }
 
 // Size is the set's replicas without its surge.
@@ -179,6 +187,27 @@ func (m *Machine) WithMetadata(meta Meta) Object { c := *m; c.Meta = meta; retur
 // With a Node the instance's state is no proof: a server still runs in ERROR after a migration that failed.
 func (m *Machine) Failed() bool {
 	return m.Phase == "Failed" || (m.InstanceFault != "" && m.Node == "")
+}
+
+// ReleaseOf reads a Machine's labels and its annotation Released. It is nil unless either names a set.
+func ReleaseOf(labels map[string]string, annotation string) *annotations.ReleaseRecord {
+	record := annotations.Decode[annotations.ReleaseRecord](annotation[:min(len(annotation), 1<<10)])
+	record.Pool = cmp.Or(labels[annotations.LabelReleasedPool], record.Pool)
+	if record.Set = cmp.Or(labels[annotations.LabelReleasedSet], record.Set); record.Set == "" {
+		return nil
+	}
+	return &record
+}
+
+// SetRelease gives a copy of a Machine the record and its labels, or with nil takes them away.
+func (m *Machine) SetRelease(record *annotations.ReleaseRecord) {
+	m.Released, m.MachineLabels = record, maps.Collect(maps.All(m.MachineLabels))
+	delete(m.MachineLabels, annotations.LabelReleasedPool)
+	delete(m.MachineLabels, annotations.LabelReleasedSet)
+	if record != nil {
+		m.MachineLabels[annotations.LabelReleasedPool] = record.Pool
+		m.MachineLabels[annotations.LabelReleasedSet] = record.Set
+	}
 }
 
 // ReleasedBy tells whether a rollout of that pool has taken the Machine out of its set.

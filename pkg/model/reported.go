@@ -20,6 +20,10 @@ type Reported struct {
 	ReadyReason, ProgressReason string
 	// ProgressBegan is when Progressing last changed its status, and ProgressChanged when anything of it did.
 	ProgressBegan, ProgressChanged time.Time
+	// ReachableSince is when Reachable last changed.
+	ReachableSince time.Time
+	// WriteFailed is true when the spoke has refused a write to a set or a Machine, or has not kept it.
+	WriteFailed bool
 
 	ScalingFromZero, SubnetsInvalid, NameTooLong bool
 }
@@ -37,6 +41,8 @@ func ReportedIn(status hivev1.MachinePoolStatus) Reported {
 		Generation: generation, Ready: ready.Status, ReadyReason: ready.Reason,
 		Synced: find(Synced).Status, Reachable: find(ClusterReachable).Status, ProgressReason: progress.Reason,
 		ProgressBegan: progress.LastTransitionTime.Time, ProgressChanged: progress.LastProbeTime.Time,
+		ReachableSince: find(ClusterReachable).LastTransitionTime.Time,
+		WriteFailed:    find(Synced).Reason == string(problem.MachineSetSyncFailed),
 		// A migration: format 1 said so only at the start of Progressing's message.
 		ScalingFromZero: holds(ScalingFromZero) || strings.HasPrefix(progress.Message, "Rising from zero: "),
 		SubnetsInvalid:  holds(InvalidSubnets),

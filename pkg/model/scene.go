@@ -84,6 +84,14 @@ func (s Scene) Released() []*Machine {
 	return Select(s.Spoke.Machines, func(m *Machine) bool { return m.ReleasedBy(s.Pool.Spec.Name) && !m.Deleting })
 }
 
+// Believable returns a stored time, or zero if it is further ahead than any clock's error explains.
+func (s Scene) Believable(stored time.Time) time.Time {
+	if stored.After(s.Now.Add(5 * time.Minute)) {
+		return time.Time{}
+	}
+	return stored
+}
+
 // Stamp is the present time as records hold it.
 func (s Scene) Stamp() time.Time { return s.Now.UTC().Truncate(time.Second) }
 

@@ -18,9 +18,10 @@ func TestSwitchingToAndFromAutoscaling(t *testing.T) {
 	w.Autoscale(4, 11)
 
 	assert.Equal(t, []string{
-		"Update MachineSet a", "Update MachineSet b", "Update MachineSet c",
+		"Update MachineSet a", "Update MachineSet b",
 		"Create MachineAutoscaler a", "Create MachineAutoscaler b", "Create MachineAutoscaler c",
 		"Create ClusterAutoscaler default",
+		"Update MachineSet c", // It gives up its size only once the others have it.
 	}, pooltest.Changes(w.pass()))
 	assert.Equal(t, bounds{"a": {Min: 2, Max: 4}, "b": {Min: 1, Max: 4}, "c": {Min: 1, Max: 3}}, w.bounds())
 	assert.Equal(t, sizes{"a": 4, "b": 4, "c": 3}, w.Sizes(), "what c gives up goes to the others")

@@ -28,6 +28,7 @@ type budgeted struct {
 	record annotations.RebalanceRecord
 	// ready counts the pool's ready Machines that are sure to stay.
 	need, ready int32
+	topsUp      bool
 	// drift is nil when providerSpecs cannot be compared.
 	drift  *Drift
 	writes model.Writes
@@ -38,7 +39,7 @@ type budgeted struct {
 func (p planner) budget(zones []shapedZone, left []leftover, writes model.Writes) budgeted {
 	b := budgeted{left: slices.Clone(left), writes: writes}
 	var roll *rollout.Rollout
-	b.zones, roll = p.observeRollout(zones)
+	b.zones, roll = p.observeRollout(zones, &b.writes)
 	members := p.members(b)
 	t := p.targets(zones, left, members)
 	budget := capacity.New(p.Spoke, members, t.need, t.earlier)
@@ -47,9 +48,12 @@ func (p planner) budget(zones []shapedZone, left []leftover, writes model.Writes
 		z.Target = t.sizes[i]
 		if z.Surge = roll.KeptSurge(z.Set); p.layout.Generator == nil && z.set != nil {
 			z.Surge = z.set.Surge() // It cannot be told whether the surge is still of use.
+		} else if p.Pool.Spec.Replicas == nil && roll.Doubts(z.Set) {
+			// Only the sets say what size such a pool has, so Machines that run are taken to be wanted.
+			z.Target = max(z.Target, min(p.countJoined(z.set), z.set.Replicas, z.room()))
 		}
 	}
-	if !p.sparesWorkers {
+	if !p.sparesWorkers && !t.recordsFirst {
 		p.shrink(budget, b)
 	}
 	for i, z := range b.zones {
@@ -61,7 +65,7 @@ func (p planner) budget(zones []shapedZone, left []leftover, writes model.Writes
 			b.zones[i].bounds = p.unlowered(z.sizedZone, Bounds{})
 		}
 	}
-	b.drift = p.drift(b.zones, roll.Next(budget, t.need, p.extraIn(left), &b.writes))
+	b.drift = p.drift(b.zones, roll.Next(budget, t.need, p.extraIn(left)))
 
 	for i, z := range b.zones {
 		if z.set != nil && !z.held() {
@@ -76,7 +80,7 @@ func (p planner) budget(zones []shapedZone, left []leftover, writes model.Writes
 	if p.isMoving(b, t) {
 		b.record = annotations.RebalanceRecord{Total: t.need, Shares: t.shares}
 	}
-	b.need, b.ready = t.need, t.need+budget.Spare()
+	b.need, b.ready, b.topsUp = t.need, t.need+budget.Spare(), t.topsUp
 	return b
 }
 
@@ -190,6 +194,13 @@ func (p planner) countReady(set *model.MachineSet) int32 {
 		return 0
 	}
 	return p.Spoke.CountReady(p.Spoke.MachinesOf(set.Name)...)
+}
+
+// countJoined counts the Machines that have a Node, ready or not. It is 0 for nil.
+func (p planner) countJoined(set *model.MachineSet) int32 {
+	return int32(len(model.Select(p.Spoke.Machines, func(m *model.Machine) bool {
+		return set != nil && m.Set == set.Name && !m.Deleting && m.Node != ""
+	})))
 }
 
 // machines looks past this pass, to where the edit ends.

@@ -18,8 +18,8 @@ func (p planner) changes(b budgeted) Plan {
 		switch {
 		case !z.held():
 			set, change := p.keepInStep(z, b.record)
-			if change.Verb == model.Update && z.Replicas < z.set.Replicas && p.countsOnAdoption(b) {
-				change.Stage = model.StageRetire // It is skipped if an adoption fails.
+			if change.Verb == model.Update && z.Replicas < z.set.Replicas && (b.topsUp || p.countsOnAdoption(b)) {
+				change.Stage = model.StageRetire // It is skipped if a write that it counts on fails.
 			}
 			planned.Sets = append(planned.Sets, set)
 			changes = append(append(changes, p.keepMachines(z.set, z.victims, z.patched, found)...), change)

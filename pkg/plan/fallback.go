@@ -32,23 +32,55 @@ func (p planner) typeOf(spec model.ProviderSpec) string {
 
 // withType returns the very same text if the spec has that type already, or cannot be read.
 func (p planner) withType(spec model.ProviderSpec, name string) model.ProviderSpec {
-	if has := p.typeOf(spec); has == name || has == "" || name == "" {
+	if name == "" || slices.Contains([]string{name, ""}, p.typeOf(spec)) {
 		return spec
 	}
 	changed, _ := spec.With(model.Fields{p.layout.InstanceType.Field: name}) // It has just been read.
 	return changed
 }
 
+// boots tells whether a type is of the architecture of a set's present one, and so of its image.
+func (p planner) boots(set *model.MachineSet, name string) bool {
+	g, spec := p.layout.Generator, set.ProviderSpec
+	return g == nil || g.Traits(p.withType(spec, name)).Architecture == g.Traits(spec).Architecture
+}
+
+// fallbackOf returns the record that explains a set's type. It is zero if none does, as after someone has set the type.
+func (p planner) fallbackOf(set *model.MachineSet) annotations.FallbackRecord {
+	record := model.RecordIn[annotations.FallbackRecord](set, annotations.Fallback)
+	if record.Original == "" && len(p.options.FallbackTypes) == 0 {
+		return annotations.FallbackRecord{}
+	}
+	present, wanted := p.typeOf(set.ProviderSpec), p.layout.InstanceType.Wanted
+	record.Since = cmp.Or(p.Believable(record.Since), p.Stamp())
+	switch {
+	case record.Original != "" && cmp.Or(record.Type, present) == present && p.boots(set, record.Original):
+		return record
+	case present != wanted && slices.Contains(p.options.FallbackTypes, present) && p.boots(set, wanted) &&
+		slices.ContainsFunc(p.Spoke.MachinesOf(set.Name), p.cannotLaunch(wanted)):
+		// The record is lost, or was never kept, but the Machine that the set fell back for is still there.
+		return annotations.FallbackRecord{Original: wanted, Since: p.Stamp()}
+	default:
+		return annotations.FallbackRecord{}
+	}
+}
+
+func isStuck(m *model.Machine) bool { return m.Node == "" && m.LaunchFault.IsOfType() && !m.ClusterAPI }
+
+func (p planner) cannotLaunch(name string) func(*model.Machine) bool {
+	return func(m *model.Machine) bool { return isStuck(m) && p.typeOf(m.ProviderSpec) == name }
+}
+
 // ownSpec is a set's providerSpec as it would be without a fallback. That is what the pool is compared with.
 func (p planner) ownSpec(set *model.MachineSet) model.ProviderSpec {
-	if record := model.RecordIn[annotations.FallbackRecord](set, annotations.Fallback); record.Original != "" {
-		return p.withType(set.ProviderSpec, record.Original)
-	}
-	if !p.options.Override && len(p.options.FallbackTypes) > 0 &&
-		slices.Contains(p.options.FallbackTypes, p.typeOf(set.ProviderSpec)) {
-		return p.withType(set.ProviderSpec, p.layout.InstanceType.Wanted)
-	}
-	return set.ProviderSpec
+	return p.withType(set.ProviderSpec, p.fallbackOf(set).Original)
+}
+
+// withoutFallback is ownSpec for a pool that has no layout.
+func (p planner) withoutFallback(set *model.MachineSet) model.ProviderSpec {
+	record := model.RecordIn[annotations.FallbackRecord](set, annotations.Fallback)
+	p.layout.InstanceType.Field, p.options.FallbackTypes = cmp.Or(record.Field, "instanceType"), nil
+	return p.ownSpec(set)
 }
 
 // fallBack gives each set the next type where its zone cannot launch the present one.
@@ -67,8 +99,7 @@ func (p planner) fallBackIn(z *shapedZone, writes *model.Writes) {
 	if z.reshaped = wanted != own; !z.reshaped {
 		z.spec = z.set.ProviderSpec
 	}
-	record := model.RecordIn[annotations.FallbackRecord](z.set, annotations.Fallback)
-	if record.Original == "" && len(p.options.FallbackTypes) == 0 {
+	if z.set.Annotations[annotations.Fallback] == "" && len(p.options.FallbackTypes) == 0 {
 		return
 	}
 	present := p.typeOf(z.set.ProviderSpec)
@@ -81,20 +112,20 @@ func (p planner) fallBackIn(z *shapedZone, writes *model.Writes) {
 
 	step := fallbackStep{launch: p.typeOf(wanted)}
 	if step.launch == p.typeOf(own) {
-		step = p.nextType(*z, record, present)
+		step = p.nextType(*z, p.fallbackOf(z.set), present)
 	}
 	z.spec, z.stuck = p.withType(z.spec, step.launch), step.stuck
-	if step.record.Original != "" && step.launch != step.record.Original {
-		z.fallback = step.launch
+	if step.record.Original != "" {
+		step.record.Type, step.record.Field = step.launch, p.layout.InstanceType.Field
+		if step.launch != step.record.Original {
+			z.fallback = step.launch
+		}
 	}
 	writes.AgainAt(step.again)
 	writes.Sets = append(writes.Sets, model.SetEdit{
 		Set: z.set, Annotations: map[string]string{annotations.Fallback: annotations.Encode(step.record)},
 		Why: cmp.Or(step.why, "the set records whether its zone lacks capacity"), Urgent: step.why != "" && !z.reshaped,
 	})
-	for _, m := range step.stuck {
-		writes.Delete(m, z.set.Name, "it cannot launch, and its set tries "+step.launch)
-	}
 	if step.record.Exhausted {
 		writes.Warn(problem.New(problem.FallbackExhausted,
 			"No fallback type launches in %s, so MachineSet %s starts over every %s.",
@@ -112,31 +143,41 @@ type fallbackStep struct {
 }
 
 func (p planner) nextType(z shapedZone, record annotations.FallbackRecord, present string) fallbackStep {
+	machines := p.Spoke.MachinesOf(z.set.Name)
+	stuck := slices.DeleteFunc(slices.Clone(machines), func(m *model.Machine) bool { return !isStuck(m) })
+	// A health check deletes a failed Machine at once, so it may show only as it goes.
+	blocked := slices.ContainsFunc(stuck, p.cannotLaunch(present)) || slices.ContainsFunc(p.Draining(),
+		func(m *model.Machine) bool {
+			return m.Set == z.set.Name && p.cannotLaunch(present)(m) && m.Drain != nil &&
+				p.Now.Before(m.Drain.Since.Add(templateLag))
+		})
+	if record.Original == "" && len(stuck) == 0 && !blocked {
+		return fallbackStep{launch: present}
+	}
 	original := cmp.Or(record.Original, present)
-	types := order.Distinct(slices.Concat([]string{original}, p.options.FallbackTypes))
+	types := slices.DeleteFunc(order.Distinct(slices.Concat([]string{original}, p.options.FallbackTypes)),
+		func(name string) bool { return !p.boots(z.set, name) })
 	position := slices.Index(types, present)
 	if position < 0 || len(types) == 1 {
 		return fallbackStep{launch: original, why: "the pool no longer lists its fallback type"}
 	}
 
-	stuck := slices.DeleteFunc(p.Spoke.MachinesOf(z.set.Name), func(m *model.Machine) bool {
-		return m.Node != "" || !m.LaunchFault.IsOfType() || m.ClusterAPI
-	})
+	// Only a Machine that has come up ends the shortage.
+	// That none waits may be a health check's or the autoscaler's work.
 	ofPresent := func(m *model.Machine) bool { return p.typeOf(m.ProviderSpec) == present }
+	served := !blocked && p.countJoined(z.set) >= z.set.Replicas && slices.ContainsFunc(machines, ofPresent)
 	fresh := annotations.FallbackRecord{Original: original, Since: p.Stamp()}
 	step := fallbackStep{record: record, launch: present}
-	switch blocked := slices.ContainsFunc(stuck, ofPresent); {
+	switch {
 	case blocked && position+1 < len(types):
 		return fallbackStep{record: fresh, launch: types[position+1], stuck: stuck,
 			why: fmt.Sprintf("%s cannot launch %s, so the set falls back", z.Zone, present)}
-	case blocked && record.Exhausted && !p.Now.Before(record.Since.Add(fallbackRetry)):
-		return fallbackStep{record: fresh, launch: original, stuck: stuck, why: "no type could launch in " +
-			z.Zone + ", so the set starts over"}
-	case blocked && !record.Exhausted:
-		step.record, step.record.Exhausted = fresh, true
-	case !blocked && (record.Exhausted || (len(stuck) > 0 && record.Original == "")):
-		step.record = fresh
-	case !blocked && record.Original != "" && !p.Now.Before(record.Since.Add(fallbackReturn)):
+	case record.Original == "", record.Exhausted && served, blocked && !record.Exhausted:
+		step.record, step.record.Exhausted = fresh, blocked
+	case record.Exhausted && !p.Now.Before(record.Since.Add(fallbackRetry)):
+		return fallbackStep{record: fresh, launch: original, stuck: stuck,
+			why: "no type could launch in " + z.Zone + ", so the set starts over"}
+	case !p.Now.Before(record.Since.Add(fallbackReturn)):
 		if present == original && len(stuck) > 0 {
 			return step // Without the record they would be deleted again.
 		}

@@ -2,6 +2,7 @@ package plan_test
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/stretchr/testify/require"
 
@@ -77,7 +78,12 @@ func (g generator) Apply(spec model.ProviderSpec, _ string, _ annotations.Stated
 	return model.Applied{Spec: spec}, err
 }
 
-func (generator) Traits(model.ProviderSpec) model.Traits { return model.Traits{} }
+func (g generator) Traits(spec model.ProviderSpec) (traits model.Traits) {
+	if strings.HasPrefix(g.decode(spec).Type, "arm") {
+		traits.Architecture = model.ARM64
+	}
+	return traits
+}
 
 func (w *world) decode(spec model.ProviderSpec) *machine {
 	decoded, err := model.Decode[machine](spec)

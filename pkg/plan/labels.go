@@ -154,7 +154,9 @@ func (p planner) keepMachines(
 			}
 			continue
 		}
-		want.Released = nil // Someone may have put it back by hand.
+		if machine.Released != nil { // Someone has put it back by hand.
+			want.SetRelease(nil)
+		}
 		if spec, differs := patched[machine]; differs && p.patchesMachines() && !p.keepsTemplates() {
 			want.ProviderSpec, why = spec, "these fields reach a running instance, so it need not be replaced"
 		}

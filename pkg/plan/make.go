@@ -79,7 +79,7 @@ func Refuse(scene model.Scene, problems []*problem.Problem) Plan {
 		refusal.Machines.Before += machinesIn(scene.Spoke, set)
 	}
 	refusal.Machines.After = refusal.Machines.Before
-	released := rollout.GiveUpOverdue(scene, newPlanner(scene).guardsWorkers())
+	released := rollout.GiveUp(scene, newPlanner(scene).guardsWorkers())
 	refusal.Changes, refusal.Again = inOrder(released.AddTo(nil)), released.Again
 	return refusal
 }

@@ -160,12 +160,13 @@ func (p planner) letGo(set *model.MachineSet, planned *Plan, why string) []model
 		return nil
 	}
 	return []model.Change{
-		{Verb: model.Orphan, Before: set, After: orphaned(set), Stage: model.StageSets, Serves: set.Name, Why: why},
+		{Verb: model.Orphan, Before: set, After: p.orphaned(set), Stage: model.StageSets, Serves: set.Name, Why: why},
 	}
 }
 
-func orphaned(set *model.MachineSet) *model.MachineSet {
+func (p planner) orphaned(set *model.MachineSet) *model.MachineSet {
 	free := set.Editable()
+	free.ProviderSpec = p.withoutFallback(set) // Nothing would bring its own type back later.
 	for _, label := range []string{model.LabelPool, model.LabelManaged, model.LabelSubnet} {
 		delete(free.Labels, label)
 	}

@@ -38,7 +38,7 @@ func (p planner) hasRequested(set *model.MachineSet) bool {
 }
 
 // observeRollout hands the zones to the package rollout. A set that is not the pool's, and stays so, takes no part.
-func (p planner) observeRollout(shaped []shapedZone) (zones []budgetedZone, _ *rollout.Rollout) {
+func (p planner) observeRollout(shaped []shapedZone, writes *model.Writes) (zones []budgetedZone, _ *rollout.Rollout) {
 	var sets []*rollout.Set
 	for _, z := range shaped {
 		s := &rollout.Set{Held: z.held()}
@@ -51,6 +51,9 @@ func (p planner) observeRollout(shaped []shapedZone) (zones []budgetedZone, _ *r
 		}
 		s.Object, s.Foreign, s.HidesMachines = z.set, p.managedElsewhere(z.set) != nil, p.hidesMachines(z.set)
 		s.Reshaped, s.Drifted, s.LackTaint, s.Stuck = z.reshaped, z.drifted, p.lackingNoExecute(z.set), z.stuck
+		if len(z.stuck) > 0 {
+			s.Tries = p.typeOf(z.spec)
+		}
 		s.HasTemplate = z.spec == z.set.ProviderSpec &&
 			sameLabelsAndTaints(p.templateLabelsAndTaints(z.set), z.set.LabelsAndTaints)
 		if z.bounds != nil {
@@ -66,7 +69,7 @@ func (p planner) observeRollout(shaped []shapedZone) (zones []budgetedZone, _ *r
 		Scene: p.Scene, Policy: p.policy, InDoubt: p.layout.inDoubt(), Guessed: p.layout.certainty == guessed,
 		SparesWorkers: p.sparesWorkers, FallsBack: len(p.options.FallbackTypes) > 0, Requests: p.requests,
 		HasOwnType: func(m *model.Machine) bool { return p.typeOf(m.ProviderSpec) == p.layout.InstanceType.Wanted },
-	}, sets)
+	}, sets, writes)
 }
 
 // extraIn counts the steps that are still running in sets that are on their way out.

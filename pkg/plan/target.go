@@ -5,8 +5,11 @@ import (
 	"math"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"poolkeeper.io/poolkeeper/pkg/annotations"
 	"poolkeeper.io/poolkeeper/pkg/capacity"
+	"poolkeeper.io/poolkeeper/pkg/health"
 	"poolkeeper.io/poolkeeper/pkg/model"
 )
 
@@ -29,6 +32,10 @@ type targets struct {
 	sizes []int32
 	// shares is set when the sizes include what other sets give up.
 	shares string
+	// topsUp is true when they get that in this pass. Until they have, only the others' replicas tell the pool's size.
+	topsUp bool
+	// recordsFirst is true when nothing moves until a set has been seen to keep its record.
+	recordsFirst bool
 }
 
 // targets takes the sets whose Machines count as the pool's.
@@ -62,23 +69,54 @@ func (p planner) targets(zones []shapedZone, left []leftover, members []capacity
 		return t
 	}
 
-	giving := slices.ContainsFunc(left, func(l leftover) bool { return l.mayGo && l.set.Size() > 0 }) ||
-		slices.ContainsFunc(zones, func(z shapedZone) bool { return !z.held() && z.size() > z.share })
-	if shares := sharesOf(zones, left); giving {
-		t.earlier, t.shares = earlierTotal(records, shares, present-surplus), shares
-	} else if surplus > 0 { // A set that was giving is left alone just now.
+	least, most := int32(0), int32(annotations.MaxReplicas)
+	if bounds := p.Pool.Spec.Autoscaling; bounds != nil {
+		least, most = bounds.MinReplicas, bounds.MaxReplicas
+	}
+	records = slices.DeleteFunc(records,
+		func(r annotations.RebalanceRecord) bool { return r.Total > max(present, most) })
+	giving, awaited := p.inMotion(zones, left)
+	last, shares := model.ReportedIn(p.Pool.Status), sharesOf(zones, left)
+	if giving > 0 || surplus > 0 { // With only a surplus, a set that was giving is left alone just now.
 		t.earlier = earlierTotal(records, shares, present-surplus)
 	}
-	t.need = t.earlier
-	if bounds := p.Pool.Spec.Autoscaling; bounds != nil {
-		t.need = min(max(t.need, bounds.MinReplicas), bounds.MaxReplicas)
+	if len(records) == 0 && last.ProgressReason == health.Rebalancing && last.Synced == corev1.ConditionTrue {
+		t.earlier -= min(giving, awaited) // The records are lost, but the Machines on their way are the move's.
 	}
+	t.need = min(max(t.earlier, least), most)
 	// What the sets have been given during a move is no size that was asked for, and then taken back.
 	t.earlier = atMostRecorded(t.earlier, records)
-	if giving {
-		t.sizes = t.toppedUp(zones, left)
+	if giving == 0 {
+		return t
+	}
+	t.shares = shares
+	sizes := t.toppedUp(zones, left)
+	if t.topsUp = !slices.Equal(sizes, t.sizes); t.topsUp && len(records) == 0 && last.WriteFailed {
+		// If a webhook drops the records, each pass would take the grown pool for the size to keep, and add again.
+		t.shares, t.recordsFirst = "", true
+	} else {
+		t.sizes = sizes
 	}
 	return t
+}
+
+// inMotion counts the replicas that sets have to give up, and those of the other sets that have no Node yet.
+func (p planner) inMotion(zones []shapedZone, left []leftover) (giving, awaited int32) {
+	for _, z := range zones {
+		switch {
+		case z.held():
+		case z.size() > z.share:
+			giving += z.size() - z.share
+		case z.size() > 0:
+			awaited += max(0, z.size()-p.countJoined(z.set))
+		}
+	}
+	for _, l := range left {
+		if l.mayGo {
+			giving += l.set.Size()
+		}
+	}
+	return giving, awaited
 }
 
 func atMostRecorded(total int32, records []annotations.RebalanceRecord) int32 {

@@ -25,20 +25,25 @@ func (r *Rollout) isReverted(m *model.Machine, s *Set) bool {
 	})
 }
 
+// deleteUnusable has sets try again for the Machines that are of no use.
 func (r *Rollout) deleteUnusable(s *Set) {
-	for _, m := range s.Outdated {
-		if late := m.Created.Add(r.Grace()); m.Node == "" && s.record.Edit != "" && late.After(r.Now) {
-			r.writes.AgainAt(late)
-		}
-		if slices.Contains(s.unusable, m) && s.mayDelete() {
+	if s.Object == nil || !s.replacesLosses() {
+		return
+	}
+	for _, m := range s.Stuck {
+		r.writes.Delete(m, s.Object.Name, "it cannot launch, and its set tries "+s.Tries)
+	}
+	if s.HasTemplate {
+		for _, m := range s.unusable {
 			r.writes.Delete(m, s.Object.Name, "it is outdated, and has failed or never became of use")
 		}
 	}
 }
 
-// mayDelete tells whether a Machine that is deleted now gets a successor, and one of the template that is wanted.
-func (s *Set) mayDelete() bool {
-	return s.HasTemplate && s.Replicas >= s.Object.Replicas && !s.returning && len(s.machines) <= int(s.Object.Replicas)
+// replacesLosses tells whether a Machine that is deleted now gets a successor. A set that shrinks chooses for itself,
+// and would take a ready Machine as well.
+func (s *Set) replacesLosses() bool {
+	return s.Replicas >= s.Object.Replicas && !s.returning && len(s.machines) <= int(s.Object.Replicas)
 }
 
 // failed returns a failed Machine that is not about to be deleted, or nil.
@@ -56,7 +61,9 @@ func (r *Rollout) retryFailed(s *Set) {
 	if s.Object == nil || s.Held {
 		return
 	}
-	failed := where(s.machines, func(m *model.Machine) bool { return r.failedOnEarlierTemplate(m, s) && s.mayDelete() })
+	failed := where(s.machines, func(m *model.Machine) bool {
+		return r.failedOnEarlierTemplate(m, s) && s.HasTemplate && s.replacesLosses()
+	})
 	record := model.RecordIn[annotations.RetryRecord](s.Object, annotations.Retried)
 	if len(failed) == 0 && record.Template == "" {
 		return

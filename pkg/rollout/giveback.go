@@ -6,8 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"k8s.io/apimachinery/pkg/labels"
-
 	"poolkeeper.io/poolkeeper/pkg/annotations"
 	"poolkeeper.io/poolkeeper/pkg/capacity"
 	"poolkeeper.io/poolkeeper/pkg/model"
@@ -17,48 +15,48 @@ import (
 // launchLag is how long a set that lacks a replacement gets to make the Machine that is then marked to go.
 const launchLag = 10 * time.Second
 
-// giveUp ends a set's steps, and gives its released Machines back as soon as that is safe.
-func (r *Rollout) giveUp(s *Set, released []*model.Machine) {
-	s.returning = true
-	room := roomFor(s.Object, s.Released)
-	if s.Object.Replicas < room {
-		s.record.Raised = r.Stamp()
+// giveUp gives released Machines back as soon as that is safe. The record is the one that their set is to carry.
+func (r *Rollout) giveUp(
+	set *model.MachineSet, released []*model.Machine, record *annotations.RolloutRecord, budget *capacity.Budget,
+) {
+	room := r.roomFor(set, released)
+	if set.Replicas < room {
+		record.Raised = r.Stamp()
 	}
-	asked := s.record.Raised
+	asked := r.Believable(record.Raised)
 	for _, m := range released {
-		asked = order.Latest(asked, m.Released.At)
+		asked = order.Latest(asked, r.Believable(cmp.Or(m.Released.At, record.Step.At)))
 	}
 	// Given back before the set has made up its replicas, they would leave it a surplus of which no Machine is marked.
-	if wait := asked.Add(launchLag); len(s.machines) < int(room) && r.Now.Before(wait) && !s.Foreign {
-		r.writes.AgainAt(wait)
-		r.makeRoom(s.Object, released)
+	wait := asked.Add(launchLag)
+	if len(r.Spoke.MachinesOf(set.Name)) >= int(room) || !r.Now.Before(wait) || set.ClusterAPI {
+		r.giveBack(set, released, budget)
 		return
 	}
-	r.giveBack(s.Object, released, r.budget)
+	r.writes.AgainAt(wait)
+	r.makeRoom(set, room, map[string]string{annotations.Rollout: annotations.Encode(*record)})
 }
 
-// roomFor is the replicas that a set has, or had when it released the Machines.
-func roomFor(set *model.MachineSet, released []*model.Machine) int32 {
-	room := set.Replicas
-	for _, m := range released {
-		room = max(room, min(m.Released.Replicas, annotations.MaxReplicas))
-	}
-	return room
+// roomFor is the replicas that a set needs to take Machines back. It is never more than it has use for.
+func (r *Rollout) roomFor(set *model.MachineSet, released []*model.Machine) int32 {
+	joined := where(r.Spoke.MachinesOf(set.Name), func(m *model.Machine) bool { return m.Node != "" })
+	return max(set.Replicas, min(r.recorded(set, released), int32(len(joined)+len(released))))
 }
 
 // makeRoom puts back replicas that the autoscaler has taken. Else a healthy Machine would go for each that returns.
-func (r *Rollout) makeRoom(set *model.MachineSet, released []*model.Machine) {
-	if room := roomFor(set, released); set.Replicas < room && !set.ClusterAPI {
-		r.writes.Sets = append(r.writes.Sets,
-			model.SetEdit{Set: set, MinReplicas: room, Urgent: true, Why: "its released Machines return to it"})
+func (r *Rollout) makeRoom(set *model.MachineSet, room int32, records map[string]string) {
+	if set.Replicas < room && !set.ClusterAPI {
+		r.writes.Sets = append(r.writes.Sets, model.SetEdit{
+			Set: set, MinReplicas: room, Annotations: records, Urgent: true, Why: "its released Machines return to it",
+		})
 	}
 }
 
 // giveBack returns released Machines to their set, which then deletes the replacements that are marked.
 // It does nothing unless the budget, if there is one, affords their loss.
 func (r *Rollout) giveBack(set *model.MachineSet, released []*model.Machine, budget *capacity.Budget) {
-	machines := r.Spoke.MachinesOf(set.Name)
-	excess := max(0, len(machines)+len(released)-int(roomFor(set, released)))
+	machines, room := r.Spoke.MachinesOf(set.Name), r.roomFor(set, released)
+	excess := max(0, len(machines)+len(released)-int(room))
 	slices.SortStableFunc(machines, func(a, b *model.Machine) int {
 		return cmp.Or(order.TrueFirst(a.GoesFirst(), b.GoesFirst()), order.TrueFirst(a.Node == "", b.Node == ""),
 			b.Created.Compare(a.Created))
@@ -77,9 +75,9 @@ func (r *Rollout) giveBack(set *model.MachineSet, released []*model.Machine, bud
 	}
 	for _, m := range released {
 		want := *m
-		want.Set, want.Released = set.Name, nil
-		want.MachineLabels = labels.Merge(m.MachineLabels,
-			labels.Set{model.LabelMachineSet: cmp.Or(set.MachineLabels[model.LabelMachineSet], set.Name)})
+		want.SetRelease(nil)
+		want.Set = set.Name
+		want.MachineLabels[model.LabelMachineSet] = cmp.Or(set.MachineLabels[model.LabelMachineSet], set.Name)
 		// This shrink is ours. Someone else's mark would let the set choose this Machine over its replacement.
 		want.MarkedByOther = m.MarkedByOther && (excess == 0 || !r.Spoke.IsReady(m))
 		changes = append(changes,
@@ -91,83 +89,58 @@ func (r *Rollout) giveBack(set *model.MachineSet, released []*model.Machine, bud
 			return
 		}
 	}
-	r.makeRoom(set, released)
+	r.makeRoom(set, room, nil)
 	r.writes.Machines = append(r.writes.Machines, changes...)
 }
 
 // isLost tells whether a health check would delete, and so drain, the Machine. It skips one that has no set.
 func (r *Rollout) isLost(m *model.Machine) bool { return m.Failed() || r.Spoke.IsInterrupted(m) }
 
-// strays deletes the pool's released Machines that are lost. It returns the others by their set's name, in order,
-// but for those whose set is to be skipped.
-func (r *Rollout) strays(skip func(set string) bool) (groups [][]*model.Machine) {
+// endStrayReleases deletes the pool's released Machines that are lost, and deals with those whose set serves no wanted
+// zone. They return to it, or go if it is gone and mayGo is true.
+func (r *Rollout) endStrayReleases(mayGo bool, giveBack func(*model.MachineSet, []*model.Machine)) {
 	bySet := map[string][]*model.Machine{}
 	for _, m := range r.Released() {
-		switch set := m.Released.Set; {
-		case r.HasOtherOwner(r.Spoke.Sets[set]):
+		switch set := r.Spoke.Sets[m.Released.Set]; {
+		case r.HasOtherOwner(set):
 		case r.isLost(m) && !m.ClusterAPI:
 			r.writes.Delete(m, m.Name, "it has failed or is interrupted outside its set")
-		case skip(set):
+		case slices.ContainsFunc(r.sets, func(s *Set) bool { return slices.Contains(s.Released, m) }):
 		case m.ClusterAPI:
 			r.writes.Report(model.UnderClusterAPI(m))
-		default:
-			bySet[set] = append(bySet[set], m)
+		case set != nil && !set.Deleting:
+			bySet[set.Name] = append(bySet[set.Name], m)
+		case mayGo:
+			r.writes.Delete(m, m.Name, "it was released from a set that is gone")
 		}
 	}
-	for _, set := range slices.Sorted(maps.Keys(bySet)) {
-		groups = append(groups, bySet[set])
+	for _, name := range slices.Sorted(maps.Keys(bySet)) {
+		giveBack(r.Spoke.Sets[name], bySet[name])
 	}
-	return groups
 }
 
-// setOf is nil if the set that released the Machines is gone.
-func (r *Rollout) setOf(released []*model.Machine) *model.MachineSet {
-	if set := r.Spoke.Sets[released[0].Released.Set]; set != nil && !set.Deleting {
-		return set
-	}
-	return nil
-}
-
-// endStrayReleases is for the Machines whose set serves no wanted zone. They return to it, or go if it is gone.
-func (r *Rollout) endStrayReleases() {
-	// No set's count includes them, so they can go once the sets have what the pool needs.
-	mayGo := r.budget == nil || (!r.SparesWorkers && !r.InDoubt && r.budget.Spare() >= 0)
-	for _, released := range r.strays(func(name string) bool {
-		return slices.ContainsFunc(r.sets, func(s *Set) bool { return len(s.Released) > 0 && s.Object.Name == name })
-	}) {
-		if set := r.setOf(released); set != nil {
-			r.giveBack(set, released, r.budget)
-		} else if mayGo {
-			for _, m := range released {
-				r.writes.Delete(m, m.Name, "it was released from a set that is gone")
-			}
-		}
-	}
+func (r *Rollout) giveUpStrays(set *model.MachineSet, released []*model.Machine, budget *capacity.Budget) {
+	r.giveUp(set, released, new(model.RecordIn[annotations.RolloutRecord](set, annotations.Rollout)), budget)
 }
 
 // Abandon is for a pool that is being deleted. Each released Machine returns to its set, or goes with it.
 func Abandon(scene model.Scene) *model.Writes {
 	r := &Rollout{Input: Input{Scene: scene}, writes: &model.Writes{}}
-	r.endStrayReleases()
+	r.endStrayReleases(true, func(set *model.MachineSet, released []*model.Machine) { r.giveBack(set, released, nil) })
 	return r.writes
 }
 
-// GiveUpOverdue is for a pool that is refused. It cannot tell what is outdated, so its steps are given up once
-// their grace is over, where that costs no ready Machine.
-func GiveUpOverdue(scene model.Scene, sparesWorkers bool) *model.Writes {
+// GiveUp is for a pool that is refused. It cannot tell what is outdated, so its released Machines return to their sets,
+// where that costs no ready Machine.
+func GiveUp(scene model.Scene, sparesWorkers bool) *model.Writes {
 	r := &Rollout{Input: Input{Scene: scene, SparesWorkers: sparesWorkers}, writes: &model.Writes{}}
-	overdue := map[string]bool{}
-	for _, m := range r.Released() {
-		if deadline := m.Released.At.Add(r.Grace()); r.isLate(deadline) {
-			overdue[m.Released.Set] = true
-		} else if r.Grace() > 0 {
-			r.writes.AgainAt(deadline)
-		}
-	}
-	for _, released := range r.strays(func(set string) bool { return !overdue[set] }) {
-		if set := r.setOf(released); set != nil {
-			r.giveBack(set, released,
-				capacity.New(r.Spoke, []capacity.Set{{MachineSet: set}}, set.Replicas, set.Replicas))
+	r.endStrayReleases(false, func(set *model.MachineSet, released []*model.Machine) {
+		r.giveUpStrays(set, released,
+			capacity.New(r.Spoke, []capacity.Set{{MachineSet: set}}, set.Replicas, set.Replicas))
+	})
+	for _, set := range r.Owned() {
+		if len(r.Spoke.ReleasedFrom(set)) == 0 {
+			r.holdOffScaleDown(&Set{Object: set, Foreign: set.ClusterAPI || r.HasOtherOwner(set)})
 		}
 	}
 	return r.writes

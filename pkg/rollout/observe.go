@@ -10,9 +10,11 @@ import (
 	"poolkeeper.io/poolkeeper/pkg/util/order"
 )
 
-// Observe reads how far each set has come.
-func Observe(in Input, sets []*Set) *Rollout {
-	r := &Rollout{Input: in, sets: sets, causes: map[string]Cause{}}
+// Observe reads how far each set has come. What the rollout wants written is added to writes.
+func Observe(in Input, sets []*Set, writes *model.Writes) *Rollout {
+	r := &Rollout{
+		Input: in, writes: writes, last: model.ReportedIn(in.Pool.Status), sets: sets, causes: map[string]Cause{},
+	}
 	for _, s := range sets {
 		if s.Object == nil {
 			continue
@@ -24,6 +26,7 @@ func Observe(in Input, sets []*Set) *Rollout {
 				r.causes[m.Name], s.Outdated = cause, append(s.Outdated, m)
 			}
 		}
+		s.stored = model.RecordIn[annotations.RolloutRecord](s.Object, annotations.Rollout)
 		s.record = r.recordOf(s)
 		if s.record.Edit != "" || s.Object.Surge() > 0 {
 			s.Unproven = where(s.all, r.isUnproven)
@@ -40,8 +43,9 @@ func (r *Rollout) isUnproven(m *model.Machine) bool {
 }
 
 func (r *Rollout) recordOf(s *Set) annotations.RolloutRecord {
-	record := model.RecordIn[annotations.RolloutRecord](s.Object, annotations.Rollout)
-	if record.Edit != "" && annotations.IsEdit(record.Edit, r.Pool) && (!s.Reshaped || record.Halt != "") {
+	if record := s.stored; record.Edit != "" && annotations.IsEdit(record.Edit, r.Pool) &&
+		r.Believable(record.Since).Equal(record.Since) && (!s.Reshaped || record.Halt != "") {
+		record.Step.At, record.Raised = r.Believable(record.Step.At), r.Believable(record.Raised)
 		return record
 	}
 	// Machines that have yet to show may be from the template before.
@@ -63,6 +67,13 @@ func newest(machines []*model.Machine) (created time.Time) {
 func (r *Rollout) keepRecord(s *Set) {
 	if s.Object == nil || s.Foreign || (s.Held && len(s.Released) == 0) {
 		return
+	}
+	switch step := &s.record.Step; {
+	case s.Surge == 0 && !s.releasing && !s.serving:
+		*step = annotations.StepRecord{}
+	case step.At.IsZero(), step.Surge != s.Surge, !s.serving && step.Replicas != s.Replicas:
+		*step = annotations.StepRecord{At: r.Stamp(), Replicas: s.Replicas, Surge: s.Surge}
+		r.isLate(r.deadlineOf(s, r.Grace())) // It asks for a pass then.
 	}
 	if text := annotations.Encode(s.record); text != s.Object.Annotations[annotations.Rollout] {
 		r.writes.Annotate(s.Object, "the set records the state of its rollout",

@@ -11,7 +11,6 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"poolkeeper.io/poolkeeper/pkg/annotations"
-	"poolkeeper.io/poolkeeper/pkg/health"
 	"poolkeeper.io/poolkeeper/pkg/model"
 	"poolkeeper.io/poolkeeper/pkg/util/order"
 )
@@ -37,9 +36,8 @@ func (r *Rollout) release(s *Set, room int32) int32 {
 	for _, m := range leaving {
 		want := *m
 		want.Set, want.MachineLabels, want.Marked = "", labelsOutsideSet(m), false
-		want.Released = &annotations.ReleaseRecord{
-			Pool: r.Pool.Spec.Name, Set: m.Set, At: r.Stamp(), Replicas: s.Replicas,
-		}
+		want.SetRelease(
+			&annotations.ReleaseRecord{Pool: r.Pool.Spec.Name, Set: m.Set, At: r.Stamp(), Replicas: s.Replicas})
 		r.writes.Machines = append(r.writes.Machines, model.Updating(m, &want, model.StageFollow, m.Set,
 			"it is outdated, and serves outside its set until the replacement is ready"))
 	}
@@ -77,59 +75,64 @@ func (r *Rollout) endRelease(s *Set) {
 			r.writes.Report(model.UnderClusterAPI(m))
 		case r.isLost(m): // endStrayReleases deletes it.
 		case s.isOutdated(m) && !halted && !r.SparesWorkers && !r.InDoubt &&
-			r.standIns(s, m, s.machines) >= max(roomFor(s.Object, s.Released), s.Replicas) && r.budget.Discard(m):
+			r.standIns(s, m, s.machines) >= max(r.recorded(s.Object, s.Released), s.Replicas) && r.budget.Discard(m):
 			r.writes.Delete(m, m.Name, "its replacement is ready")
 		default:
 			serving = append(serving, m)
 		}
 	}
-	if len(serving) == 0 {
+	if s.serving = len(serving) > 0; !s.serving {
 		return
 	}
-	if r.Surge != nil && r.autoscales() && !halted && !s.Held && s.Target >= s.Object.Size() &&
-		len(where(serving, s.isOutdated)) == len(serving) {
-		deadline := r.deadline(s, serving)
-		r.judgeReplacements(s, deadline)
-		if s.record.Halt == "" && (!r.SparesWorkers || !r.isLate(deadline)) {
-			if deadline.After(r.Now) {
-				r.writes.AgainAt(deadline)
-			}
-			return
-		}
+	wanted := r.Surge != nil && r.autoscales() && !halted && !s.Held && s.Target >= s.Object.Size() &&
+		len(where(serving, s.isOutdated)) == len(serving)
+	if !wanted || !r.goesOn(s) {
+		s.returning = true
+		r.giveUp(s.Object, serving, &s.record, r.budget)
 	}
-	r.giveUp(s, serving)
 }
 
-func (r *Rollout) deadline(s *Set, released []*model.Machine) (deadline time.Time) {
+// goesOn judges a set's replacements. A halt has to be stored, since the autoscaler soon removes the evidence.
+func (r *Rollout) goesOn(s *Set) bool {
+	set, recorded := s.Object, r.recorded(s.Object, s.Released)
+	// What ails an old Machine, or one that the autoscaler has added since, is no fault of the replacements.
+	sound := where(s.machines, func(m *model.Machine) bool {
+		return (r.Spoke.IsReady(m) && !s.isUnproven(m)) || (m.Node != "" && s.isOutdated(m) && !s.isReplacement(m))
+	})
 	limit := r.Grace()
-	nodeless := slices.ContainsFunc(s.machines, func(m *model.Machine) bool { return m.Node == "" })
-	if nodeless && s.Object.Replicas <= s.Min {
+	if set.Replicas <= s.Min && slices.ContainsFunc(s.machines, func(m *model.Machine) bool { return m.Node == "" }) {
 		limit = min(limit, nodelessLimit)
 	}
-	for _, m := range released {
-		deadline = order.Earliest(deadline, m.Released.At.Add(limit))
-	}
-	return deadline
-}
-
-// judgeReplacements records any halt. That has to be stored, since the autoscaler soon removes the evidence.
-func (r *Rollout) judgeReplacements(s *Set, deadline time.Time) {
-	describe := func(m *model.Machine) string {
-		return fmt.Sprintf("%s (%s)",
-			m.Name, cmp.Or(health.Describe(r.Spoke, m), "its Node is cordoned, or does not meet a NodeReadinessRule"))
-	}
-	set := s.Object
-	awaited := where(s.machines, func(m *model.Machine) bool { return !r.Spoke.IsReady(m) || s.isUnproven(m) })
-	switch recorded := roomFor(set, s.Released); {
+	switch {
+	case set.Replicas < recorded && r.began(s).Before(r.resumed()):
+		return false // The autoscaler has counted the time for which the cluster slept. The step is tried again.
+	case len(sound) >= int(recorded) && set.Replicas >= recorded:
+		s.deadline = order.Latest(r.deadlineOf(s, r.Grace()), newest(s.machines).Add(r.Grace()))
+		return !r.SparesWorkers || !r.isLate(s.deadline)
 	case s.failed() != nil:
-		s.record = s.record.Halted(annotations.ReplacementFailed, describe(s.failed()))
+		s.record = s.record.Halted(annotations.ReplacementFailed, r.mention(s.failed()))
 	case set.Replicas < recorded:
 		s.record = s.record.Halted(annotations.ReplacementRemoved,
 			fmt.Sprintf("%s went from %d replicas to %d", set.Name, recorded, set.Replicas))
-	case !r.isLate(deadline):
-	case len(awaited) > 0:
-		s.record = s.record.Halted(annotations.ReplacementLate, describe(awaited[0]))
-	case len(s.machines) < int(set.Replicas):
-		s.record = s.record.Halted(annotations.ReplacementLate, set.Name+" has not made one")
+	case !r.Spoke.AwaitsRules && r.isLate(r.deadlineOf(s, limit)):
+		s.record = s.record.Halted(annotations.ReplacementLate, r.awaits(s))
 	}
+	return s.record.Halt == ""
+}
+
+// recorded is the replicas that a set had when it released the Machines. If that is lost, or is more than the pool
+// may have at all, it is those that it has now.
+func (r *Rollout) recorded(set *model.MachineSet, released []*model.Machine) (replicas int32) {
+	for _, m := range released {
+		replicas = max(replicas, m.Released.Replicas)
+	}
+	replicas = cmp.Or(replicas, model.RecordIn[annotations.RolloutRecord](set, annotations.Rollout).Step.Replicas)
+	most := int32(annotations.MaxReplicas)
+	if bounds := r.Pool.Spec.Autoscaling; bounds != nil && bounds.MaxReplicas >= set.Replicas {
+		most = bounds.MaxReplicas
+	}
+	if replicas <= 0 || replicas > most {
+		return set.Replicas
+	}
+	return replicas
 }

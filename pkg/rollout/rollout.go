@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"poolkeeper.io/poolkeeper/pkg/annotations"
 	"poolkeeper.io/poolkeeper/pkg/capacity"
 	"poolkeeper.io/poolkeeper/pkg/health"
@@ -64,8 +66,9 @@ type Set struct {
 	// Drifted holds the fields that a Machine would need and cannot be given. One in another subnet may need none.
 	Drifted map[*model.Machine]model.Fields
 	// LackTaint Machines lack a NoExecute taint. Unpatched ones could be brought up to date in place, but are not.
-	// Stuck ones are deleted by a fallback.
+	// Stuck ones cannot launch, and are deleted so that the set Tries another type.
 	LackTaint, Unpatched, Stuck []*model.Machine
+	Tries                       string
 
 	// Observe fills in these. Released Machines are out of the set, and still serve. Unproven ones are ready, but
 	// their Node is cordoned or has yet to meet a rule.
@@ -73,11 +76,15 @@ type Set struct {
 	// Step is filled in by the caller before Next, which changes its Surge and Replicas.
 	Step
 
-	record annotations.RolloutRecord
+	// record is what the set is to carry, and stored what it has.
+	record, stored annotations.RolloutRecord
+	// deadline is when a step that still waits is overdue, or zero.
+	deadline time.Time
 	// machines are in the set, and all includes the released. Unusable ones are outdated, and of no use.
 	machines, all, unusable []*model.Machine
-	// releasing is true when Machines leave the set in this pass, and returning when they are being given back.
-	releasing, returning bool
+	// releasing is true when Machines leave the set in this pass, serving when released ones outlast the pass,
+	// and returning when those are being given back.
+	releasing, serving, returning bool
 }
 
 func (s *Set) isOutdated(m *model.Machine) bool { return slices.Contains(s.Outdated, m) }
@@ -93,6 +100,7 @@ func (s *Set) isReplacement(m *model.Machine) bool {
 type Rollout struct {
 	Input
 
+	last   model.Reported
 	causes map[string]Cause
 	sets   []*Set
 	budget *capacity.Budget
@@ -111,35 +119,45 @@ type Report struct {
 
 // Next takes the next step: it ends those whose replacements are ready, and begins as many as the surge has room for.
 // The pool needs that many ready Machines, and has extra ones in sets that serve no wanted zone.
-func (r *Rollout) Next(budget *capacity.Budget, need, extra int32, writes *model.Writes) Report {
-	r.budget, r.writes = budget, writes
+func (r *Rollout) Next(budget *capacity.Budget, need, extra int32) Report {
+	r.budget = budget
 	report := Report{Causes: r.causes}
 	for _, s := range r.sets {
 		r.endRelease(s)
 		report.Outdated += len(order.Distinct(slices.Concat(s.Outdated, s.Unpatched)))
 	}
 	if report.Outdated > 0 {
+		steps := r.Surge != nil && !r.InDoubt
+		if steps {
+			r.endSurges()
+		}
 		stall := r.stall()
-		if r.Surge != nil && !r.InDoubt {
-			r.step(stall, r.Surge.Of(need)-extra-r.extra())
+		if steps && stall == (Stall{}) {
+			r.begin(r.Surge.Of(need) - extra - r.extra())
 		}
 		report.Rollout = r.describe(stall, report.Outdated)
 	}
 	for _, s := range r.sets {
-		r.keepRecord(s)
 		r.holdOffScaleDown(s)
+		r.keepRecord(s)
 		r.deleteUnusable(s)
 		r.retryFailed(s)
 	}
-	r.endStrayReleases()
+	// No set's count includes those whose set is gone, so they can go once the sets have what the pool needs.
+	r.endStrayReleases(!r.SparesWorkers && !r.InDoubt && budget.Spare() >= 0,
+		func(set *model.MachineSet, released []*model.Machine) { r.giveUpStrays(set, released, budget) })
 	return report
 }
 
-func (r *Rollout) step(stall Stall, room int32) {
+func (r *Rollout) begin(room int32) {
+	if r.last.Ready == corev1.ConditionFalse || r.budget.Spare() < 0 || r.Spoke.AwaitsRules {
+		return
+	}
 	for _, s := range r.sets {
 		switch {
-		case !s.standsStill(), r.lowerSurge(s, stall.Reason == health.RolloutHalted):
-		case stall != Stall{}, r.budget.Spare() < 0, len(s.unusable)+len(s.Stuck) > 0, r.Spoke.AwaitsRules:
+		case !s.standsStill(), len(s.unusable)+len(s.Stuck) > 0:
+		case r.last.WriteFailed && s.stored.Edit == "":
+			// The record goes first. If a webhook drops it, each step would be taken for drift, undone and begun again.
 		case r.autoscales():
 			room -= r.release(s, room)
 		default:
@@ -173,9 +191,6 @@ func (r *Rollout) standIns(s *Set, going *model.Machine, machines []*model.Machi
 }
 
 func (r *Rollout) autoscales() bool { return r.Pool.Spec.Autoscaling != nil }
-
-// isLate is never true for a caller that has no grace to go by.
-func (r *Rollout) isLate(deadline time.Time) bool { return r.Grace() > 0 && !r.Now.Before(deadline) }
 
 func where(machines []*model.Machine, fits func(*model.Machine) bool) []*model.Machine {
 	return slices.DeleteFunc(slices.Clone(machines), func(m *model.Machine) bool { return !fits(m) })

@@ -3,6 +3,7 @@ package rollout
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"poolkeeper.io/poolkeeper/pkg/annotations"
 	"poolkeeper.io/poolkeeper/pkg/model"
@@ -25,10 +26,12 @@ func (r *Rollout) holdOffScaleDown(s *Set) {
 		func(m *model.Machine) bool { return m.Released != nil && m.Released.Set == set.Name })
 	switch needed := s.releasing || len(s.Released) > 0 || draining; {
 	case needed && !holding:
-		r.writes.Annotate(set, "the autoscaler is to leave a rollout's replacements alone", map[string]string{
-			annotations.ScaleDown:    heldOff,
-			annotations.ScaleDownWas: cmp.Or(set.Annotations[annotations.ScaleDown], noScaleDownValue),
-		})
+		own := cmp.Or(set.Annotations[annotations.ScaleDown], noScaleDownValue)
+		if own == heldOff && len(s.Released) > 0 { // It is ours, and the record of the set's own is lost.
+			own = noScaleDownValue
+		}
+		r.writes.Annotate(set, "the autoscaler is to leave a rollout's replacements alone",
+			map[string]string{annotations.ScaleDown: heldOff, annotations.ScaleDownWas: own})
 	case !needed && holding:
 		r.writes.Annotate(set, "the autoscaler may remove spare Nodes again", OwnScaleDown(set))
 	}
@@ -37,12 +40,12 @@ func (r *Rollout) holdOffScaleDown(s *Set) {
 // OwnScaleDown returns the annotations that end a hold-off. A value that someone has set meanwhile stays.
 func OwnScaleDown(set *model.MachineSet) map[string]string {
 	values := map[string]string{annotations.ScaleDownWas: ""}
-	switch was := set.Annotations[annotations.ScaleDownWas]; {
-	case was == "" || set.Annotations[annotations.ScaleDown] != heldOff:
-	case was == noScaleDownValue:
+	if was := set.Annotations[annotations.ScaleDownWas]; was != "" &&
+		set.Annotations[annotations.ScaleDown] == heldOff {
 		values[annotations.ScaleDown] = ""
-	default:
-		values[annotations.ScaleDown] = was
+		if _, err := time.ParseDuration(was); err == nil {
+			values[annotations.ScaleDown] = was
+		}
 	}
 	return values
 }

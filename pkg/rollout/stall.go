@@ -1,6 +1,7 @@
 package rollout
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -25,7 +26,7 @@ func (r *Rollout) stall() Stall {
 		return Stall{Message: r.howToReplace()}
 	}
 	open, opens := r.Window.At(r.Now)
-	switch trouble := r.trouble(); {
+	switch trouble := cmp.Or(r.trouble(), r.overdue()); {
 	case trouble != "":
 		return Stall{health.RolloutHalted, trouble}
 	case r.Hold.Reason == model.RolloutPaused:
@@ -68,7 +69,7 @@ func (r *Rollout) trouble() string {
 		}
 	}
 	switch why, blind := r.Spoke.Unreadable[model.KindRule]; {
-	case model.ReportedIn(r.Pool.Status).Ready == corev1.ConditionFalse:
+	case r.last.Ready == corev1.ConditionFalse && !r.isResuming():
 		return "The rollout is halted until the pool is Ready; see that condition, or revert the pool."
 	case r.Guessed:
 		return "The rollout waits until it is known where the sets should be; see MachineSetsGenerated and Synced."

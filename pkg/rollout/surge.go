@@ -18,6 +18,23 @@ func (r *Rollout) KeptSurge(s *Set) int32 {
 	}
 }
 
+// Doubts tells whether the surge that a set claims may be left over from another time, and so be no extra at all.
+func (r *Rollout) Doubts(s *Set) bool {
+	return s.Object != nil && !s.Held && s.Object.Surge() > 0 &&
+		(len(s.Outdated) == 0 || (r.autoscales() && s.stored.Step.Surge == 0))
+}
+
+// endSurges lowers the surges as far as their replacements are ready, and starts the clock for those that wait.
+func (r *Rollout) endSurges() {
+	halted := r.trouble() != ""
+	for _, s := range r.sets {
+		lowered := s.standsStill() && r.lowerSurge(s, halted)
+		if !lowered && !s.Held && s.Surge > 0 && s.Surge == s.record.Step.Surge {
+			s.deadline = r.deadlineOf(s, r.Grace())
+		}
+	}
+}
+
 // raiseSurge begins up to room steps, and returns how many.
 func (r *Rollout) raiseSurge(s *Set, room int32) int32 {
 	raise := max(0, min(room, int32(len(r.replaceable(s)))-s.Surge, s.Target-s.Surge))

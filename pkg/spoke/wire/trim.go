@@ -95,15 +95,6 @@ func looseSelector(selector metav1.LabelSelector) *metav1.LabelSelector {
 	return &selector
 }
 
-// releaseOf is nil for an annotation that makes no sense.
-func releaseOf(annotation string) *annotations.ReleaseRecord {
-	record := annotations.Decode[annotations.ReleaseRecord](annotation)
-	if len(annotation) > 1<<10 || record.Set == "" {
-		return nil
-	}
-	return &record
-}
-
 func trimMachine(machine *machinev1.Machine) *model.Machine {
 	status := machine.Status
 	trimmed := &model.Machine{
@@ -125,7 +116,7 @@ func trimMachine(machine *machinev1.Machine) *model.Machine {
 			trimmed.OtherOwners = append(trimmed.OtherOwners, owner)
 		}
 	}
-	trimmed.Released = releaseOf(machine.Annotations[annotations.Released])
+	trimmed.Released = model.ReleaseOf(machine.Labels, machine.Annotations[annotations.Released])
 	// The first is OpenStack's word, and the second Azure's.
 	if state := machine.Annotations[annotations.InstanceState]; state == "ERROR" || state == "Failed" {
 		trimmed.InstanceFault = state
