@@ -18,6 +18,7 @@ const (
 	Grace          = Prefix + "registration-grace"
 	MaxSurge       = Prefix + "max-surge"
 	ReplaceBefore  = Prefix + "replace-before"
+	SpecPatch      = Prefix + "provider-spec-patch"
 	RolloutOrder   = Prefix + "rollout-order"
 	RolloutWindow  = Prefix + "rollout-window"
 	SyncMachines   = Prefix + "sync-machines"

@@ -68,6 +68,7 @@ func (o *Options) ofPool() map[string]reader {
 	return map[string]reader{
 		AllowNoWorkers: boolean(&o.AllowNoWorkers), SyncMachines: boolean(&o.SyncMachines),
 		AvoidZones: o.readAvoidZones,
+		SpecPatch:  func(string) string { return "" }, // Only the pool's platform can judge it.
 		DeletionPolicy: func(value string) string {
 			o.Orphan = value == "Orphan"
 			return unless(o.Orphan || value == "Delete", "Delete or Orphan")

@@ -49,7 +49,7 @@ type Intent struct {
 }
 
 func intentKeys() []string {
-	return []string{Override, SyncMachines, Image, ExtraSecurityGroup, ReplaceBefore}
+	return []string{Override, SyncMachines, Image, ExtraSecurityGroup, ReplaceBefore, SpecPatch}
 }
 
 // IntentOf has a pool's ReplaceBefore only once that has passed, for that is when it becomes a change.

@@ -17,7 +17,8 @@ import (
 // understood.
 func CheckAnnotations(p *hivev1.MachinePool, cluster *hivev1.ClusterDeployment) []*problem.Problem {
 	options := annotations.ReadOptions(p.Annotations)
-	problems := slices.Concat(options.Invalid, providers.CheckFallbackTypes(p, options.FallbackTypes))
+	problems := slices.Concat(options.Invalid, providers.CheckFallbackTypes(p, options.FallbackTypes),
+		providers.CheckPatch(p))
 	for _, fault := range annotations.ReadClusterOptions(cluster.Annotations).Invalid {
 		problems = append(problems,
 			problem.New(fault.Reason, "On ClusterDeployment %s: %s", cluster.Name, fault.Message).Fix(fault.Remedy))

@@ -13,6 +13,7 @@ import (
 	"poolkeeper.io/poolkeeper/pkg/model"
 	"poolkeeper.io/poolkeeper/pkg/problem"
 	"poolkeeper.io/poolkeeper/pkg/problem/invalid"
+	"poolkeeper.io/poolkeeper/pkg/provider/stated"
 )
 
 // Platform is all that the rest of the program knows of a platform.
@@ -25,6 +26,8 @@ type Platform interface {
 
 	// Validate returns the platform's own reasons for refusing one of its pools.
 	Validate(*hivev1.MachinePool) []*problem.Problem
+	// Patch reads the provider-spec-patch of one of its pools.
+	Patch(*hivev1.MachinePool) stated.Patch
 	// Secrets names the Secrets on the hub that the platform reads for one of its clusters.
 	Secrets(*hivev1.ClusterDeployment) []types.NamespacedName
 	// Layout says where a valid pool's sets are and should be. It never waits for a cloud.
@@ -58,8 +61,9 @@ type Offline struct {
 	InCluster func(hivev1.ClusterPlatform) bool
 	Can       Capabilities
 	// Check validates the pool's fields under the path of spec.platform.<Field>.
-	Check  func(hivev1.MachinePoolPlatform, *field.Path) field.ErrorList
-	LayOut func(model.Scene) model.Layout
+	Check     func(hivev1.MachinePoolPlatform, *field.Path) field.ErrorList
+	ReadPatch func(*hivev1.MachinePool) stated.Patch
+	LayOut    func(model.Scene) model.Layout
 	// Hive lays a pool out as Hive's controller would.
 	Hive func(model.Scene) HiveLayout
 }
@@ -75,6 +79,8 @@ func (o Offline) Capabilities() Capabilities { return o.Can }
 func (o Offline) Validate(p *hivev1.MachinePool) []*problem.Problem {
 	return invalid.Problems(o.Check(p.Spec.Platform, field.NewPath("spec", "platform", o.Field)))
 }
+
+func (o Offline) Patch(p *hivev1.MachinePool) stated.Patch { return o.ReadPatch(p) }
 
 func (Offline) Secrets(*hivev1.ClusterDeployment) []types.NamespacedName { return nil }
 

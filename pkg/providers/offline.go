@@ -54,3 +54,16 @@ func Locate(scene model.Scene, set *model.MachineSet) model.Location {
 	usual := set.Name == scene.NamePrefix() || (prefixed && (notNumbered == nil || namesZone))
 	return model.Location{Site: model.Site{Zone: zone}, UsualName: usual}
 }
+
+// CheckPatch returns the reason for which the pool's provider-spec-patch is refused, if there is one.
+func CheckPatch(p *hivev1.MachinePool) []*problem.Problem {
+	if p.Annotations[annotations.SpecPatch] == "" {
+		return nil
+	}
+	if own, ok := (Clouds{}).Of(p); ok {
+		if fault := own.Patch(p).Problem; fault != nil {
+			return []*problem.Problem{fault}
+		}
+	}
+	return nil
+}

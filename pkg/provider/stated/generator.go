@@ -41,6 +41,7 @@ type Generator struct {
 	Platform    Platform
 	// Workers is the platform for the scene's WorkerPool, or nil. Only its State is used.
 	Workers Platform
+	Patch   Patch
 }
 
 // Role implements model.Generator.
@@ -84,5 +85,6 @@ func (g Generator) Apply(
 func (g Generator) finish(e *Editor) (model.Applied, error) {
 	g.Platform.State(e)
 	g.Platform.Adjust(e)
+	g.Patch.state(e)
 	return model.Applied{Spec: e.Spec(), Stated: e.stated, Differing: e.differing, Displaced: e.displaced}, e.err
 }

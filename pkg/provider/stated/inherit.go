@@ -135,6 +135,7 @@ func (g Generator) inheritable(
 		earlier: annotations.StatedRecord{Fields: names, Displaced: record.Displaced},
 	}
 	g.Platform.State(e)
+	g.Patch.state(e)
 	return e.Spec()
 }
 

@@ -46,6 +46,7 @@ type Platform[F any] struct {
 	// Pinned, if set, returns the image that a pool pins.
 	Pinned       func(*hivev1.MachinePool, *F) pin.Image
 	NewGenerator func(Scene, *F) stated.Platform
+	Patch        func(*hivev1.MachinePool) stated.Patch
 	// Hive lays a pool out as Hive's controller would.
 	Hive func(model.Scene, *F) provider.HiveLayout
 }
@@ -73,7 +74,7 @@ func (p Platform[F]) Offline() provider.Offline {
 			_, errs := p.decode(in, path)
 			return append(errs, invalid.IfAnyEmpty(path.Child(p.ZonesField), in.Zones())...)
 		},
-		LayOut: p.Layout,
+		LayOut: p.Layout, ReadPatch: p.Patch,
 		Hive: func(scene model.Scene) provider.HiveLayout {
 			fields, _ := p.decode(scene.Pool.Spec.Platform, field.NewPath(p.Field)) // Check has reported any fault.
 			return p.Hive(scene, fields)
@@ -121,7 +122,7 @@ func (p Platform[F]) Layout(observed model.Scene) model.Layout {
 		generator := p.NewGenerator(scene, fields)
 		layout.Generator = stated.Generator{
 			Name: p.Field, MachineRole: model.RoleWorker, Scene: observed, Platform: generator,
-			Workers: p.workers(scene),
+			Workers: p.workers(scene), Patch: p.Patch(observed.Pool),
 		}
 		if checks, ok := generator.(Preflighter); ok {
 			layout.Preflight = checks.Preflight

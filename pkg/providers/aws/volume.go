@@ -20,6 +20,10 @@ const coreOSRootDevice = "/dev/xvda"
 // rootVolumePath leads to the volume of the device without a name, else of the one named like the image's root,
 // else of a device that is yet to be added.
 func rootVolumePath(spec model.ProviderSpec) string {
+	return "blockDevices." + strconv.Itoa(rootVolumeIndex(spec)) + ".ebs"
+}
+
+func rootVolumeIndex(spec model.ProviderSpec) int {
 	devices := gjson.Get(string(spec), "blockDevices").Array()
 	root := len(devices)
 	for _, name := range []string{coreOSRootDevice, ""} {
@@ -28,7 +32,7 @@ func rootVolumePath(spec model.ProviderSpec) string {
 			root = i
 		}
 	}
-	return "blockDevices." + strconv.Itoa(root) + ".ebs"
+	return root
 }
 
 func rootVolumeOf(spec model.ProviderSpec) gjson.Result {
@@ -159,6 +163,9 @@ func checkRootVolume(current, proposed model.ProviderSpec) *problem.Problem {
 		fault = fmt.Sprintf("size is %d, but %s takes %d to %d GiB", v.size, v.volumeType, v.minSize, v.maxSize)
 	case v.iopsFault() != "":
 		fault = v.iopsFault()
+	case v.throughput > 0 && !v.allowsThroughput():
+		fault = fmt.Sprintf("type must be gp3, with 4 iops for each of the %d MiB/s that the patch asks for",
+			v.throughput)
 	default:
 		return nil
 	}

@@ -21,8 +21,8 @@ var shortZone = regexp.MustCompile(`^[1-9]?$`)
 func Platform() provider.Offline {
 	return zonal.Platform[hivev1.AzureFields]{
 		Field: "azure", ZonesField: "zones", ScalesFromZero: true,
-		Raw:       func(p hivev1.MachinePoolPlatform) (hivev1.RawFields, bool) { return zonal.RawOf(p.Azure) },
-		Hive:      underHive,
+		Raw:  func(p hivev1.MachinePoolPlatform) (hivev1.RawFields, bool) { return zonal.RawOf(p.Azure) },
+		Hive: underHive, Patch: readPatch,
 		InCluster: func(c hivev1.ClusterPlatform) bool { return c.Azure != nil },
 		Zones: func(scene model.Scene) zonal.Zones {
 			region := zonal.RegionOf(scene, scene.Cluster.Spec.Platform.Azure)

@@ -25,8 +25,8 @@ var shortZone = regexp.MustCompile(`^(ai\d+)?[a-z]$`)
 func Platform() provider.Offline {
 	return zonal.Platform[hivev1.GCPFields]{
 		Field: "gcp", ZonesField: "zones", ScalesFromZero: true,
-		Raw:       func(p hivev1.MachinePoolPlatform) (hivev1.RawFields, bool) { return zonal.RawOf(p.GCP) },
-		Hive:      underHive,
+		Raw:  func(p hivev1.MachinePoolPlatform) (hivev1.RawFields, bool) { return zonal.RawOf(p.GCP) },
+		Hive: underHive, Patch: readPatch,
 		InCluster: func(c hivev1.ClusterPlatform) bool { return c.GCP != nil },
 		Zones: func(scene model.Scene) zonal.Zones {
 			region := zonal.RegionOf(scene, scene.Cluster.Spec.Platform.GCP)

@@ -22,12 +22,14 @@ const (
 	enabled, migrate, terminate = "Enabled", "Migrate", "Terminate"
 )
 
-// bootDiskPath leads to the disk that says it boots, else to the first.
 func bootDiskPath(text model.ProviderSpec) string {
+	return "disks." + strconv.Itoa(bootDiskIndex(text))
+}
+
+// bootDiskIndex finds the disk that says it boots, else the first.
+func bootDiskIndex(text model.ProviderSpec) int {
 	disks := gjson.Get(string(text), "disks").Array()
-	return "disks." + strconv.Itoa(max(0, slices.IndexFunc(disks, func(disk gjson.Result) bool {
-		return disk.Get("boot").Bool()
-	})))
+	return max(0, slices.IndexFunc(disks, func(disk gjson.Result) bool { return disk.Get("boot").Bool() }))
 }
 
 func (g generator) Inheritance(string) []stated.Inheritance {

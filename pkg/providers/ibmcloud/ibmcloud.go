@@ -29,8 +29,8 @@ var (
 func Platform() provider.Offline {
 	return zonal.Platform[hivev1.IBMCloudFields]{
 		Field: "ibmcloud", ZonesField: "zones",
-		Raw:       func(p hivev1.MachinePoolPlatform) (hivev1.RawFields, bool) { return zonal.RawOf(p.IBMCloud) },
-		Hive:      underHive,
+		Raw:  func(p hivev1.MachinePoolPlatform) (hivev1.RawFields, bool) { return zonal.RawOf(p.IBMCloud) },
+		Hive: underHive, Patch: readPatch,
 		InCluster: func(c hivev1.ClusterPlatform) bool { return c.IBMCloud != nil },
 		Zones: func(scene model.Scene) zonal.Zones {
 			region := zonal.RegionOf(scene, scene.Cluster.Spec.Platform.IBMCloud)

@@ -24,6 +24,7 @@ type spec struct {
 	Image                string           `json:"image"`
 	BootVolume           bootVolume       `json:"bootVolume"`
 	DedicatedHost        string           `json:"dedicatedHost,omitempty"`
+	Tags                 []tag            `json:"tags,omitempty"`
 
 	UserDataSecret    corev1.LocalObjectReference `json:"userDataSecret"`
 	CredentialsSecret corev1.LocalObjectReference `json:"credentialsSecret"`
@@ -36,4 +37,9 @@ type networkInterface struct {
 
 type bootVolume struct {
 	EncryptionKey string `json:"encryptionKey"`
+}
+
+type tag struct {
+	Name  string `json:"name"`
+	Value string `json:"value"`
 }

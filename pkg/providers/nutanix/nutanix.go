@@ -78,7 +78,7 @@ func describe(known *domains) zonal.Platform[hivev1.NutanixFields] {
 		Raw: func(p hivev1.MachinePoolPlatform) (hivev1.RawFields, bool) {
 			return cmp.Or(p.Nutanix, &hivev1.NutanixPool{}).Raw, p.Nutanix != nil
 		},
-		Hive:      underHive,
+		Hive: underHive, Patch: readPatch,
 		InCluster: func(c hivev1.ClusterPlatform) bool { return c.Nutanix != nil },
 		Zones: func(model.Scene) zonal.Zones {
 			return zonal.Zones{UnnumberedWithoutZone: true, Match: known.match}

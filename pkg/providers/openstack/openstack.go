@@ -31,7 +31,7 @@ func Platform() provider.Offline {
 		Raw: func(p hivev1.MachinePoolPlatform) (hivev1.RawFields, bool) {
 			return cmp.Or(p.OpenStack, &hivev1.OpenStackPool{}).Raw, p.OpenStack != nil
 		},
-		Hive:      underHive,
+		Hive: underHive, Patch: readPatch,
 		InCluster: func(c hivev1.ClusterPlatform) bool { return c.OpenStack != nil },
 		Zones:     func(model.Scene) zonal.Zones { return zonal.Zones{StartWithoutZone: true} },
 		Faults:    faults,

@@ -19,6 +19,7 @@ func Platform() provider.Offline {
 		Can:       provider.Capabilities{ScalesFromZero: true},
 		Check:     check,
 		Hive:      underHive,
+		ReadPatch: readPatch,
 		LayOut:    Layout,
 	}
 }

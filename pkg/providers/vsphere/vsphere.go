@@ -64,6 +64,7 @@ func Layout(scene model.Scene) model.Layout {
 
 func (s *builder) generator() stated.Generator {
 	generator := stated.Generator{Name: "vsphere", MachineRole: model.RoleWorker, Scene: s.Scene, Platform: s}
+	generator.Patch = readPatch(s.Pool)
 	if s.WorkerPool != nil && s.WorkerPool.Spec.Platform.VSphere != nil {
 		workers := *s
 		workers.Pool = s.WorkerPool

@@ -1,0 +1,13 @@
+package azure
+
+import (
+	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
+	"poolkeeper.io/poolkeeper/pkg/provider/stated"
+)
+
+func readPatch(p *hivev1.MachinePool) stated.Patch {
+	return stated.ReadPatch[spec](p, stated.PatchRules{Reserved: []string{
+		"location", "zone", "vmSize", "image", "osDisk.diskSizeGB", pathDiskType, pathKey,
+		"vnet", "subnet", "networkResourceGroup", "acceleratedNetworking", "publicLoadBalancer",
+	}})
+}

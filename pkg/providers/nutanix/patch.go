@@ -1,0 +1,13 @@
+package nutanix
+
+import (
+	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
+	"poolkeeper.io/poolkeeper/pkg/provider/stated"
+)
+
+func readPatch(p *hivev1.MachinePool) stated.Patch {
+	return stated.ReadPatch[spec](p, stated.PatchRules{Reserved: []string{
+		"failureDomain", "cluster", "subnets", "vcpuSockets", "vcpusPerSocket", "memorySize", pathDisk,
+		"bootType", "project", "categories", "gpus", "dataDisks",
+	}})
+}

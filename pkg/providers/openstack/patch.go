@@ -1,0 +1,12 @@
+package openstack
+
+import (
+	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
+	"poolkeeper.io/poolkeeper/pkg/provider/stated"
+)
+
+func readPatch(p *hivev1.MachinePool) stated.Patch {
+	return stated.ReadPatch[spec](p, stated.PatchRules{Reserved: []string{
+		"availabilityZone", "networks", "primarySubnet", "flavor", volume, "securityGroups",
+	}})
+}
