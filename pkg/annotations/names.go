@@ -12,6 +12,7 @@ const (
 	ExtraSecurityGroup = "hive.openshift.io/extra-worker-security-group"
 
 	AllowNoWorkers = Prefix + "allow-no-workers"
+	AutoRepair     = Prefix + "auto-repair"
 	AvoidZones     = Prefix + "avoid-zones" // It can be on the ClusterDeployment too.
 	DeletionPolicy = Prefix + "deletion-policy"
 	FallbackTypes  = Prefix + "fallback-types"
@@ -53,6 +54,8 @@ const (
 	// FailureDomain names that of a set whose providerSpec does not tell. On Nutanix " on " and the Prism Element
 	// that it was found by follow, so that scaling does not need the spoke's Infrastructure.
 	FailureDomain = Prefix + "failure-domain"
+	// HealthCheck is "true" while the set's pool has a MachineHealthCheck, or is about to. Only then are those read.
+	HealthCheck = Prefix + "health-check"
 	// Surge counts the replicas that a rollout has added.
 	Surge = Prefix + "surge"
 	// ScaleDownWas holds the set's own ScaleDown, or "none", while a rollout has replaced that.
@@ -95,6 +98,8 @@ const (
 	InstanceState    = "machine.openshift.io/instance-state"
 	// Machine is on a Node, and names the Machine that it is or was linked to.
 	Machine = "machine.openshift.io/machine"
+	// Paused stops a MachineHealthCheck.
+	Paused = "cluster.x-k8s.io/paused"
 	// MachineAutoscaler is on a set that an autoscaler is in charge of.
 	MachineAutoscaler = "autoscaling.openshift.io/machineautoscaler"
 	// ScaleDown is how long the autoscaler lets one of a set's Nodes be unneeded, from OpenShift 4.18.

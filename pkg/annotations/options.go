@@ -25,6 +25,7 @@ type Options struct {
 	Orphan         bool
 	SyncMachines   bool
 	AllowNoWorkers bool
+	AutoRepair     bool
 	AvoidZones     []string
 	FallbackTypes  []string
 	// MaxSurge is nil and Grace zero when they are not set.
@@ -67,8 +68,8 @@ func ReadClusterOptions(annotations map[string]string) (options Options) {
 func (o *Options) ofPool() map[string]reader {
 	return map[string]reader{
 		AllowNoWorkers: boolean(&o.AllowNoWorkers), SyncMachines: boolean(&o.SyncMachines),
-		AvoidZones: o.readAvoidZones,
-		SpecPatch:  func(string) string { return "" }, // Only the pool's platform can judge it.
+		AvoidZones: o.readAvoidZones, AutoRepair: boolean(&o.AutoRepair),
+		SpecPatch: func(string) string { return "" }, // Only the pool's platform can judge it.
 		DeletionPolicy: func(value string) string {
 			o.Orphan = value == "Orphan"
 			return unless(o.Orphan || value == "Delete", "Delete or Orphan")

@@ -41,6 +41,8 @@ func SyncFailure(kind Kind) problem.Reason {
 	switch kind {
 	case KindAutoscaler:
 		return problem.AutoscalerSyncFailed
+	case KindHealthCheck:
+		return problem.HealthCheckSyncFailed
 	case KindClusterAutoscaler:
 		return problem.ClusterAutoscalerSyncFailed
 	default:

@@ -12,6 +12,8 @@ type Snapshot struct {
 	Machines    map[string]*Machine
 	Nodes       map[string]*Node
 	Autoscalers map[string]*Autoscaler
+	// HealthChecks may be empty unless the pool has annotations.AutoRepair, or one of its sets annotations.HealthCheck.
+	HealthChecks map[string]*HealthCheck
 
 	// LacksClusterAutoscaler is true only when the ClusterAutoscaler is known to be absent.
 	LacksClusterAutoscaler bool
@@ -116,6 +118,7 @@ func (s Snapshot) After(changes []Change) Snapshot {
 	s.Machines = changed(s.Machines, changes)
 	s.Nodes = changed(s.Nodes, changes)
 	s.Autoscalers = changed(s.Autoscalers, changes)
+	s.HealthChecks = changed(s.HealthChecks, changes)
 	if slices.ContainsFunc(changes, func(c Change) bool { return c.Object().Kind() == KindClusterAutoscaler }) {
 		s.LacksClusterAutoscaler = false
 	}

@@ -56,6 +56,7 @@ func Make(scene model.Scene, given model.Layout) Plan {
 		return p.changes(p.budget(zones, left, writes))
 	})
 
+	planned = p.withHealthCheck(planned)
 	planned.Problems = order.Distinct(slices.Concat(found.Problems, planned.Problems))
 	planned.Warnings = slices.Concat(found.Warnings, p.gateTaintWarnings(), planned.Warnings)
 	planned.Pending = p.layout.certainty == awaited || awaitsSpoke ||

@@ -57,6 +57,10 @@ func (p planner) doubtsOfRemoval() []*problem.Problem {
 			doubts = append(doubts, cannotDecode(object))
 		}
 	}
+	if fault := p.unreadableHealthChecks(); fault != nil &&
+		slices.ContainsFunc(p.Owned(), (*model.MachineSet).HasHealthCheck) {
+		doubts = append(doubts, fault)
+	}
 	return doubts
 }
 
@@ -71,7 +75,7 @@ func (p planner) remove() Plan {
 	managed := p.managedSets()
 	// Once the original has gone, its clone could pass for it. So that one is let go first.
 	deletionStage := model.StageSets
-	if len(managed) < len(p.Owned()) {
+	if len(managed) < len(p.Owned()) || p.ownHealthCheck() != nil {
 		deletionStage = model.StageRetire
 	}
 	for _, set := range p.Owned() {
@@ -116,6 +120,9 @@ func (p planner) remove() Plan {
 			change.Verb, change.After = model.Orphan, &free
 		}
 		changes = append(changes, change)
+	}
+	if check := p.ownHealthCheck(); check != nil { // Before the sets, which are all that remembers it.
+		changes = append(changes, model.Deleting(check, model.StagePrepare, check.Name, why))
 	}
 	// Those of a set that goes are deleted, and the others return to theirs.
 	after := p.Scene

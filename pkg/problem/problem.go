@@ -61,6 +61,7 @@ const (
 	MachineSetSyncFailed        Reason = "MachineSetSyncFailed"
 	AutoscalerSyncFailed        Reason = "MachineAutoscalerSyncFailed"
 	ClusterAutoscalerSyncFailed Reason = "ClusterAutoscalerSyncFailed"
+	HealthCheckSyncFailed       Reason = "MachineHealthCheckSyncFailed"
 	// LastWorkers is only a warning where the guard is off or lifted.
 	LastWorkers Reason = "LastWorkers"
 )

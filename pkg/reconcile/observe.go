@@ -97,6 +97,7 @@ func (r *Runner) observe(
 	view := r.Spokes.Observe(spoke.Member{
 		Pool: key, Name: pool.Spec.Name, Cluster: cluster.Name,
 		Autoscales: pool.Spec.Autoscaling != nil, ReadsRules: rollsOut, Urgent: r.Urgent(key),
+		Repairs: pool.Annotations[annotations.AutoRepair] != "",
 	}, target)
 	if view.Connecting || view.Problem != nil {
 		return seen, &ending{obstacle: view.Problem, urgency: outage, again: seen.again}

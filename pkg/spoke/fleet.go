@@ -27,6 +27,8 @@ type Member struct {
 	Autoscales bool
 	// ReadsRules asks for the spoke's NodeReadinessRules.
 	ReadsRules bool
+	// Repairs asks for its MachineHealthChecks.
+	Repairs bool
 	// Urgent lets the spoke connect ahead of those that wait.
 	Urgent bool
 }

@@ -200,6 +200,7 @@ func (s *session) probeUntilFault() error {
 
 // snapshot starts to watch ClusterAutoscalers and rules only when a pool first needs them, which most spokes never do.
 // It is not ok for a pool that autoscales while the spoke may still list its MachineAutoscalers.
+// The same goes for auto-repair and MachineHealthChecks.
 func (s *session) snapshot(member Member) (_ model.Snapshot, ok bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -216,5 +217,10 @@ func (s *session) snapshot(member Member) (_ model.Snapshot, ok bool) {
 	}
 	snapshot := s.mirror.Snapshot()
 	snapshot.AwaitsClusterAPISets = s.stopWatch[model.KindClusterAPISet] != nil && !ofClusterAPI.IsAnswered()
-	return snapshot, !member.Autoscales || s.mirror[model.KindAutoscaler].IsAnswered()
+	repairs := member.Repairs || slices.ContainsFunc(snapshot.SetsOf(member.Name), (*model.MachineSet).HasHealthCheck)
+	if repairs {
+		s.ensureWatch(model.KindHealthCheck)
+	}
+	return snapshot, (!member.Autoscales || s.mirror[model.KindAutoscaler].IsAnswered()) &&
+		(!repairs || s.mirror[model.KindHealthCheck].IsAnswered())
 }

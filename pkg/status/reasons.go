@@ -37,6 +37,7 @@ func byCondition(problems []*problem.Problem) map[string][]*problem.Problem {
 			problem.LastWorkers, problem.SubnetMismatch, problem.NameConflict, problem.DuplicateMachineSets,
 			problem.ManagedElsewhere, problem.PinnedImageReplaced,
 			problem.MachineSetSyncFailed, problem.AutoscalerSyncFailed, problem.ClusterAutoscalerSyncFailed,
+			problem.HealthCheckSyncFailed,
 		},
 	} {
 		for _, reason := range reasons {

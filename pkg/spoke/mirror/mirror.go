@@ -18,7 +18,10 @@ func RequiredKinds() []model.Kind {
 
 // OptionalKinds can fail in any way. They are then unreadable, which costs only the pools that need them.
 func OptionalKinds() []model.Kind {
-	return []model.Kind{model.KindAutoscaler, model.KindClusterAutoscaler, model.KindRule, model.KindClusterAPISet}
+	return []model.Kind{
+		model.KindAutoscaler, model.KindClusterAutoscaler, model.KindRule,
+		model.KindClusterAPISet, model.KindHealthCheck,
+	}
 }
 
 // IsOptional tells whether a kind is among OptionalKinds.
@@ -210,6 +213,7 @@ func (m Mirror) Snapshot() model.Snapshot {
 	s.Machines = objectsOf[*model.Machine](m[model.KindMachine], &s)
 	s.Nodes = objectsOf[*model.Node](m[model.KindNode], &s)
 	s.Autoscalers = objectsOf[*model.Autoscaler](m[model.KindAutoscaler], &s)
+	s.HealthChecks = objectsOf[*model.HealthCheck](m[model.KindHealthCheck], &s)
 	s.Rules = objectsOf[*model.Rule](m[model.KindRule], &s)
 	maps.DeleteFunc(s.Rules, func(_ string, rule *model.Rule) bool { return rule.Deleting || rule.Spec.DryRun })
 	s.ClusterAPISets = m.ClusterAPISets()

@@ -30,6 +30,8 @@ func (m Mirror) Concerns(e Event, p Pool) bool {
 		case *model.Autoscaler:
 			concerned = o.Pool() == p.Name || m.poolOf(o.Target) == p.Name ||
 				strings.HasPrefix(o.Target, prefix) || strings.HasPrefix(o.Name, prefix)
+		case *model.HealthCheck:
+			concerned = o.Pool() == p.Name || strings.HasPrefix(o.Name, prefix)
 		case *model.ClusterAutoscaler:
 			concerned = p.Autoscales
 		case *model.Rule:

@@ -27,6 +27,8 @@ func PathOf(kind model.Kind) string {
 		return "/apis/machine.openshift.io" + inNamespace + "/machinesets"
 	case model.KindMachine:
 		return "/apis/machine.openshift.io" + inNamespace + "/machines"
+	case model.KindHealthCheck:
+		return "/apis/machine.openshift.io" + inNamespace + "/machinehealthchecks"
 	case model.KindAutoscaler:
 		return "/apis/autoscaling.openshift.io" + inNamespace + "/machineautoscalers"
 	case model.KindClusterAutoscaler:
@@ -64,6 +66,8 @@ func newAPIObject(kind model.Kind) APIObject {
 		return &machinev1.MachineSet{}
 	case model.KindMachine:
 		return &machinev1.Machine{}
+	case model.KindHealthCheck:
+		return &machinev1.MachineHealthCheck{}
 	case model.KindAutoscaler:
 		return &autoscalingv1beta1.MachineAutoscaler{}
 	case model.KindClusterAutoscaler:

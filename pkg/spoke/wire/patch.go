@@ -109,6 +109,9 @@ func expand(object model.Object) runtime.Object {
 	case *model.Node:
 		objectMeta.Labels = o.NodeLabels
 		return &corev1.Node{ObjectMeta: objectMeta, Spec: corev1.NodeSpec{Taints: o.Taints}}
+	case *model.HealthCheck:
+		objectMeta.Labels, objectMeta.Annotations = o.Labels, o.Annotations
+		return &machinev1.MachineHealthCheck{TypeMeta: typeMeta, ObjectMeta: objectMeta, Spec: o.Spec}
 	case *model.Autoscaler:
 		objectMeta.Labels, typeMeta.APIVersion = o.Labels, autoscalingv1beta1.SchemeGroupVersion.String()
 		return &autoscalingv1beta1.MachineAutoscaler{

@@ -40,6 +40,8 @@ func Trim(object APIObject) model.Object {
 			Meta: metaOf(o), Labels: o.Labels, Target: phrase.Clip(o.Spec.ScaleTargetRef.Name, maxNameBytes),
 			Min: o.Spec.MinReplicas, Max: o.Spec.MaxReplicas,
 		}
+	case *machinev1.MachineHealthCheck:
+		return &model.HealthCheck{Meta: metaOf(o), Labels: o.Labels, Annotations: o.Annotations, Spec: o.Spec}
 	case *clusterAutoscaler:
 		return &model.ClusterAutoscaler{Meta: metaOf(o)}
 	case *readinessRule:
