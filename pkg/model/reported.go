@@ -15,6 +15,8 @@ import (
 type Reported struct {
 	// Generation is that of the pool which the status is about, or 0 if the status does not say.
 	Generation int64
+	// GenerationSeen is when the status was first about that one.
+	GenerationSeen time.Time
 	// Each of these is empty until its condition has been written.
 	Ready, Synced, Reachable    corev1.ConditionStatus
 	ReadyReason, ProgressReason string
@@ -38,7 +40,8 @@ func ReportedIn(status hivev1.MachinePoolStatus) Reported {
 	generation, _ := strconv.ParseInt(find(ObservedGeneration).Message, 10, 64)
 	ready, progress := find(Ready), find(Progressing)
 	return Reported{
-		Generation: generation, Ready: ready.Status, ReadyReason: ready.Reason,
+		GenerationSeen: find(ObservedGeneration).LastProbeTime.Time,
+		Generation:     generation, Ready: ready.Status, ReadyReason: ready.Reason,
 		Synced: find(Synced).Status, Reachable: find(ClusterReachable).Status, ProgressReason: progress.Reason,
 		ProgressBegan: progress.LastTransitionTime.Time, ProgressChanged: progress.LastProbeTime.Time,
 		ReachableSince: find(ClusterReachable).LastTransitionTime.Time,

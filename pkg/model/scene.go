@@ -24,6 +24,10 @@ type Scene struct {
 	OtherOwners []string
 	// WorkerPool is the cluster's pool "worker", if there is one and this pool has yet to get a set.
 	WorkerPool *hivev1.MachinePool
+	// Siblings are the cluster's other pools, and Edited is when this one's spec last changed or its deletion began.
+	// A command has neither, and shows where a shrink ends.
+	Siblings []*hivev1.MachinePool
+	Edited   time.Time
 	// Launching names the sets that must not shrink just yet, because Machines of theirs may only be late in showing.
 	Launching []string
 

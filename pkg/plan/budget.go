@@ -29,6 +29,9 @@ type budgeted struct {
 	// ready counts the pool's ready Machines that are sure to stay.
 	need, ready int32
 	topsUp      bool
+	// shrinks is true if the pool is larger than its size. It may be keeping Machines for what other pools lack.
+	shrinks bool
+	lack    shortfall
 	// drift is nil when providerSpecs cannot be compared.
 	drift  *Drift
 	writes model.Writes
@@ -42,6 +45,11 @@ func (p planner) budget(zones []shapedZone, left []leftover, writes model.Writes
 	b.zones, roll = p.observeRollout(zones, &b.writes)
 	members := p.members(b)
 	t := p.targets(zones, left, members)
+	b.need = t.need
+	if b.shrinks = t.earlier > t.need; b.shrinks {
+		b.lack = p.shortfall()
+		t.need += min(b.lack.machines, t.earlier-t.need)
+	}
 	budget := capacity.New(p.Spoke, members, t.need, t.earlier)
 
 	for i, z := range b.zones {
@@ -61,7 +69,7 @@ func (p planner) budget(zones []shapedZone, left []leftover, writes model.Writes
 		if z.set != nil && !z.held() {
 			z.Replicas = max(z.Replicas, budget.Replicas(z.set.Name))
 		}
-		if p.sparesWorkers && z.bounds != nil && z.Surplus() > 0 {
+		if (p.sparesWorkers || b.lack.machines > 0) && z.bounds != nil && z.Surplus() > 0 {
 			b.zones[i].bounds = p.unlowered(z.sizedZone, Bounds{})
 		}
 	}
@@ -80,7 +88,7 @@ func (p planner) budget(zones []shapedZone, left []leftover, writes model.Writes
 	if p.isMoving(b, t) {
 		b.record = annotations.RebalanceRecord{Total: t.need, Shares: t.shares}
 	}
-	b.need, b.ready, b.topsUp = t.need, t.need+budget.Spare(), t.topsUp
+	b.ready, b.topsUp = t.need+budget.Spare(), t.topsUp
 	return b
 }
 
@@ -165,6 +173,9 @@ func (p planner) rebalancing(b budgeted) string {
 		}
 	}
 
+	if len(giving) > 0 && b.lack.machines > 0 {
+		return "Waiting to shrink " + phrase.List(giving) + ". " + p.awaitsSiblings(b.lack)
+	}
 	var sentences []string
 	if len(giving) > 0 {
 		sentences = append(sentences, fmt.Sprintf("Waiting to shrink %s, because the pool needs %s and has %d.",

@@ -7,6 +7,7 @@ import (
 	"poolkeeper.io/poolkeeper/pkg/annotations"
 	"poolkeeper.io/poolkeeper/pkg/model"
 	"poolkeeper.io/poolkeeper/pkg/rollout"
+	"poolkeeper.io/poolkeeper/pkg/util/order"
 )
 
 // changes turns the decisions of the earlier steps into writes.
@@ -43,6 +44,12 @@ func (p planner) changes(b budgeted) Plan {
 		}
 	}
 	planned.Changes = inOrder(b.writes.AddTo(append(changes, p.keepAutoscalers(b.zones, found)...)))
+	if b.shrinks {
+		planned.NotBefore = p.notBefore(planned.Changes)
+	}
+	if b.lack.machines > 0 {
+		planned.Again = order.Earliest(planned.Again, b.lack.again)
+	}
 	planned.Problems, planned.Warnings = found.Problems, found.Warnings
 	return planned
 }

@@ -75,6 +75,8 @@ type Plan struct {
 	Machines    Machines
 	// Zones is the layout's.
 	Zones string
+	// NotBefore, unless it is zero, is until when the whole plan waits, because it begins a shrink.
+	NotBefore time.Time
 	// Again is when the plan may change with no event at all, or zero.
 	Again time.Time
 }

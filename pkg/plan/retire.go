@@ -42,12 +42,12 @@ func Removal(scene model.Scene) Plan {
 	if doubts := p.doubtsOfRemoval(); len(doubts) > 0 {
 		return Refuse(scene, doubts)
 	}
-	return p.protectLastWorkers(func(p planner) Plan {
+	return p.yieldRemoval(p.protectLastWorkers(func(p planner) Plan {
 		if p.sparesWorkers {
 			return Refuse(scene, nil)
 		}
 		return p.remove()
-	})
+	}))
 }
 
 func (p planner) doubtsOfRemoval() []*problem.Problem {

@@ -62,6 +62,8 @@ const (
 	AutoscalerSyncFailed        Reason = "MachineAutoscalerSyncFailed"
 	ClusterAutoscalerSyncFailed Reason = "ClusterAutoscalerSyncFailed"
 	HealthCheckSyncFailed       Reason = "MachineHealthCheckSyncFailed"
+	// Rebalancing is a problem only for a deletion, which waits for other pools' Machines.
+	Rebalancing Reason = "Rebalancing"
 	// LastWorkers is only a warning where the guard is off or lifted.
 	LastWorkers Reason = "LastWorkers"
 )

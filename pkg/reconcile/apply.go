@@ -32,8 +32,8 @@ type applied struct {
 // apply makes the plan's writes, unless it has to wait for the cloud or for another pool's shrink.
 func (r *Runner) apply(ctx context.Context, m *Memory, seen observation, planned decision) applied {
 	scene := seen.scene
-	if planned.awaitsCloud {
-		return applied{Outcome: apply.Outcome{CutShort: true}}
+	if planned.awaitsCloud || !planned.NotBefore.IsZero() {
+		return applied{Outcome: apply.Outcome{CutShort: true, Again: planned.NotBefore}}
 	}
 	if r.ProtectLastWorkers && slices.ContainsFunc(planned.Changes, model.Change.MayTakeWorkers) {
 		if !r.shrinks.tryLock(scene.InfraID(), seen.shrinks) {

@@ -27,6 +27,9 @@ type Memory struct {
 	terminating bool
 	// replaces is true if the pool had a surge in the last pass, if only the policy's.
 	replaces bool
+	// editedAt is when the pool was first seen with this generation.
+	generation int64
+	editedAt   time.Time
 	// launchingSince is since when each of those sets lacks Machines.
 	launchingSince map[setSize]time.Time
 	// pendingSince is since when the layout lacks an answer, and overtakenSince since when each plan has been dropped.

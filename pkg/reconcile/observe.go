@@ -118,12 +118,19 @@ type setSize struct {
 	replicas int32
 }
 
-// Recall adds to a scene the two things that only the controller knows, and returns until when that holds.
-// One is an ownership record that the status still lacks. The other is scene.Launching: under the policy Oldest,
+// Recall adds to a scene what only the controller knows, and returns until when that holds: the time of the pool's
+// edit, an ownership record that the status still lacks, and scene.Launching. Under the policy Oldest,
 // a running Machine goes in place of one that the watch has yet to show; and once the replicas are lowered,
 // nothing tells any more that one is missing.
 func (m *Memory) Recall(scene model.Scene) (_ model.Scene, until time.Time) {
 	scene.Pool = m.withUnsaved(scene.Pool)
+	if m.generation != scene.Pool.Generation {
+		m.generation, m.editedAt = scene.Pool.Generation, scene.Now
+		if last := model.ReportedIn(scene.Pool.Status); last.Generation == m.generation { // After a restart.
+			m.editedAt = order.Earliest(scene.Now, last.GenerationSeen)
+		}
+	}
+	scene.Edited = m.editedAt
 	before := m.launchingSince
 	m.launchingSince = map[setSize]time.Time{}
 	for _, set := range scene.Spoke.Sets {

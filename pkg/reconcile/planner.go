@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
+	"k8s.io/apimachinery/pkg/types"
 
 	"poolkeeper.io/poolkeeper/pkg/annotations"
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
@@ -25,6 +26,8 @@ type Planner struct {
 	Clouds  providers.Clouds
 	// Reader finds the other pools that a plan depends on. It may be a cache, except for Preview.
 	Reader hub.Source
+	// PoolsOf lists a cluster's pools from memory. It is nil for a command.
+	PoolsOf func(ctx context.Context, cluster types.NamespacedName) []*hivev1.MachinePool
 
 	RegistrationGrace time.Duration
 	// ProtectLastWorkers holds any change that would take a cluster's last worker.

@@ -27,6 +27,10 @@ func (p Planner) scene(
 		Now: time.Now(), RegistrationGrace: p.RegistrationGrace, ProtectLastWorkers: p.ProtectLastWorkers,
 		Turn: storedTurn(pool),
 	}
+	if p.PoolsOf != nil {
+		scene.Siblings = slices.DeleteFunc(p.PoolsOf(ctx, pool.ClusterKey()),
+			func(other *hivev1.MachinePool) bool { return other.Name == pool.Name })
+	}
 	var err error
 	if scene.OtherOwners, err = hub.OtherOwners(ctx, p.Reader, scene); err != nil {
 		return scene, hub.ReadProblem(err)

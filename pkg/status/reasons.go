@@ -37,7 +37,7 @@ func byCondition(problems []*problem.Problem) map[string][]*problem.Problem {
 			problem.LastWorkers, problem.SubnetMismatch, problem.NameConflict, problem.DuplicateMachineSets,
 			problem.ManagedElsewhere, problem.PinnedImageReplaced,
 			problem.MachineSetSyncFailed, problem.AutoscalerSyncFailed, problem.ClusterAutoscalerSyncFailed,
-			problem.HealthCheckSyncFailed,
+			problem.HealthCheckSyncFailed, problem.Rebalancing,
 		},
 	} {
 		for _, reason := range reasons {

@@ -169,7 +169,7 @@ func (p *machinePool) checkWaiting() {
 	case "Rebalancing":
 		p.h.count("Rebalancing")
 		if replicas := p.live.Spec.Replicas; replicas != nil &&
-			int64(p.secured(p.spoke.objects)) > *replicas+int64(p.surge(p.spoke.objects)) &&
+			int64(p.secured(p.spoke.objects)) > *replicas+int64(p.surge(p.spoke.objects))+p.othersLack() &&
 			// They cannot be marked to go.
 			len(list(p.spoke.objects, func(m *model.Machine) bool { return m.ClusterAPI })) == 0 {
 			p.h.failf("%s waits, although it has ready Machines to spare", p.poolName)

@@ -59,7 +59,7 @@ func (h *history) restart() {
 	clouds := h.clouds()
 	c.runner = &reconcile.Runner{
 		Planner: reconcile.Planner{
-			Secrets: anySecret, Reader: hubReader{h: h}, Clouds: clouds,
+			Secrets: anySecret, Reader: hubReader{h: h}, Clouds: clouds, PoolsOf: h.cachedPools,
 			RegistrationGrace: grace, ProtectLastWorkers: true,
 		},
 		Hub: h, Live: hubReader{h: h, live: true}, Spokes: h, Wake: c.wake, UnreachableGrace: unreachableGrace,

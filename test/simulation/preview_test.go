@@ -69,7 +69,7 @@ func (c *controller) preview(p *machinePool, version *hivev1.MachinePool, memory
 			}
 			shown, _ := command.Resolve(c.ctx, scene, &memory.Lookups).Plan(scene)
 			p.attempts.idle = previewInput{}
-			if len(shown.Changes) == 0 && !remembers &&
+			if len(shown.Changes) == 0 && !remembers && shown.Rebalancing == "" &&
 				!shown.Pending && !shown.AwaitsPreflight && scene.WorkerPool == nil {
 				p.attempts.idle, p.attempts.idleUntil = input, order.Earliest(shown.Again, scene.Now.Add(time.Hour))
 			}
@@ -107,6 +107,8 @@ func (c *controller) guardPreview(p *machinePool) (judge func(err error)) {
 			c.h.count("plan cut short by a failed write")
 		case len(sent) == 0 && (staleHub || err != nil):
 			c.h.count("plan dropped for the hub")
+		case len(sent) == 0 && !shown.NotBefore.IsZero():
+			c.h.count("shrink put off for the rest of its commit")
 		case len(sent) == 0 && (shown.Pending || shown.AwaitsPreflight):
 			c.h.count("plan put off for the cloud")
 		default:

@@ -285,6 +285,8 @@ func (p *machinePool) checkScalingNeedsNoCloud() {
 		next.Spec.Replicas, next.Annotations[allowNoWorkers] = &replicas, strconv.FormatBool(replicas == 0)
 	})
 	p.h.controller.runDue()
+	time.Sleep(2 * time.Second) // A shrink waits that long for the rest of its commit.
+	p.h.controller.runDue()
 	var size int64
 	for _, set := range p.spoke.setsOf(p.poolName) {
 		size += int64(set.Replicas)

@@ -110,7 +110,7 @@ func setup(
 	fleet.MaxMemory = options.MaxSpokeMemory
 	r.runner = &reconcile.Runner{
 		Planner: reconcile.Planner{
-			Secrets: r.secrets.read, Reader: hub.Reader{Client: r.cache},
+			Secrets: r.secrets.read, Reader: hub.Reader{Client: r.cache}, PoolsOf: r.poolsOfCluster,
 			Clouds:            reconcile.NewClouds(r.secrets.read, r.credentials, metrics),
 			RegistrationGrace: options.RegistrationGrace, ProtectLastWorkers: options.ProtectLastWorkers,
 		},

@@ -111,6 +111,16 @@ func (r *reconciler) poolsOf(ctx context.Context, clusters ...hub.Cluster) []ctr
 	return requests
 }
 
+// poolsOfCluster shares the pools' contents with the cache.
+func (r *reconciler) poolsOfCluster(ctx context.Context, cluster types.NamespacedName) (pools []*hivev1.MachinePool) {
+	var list hub.PoolList
+	r.listIndexed(ctx, &list, poolsByCluster, cluster.String())
+	for i := range list.Items {
+		pools = append(pools, &list.Items[i].MachinePool)
+	}
+	return pools
+}
+
 // twinsOf returns the other ClusterDeployments of a cluster's spoke. The cluster may be nil.
 func (r *reconciler) twinsOf(ctx context.Context, cluster *hivev1.ClusterDeployment) []hub.Cluster {
 	if infraIDOf(cluster) == "" {
