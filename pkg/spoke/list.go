@@ -55,7 +55,8 @@ func (c *client) list(ctx context.Context, path string, into *listing) (version 
 	}
 }
 
-// meansNone tells whether a failed list shows that there are no such objects. Few clusters have these CRDs.
+// meansNone tells whether a failed list shows that there are no such objects. Not every cluster has these CRDs.
 func meansNone(kind model.Kind, err error) bool {
-	return (kind == model.KindRule || kind == model.KindClusterAPISet) && statusCode(err) == http.StatusNotFound
+	return (kind == model.KindRule || kind == model.KindClusterAPISet || kind == model.KindHealthCheck) &&
+		statusCode(err) == http.StatusNotFound
 }
