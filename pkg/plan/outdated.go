@@ -84,6 +84,7 @@ func (p planner) drift(zones []budgetedZone, report rollout.Report) *Drift {
 			drift.Differences = append(drift.Differences, z.difference)
 		}
 		drift.Unlocated = append(drift.Unlocated, p.unlocated(z.shapedZone)...)
+		drift.Unsynced = append(drift.Unsynced, p.unsynced(z.shapedZone)...)
 	}
 	return drift
 }

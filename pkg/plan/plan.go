@@ -94,6 +94,8 @@ type Drift struct {
 	Differences []string
 	// Unlocated names the Machines that may be in another subnet than their set, since theirs cannot be told.
 	Unlocated []string
+	// Unsynced names the Machines that lack one of the pool's labels or taints.
+	Unsynced []string
 	// Report is about the Machines that depart from the pool although their set does not.
 	rollout.Report
 }

@@ -94,6 +94,10 @@ func (b *builder) setUpToDate(planned plan.Plan, turn model.Turn) {
 		b.set(model.UpToDate, corev1.ConditionFalse, "MachinesOutdated",
 			"The pool has "+phrase.Count(drift.Outdated, "outdated Machine")+
 				". "+cmp.Or(drift.Stalled, "They are being replaced."))
+	case len(drift.Unsynced) > 0:
+		b.set(model.UpToDate, corev1.ConditionFalse, "LabelsNotSynced",
+			"The pool's labels or taints have not reached "+phrase.Count(len(drift.Unsynced), "running Machine")+
+				", such as "+drift.Unsynced[0]+". Annotate the pool "+annotations.SyncMachines+"=true to update them.")
 	case len(drift.Unlocated) > 0:
 		b.set(model.UpToDate, corev1.ConditionUnknown, "MachineSubnetUnknown",
 			"It cannot be told whether "+phrase.List(drift.Unlocated)+

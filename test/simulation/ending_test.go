@@ -143,7 +143,7 @@ func (p *machinePool) checkSettled() {
 	case slices.ContainsFunc(p.spoke.setsOf(p.poolName),
 		func(s *model.MachineSet) bool { return s.Annotations[scaleDownNote] != "" }):
 		p.h.failf("%s still holds off the autoscaler", p.poolName)
-	case rolls && p.condition("UpToDate").Status != "True":
+	case rolls && !p.saysNothingIsOutdated():
 		p.h.failf("the rollout of %s does not finish", p.poolName)
 	case rolls && p.shapeOf(p.live).size != firstSize && p.live.Spec.Autoscaling != nil:
 		p.h.count("autoscaled rollout finished")

@@ -177,7 +177,7 @@ func (p *machinePool) checkUpToDate() {
 		len(outdated) > 0 {
 		p.h.failf("UpToDate of %s is %s, despite %s", p.poolName, says, strings.Join(outdated, ", "))
 	}
-	if says != "True" && len(p.outdated(p.spoke.setsOf(p.poolName), true)) == 0 {
+	if !p.saysNothingIsOutdated() && len(p.outdated(p.spoke.setsOf(p.poolName), true)) == 0 {
 		p.h.failf("UpToDate of %s is %s, but nothing is outdated", p.poolName, says)
 	}
 }

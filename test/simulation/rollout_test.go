@@ -183,7 +183,7 @@ func (p *machinePool) checkARolloutNeedsNoHelp() {
 		p.edit(func(next *hivev1.MachinePool, _ *shape) { next.Annotations[allowNoWorkers] = "true" })
 		p.h.runUntilQuiet(briefWait)
 	}
-	if p.condition("UpToDate").Status != "True" {
+	if !p.saysNothingIsOutdated() {
 		p.h.runUntilQuiet(pastBackOff)
 	}
 	p.checkSettled()
