@@ -176,6 +176,9 @@ func (r *reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 	cluster, mine, err := r.clusterOf(ctx, pool)
 	if err != nil || !mine {
 		r.forget(key)
+		if err == nil {
+			err = r.handBack(ctx, pool, cluster)
+		}
 		return ctrl.Result{}, err
 	}
 

@@ -135,6 +135,12 @@ func TestAlongsideHiveGivesClustersBackWhenHiveReturns(t *testing.T) {
 		assert.Contains(t, r.Log(), "Managing only the clusters that are taken over")
 	})
 	h.take(rest)
+	lab.Eventually(t, func(t *assert.CollectT) {
+		var stored hivev1.MachinePool
+		require.NoError(t, w.Hub.Client.Get(w.ctx, client.ObjectKeyFromObject(rest.pool), &stored))
+		assert.Empty(t, hivev1.FindCondition(stored.Status.Conditions, "Ready").Type, "Hive would keep it for ever")
+		assert.NotEmpty(t, hivev1.FindCondition(stored.Status.Conditions, "Synced").Type, "that is Hive's own")
+	})
 	require.NoError(t, w.Hub.Client.Delete(w.ctx, rest.pool))
 	canary.scale(3)
 	canary.await(3)
