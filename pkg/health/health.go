@@ -96,6 +96,8 @@ type judge struct {
 	// overdue holds a phrase for each Machine that is in trouble for too long, by reason.
 	overdue map[string][]string
 	expires time.Time
+	// launchHint is the remedy for a Machine that the cloud has no room for, if there is one.
+	launchHint string
 }
 
 // Judge returns the verdict, and the Memory to pass in next time.
@@ -157,18 +159,24 @@ func (j *judge) readiness() hivev1.Condition {
 	if j.Wanted == 0 {
 		return condition(model.Ready, corev1.ConditionTrue, ScaledToZero, "The pool wants no machines.")
 	}
+	const deleteMachine = "`oc -n " + model.Namespace + " delete machines.machine.openshift.io NAME` on the cluster."
 	for _, each := range []struct{ reason, lead, remedy string }{
-		{MachineFailed, "Failed", "Remove the cause and delete each failed Machine; its set does not replace it."},
+		{MachineFailed, "Failed",
+			"Remove the cause and delete each failed Machine, which its set does not replace: " + deleteMachine},
 		{MachineStuck, "Still without a Node after " + j.Grace.String(),
-			"Check the instance's console output, its route to the API server, and pending CSRs."},
-		{NodeNotReady, "Without a ready Node", "Repair the Node, or delete its Machine to have it replaced."},
-		{NodeGated, "Held by a readiness gate", "Check the Node conditions that the NodeReadinessRule asks for."},
+			"Look for pending CSRs with `oc get csr` on the cluster, " +
+				"and check the instance's console output and its route to the API server."},
+		{NodeNotReady, "Without a ready Node",
+			"Repair the Node, or have its Machine replaced: " + deleteMachine},
+		{NodeGated, "Held by a readiness gate", "Compare the Node's conditions with those that " +
+			"the NodeReadinessRule asks for: `oc describe node NAME` on the cluster."},
 	} {
 		if machines := j.overdue[each.reason]; len(machines) > 0 {
-			return condition(model.Ready, corev1.ConditionFalse, each.reason, name(each.lead, machines), each.remedy)
+			return condition(model.Ready, corev1.ConditionFalse, each.reason, name(each.lead, machines),
+				each.remedy, j.launchHint)
 		}
 	}
-	waiting := name("Not ready yet", j.waiting)
+	waiting := strings.TrimSpace(name("Not ready yet", j.waiting) + " " + j.launchHint)
 	switch m := j.memory; {
 	case j.short() && j.due(order.Latest(m.shortSince, m.lastJoin).Add(j.Grace)):
 		return condition(model.Ready, corev1.ConditionFalse, NoProgress, j.count(),

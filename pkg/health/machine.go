@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"poolkeeper.io/poolkeeper/pkg/annotations"
 	"poolkeeper.io/poolkeeper/pkg/model"
 	"poolkeeper.io/poolkeeper/pkg/util/order"
 	"poolkeeper.io/poolkeeper/pkg/util/phrase"
@@ -72,6 +73,10 @@ func (j *judge) examine(machine *model.Machine, before Memory) {
 		t.since = order.Earliest(t.since, j.Now.Add(-toleration))
 	}
 	j.memory.troubles[machine.Name] = t
+	if machine.Node == "" && machine.LaunchFault.IsOfType() {
+		j.launchHint = "The cloud cannot supply this type there: annotate the pool " + annotations.FallbackTypes +
+			"=TYPE,TYPE to try others, or " + annotations.AvoidZones + "=ZONE to use its other zones."
+	}
 
 	var deadline time.Time
 	switch endOfGrace := machine.Created.Add(j.Grace); {

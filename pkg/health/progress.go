@@ -16,7 +16,8 @@ func (j *judge) progress() hivev1.Condition {
 	switch blocked, rollout := j.blockedDrains(), j.Rollout; {
 	case len(blocked) > 0:
 		return is(corev1.ConditionTrue, DrainBlocked, name("Still being deleted after "+j.Grace.String(), blocked),
-			"Look for a PodDisruptionBudget that allows no eviction, or ask the hook's owner to remove it.")
+			"Look for a PodDisruptionBudget that allows no eviction, with `oc get pdb -A` on the cluster. "+
+				"Or ask the hook's owner to remove it.")
 	case j.Rebalancing != "":
 		return is(corev1.ConditionTrue, Rebalancing, j.Rebalancing)
 	case j.short() && rollout.Stall != RolloutHalted:

@@ -16,7 +16,7 @@ const StatefulSetName = "hive-machinepool"
 
 // StopInstruction says how Hive's controller is stopped for good.
 const StopInstruction = "in HiveConfig, set the first entry named machinepool in spec.controllersConfig.controllers " +
-	"to {name: machinepool, config: {replicas: 0}}"
+	"to {name: machinepool, config: {replicas: 0}}, and add machinepool to spec.disabledControllers"
 
 const (
 	controllerName    = "machinepool"
