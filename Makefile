@@ -65,7 +65,7 @@ tools: ## Fetch what the tests need besides the lab's servers
 
 lint: ## Run golangci-lint and actionlint
 	linter="$$(hack/tool.sh golangci-lint)" && "$$linter" run
-	linter="$$(hack/tool.sh actionlint)" && "$$linter" .github/workflows/*.yaml
+	linter="$$(hack/tool.sh actionlint)" && "$$linter" .github/workflows/*.yaml docs/examples/pull-request.yaml
 
 vendor: ## Fill vendor/ for offline builds
 	go mod vendor

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -15,16 +16,22 @@ const (
 	formatText = "text"
 	formatJSON = "json"
 	formatYAML = "yaml"
+
+	formatWide     = "wide"
+	formatMarkdown = "markdown"
+	formatCSV      = "csv"
 )
 
-func attachOutputFlag(cmd *cobra.Command, format *string) {
-	formats := []string{formatText, formatJSON, formatYAML}
+// attachOutputFlag offers the formats that write knows, and any more.
+func attachOutputFlag(cmd *cobra.Command, format *string, more ...string) {
+	formats := append([]string{formatText, formatJSON, formatYAML}, more...)
+	choice := strings.Join(formats[:len(formats)-1], ", ") + " or " + formats[len(formats)-1]
 	cmd.Flags().VarP(settings.Parsed(format, formatText, "format", func(text string) (string, error) {
 		if !slices.Contains(formats, text) {
-			return "", errors.New("must be text, json or yaml")
+			return "", errors.New("must be " + choice)
 		}
 		return text, nil
-	}), "output", "o", "text, json or yaml")
+	}), "output", "o", choice)
 	completeFlag(cmd, "output", cobra.FixedCompletions(formats, cobra.ShellCompDirectiveNoFileComp))
 }
 

@@ -1,8 +1,11 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"io"
+	"math"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -16,11 +19,12 @@ import (
 type planOptions struct {
 	hubFlags
 
-	format       string
-	files        []string
-	recursive    bool
-	prune        bool
-	skipInactive bool
+	format string
+	files  []string
+
+	recursive, prune, skipInactive, changedOnly bool
+	// A limit is negative if there is none.
+	maxReplaced, maxRemoved int
 }
 
 func newPlanCommand() *cobra.Command {
@@ -36,7 +40,7 @@ nothing to change, 1 if there is, and 2 for a problem or an error.`,
   poolkeeper plan -A
 
   # One pool
-  poolkeeper plan -n prod prod-worker
+  poolkeeper plan prod/prod-worker
 
   # An edit, before it is applied
   poolkeeper plan -f pool.yaml
@@ -44,20 +48,29 @@ nothing to change, 1 if there is, and 2 for a problem or an error.`,
   # A folder that holds all pools of the canary clusters, before it is synced
   poolkeeper plan -A -l wave=canary --prune --skip-inactive -R -f pools/
 
+  # A pull request's check, and its comment
+  poolkeeper plan -A --prune --skip-inactive --changed-only --max-removed=20 -R -f pools/ -o markdown
+
   # The problems of a whole fleet, for a script
   poolkeeper plan -A -o json | jq '.pools[].problems[]'`,
 		RunE: o.run,
 	}
 	o.attach(cmd)
-	attachOutputFlag(cmd, &o.format)
+	attachOutputFlag(cmd, &o.format, formatMarkdown)
 	cmd.Flags().StringArrayVarP(&o.files, "filename", "f", nil,
 		"`path` of a file or folder, or - for standard input, "+
-			"with pools to plan as if they were applied; may be repeated")
+			"with pools, ClusterDeployments and a RolloutPolicy to plan as if they were applied; may be repeated")
 	cmd.Flags().BoolVarP(&o.recursive, "recursive", "R", false, "also read the folders within those given by -f")
 	cmd.Flags().BoolVar(&o.prune, "prune", false,
 		"with -f, also plan the deletion of the pools in scope (-n, -A, -l) that the files lack")
 	cmd.Flags().BoolVar(&o.skipInactive, "skip-inactive", false,
-		"pass over clusters that are hibernating, paused, not installed or not there")
+		"pass over clusters that are hibernating, paused, not installed or being deleted")
+	cmd.Flags().BoolVar(&o.changedOnly, "changed-only", false,
+		"with -f, leave out the pools that the hub has as the files do, and read none of their clusters")
+	cmd.Flags().Var(settings.IntBetween(&o.maxReplaced, -1, 0, math.MaxInt32), "max-replaced",
+		"make it a problem if more Machines than this are replaced; by default there is no limit")
+	cmd.Flags().Var(settings.IntBetween(&o.maxRemoved, -1, 0, math.MaxInt32), "max-removed",
+		"make it a problem if more Machines than this are removed; by default there is no limit")
 	cmd.Flags().Var(settings.PositiveDuration(&o.grace, defaultRegistrationGrace), "registration-grace",
 		"the controller's setting, by which to tell the Machines that are overdue")
 	cobra.CheckErr(cmd.MarkFlagFilename("filename", "yaml", "yml", "json"))
@@ -68,18 +81,30 @@ func (o *planOptions) run(cmd *cobra.Command, args []string) error {
 	if o.prune && len(o.files) == 0 {
 		return errors.New("--prune needs -f, with the pools that are to stay")
 	}
-	hub, subjects, err := o.subjects(cmd, args)
+	if o.changedOnly && len(o.files) == 0 {
+		return errors.New("--changed-only needs -f, with the pools to compare with the hub's")
+	}
+	proposal, err := o.proposal(cmd, args)
 	if err != nil {
 		return err
 	}
-	plan, err := hub.Plan(cmd.Context(), subjects, terminal.Progress(cmd.ErrOrStderr(), "Planning clusters"))
+	if o.changedOnly {
+		proposal.KeepChanged()
+	}
+	plan, err := proposal.Plan(cmd.Context(), terminal.Progress(cmd.ErrOrStderr(), "Planning clusters"))
 	if err != nil {
 		return err
 	}
 	if o.skipInactive {
 		plan = plan.WithoutInactive()
 	}
-	switch err := write(cmd.OutOrStdout(), o.format, plan, plan.Print); {
+	plan = plan.Limited(o.maxReplaced, o.maxRemoved)
+	if o.format == formatMarkdown {
+		_, err = io.WriteString(cmd.OutOrStdout(), plan.Markdown())
+	} else {
+		err = write(cmd.OutOrStdout(), o.format, plan, plan.Print)
+	}
+	switch {
 	case err != nil:
 		return err
 	case plan.Summary.Problems > 0:
@@ -91,56 +116,66 @@ func (o *planOptions) run(cmd *cobra.Command, args []string) error {
 	}
 }
 
-// subjects reports the faults of all files together, and then plans none of them.
-func (o *planOptions) subjects(cmd *cobra.Command, args []string) (*inspect.Hub, []inspect.Subject, error) {
+// proposal reports the faults of all files together, and then plans none of them.
+func (o *planOptions) proposal(cmd *cobra.Command, args []string) (*inspect.Proposal, error) {
+	ctx := cmd.Context()
 	hub, hubErr := o.connect(cmd, args)
 	if len(o.files) == 0 {
 		if hubErr != nil {
-			return nil, nil, hubErr
+			return nil, hubErr
 		}
-		subjects, err := hub.Stored(cmd.Context(), hub.scope)
-		return hub.Hub, subjects, err
+		return hub.Stored(ctx, hub.scope)
 	}
 
-	manifests, readErr := o.readFiles(cmd)
-	if o.prune && errors.Is(readErr, poolfile.ErrNoPools) { // The last pool has left the files.
-		readErr = nil
+	input, readErr := o.readFiles(cmd)
+	if o.prune && readErr == nil && len(input.Pools) == 0 { // A render that went wrong must not pass for a deletion.
+		readErr = poolfile.ErrNoPools(o.files)
 	}
 	if hubErr != nil {
-		return nil, nil, errors.Join(readErr, hubErr)
+		return nil, errors.Join(readErr, hubErr)
 	}
-	if name := hub.scope.Name; name != "" {
-		manifests = slices.DeleteFunc(manifests, func(m poolfile.Manifest) bool { return m.Key.Name != name })
-		if len(manifests) == 0 && readErr == nil && !o.prune {
-			return nil, nil, fmt.Errorf("there is no MachinePool %q in the files", name)
+	if name := hub.scope.Name; name != "" && len(input.Pools) > 0 {
+		input.Pools = slices.DeleteFunc(input.Pools, func(m poolfile.Manifest) bool {
+			return m.Key.Name != name || (hub.qualified && cmp.Or(m.Key.Namespace, hub.namespace) != hub.namespace)
+		})
+		if len(input.Pools) == 0 && readErr == nil && !o.prune {
+			return nil, fmt.Errorf("there is no MachinePool %q in the files", args[0])
 		}
 	}
-	placeErr := poolfile.Place(manifests, hub.namespace, o.namespace != "" && !o.allNamespaces)
-	subjects, err := hub.AsApplied(cmd.Context(), manifests)
+	confined := hub.qualified || (o.namespace != "" && !o.allNamespaces)
+	placeErr := errors.Join(poolfile.Place(input.Pools, hub.namespace, confined),
+		poolfile.Place(input.Clusters, hub.namespace, false))
+	input.Clusters = slices.DeleteFunc(input.Clusters,
+		func(m poolfile.Manifest) bool { return confined && m.Key.Namespace != hub.namespace })
+	proposal, err := hub.AsApplied(ctx, input)
 	if err := errors.Join(readErr, placeErr, err); err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	subjects, err = hub.Selected(cmd.Context(), hub.scope, subjects)
-	if err != nil || !o.prune {
-		return hub.Hub, subjects, err
+	if o.prune {
+		err = proposal.AddPruned(ctx, hub.scope)
 	}
-	pruned, err := hub.Pruned(cmd.Context(), hub.scope, manifests)
-	return hub.Hub, append(subjects, pruned...), err
+	if err == nil {
+		err = proposal.AddAffected(ctx, hub.scope)
+	}
+	if err == nil {
+		err = proposal.Select(ctx, hub.scope)
+	}
+	return proposal, err
 }
 
 // readFiles gives up when the command is interrupted, which a read from a terminal or a pipe would not notice.
-func (o *planOptions) readFiles(cmd *cobra.Command) ([]poolfile.Manifest, error) {
-	var manifests []poolfile.Manifest
+func (o *planOptions) readFiles(cmd *cobra.Command) (poolfile.Input, error) {
+	var input poolfile.Input
 	read := make(chan error, 1)
 	go func() {
 		var err error
-		manifests, err = poolfile.Read(o.files, o.recursive, cmd.InOrStdin())
+		input, err = poolfile.Read(o.files, o.recursive, cmd.InOrStdin())
 		read <- err
 	}()
 	select {
 	case err := <-read:
-		return manifests, err
+		return input, err
 	case <-cmd.Context().Done():
-		return nil, cmd.Context().Err()
+		return poolfile.Input{}, cmd.Context().Err()
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -98,24 +99,26 @@ with the next step. It writes nothing, and exits 0 whatever the pools' health.`,
   poolkeeper rollout status -o json | jq '.pools[] | select(.state == "Failing")'`,
 		Args: cobra.NoArgs, ValidArgsFunction: cobra.NoFileCompletions,
 	}
-	screen := &display[view.Rollout]{cmd: cmd}
+	var screen display[view.Rollout]
+	show := func(r view.Rollout) error {
+		return screen.show(r, r.Warnings, func(page *terminal.Page) { r.Print(page, time.Now()) })
+	}
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		hub, err := flags.connect(cmd, nil)
 		if err != nil {
 			return err
 		}
 		if screen.watch {
-			return hub.WatchRollout(cmd.Context(), screen.show, screen.interrupted)
+			return hub.WatchRollout(cmd.Context(), show, screen.interrupted)
 		}
 		rollout, err := hub.Rollout(cmd.Context())
 		if err != nil {
 			return err
 		}
-		return screen.show(rollout)
+		return show(rollout)
 	}
 	flags.attachSource(cmd)
-	attachOutputFlag(cmd, &screen.format)
-	cmd.Flags().BoolVarP(&screen.watch, "watch", "w", false, "show the status again whenever it changes")
+	screen.attach(cmd)
 	return cmd
 }
 

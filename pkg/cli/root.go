@@ -98,7 +98,7 @@ func NewCommand() *cobra.Command {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(newRunCommand(), newPlanCommand(), newStatusCommand(), newRolloutCommand(), newHandoverCommand(),
-		newGateCommand(), newReportCommand(), newVersionCommand())
+	root.AddCommand(newRunCommand(), newPlanCommand(), newStatusCommand(), newWaitCommand(), newMachinesCommand(),
+		newRolloutCommand(), newHandoverCommand(), newGateCommand(), newReportCommand(), newVersionCommand())
 	return root
 }

@@ -24,13 +24,21 @@ func invoke(t *testing.T, stdin string, args ...string) (code int, stdout, stder
 
 func TestMisuseExitsTwoWithACause(t *testing.T) {
 	for want, args := range map[string][]string{
-		"must be text, json or yaml":      {"plan", "-o", "wide"},
-		"accepts at most 1 arg":           {"status", "a", "b"},
-		"the pool's name is empty":        {"plan", ""},
-		"the hub: there is no kubeconfig": {"status"},
-		"absent.kubeconfig":               {"status", "--kubeconfig", "absent.kubeconfig"},
-		"elsewhere":                       {"plan", "--context", "elsewhere"},
-		"unknown command":                 {"plna"},
+		"must be text, json, yaml or markdown": {"plan", "-o", "wide"},
+		"write NAME, or NAMESPACE/NAME":        {"status", "a/b/c"},
+		"is not in --namespace":                {"wait", "-n", "a", "b/c"},
+		"must be one of NotReady":              {"status", "--state", "Healthy,Helthy"},
+		"must be an age":                       {"machines", "--older-than", "30"},
+		"--changed-only needs -f":              {"plan", "--changed-only"},
+		"--max-removed":                        {"plan", "--max-removed=-1"},
+		"rollout has approve, pause":           {"rollout", "puase"},
+		"select pools with -n, -A or -l":       {"rollout", "restart"},
+		"accepts at most 1 arg":                {"status", "a", "b"},
+		"the pool's name is empty":             {"plan", ""},
+		"the hub: there is no kubeconfig":      {"status"},
+		"absent.kubeconfig":                    {"status", "--kubeconfig", "absent.kubeconfig"},
+		"elsewhere":                            {"plan", "--context", "elsewhere"},
+		"unknown command":                      {"plna"},
 	} {
 		code, stdout, stderr := invoke(t, "", append([]string{"poolkeeper"}, args...)...)
 		assert.Equal(t, 2, code, args)
@@ -67,9 +75,11 @@ func TestCompletionWithoutAHub(t *testing.T) {
 	require.NoError(t, os.WriteFile(kubeconfig, []byte(
 		"contexts: [{name: hub-b, context: {}}, {name: hub-a, context: {}}, {name: other, context: {}}]"), 0o600))
 	for want, args := range map[string][]string{
-		"hub-a\nhub-b\n:4\n":     {"poolkeeper", "__complete", "plan", "--kubeconfig", kubeconfig, "--context", "hub"},
-		"text\njson\nyaml\n:4\n": {"kubectl_complete-poolkeeper", "status", "-o", ""},
-		":4\n":                   {"poolkeeper", "__complete", "status", ""},
+		"hub-a\nhub-b\n:4\n": {
+			"poolkeeper", "__complete", "plan", "--kubeconfig", kubeconfig, "--context", "hub",
+		},
+		"text\njson\nyaml\nwide\n:4\n": {"kubectl_complete-poolkeeper", "status", "-o", ""},
+		":4\n":                         {"poolkeeper", "__complete", "status", ""},
 	} {
 		_, stdout, _ := invoke(t, "", args...)
 		assert.Equal(t, want, stdout)

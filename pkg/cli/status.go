@@ -1,13 +1,13 @@
 package cli
 
 import (
-	"fmt"
-	"reflect"
+	"errors"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"poolkeeper.io/poolkeeper/pkg/cli/inspect"
 	"poolkeeper.io/poolkeeper/pkg/cli/terminal"
 	"poolkeeper.io/poolkeeper/pkg/cli/view"
 	"poolkeeper.io/poolkeeper/pkg/settings"
@@ -16,8 +16,8 @@ import (
 type statusOptions struct {
 	hubFlags
 
-	format         string
-	watch          bool
+	screen         display[view.Status]
+	states         []view.State
 	leaseNamespace string
 }
 
@@ -35,15 +35,33 @@ It writes nothing. It exits 0 whatever the pools' health, and 2 for an error.`,
   poolkeeper status -A --watch
 
   # One pool in detail
-  poolkeeper status -n prod prod-worker
+  poolkeeper status prod/prod-worker
+
+  # What is broken, and why
+  poolkeeper status -A --state NotReady,Halted -o wide
 
   # The pools that need attention, for a script
   poolkeeper status -A -o json | jq -r '.pools[] | select(.state != "Healthy") | .name'`,
 		RunE: o.run,
 	}
 	o.attach(cmd)
-	attachOutputFlag(cmd, &o.format)
-	cmd.Flags().BoolVarP(&o.watch, "watch", "w", false, "show the status again whenever it changes")
+	o.screen.attach(cmd, formatWide)
+	var names []string
+	for _, state := range view.States() {
+		names = append(names, string(state))
+	}
+	cmd.Flags().Func("state", "take only the pools in these `states`, with commas between them; may be repeated",
+		func(text string) error {
+			for word := range strings.SplitSeq(text, ",") {
+				i := slices.IndexFunc(names, func(name string) bool { return strings.EqualFold(name, word) })
+				if i < 0 {
+					return errors.New("must be one of " + strings.Join(names, ", "))
+				}
+				o.states = append(o.states, view.State(names[i]))
+			}
+			return nil
+		})
+	completeFlag(cmd, "state", cobra.FixedCompletions(names, cobra.ShellCompDirectiveNoFileComp))
 	cmd.Flags().StringVar(&o.leaseNamespace, "leader-election-namespace", "",
 		"`namespace` of the controller's Leases; else any")
 	cmd.Flags().Var(settings.PositiveDuration(&o.grace, defaultRegistrationGrace),
@@ -57,53 +75,23 @@ func (o *statusOptions) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	if o.watch {
-		return hub.Watch(cmd.Context(), hub.scope, o.leaseNamespace, o.watcher(cmd))
+	if o.screen.watch {
+		return hub.Watch(cmd.Context(), hub.scope, o.leaseNamespace, o.show, o.screen.interrupted)
 	}
 	status, err := hub.Status(cmd.Context(), hub.scope, o.leaseNamespace)
 	if err != nil {
 		return err
 	}
-	return o.show(cmd, status)
+	return o.show(status)
 }
 
-// show puts the warnings last, where a long table does not scroll them away.
-func (o *statusOptions) show(cmd *cobra.Command, status view.Status) error {
-	err := write(cmd.OutOrStdout(), o.format, status, func(page *terminal.Page) {
-		if o.watch {
-			page.Clear()
+func (o *statusOptions) show(status view.Status) error {
+	status = status.Only(o.states)
+	return o.screen.show(status, status.Warnings, func(page *terminal.Page) {
+		if o.screen.format == formatWide {
+			status.PrintWide(page, time.Now())
+		} else {
+			status.Print(page, time.Now())
 		}
-		status.Print(page, time.Now())
 	})
-	for _, warning := range status.Warnings {
-		cmd.PrintErrln("warning:", terminal.Safe(warning.Message+" "+warning.Remedy))
-	}
-	return err
-}
-
-// watcher redraws a terminal. Elsewhere it adds each status that differs from the one before.
-func (o *statusOptions) watcher(cmd *cobra.Command) inspect.Watcher {
-	out := cmd.OutOrStdout()
-	redraws := o.format == formatText && terminal.Detect(out).Redraws
-	separator := map[string]string{formatText: "\n", formatYAML: "---\n"}[o.format]
-	var last *view.Status
-	interrupted := false
-	return inspect.Watcher{
-		Show: func(status view.Status) error {
-			if last != nil && !redraws {
-				if !interrupted && reflect.DeepEqual(*last, status) {
-					return nil
-				}
-				fmt.Fprint(out, separator)
-			}
-			last, interrupted = &status, false
-			return o.show(cmd, status)
-		},
-		Interrupted: func(err error) {
-			if !interrupted {
-				cmd.PrintErrln("warning: this may be out of date; trying again:", terminal.Safe(err.Error()))
-			}
-			interrupted = true
-		},
-	}
 }

@@ -4,20 +4,24 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path"
-	"sync"
-	"sync/atomic"
 
-	"golang.org/x/sync/errgroup"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/types"
 
-	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
 	"poolkeeper.io/poolkeeper/pkg/cli/poolfile"
-	"poolkeeper.io/poolkeeper/pkg/hub"
 )
 
-// AsApplied returns the pools as applying the manifests would leave them. Its error joins the faults of them all.
-func (h *Hub) AsApplied(ctx context.Context, manifests []poolfile.Manifest) ([]Subject, error) {
+// AsApplied returns what applying the input would leave on the hub. Its error joins the faults of all manifests.
+func (h *Hub) AsApplied(ctx context.Context, input poolfile.Input) (*Proposal, error) {
+	p := &Proposal{hub: h, pools: h.objects("machinepools")}
+	var poolsErr, clustersErr, policyErr error
+	p.subjects, poolsErr = h.applyPools(ctx, p.pools, input.Pools)
+	p.clusters, clustersErr = h.applyClusters(ctx, input.Clusters)
+	p.policy, policyErr = input.Policy()
+	return p, errors.Join(poolsErr, clustersErr, policyErr)
+}
+
+// applyPools merges one pool at a time, since a large one takes many times its size.
+func (h *Hub) applyPools(ctx context.Context, pools objects, manifests []poolfile.Manifest) ([]Subject, error) {
 	if len(manifests) == 0 {
 		return nil, nil
 	}
@@ -25,52 +29,59 @@ func (h *Hub) AsApplied(ctx context.Context, manifests []poolfile.Manifest) ([]S
 	if err != nil {
 		return nil, err
 	}
-	subjects, faults := make([]Subject, len(manifests)), make([]error, len(manifests))
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(sideBySide)
-	var found atomic.Int64
-	// Only the reads go side by side: merging a large pool takes many times its size.
-	var merging sync.Mutex
-	for i, m := range manifests {
-		if found.Load() >= poolfile.MaxFaults {
-			break
-		}
-		faults[i] = schema.Check(m)
-		if faults[i] != nil {
-			found.Add(countFaults(faults[i]))
-			continue
-		}
-		group.Go(func() error {
-			stored, err := h.get(ctx, path.Join("/apis", hivev1.Group, hivev1.Version, "namespaces", m.Key.Namespace,
-				"machinepools", m.Key.Name))
-			if err != nil {
-				return fmt.Errorf("reading MachinePool %s on the hub: %w", m.Key, err)
-			}
-			merging.Lock()
-			defer merging.Unlock()
-			if found.Load() < poolfile.MaxFaults {
-				subjects[i].Source = m.Origin.File
-				subjects[i].Applied, faults[i] = schema.Apply(m, stored)
-				found.Add(countFaults(faults[i]))
-			}
-			return nil
-		})
+	var found faults
+	sound := found.passing(manifests, schema.Check)
+	stored, err := pools.behind(ctx, sound)
+	if err != nil {
+		return nil, errors.Join(err, errors.Join(found...))
 	}
-	err = group.Wait()
-	return subjects, errors.Join(err, errors.Join(faults...))
+	var subjects []Subject
+	found.passing(sound, func(m poolfile.Manifest) error {
+		applied, err := schema.Apply(m, stored[m.Key])
+		subjects = append(subjects, Subject{Applied: applied, Source: m.Origin.File})
+		return err
+	})
+	return subjects, errors.Join(found...)
 }
 
-func countFaults(err error) int64 {
-	if joined, ok := err.(interface{ Unwrap() []error }); ok {
-		return int64(len(joined.Unwrap()))
-	} else if err != nil {
-		return 1
+func (h *Hub) applyClusters(
+	ctx context.Context, manifests []poolfile.Manifest,
+) (map[types.NamespacedName]poolfile.AppliedCluster, error) {
+	var found faults
+	sound := found.passing(manifests, poolfile.Manifest.CheckName)
+	stored, err := h.objects("clusterdeployments").behind(ctx, sound)
+	if err != nil {
+		return nil, errors.Join(err, errors.Join(found...))
 	}
-	return 0
+	clusters := map[types.NamespacedName]poolfile.AppliedCluster{}
+	found.passing(sound, func(m poolfile.Manifest) (err error) {
+		clusters[m.Key], err = poolfile.ApplyCluster(m, stored[m.Key])
+		return err
+	})
+	return clusters, errors.Join(found...)
+}
+
+// faults holds one error for each fault.
+type faults []error
+
+// passing returns the manifests in which a check finds no fault. It gives up after too many.
+func (f *faults) passing(manifests []poolfile.Manifest, check func(poolfile.Manifest) error) []poolfile.Manifest {
+	var sound []poolfile.Manifest
+	for i := 0; i < len(manifests) && len(*f) < poolfile.MaxFaults; i++ {
+		err := check(manifests[i])
+		if joined, ok := err.(interface{ Unwrap() []error }); ok {
+			*f = append(*f, joined.Unwrap()...)
+		} else if err != nil {
+			*f = append(*f, err)
+		} else {
+			sound = append(sound, manifests[i])
+		}
+	}
+	return sound
 }
 
 func (h *Hub) schema(ctx context.Context) (*poolfile.Schema, error) {
-	document, err := h.get(ctx, poolfile.SchemaPath)
+	document, err := get(ctx, h.raw.Get().AbsPath(poolfile.SchemaPath))
 	if err != nil {
 		return nil, fmt.Errorf("reading the hub's schema at %s: %w", poolfile.SchemaPath, err)
 	}
@@ -82,17 +93,4 @@ func (h *Hub) schema(ctx context.Context) (*poolfile.Schema, error) {
 		return nil, fmt.Errorf("the hub's schema at %s: %w", poolfile.SchemaPath, err)
 	}
 	return schema, nil
-}
-
-// get returns JSON with all its fields, or nil if there is nothing at the path.
-func (h *Hub) get(ctx context.Context, path string) ([]byte, error) {
-	ctx, cancel := context.WithTimeout(ctx, hub.Timeout)
-	defer cancel()
-	result := h.raw.Get().AbsPath(path).SetHeader("Accept", "application/json").Do(ctx)
-	if err := result.Error(); apierrors.IsNotFound(err) {
-		return nil, nil
-	} else if err != nil {
-		return nil, err
-	}
-	return result.Raw()
 }

@@ -15,9 +15,9 @@ import (
 
 // Handover plans the pools in scope as the controller that is to get them would.
 func (h *Hub) Handover(
-	ctx context.Context, scope Scope, to view.Controller, progress func(done, total int),
+	ctx context.Context, scope Scope, to view.Controller, progress Progress,
 ) (view.Handover, error) {
-	subjects, err := h.Stored(ctx, scope)
+	stored, err := h.Stored(ctx, scope)
 	if err != nil {
 		return view.Handover{}, err
 	}
@@ -25,7 +25,7 @@ func (h *Hub) Handover(
 	if to == view.Hive {
 		preview = h.previewAsHive
 	}
-	planned, err := h.plan(ctx, subjects, preview, progress)
+	planned, err := stored.plan(ctx, newStaging(nil), preview, progress)
 	if err != nil {
 		return view.Handover{}, err
 	}

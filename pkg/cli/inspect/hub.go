@@ -1,4 +1,4 @@
-// Package inspect reads a hub, and its spokes, for `poolkeeper plan` and `poolkeeper status`. It never writes.
+// Package inspect reads a hub, and its spokes, for the commands. It never writes.
 package inspect
 
 import (

@@ -1,69 +1,116 @@
 package inspect
 
 import (
+	"cmp"
 	"context"
-	"errors"
+	"maps"
+	"slices"
 	"sync"
+	"time"
 
 	"golang.org/x/sync/errgroup"
+	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/types"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"poolkeeper.io/poolkeeper/pkg/annotations"
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
-	"poolkeeper.io/poolkeeper/pkg/cli/poolfile"
+	policyv1 "poolkeeper.io/poolkeeper/pkg/apis/poolkeeper/v1alpha1"
 	"poolkeeper.io/poolkeeper/pkg/cli/view"
 	"poolkeeper.io/poolkeeper/pkg/hub"
 	"poolkeeper.io/poolkeeper/pkg/plan"
 	"poolkeeper.io/poolkeeper/pkg/problem"
-	"poolkeeper.io/poolkeeper/pkg/reconcile"
+	"poolkeeper.io/poolkeeper/pkg/stages"
 )
 
-// Subject is a pool to plan.
-type Subject struct {
-	poolfile.Applied
-	// Source is empty for a pool as the hub stores it.
-	Source string
-	// Pruned is true for a pool that is deleted because the files lack it.
-	Pruned bool
+// Progress is told how many clusters are done.
+type Progress func(done, total int)
+
+// Plan fails only if the context ends: a cluster's faults are problems of its own pools.
+func (p *Proposal) Plan(ctx context.Context, progress Progress) (view.Plan, error) {
+	stored, _, unread := p.hub.Policy(ctx)
+	staged := newStaging(cmp.Or(p.policy, stored))
+	planned, err := p.plan(ctx, staged, staged.preview(p.hub.planner), progress)
+	planned.Summary.Unchanged = p.unchanged
+	for _, stage := range cmp.Or(p.policy, stored, &policyv1.RolloutPolicy{}).Spec.Stages {
+		planned.Stages = append(planned.Stages, stage.Name)
+	}
+	if unread != nil && p.policy == nil {
+		return planned.WithoutPolicy(unread), err
+	}
+	return p.checkPolicy(ctx, planned, stored), err
 }
 
-// Stored returns the pools in scope as the hub has them.
-func (h *Hub) Stored(ctx context.Context, scope Scope) ([]Subject, error) {
-	pools, err := h.Pools(ctx, scope)
-	subjects := make([]Subject, len(pools))
-	for i, each := range pools {
-		subjects[i].Pool = each
+// checkPolicy finds what would make every change wait. That is a problem if the files may have brought it about.
+func (p *Proposal) checkPolicy(ctx context.Context, planned view.Plan, stored *policyv1.RolloutPolicy) view.Plan {
+	policy := cmp.Or(p.policy, stored)
+	checked := stages.NewPolicy(policy, stages.Flags{})
+	edited := p.policy != nil &&
+		(stored == nil || p.policy.Undecodable != "" || !equality.Semantic.DeepEqual(p.policy.Spec, stored.Spec))
+	if checked.Fault != "" || policy == nil || (!edited && !p.editsAnyCluster()) {
+		return planned.WithPolicyFault(checked.Fault, edited)
 	}
-	return subjects, err
-}
-
-// Plan works on clusters side by side, and tells progress how many are done. A cluster's faults are problems
-// of its own pools, so it fails only if the context ends.
-func (h *Hub) Plan(ctx context.Context, subjects []Subject, progress func(done, total int)) (view.Plan, error) {
-	policy, _, unread := h.Policy(ctx)
-	planned, err := h.plan(ctx, subjects, newStaging(policy).preview(h.planner), progress)
-	if unread != nil {
-		planned.Warnings = append(planned.Warnings, view.PolicyUnread(unread))
+	clusters, err := p.clusterLabels(ctx, "")
+	if err != nil {
+		return planned.WithStagesUnchecked(err)
 	}
-	return planned, err
+	fleet := stages.Fleet{Clusters: slices.Collect(maps.Values(clusters))}
+	survey := stages.Survey(checked, annotations.LedgerRecord{}, fleet, time.Now())
+	return planned.WithPolicyFault(survey.Policy.Fault, true)
 }
 
 // previewFunc plans the pools of one cluster.
 type previewFunc func(context.Context, *hivev1.ClusterDeployment, []*hivev1.MachinePool) []plan.Plan
 
-func (h *Hub) plan(
-	ctx context.Context, subjects []Subject, preview previewFunc, progress func(done, total int),
+func (p *Proposal) plan(
+	ctx context.Context, staged staging, preview previewFunc, progress Progress,
 ) (view.Plan, error) {
-	var plans []view.PoolPlan
+	plans, err := eachCluster(ctx, p.subjects, progress, func(key types.NamespacedName, all []Subject) []view.PoolPlan {
+		cluster, err := p.cluster(ctx, key)
+		var views []view.PoolPlan
+		show := func(s Subject, planned plan.Plan) {
+			if s.Warning != nil {
+				planned.Warnings = append(planned.Warnings, s.Warning)
+			}
+			shown := view.NewPoolPlan(s.Pool, s.Source, planned)
+			shown.Pruned, shown.NoCluster, shown.Stage = s.Pruned, cluster == nil, staged.permit(s.Pool, cluster).Stage
+			views = append(views, shown)
+		}
+		var accepted []Subject
+		for _, s := range all {
+			switch {
+			case s.Refusal != nil:
+				show(s, plan.Plan{Problems: []*problem.Problem{s.Refusal}})
+			case err != nil:
+				show(s, plan.Plan{Problems: []*problem.Problem{hub.ReadProblem(err)}})
+			default:
+				accepted = append(accepted, s)
+			}
+		}
+		for i, planned := range preview(ctx, cluster, poolsOf(accepted)) {
+			show(accepted[i], planned)
+		}
+		return views
+	})
+	return view.NewPlan(plans), err
+}
+
+func poolsOf(subjects []Subject) []*hivev1.MachinePool {
+	pools := make([]*hivev1.MachinePool, len(subjects))
+	for i, s := range subjects {
+		pools[i] = s.Pool
+	}
+	return pools
+}
+
+// eachCluster works on clusters side by side, and joins the results in no order. It fails only if the context ends.
+func eachCluster[T any](
+	ctx context.Context, subjects []Subject, progress Progress, work func(types.NamespacedName, []Subject) []T,
+) ([]T, error) {
 	clusters := map[types.NamespacedName][]Subject{}
 	for _, s := range subjects {
-		if s.Refusal != nil {
-			plans = append(plans, s.stoppedBy(s.Refusal))
-		} else {
-			clusters[s.Pool.ClusterKey()] = append(clusters[s.Pool.ClusterKey()], s)
-		}
+		clusters[s.Pool.ClusterKey()] = append(clusters[s.Pool.ClusterKey()], s)
 	}
-
+	var results []T
 	var mu sync.Mutex
 	var group errgroup.Group
 	group.SetLimit(sideBySide)
@@ -71,67 +118,14 @@ func (h *Hub) plan(
 	progress(done, len(clusters))
 	for key, members := range clusters {
 		group.Go(func() error {
-			planned := h.planCluster(ctx, key, members, preview)
+			result := work(key, members)
 			mu.Lock()
 			defer mu.Unlock()
-			plans, done = append(plans, planned...), done+1
+			results, done = append(results, result...), done+1
 			progress(done, len(clusters))
 			return ctx.Err()
 		})
 	}
 	err := group.Wait()
-	return view.NewPlan(plans), err
-}
-
-func (h *Hub) planCluster(
-	ctx context.Context, key types.NamespacedName, subjects []Subject, preview previewFunc,
-) []view.PoolPlan {
-	views := make([]view.PoolPlan, len(subjects))
-	cluster, err := h.planner.Reader.Cluster(ctx, key)
-	if err != nil {
-		for i, s := range subjects {
-			views[i] = s.stoppedBy(hub.ReadProblem(err))
-		}
-		return views
-	}
-	pools := make([]*hivev1.MachinePool, len(subjects))
-	for i, s := range subjects {
-		pools[i] = s.Pool
-	}
-	for i, planned := range preview(ctx, cluster, pools) {
-		views[i] = subjects[i].view(planned)
-	}
-	return views
-}
-
-func (s Subject) stoppedBy(fault *problem.Problem) view.PoolPlan {
-	return s.view(plan.Plan{Problems: []*problem.Problem{fault}})
-}
-
-func (s Subject) view(planned plan.Plan) view.PoolPlan {
-	if s.Warning != nil {
-		planned.Warnings = append(planned.Warnings, s.Warning)
-	}
-	shown := view.NewPoolPlan(s.Pool, s.Source, planned)
-	shown.Pruned = s.Pruned
-	return shown
-}
-
-// Pruned returns the pools in scope that the manifests lack, as deleting them would leave them.
-func (h *Hub) Pruned(ctx context.Context, scope Scope, manifests []poolfile.Manifest) ([]Subject, error) {
-	stored, err := h.Pools(ctx, scope)
-	if err != nil && (len(manifests) == 0 || !errors.Is(err, errNoPool)) { // A named pool may be only in the files.
-		return nil, err
-	}
-	kept := map[types.NamespacedName]bool{}
-	for _, m := range manifests {
-		kept[m.Key] = true
-	}
-	var pruned []Subject
-	for _, each := range stored {
-		if !kept[client.ObjectKeyFromObject(each)] {
-			pruned = append(pruned, Subject{Applied: poolfile.Applied{Pool: reconcile.AsDeleted(each)}, Pruned: true})
-		}
-	}
-	return pruned, nil
+	return results, err
 }

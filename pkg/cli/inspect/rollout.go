@@ -33,7 +33,7 @@ func (h *Hub) Fleet(ctx context.Context) (Fleet, error) {
 	if err != nil {
 		return Fleet{}, err
 	}
-	clusters, err := h.clusters(ctx, Scope{})
+	clusters, err := h.clusters(ctx)
 	if err != nil {
 		return Fleet{}, err
 	}
@@ -54,15 +54,12 @@ func (h *Hub) Fleet(ctx context.Context) (Fleet, error) {
 	return fleet, nil
 }
 
-// clusters returns the ClusterDeployments in the scope's namespace that its selector takes.
-func (h *Hub) clusters(ctx context.Context, scope Scope) (map[types.NamespacedName]*hivev1.ClusterDeployment, error) {
+func (h *Hub) clusters(ctx context.Context) (map[types.NamespacedName]*hivev1.ClusterDeployment, error) {
 	clusters := map[types.NamespacedName]*hivev1.ClusterDeployment{}
 	for next := ""; ; {
 		var page hub.ClusterList
-		ctx, cancel := context.WithTimeout(ctx, requestTimeout)
-		err := h.client.List(ctx, &page, &client.ListOptions{
-			Namespace: scope.Namespace, LabelSelector: scope.Clusters, Limit: pageSize, Continue: next,
-		})
+		ctx, cancel := context.WithTimeout(ctx, hub.Timeout)
+		err := h.client.List(ctx, &page, client.Limit(pageSize), client.Continue(next))
 		cancel()
 		if err != nil {
 			return nil, fmt.Errorf("listing ClusterDeployments on the hub: %w", err)

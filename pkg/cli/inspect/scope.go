@@ -2,7 +2,6 @@ package inspect
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -24,8 +23,6 @@ type Scope struct {
 
 func (s Scope) hasSelector() bool { return s.Clusters != nil && !s.Clusters.Empty() }
 
-var errNoPool = errors.New("there is no MachinePool")
-
 func (s Scope) notFound() error {
 	where := fmt.Sprintf("namespace %q", s.Namespace)
 	if s.Namespace == "" {
@@ -34,7 +31,7 @@ func (s Scope) notFound() error {
 	if s.hasSelector() {
 		where += fmt.Sprintf(" whose ClusterDeployment matches %q", s.Clusters)
 	}
-	return fmt.Errorf("%w %q in %s", errNoPool, s.Name, where)
+	return fmt.Errorf("there is no MachinePool %q in %s", s.Name, where)
 }
 
 func (s Scope) options() *client.ListOptions {
@@ -46,17 +43,25 @@ func (s Scope) options() *client.ListOptions {
 }
 
 // selection holds the ClusterDeployments that match a selector. It is nil if there is no selector.
-type selection map[types.NamespacedName]bool
+type selection map[types.NamespacedName]labels.Set
 
 func (s selection) filter(pools []*hivev1.MachinePool) []*hivev1.MachinePool {
-	return slices.DeleteFunc(pools, func(p *hivev1.MachinePool) bool { return s != nil && !s[p.ClusterKey()] })
+	return slices.DeleteFunc(pools, func(p *hivev1.MachinePool) bool {
+		_, selected := s[p.ClusterKey()]
+		return s != nil && !selected
+	})
 }
 
 func (h *Hub) selection(ctx context.Context, scope Scope) (selection, error) {
 	if !scope.hasSelector() {
 		return nil, nil
 	}
-	selected := selection{}
+	return h.clusterLabels(ctx, scope)
+}
+
+// clusterLabels reads no more than the metadata of the ClusterDeployments in scope.
+func (h *Hub) clusterLabels(ctx context.Context, scope Scope) (map[types.NamespacedName]labels.Set, error) {
+	found := map[types.NamespacedName]labels.Set{}
 	for next := ""; ; {
 		var page metav1.PartialObjectMetadataList
 		page.SetGroupVersionKind(hivev1.GroupVersion().WithKind("ClusterDeploymentList"))
@@ -66,41 +71,13 @@ func (h *Hub) selection(ctx context.Context, scope Scope) (selection, error) {
 		})
 		cancel()
 		if err != nil {
-			return nil, fmt.Errorf("listing ClusterDeployments on the hub, for the selector: %w", err)
+			return nil, fmt.Errorf("listing ClusterDeployments on the hub, for their labels: %w", err)
 		}
 		for i := range page.Items {
-			selected[client.ObjectKeyFromObject(&page.Items[i])] = true
+			found[client.ObjectKeyFromObject(&page.Items[i])] = page.Items[i].Labels
 		}
 		if next = page.Continue; next == "" {
-			return selected, nil
+			return found, nil
 		}
 	}
-}
-
-// Selected applies the scope's selector to pools from files, which may be in other namespaces than the scope's.
-func (h *Hub) Selected(ctx context.Context, scope Scope, subjects []Subject) ([]Subject, error) {
-	if !scope.hasSelector() {
-		return subjects, nil
-	}
-	var selected []Subject
-	byNamespace := map[string]selection{}
-	for _, s := range subjects {
-		if scope.Namespace != "" {
-			scope.Namespace = s.Pool.Namespace
-		}
-		if byNamespace[scope.Namespace] == nil {
-			found, err := h.selection(ctx, scope)
-			if err != nil {
-				return nil, err
-			}
-			byNamespace[scope.Namespace] = found
-		}
-		if byNamespace[scope.Namespace][s.Pool.ClusterKey()] {
-			selected = append(selected, s)
-		}
-	}
-	if len(selected) == 0 && len(subjects) > 0 && scope.Name != "" {
-		return nil, scope.notFound()
-	}
-	return selected, nil
 }

@@ -28,17 +28,29 @@ const (
 	reconnect = 2 * time.Second
 )
 
-// Watcher is told what a watch sees.
-type Watcher struct {
-	// Show may get the same status again. Its error ends the watch.
-	Show func(view.Status) error
-	// Interrupted says that what was shown last may be out of date, until the next Show.
-	Interrupted func(error)
+// Watch shows the status until the context ends, and may show the same again. It is like watchPools.
+func (h *Hub) Watch(
+	ctx context.Context, scope Scope, leaseNamespace string, show func(view.Status) error, interrupted func(error),
+) error {
+	var warnings []view.Problem
+	var checked time.Time
+	return h.watchPools(ctx, scope, func(pools []*hivev1.MachinePool) error {
+		if time.Since(checked) >= refresh/2 {
+			warnings, checked = h.leaseWarnings(ctx, leaseNamespace), time.Now()
+		}
+		status := h.describe(ctx, scope, pools)
+		if status.Warnings = warnings; ctx.Err() != nil {
+			return nil
+		}
+		return show(status)
+	}, interrupted)
 }
 
-// Watch shows the status until the context ends.
-// It fails if it cannot start, and after that outlasts a hub that is away.
-func (h *Hub) Watch(ctx context.Context, scope Scope, leaseNamespace string, watcher Watcher) error {
+// watchPools shows the pools in scope until the context ends, or show fails. It fails if it cannot start,
+// and after that outlasts a hub that is away: interrupted says that what was shown last may be out of date.
+func (h *Hub) watchPools(
+	ctx context.Context, scope Scope, show func([]*hivev1.MachinePool) error, interrupted func(error),
+) error {
 	for first := true; ; first = false {
 		w, err := h.listAndWatch(ctx, scope)
 		if err == nil {
@@ -46,7 +58,7 @@ func (h *Hub) Watch(ctx context.Context, scope Scope, leaseNamespace string, wat
 				w.events.Stop()
 				return scope.notFound()
 			}
-			if err := h.follow(ctx, scope, leaseNamespace, w, watcher.Show); err != nil {
+			if err := h.follow(ctx, scope, w, show); err != nil {
 				return err
 			}
 		}
@@ -55,7 +67,7 @@ func (h *Hub) Watch(ctx context.Context, scope Scope, leaseNamespace string, wat
 		case first, apierrors.IsUnauthorized(err):
 			return err
 		default:
-			watcher.Interrupted(err)
+			interrupted(err)
 		}
 		if backoff.Sleep(ctx, reconnect) != nil {
 			return nil //nolint:nilerr // An interrupt is how a watch ends.
@@ -95,21 +107,13 @@ func (h *Hub) listAndWatch(ctx context.Context, scope Scope) (*watched, error) {
 }
 
 // follow returns when the watch or the context ends, or with show's error.
-func (h *Hub) follow(
-	ctx context.Context, scope Scope, leaseNamespace string, w *watched, show func(view.Status) error,
-) error {
+func (h *Hub) follow(ctx context.Context, scope Scope, w *watched, show func([]*hivev1.MachinePool) error) error {
 	defer w.events.Stop()
-	warnings := h.leaseWarnings(ctx, leaseNamespace)
 	due, changed := time.After(0), true
 	for ticks := time.Tick(refresh); ; {
 		select {
 		case <-due:
-			status := h.describe(ctx, scope, w.inScope())
-			status.Warnings = warnings
-			if ctx.Err() != nil {
-				return nil
-			}
-			if err := show(status); err != nil {
+			if err := show(w.inScope()); err != nil {
 				return err
 			}
 			changed = false
@@ -119,7 +123,7 @@ func (h *Hub) follow(
 			if err != nil {
 				return nil // The next watch meets it again, and reports it.
 			}
-			w.selected, warnings = selected, h.leaseWarnings(ctx, leaseNamespace)
+			w.selected = selected
 		case event := <-w.events.ResultChan():
 			each, ok := event.Object.(*hub.Pool)
 			if !ok {

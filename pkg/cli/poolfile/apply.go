@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"reflect"
+	"slices"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
 	jsonv2 "github.com/go-json-experiment/json"
@@ -31,6 +33,8 @@ type Applied struct {
 	Pool *hivev1.MachinePool
 	// Refusal is set if the hub would not take the edit, and Warning if it would not take its revert.
 	Refusal, Warning *problem.Problem
+	// Unchanged is true if the hub has the pool so already.
+	Unchanged bool
 }
 
 // decodeWithoutServerFields leaves out what the hub keeps for itself, and a file that was exported from it still holds.
@@ -73,9 +77,22 @@ func (s *Schema) Apply(m Manifest, stored json.RawMessage) (Applied, error) {
 	result.Pool.APIVersion, result.Pool.Kind, result.Pool.Namespace = apiVersion, kind, m.Key.Namespace
 	delete(result.Pool.Annotations, corev1.LastAppliedConfigAnnotation) // It records the file before this one.
 	if stored != nil {
-		result.Refusal, result.Warning = checkPlatformEdit(stored, merged)
+		if result.Unchanged = asksForTheSame(stored, merged); !result.Unchanged {
+			result.Refusal, result.Warning = checkPlatformEdit(stored, merged)
+		}
 	}
 	return result, nil
+}
+
+// asksForTheSame compares what a file can say of a pool.
+func asksForTheSame(before, after []byte) bool {
+	return !slices.ContainsFunc([]string{"spec", "metadata.labels", "metadata.annotations"}, func(path string) bool {
+		a, _ := gjson.GetBytes(before, path).Value().(map[string]any)
+		b, _ := gjson.GetBytes(after, path).Value().(map[string]any)
+		delete(a, corev1.LastAppliedConfigAnnotation)
+		delete(b, corev1.LastAppliedConfigAnnotation)
+		return len(a)+len(b) > 0 && !reflect.DeepEqual(a, b)
+	})
 }
 
 func encode(content map[string]any) []byte {
@@ -89,12 +106,12 @@ func merge(file map[string]any, stored []byte) (merged map[string]any, err error
 		Metadata struct{ Annotations map[string]string }
 	}
 	if err := json.Unmarshal(stored, &current); err != nil {
-		return nil, fmt.Errorf("the stored pool: %w", err)
+		return nil, fmt.Errorf("the stored object: %w", err)
 	}
 	lastApplied := map[string]any{}
 	if text := current.Metadata.Annotations[corev1.LastAppliedConfigAnnotation]; text != "" {
 		if lastApplied, err = decodeWithoutServerFields([]byte(text)); err != nil {
-			return nil, fmt.Errorf("the stored pool's annotation %s: %w", corev1.LastAppliedConfigAnnotation, err)
+			return nil, fmt.Errorf("the stored object's annotation %s: %w", corev1.LastAppliedConfigAnnotation, err)
 		}
 	}
 	// kubectl adds its own annotation, so a file without any does not take away those of other writers.

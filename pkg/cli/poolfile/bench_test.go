@@ -105,9 +105,9 @@ func BenchmarkWorstInput(b *testing.B) {
 			stop := watchMemory()
 			var applied []poolfile.Applied
 			for b.Loop() {
-				manifests, _ := poolfile.Read(paths, false, nil)
+				input, _ := poolfile.Read(paths, false, nil)
 				applied = nil
-				for _, m := range manifests {
+				for _, m := range input.Pools {
 					if schema.Check(m) != nil {
 						break
 					}

@@ -13,6 +13,7 @@ import (
 	strictjson "sigs.k8s.io/json"
 
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
+	policyv1 "poolkeeper.io/poolkeeper/pkg/apis/poolkeeper/v1alpha1"
 )
 
 const (
@@ -46,8 +47,9 @@ func (o Origin) errorf(field, format string, args ...any) error {
 	return fmt.Errorf("%s: %s", o, strings.TrimPrefix(message, ": "))
 }
 
-// Manifest is one pool as a file spells it.
+// Manifest is one object as a file spells it.
 type Manifest struct {
+	Kind   string
 	Origin Origin
 	// Key has no namespace until Place has run, unless the file gives one.
 	Key types.NamespacedName
@@ -61,19 +63,19 @@ func (r *reader) addDocument(doc document, origin Origin) {
 		r.fail(fmt.Errorf("%s: %w", origin, doc.err))
 		return
 	}
-	before := len(r.manifests)
+	before, others := len(r.Pools), len(r.Clusters)+len(r.Policies)
 	if doc.json[0] == '[' {
 		r.addItems(doc.json, origin, false)
 	} else {
 		r.addObject(doc.json, origin, false)
 	}
 	for _, path := range doc.repeated {
-		r.noteRepeated(origin, path, len(r.manifests) > before)
+		r.noteRepeated(origin, path, len(r.Pools)+len(r.Clusters)+len(r.Policies) > before+others)
 	}
 	// Other kinds may hold templates, as alerts do, and an annotation is free text.
 	for _, found := range doc.placeholders {
 		holds := func(m Manifest) bool { return strings.HasPrefix(found.path, m.Origin.Item) }
-		if !strings.Contains(found.path, "annotations.") && slices.ContainsFunc(r.manifests[before:], holds) {
+		if !strings.Contains(found.path, "annotations.") && slices.ContainsFunc(r.Pools[before:], holds) {
 			r.fail(fmt.Errorf("%s: %w", origin, errUnrendered(found.line)))
 		}
 	}
@@ -121,13 +123,17 @@ func (r *reader) addObject(value json.RawMessage, origin Origin, implied bool) {
 		r.addItems(fields["items"], origin, name == kind+"List" && version == apiVersion)
 	case strings.Contains(name, noBreakSpace):
 		r.fail(origin.errorf("kind", "%.100q is no kind", name))
+	case name == clusterKind && version == apiVersion:
+		r.add(&r.Clusters, value, origin)
+	case name == policyv1.Kind && version == policyv1.GroupVersion().String():
+		r.add(&r.Policies, value, origin)
 	case name != kind && (shapedLikeAPool(fields["spec"]) || (!foreign && resembles(name, kind))):
 		r.fail(origin.errorf("kind", "must be %s, not %.100q", kind, name))
 	case name != kind, foreign && !shapedLikeAPool(fields["spec"]):
 	case version != apiVersion:
 		r.fail(origin.errorf("apiVersion", "must be %s, not %.100q", apiVersion, version))
 	default:
-		r.addPool(value, origin)
+		r.add(&r.Pools, value, origin)
 	}
 }
 
@@ -163,13 +169,13 @@ func (r *reader) addItems(list json.RawMessage, origin Origin, implied bool) {
 	}
 }
 
-func (r *reader) addPool(value json.RawMessage, origin Origin) {
+func (r *reader) add(to *[]Manifest, value json.RawMessage, origin Origin) {
 	if separators(value) > maxPoolSeparators {
-		r.fail(origin.errorf("", "the pool has more than the limit of %d separators", maxPoolSeparators))
+		r.fail(origin.errorf("", "the object has more than the limit of %d separators", maxPoolSeparators))
 		return
 	}
-	var pool unstructured.Unstructured
-	repeated, err := decodeStrictly(value, &pool.Object)
+	var object unstructured.Unstructured
+	repeated, err := decodeStrictly(value, &object.Object)
 	if err != nil {
 		r.fail(origin.errorf("", "%v", err))
 		return
@@ -179,8 +185,8 @@ func (r *reader) addPool(value json.RawMessage, origin Origin) {
 			r.noteRepeated(origin, path, true)
 		}
 	}
-	key := types.NamespacedName{Namespace: pool.GetNamespace(), Name: pool.GetName()}
-	r.manifests = append(r.manifests, Manifest{Origin: origin, Key: key, json: value})
+	key := types.NamespacedName{Namespace: object.GetNamespace(), Name: object.GetName()}
+	*to = append(*to, Manifest{Kind: cmp.Or(object.GetKind(), kind), Origin: origin, Key: key, json: value})
 }
 
 // Place puts the pools that name no namespace into the given one. If that was asked for, and is not just the default,
@@ -196,7 +202,7 @@ func Place(manifests []Manifest, namespace string, askedFor bool) error {
 			errs = append(errs, m.Origin.errorf("metadata.namespace", "is %q, but --namespace is %q",
 				m.Key.Namespace, namespace))
 		case again && m.Key.Name != "":
-			errs = append(errs, m.Origin.errorf("metadata.name", "pool %s is also in %s", m.Key, first))
+			errs = append(errs, m.Origin.errorf("metadata.name", "%s %s is also in %s", m.Kind, m.Key, first))
 		default:
 			seen[m.Key] = m.Origin
 		}

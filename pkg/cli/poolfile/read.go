@@ -22,14 +22,24 @@ import (
 // Stdin is the path that stands for standard input.
 const Stdin = "-"
 
-// ErrNoPools is the fault of input that is sound, but holds no pool.
-var ErrNoPools = errors.New("there is no " + apiVersion + " " + kind)
+// Input is what files hold of the kinds that a plan depends on.
+type Input struct{ Pools, Clusters, Policies []Manifest }
 
-// reader gathers the pools and the faults of all files.
+// ErrNoPools is the fault of input that is sound, but holds no pool.
+func ErrNoPools(paths []string) error {
+	var names []string
+	for _, path := range paths {
+		names = append(names, displayName(path))
+	}
+	return fmt.Errorf("there is no %s %s in %s", apiVersion, kind, strings.Join(names, ", "))
+}
+
+// reader gathers the manifests and the faults of all files.
 type reader struct {
-	manifests []Manifest
-	faults    []error
-	used      usage
+	Input
+
+	faults []error
+	used   usage
 }
 
 func (r *reader) fail(err error) {
@@ -40,29 +50,27 @@ func (r *reader) fail(err error) {
 
 func (r *reader) done() bool { return len(r.faults) >= MaxFaults || r.used.err() != nil }
 
-// Read returns the pools in files and folders. It reads on after a fault, so there can be both pools and an error,
-// which then joins one error for each fault. Finding no pool at all is a fault.
-func Read(paths []string, recursive bool, stdin io.Reader) ([]Manifest, error) {
+// Read returns the manifests in files and folders. It reads on after a fault, so there can be both input and an error,
+// which then joins one error for each fault. Finding none at all is a fault.
+func Read(paths []string, recursive bool, stdin io.Reader) (Input, error) {
 	var r reader
-	var names []string
 	for _, path := range paths {
-		names = append(names, displayName(path))
 		files, err := filesAt(path, recursive)
 		r.fail(err)
 		for _, file := range files {
 			r.readFile(file, stdin)
 			if err := r.used.err(); err != nil {
-				return nil, errors.Join(fmt.Errorf("%s: %w", displayName(file), err), errors.Join(r.faults...))
+				return Input{}, errors.Join(fmt.Errorf("%s: %w", displayName(file), err), errors.Join(r.faults...))
 			}
 			if r.done() {
-				return r.manifests, errors.Join(r.faults...)
+				return r.Input, errors.Join(r.faults...)
 			}
 		}
 	}
-	if len(r.faults) == 0 && len(r.manifests) == 0 {
-		return nil, fmt.Errorf("%w in %s", ErrNoPools, strings.Join(names, ", "))
+	if len(r.faults) == 0 && len(r.Pools)+len(r.Clusters)+len(r.Policies) == 0 {
+		return Input{}, ErrNoPools(paths)
 	}
-	return r.manifests, errors.Join(r.faults...)
+	return r.Input, errors.Join(r.faults...)
 }
 
 func displayName(path string) string {

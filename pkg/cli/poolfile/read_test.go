@@ -42,7 +42,8 @@ func asJSON(t testing.TB, text string) string {
 }
 
 func read(text string) ([]poolfile.Manifest, error) {
-	return poolfile.Read([]string{poolfile.Stdin}, false, strings.NewReader(text))
+	input, err := poolfile.Read([]string{poolfile.Stdin}, false, strings.NewReader(text))
+	return input.Pools, err
 }
 
 func TestEverySpellingGivesTheSamePool(t *testing.T) {
@@ -176,8 +177,8 @@ func TestFolders(t *testing.T) {
 		require.NoError(t, os.WriteFile(path, []byte(worker), 0o600))
 	}
 	files := func(recursive bool, paths ...string) (names []string, err error) {
-		manifests, err := poolfile.Read(paths, recursive, nil)
-		for _, m := range manifests {
+		input, err := poolfile.Read(paths, recursive, nil)
+		for _, m := range input.Pools {
 			names = append(names, strings.TrimPrefix(m.Origin.File, dir+"/"))
 		}
 		return names, err
@@ -211,7 +212,7 @@ func TestPlace(t *testing.T) {
 		"one name, two namespaces": {text: worker + "---\n" + homeless, namespace: "test", want: "prod"},
 		"twice": {
 			text: worker + "---\n" + homeless, namespace: "prod",
-			fault: "document 2: metadata.name: pool prod/prod-worker is also in standard input, document 1",
+			fault: "document 2: metadata.name: MachinePool prod/prod-worker is also in standard input, document 1",
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -236,13 +237,13 @@ func FuzzRead(f *testing.F) {
 	schema := hubSchema(f)
 	stored := []byte(asJSON(f, worker))
 	f.Fuzz(func(t *testing.T, text string) {
-		manifests, err := read(text)
+		input, err := poolfile.Read([]string{poolfile.Stdin}, false, strings.NewReader(text))
 		if err != nil {
 			require.ErrorContains(t, err, "standard input")
 		} else {
-			require.NotEmpty(t, manifests)
+			require.NotZero(t, input)
 		}
-		for _, m := range manifests {
+		for _, m := range input.Pools {
 			if err = schema.Check(m); err == nil {
 				var applied poolfile.Applied
 				if applied, err = schema.Apply(m, stored); err == nil {

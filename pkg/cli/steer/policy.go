@@ -23,7 +23,7 @@ import (
 )
 
 var errNoCRD = errors.New("this hub lacks the CRD of the RolloutPolicy: install it with " +
-	"`kubectl apply -f config/crd/policy/poolkeeper.io_rolloutpolicies.yaml`, or upgrade poolkeeper's chart")
+	"`kubectl apply -k config/crd/policy` in poolkeeper's source, or upgrade its chart")
 
 // edit changes a copy of the policy, which is empty if there is none, and says what it did.
 type edit func(policy *policyv1.RolloutPolicy) (report string, err error)

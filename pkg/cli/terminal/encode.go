@@ -2,6 +2,7 @@ package terminal
 
 import (
 	"bytes"
+	"encoding/csv"
 	"encoding/json"
 	"fmt"
 	"strings"
@@ -47,10 +48,28 @@ func YAML[T any](document T) (string, error) {
 	return escape(text.String(), spell), err
 }
 
+// CSV encodes records, each on one line. A cell that a spreadsheet would take for a formula gets a quote before it.
+func CSV(records [][]string) string {
+	var text strings.Builder
+	out := csv.NewWriter(&text)
+	for _, record := range records {
+		cells := make([]string, len(record))
+		for i, cell := range record {
+			if cells[i] = Safe(cell); strings.IndexAny(strings.TrimSpace(cells[i]), "=+-@＝＋－＠") == 0 {
+				cells[i] = "'" + cells[i]
+			}
+		}
+		_ = out.Write(cells) // A Builder does not fail.
+	}
+	out.Flush()
+	return text.String()
+}
+
 // toBlockStyle leaves double quotes, the only place for an escape, on the strings that need one.
 func toBlockStyle(node *yaml.Node) error {
 	if node.Kind == yaml.ScalarNode {
-		if node.Style == yaml.DoubleQuotedStyle && Safe(node.Value) == node.Value {
+		unprintable := func(r rune) bool { return !unicode.IsPrint(r) }
+		if node.Style == yaml.DoubleQuotedStyle && !strings.ContainsFunc(node.Value, unprintable) {
 			return node.Encode(node.Value)
 		}
 		return nil

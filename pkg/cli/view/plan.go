@@ -1,4 +1,4 @@
-// Package view holds what `poolkeeper plan` and `poolkeeper status` show, and lays it out for people. It is pure.
+// Package view holds what the commands show, and lays it out for people. It is pure.
 //
 // The JSON form of its types is a public contract: fields may be added, but never renamed or removed.
 package view
@@ -11,7 +11,6 @@ import (
 	"poolkeeper.io/poolkeeper/pkg/model"
 	"poolkeeper.io/poolkeeper/pkg/plan"
 	"poolkeeper.io/poolkeeper/pkg/problem"
-	"poolkeeper.io/poolkeeper/pkg/util/phrase"
 )
 
 // formatVersion changes only if a field has to change its meaning.
@@ -28,6 +27,8 @@ func identify(p *hivev1.MachinePool) Identity {
 	return Identity{Namespace: p.Namespace, Name: p.Name, Cluster: p.Spec.ClusterDeploymentRef.Name}
 }
 
+func (i Identity) key() string { return i.Namespace + "/" + i.Name }
+
 func (i Identity) compare(other Identity) int {
 	return cmp.Or(cmp.Compare(i.Namespace, other.Namespace), cmp.Compare(i.Name, other.Name))
 }
@@ -38,14 +39,11 @@ type Plan struct {
 	Pools         []PoolPlan  `json:"pools"`
 	Summary       PlanSummary `json:"summary"`
 	Skipped       []Skipped   `json:"skipped,omitempty"`
-	// Warnings are about the plan as a whole.
+	// Stages names those that the policy lists, in order.
+	Stages []string `json:"stages,omitempty"`
+	// Problems and Warnings are about the plan as a whole.
+	Problems []Problem `json:"problems,omitempty"`
 	Warnings []Problem `json:"warnings,omitempty"`
-}
-
-// PolicyUnread is the warning for a plan that has to do without the hub's RolloutPolicy.
-func PolicyUnread(err error) Problem {
-	return problemOf(problem.New("PolicyNotRead", "More Machines may be replaced than this says, after a fault in %s.",
-		phrase.Steady(err.Error())).Fix("Check the permission to list rolloutpolicies.poolkeeper.io."))
 }
 
 // Skipped is a pool that was passed over, because its cluster is inactive.
@@ -65,6 +63,13 @@ type PlanSummary struct {
 	MachinesDeleted int `json:"machinesDeleted"`
 	Problems        int `json:"problems"`
 	Warnings        int `json:"warnings"`
+
+	Machines Machines `json:"machines"`
+	// MachinesAdded and MachinesRemoved go pool by pool, so that one pool's growth hides no other's loss.
+	MachinesAdded   int `json:"machinesAdded"`
+	MachinesRemoved int `json:"machinesRemoved"`
+	// Unchanged counts the pools that are left out, because the hub has them as the files do.
+	Unchanged int `json:"unchanged,omitempty"`
 }
 
 // PoolPlan is what the next pass would do for one pool.
@@ -76,6 +81,9 @@ type PoolPlan struct {
 	Deleting bool   `json:"deleting"`
 	// Pruned is true if it is deleting because the files lack it.
 	Pruned bool `json:"pruned,omitempty"`
+	// NoCluster is true if neither the hub nor the files have its ClusterDeployment.
+	NoCluster bool   `json:"-"`
+	Stage     string `json:"stage,omitempty"`
 
 	Sets     []PlannedSet `json:"sets"`
 	Changes  []Change     `json:"changes"`
@@ -85,6 +93,7 @@ type PoolPlan struct {
 	Differences      []string `json:"differences"`
 	OutdatedMachines int      `json:"outdatedMachines"`
 	RolloutStalled   string   `json:"rolloutStalled,omitempty"`
+	UnsyncedMachines int      `json:"unsyncedMachines,omitempty"`
 
 	Machines Machines `json:"machines"`
 	// Waits says which sets shrink only in a later pass, and why.
@@ -176,8 +185,8 @@ func NewPoolPlan(p *hivev1.MachinePool, source string, planned plan.Plan) PoolPl
 		}),
 		Problems: convert(planned.Problems, problemOf), Warnings: convert(planned.Warnings, problemOf),
 		Differences: append([]string{}, drift.Differences...), OutdatedMachines: drift.Outdated,
-		RolloutStalled: drift.Stalled,
-		Machines:       Machines(planned.Machines), Waits: planned.Rebalancing,
+		RolloutStalled: drift.Stalled, UnsyncedMachines: len(drift.Unsynced),
+		Machines: Machines(planned.Machines), Waits: planned.Rebalancing,
 	}
 }
 
@@ -185,12 +194,24 @@ func NewPoolPlan(p *hivev1.MachinePool, source string, planned plan.Plan) PoolPl
 func NewPlan(pools []PoolPlan) Plan {
 	pools = append([]PoolPlan{}, pools...)
 	slices.SortFunc(pools, func(a, b PoolPlan) int { return a.compare(b.Identity) })
-	sum := PlanSummary{Pools: len(pools)}
-	for _, p := range pools {
-		sum.Changes += len(p.Changes)
-		sum.Problems += len(p.Problems)
-		sum.Warnings += len(p.Warnings)
-		for _, change := range p.Changes {
+	return Plan{FormatVersion: formatVersion, Pools: pools}.summed()
+}
+
+func (p Plan) summed() Plan {
+	sum := PlanSummary{
+		Pools: len(p.Pools), Problems: len(p.Problems), Warnings: len(p.Warnings),
+		Unchanged: p.Summary.Unchanged,
+	}
+	for _, pool := range p.Pools {
+		sum.Machines.Before += pool.Machines.Before
+		sum.Machines.After += pool.Machines.After
+		sum.Machines.Replaced += pool.Machines.Replaced
+		sum.MachinesAdded += max(0, pool.Machines.After-pool.Machines.Before)
+		sum.MachinesRemoved += max(0, pool.Machines.Before-pool.Machines.After)
+		sum.Changes += len(pool.Changes)
+		sum.Problems += len(pool.Problems)
+		sum.Warnings += len(pool.Warnings)
+		for _, change := range pool.Changes {
 			sum.MachinesDeleted += change.MachinesDeleted
 			switch change.Action {
 			case model.Create:
@@ -202,7 +223,8 @@ func NewPlan(pools []PoolPlan) Plan {
 			}
 		}
 	}
-	return Plan{FormatVersion: formatVersion, Pools: pools, Summary: sum}
+	p.Summary = sum
+	return p
 }
 
 func isInactive(reason problem.Reason) bool {
@@ -211,19 +233,18 @@ func isInactive(reason problem.Reason) bool {
 	}, reason)
 }
 
-// WithoutInactive moves to Skipped the pools whose cluster is hibernating, paused, not installed or not there.
+// WithoutInactive moves to Skipped the pools whose cluster is hibernating, paused, not installed or being deleted.
+// One that has no cluster at all stays a problem: that is what a mistyped namespace looks like.
 func (p Plan) WithoutInactive() Plan {
-	var active []PoolPlan
-	var skipped []Skipped
-	for _, each := range p.Pools {
-		if len(each.Problems) == 1 && isInactive(each.Problems[0].Reason) {
-			skipped = append(skipped,
+	all := p.Pools
+	p.Pools = []PoolPlan{}
+	for _, each := range all {
+		if len(each.Problems) == 1 && isInactive(each.Problems[0].Reason) && !each.NoCluster {
+			p.Skipped = append(p.Skipped,
 				Skipped{Identity: each.Identity, Reason: each.Problems[0].Reason, Pruned: each.Pruned})
 		} else {
-			active = append(active, each)
+			p.Pools = append(p.Pools, each)
 		}
 	}
-	rest := NewPlan(active)
-	p.Pools, p.Summary, p.Skipped = rest.Pools, rest.Summary, skipped
-	return p
+	return p.summed()
 }

@@ -32,6 +32,9 @@ func (p Plan) Print(page *terminal.Page) {
 		}
 		page.Linef(0, terminal.Plain, "Skipped %s/%s%s: %s", each.Namespace, each.Name, note, each.Reason)
 	}
+	for _, problem := range p.Problems {
+		problem.print(page, terminal.Red, "! Problem")
+	}
 	for _, warning := range p.Warnings {
 		warning.print(page, terminal.Yellow, "? Warning")
 	}
@@ -53,6 +56,14 @@ func (s PlanSummary) print(page *terminal.Page) {
 		parts = append(parts, phrase.Count(s.Warnings, "warning"))
 	}
 	page.Linef(0, style, "Plan for %s: %s.", phrase.Count(s.Pools, "pool"), strings.Join(parts, "; "))
+	if s.Unchanged > 0 {
+		page.Linef(0, terminal.Plain, "Left out: %s that the hub has as the files do.",
+			phrase.Count(s.Unchanged, "pool"))
+	}
+	if s.Machines != (Machines{}) {
+		page.Linef(0, style, "Machines in all: %d added, %d removed, %d replaced (from %d to %d).",
+			s.MachinesAdded, s.MachinesRemoved, s.Machines.Replaced, s.Machines.Before, s.Machines.After)
+	}
 }
 
 func (p PoolPlan) print(page *terminal.Page) {
@@ -101,6 +112,9 @@ func (p PoolPlan) provenance() string {
 	} else if p.Deleting {
 		notes = append(notes, "being deleted")
 	}
+	if p.Stage != "" {
+		notes = append(notes, "stage "+p.Stage)
+	}
 	if p.Source != "" {
 		notes = append(notes, "from "+p.Source)
 	}
@@ -127,6 +141,10 @@ func (p PoolPlan) printDrift(page *terminal.Page) {
 	}
 	if len(p.Differences) > 0 {
 		page.Linef(detail, terminal.Plain, "Annotate the pool %s=true to apply this.", annotations.Override)
+	}
+	if p.UnsyncedMachines > 0 {
+		page.Linef(entry, terminal.Yellow, "* The pool's labels or taints do not reach %s. Annotate the pool %s=true.",
+			phrase.Count(p.UnsyncedMachines, "running Machine"), annotations.SyncMachines)
 	}
 	if p.OutdatedMachines > 0 {
 		page.Linef(entry, terminal.Yellow, "* %s. %s",

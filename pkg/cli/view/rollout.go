@@ -6,6 +6,7 @@ import (
 
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
 	policyv1 "poolkeeper.io/poolkeeper/pkg/apis/poolkeeper/v1alpha1"
+	"poolkeeper.io/poolkeeper/pkg/health"
 	"poolkeeper.io/poolkeeper/pkg/model"
 	"poolkeeper.io/poolkeeper/pkg/stages"
 )
@@ -119,6 +120,8 @@ func explainTurn(
 		return model.Wait{Reason: string(phase), Message: "It has to stay up to date and Ready" + until}
 	case state == stagedUnderWay && phase.Waits():
 		return model.Wait{Reason: "TurnGranted", Message: "Its turn has come, and it is about to begin."}
+	case state == stagedUnderWay && find(model.Progressing).Reason == health.Steady:
+		return find(model.RolloutTurn)
 	case state == stagedUnderWay:
 		return find(model.Progressing)
 	default:
@@ -131,8 +134,3 @@ func isAiling(p *hivev1.MachinePool) bool {
 	state, _ := stateOf(p)
 	return slices.Contains([]State{unreachable, unknown}, state)
 }
-
-func (i Identity) key() string { return i.Namespace + "/" + i.Name }
-
-// Doubts returns the warnings.
-func (r Rollout) Doubts() []Problem { return r.Warnings }

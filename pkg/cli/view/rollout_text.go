@@ -71,7 +71,8 @@ func (r Rollout) inState(page *terminal.Page, title, state string) []StagedPool 
 
 func (r Rollout) printEach(page *terminal.Page, title, state string, style terminal.Style, now time.Time) {
 	for _, p := range r.inState(page, title, state) {
-		page.Linef(entry, style, "%s (%s, for %s): %s: %s", p.key(), p.Stage, age(p.Since, now), p.Reason, p.Message)
+		page.Linef(entry, style, "%s in %s: %s (%s)", p.key(), p.Stage, p.Reason, age(p.Since, now))
+		page.Linef(detail, terminal.Plain, "%s", p.Message)
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 	"poolkeeper.io/poolkeeper/pkg/health"
 	"poolkeeper.io/poolkeeper/pkg/model"
 	"poolkeeper.io/poolkeeper/pkg/plan"
+	"poolkeeper.io/poolkeeper/pkg/util/order"
 )
 
 // State is a pool's conditions in one word.
@@ -28,7 +29,8 @@ const (
 	healthy     State = "Healthy"
 )
 
-func worstFirst() []State {
+// States lists them, worst first.
+func States() []State {
 	return []State{notReady, unreachable, notSynced, unknown, halted, deleting, progressing, outdated, healthy}
 }
 
@@ -54,8 +56,9 @@ type StatusSummary struct {
 type PoolStatus struct {
 	Identity
 	State State `json:"state"`
-	// Reason and Since are those of the condition that decides the state.
+	// Reason and Message are those of the condition that decides the state, and Since is when that began.
 	Reason        string      `json:"reason"`
+	Message       string      `json:"message,omitempty"`
 	Since         time.Time   `json:"since,omitzero"`
 	Replicas      int32       `json:"replicas"`
 	ReadyReplicas int32       `json:"readyReplicas"`
@@ -81,8 +84,16 @@ type Condition struct {
 
 func conditionOf(c hivev1.Condition) Condition {
 	return Condition{
-		Type: c.Type, Status: c.Status, Reason: c.Reason, Message: c.Message, Since: c.LastTransitionTime.UTC(),
+		Type: c.Type, Status: c.Status, Reason: c.Reason, Message: c.Message, Since: began(c).UTC(),
 	}
+}
+
+// began is when a condition came to say what it does. Progressing is False for a halt, a wait and a pool at rest alike.
+func began(c hivev1.Condition) time.Time {
+	if c.Type == model.Progressing && c.Status == corev1.ConditionFalse {
+		return order.Latest(c.LastTransitionTime.Time, c.LastProbeTime.Time)
+	}
+	return c.LastTransitionTime.Time
 }
 
 // SetStatus is one MachineSet. Only the spoke knows its site and role.
@@ -122,17 +133,20 @@ func NewPoolStatus(p *hivev1.MachinePool) PoolStatus {
 	})
 
 	state, cause := stateOf(p)
-	s.State, s.Reason, s.Since = state, cause.Reason, cause.LastTransitionTime.UTC()
+	s.State, s.Reason, s.Message, s.Since = state, cause.Reason, cause.Message, stateSince(p, state, cause).UTC()
 	return s
 }
 
-// stateOf returns the worst state that fits, and the condition that says so.
-func stateOf(p *hivev1.MachinePool) (State, hivev1.Condition) {
-	signs := []struct {
-		state         State
-		conditionType string
-		status        corev1.ConditionStatus
-	}{
+// sign is a condition that puts a pool in a state.
+type sign struct {
+	state         State
+	conditionType string
+	status        corev1.ConditionStatus
+}
+
+// signs lists them, worst first.
+func signs() []sign {
+	return []sign{
 		{notReady, model.Ready, corev1.ConditionFalse},
 		{unreachable, model.ClusterReachable, corev1.ConditionFalse},
 		{notSynced, model.Synced, corev1.ConditionFalse},
@@ -146,8 +160,30 @@ func stateOf(p *hivev1.MachinePool) (State, hivev1.Condition) {
 		{progressing, model.Progressing, corev1.ConditionTrue},
 		{outdated, model.UpToDate, corev1.ConditionFalse},
 	}
+}
+
+// stateSince is when the cause began or, if that is later, when the last of the worse states ended.
+func stateSince(p *hivev1.MachinePool, state State, cause hivev1.Condition) time.Time {
+	since := began(cause)
+	for _, sign := range signs() {
+		if sign.state.rank() < state.rank() && !since.IsZero() {
+			since = order.Latest(since, began(hivev1.FindCondition(p.Status.Conditions, sign.conditionType)))
+		}
+	}
+	return since
+}
+
+func notObserved() hivev1.Condition {
+	return hivev1.Condition{
+		Reason: "EditNotObserved", Message: "The controller has yet to report on the pool as it is now. " +
+			"If this lasts, check that it runs, and has this cluster.",
+	}
+}
+
+// stateOf returns the worst state that fits, and the condition that says so.
+func stateOf(p *hivev1.MachinePool) (State, hivev1.Condition) {
 	state, cause := healthy, hivev1.FindCondition(p.Status.Conditions, model.Ready)
-	for _, sign := range signs {
+	for _, sign := range signs() {
 		if c := hivev1.FindCondition(p.Status.Conditions, sign.conditionType); c.Status == sign.status {
 			state, cause = sign.state, c
 			break
@@ -166,11 +202,22 @@ func stateOf(p *hivev1.MachinePool) (State, hivev1.Condition) {
 	if p.DeletionTimestamp != nil && deleting.rank() < state.rank() {
 		return deleting, hivev1.Condition{Reason: "DeletionRequested", LastTransitionTime: *p.DeletionTimestamp}
 	}
+	if seen := model.ReportedIn(p.Status).Generation; state == healthy && seen != 0 && seen != p.Generation {
+		return unknown, notObserved()
+	}
 	cause.Reason = cmp.Or(cause.Reason, "NotReported")
 	return state, cause
 }
 
-func (s State) rank() int { return slices.Index(worstFirst(), s) }
+func (s State) rank() int { return slices.Index(States(), s) }
+
+// Only keeps the pools that are in one of the states, or all if there are none.
+func (s Status) Only(states []State) Status {
+	only := NewStatus(slices.DeleteFunc(slices.Clone(s.Pools),
+		func(p PoolStatus) bool { return len(states) > 0 && !slices.Contains(states, p.State) }))
+	only.Warnings = s.Warnings
+	return only
+}
 
 // NewStatus sorts the pools, worst first, and sums them up.
 func NewStatus(pools []PoolStatus) Status {
@@ -178,7 +225,7 @@ func NewStatus(pools []PoolStatus) Status {
 	slices.SortFunc(pools,
 		func(a, b PoolStatus) int { return cmp.Or(a.State.rank()-b.State.rank(), a.compare(b.Identity)) })
 	sum := StatusSummary{Pools: len(pools), States: map[State]int{}}
-	for _, state := range worstFirst() {
+	for _, state := range States() {
 		sum.States[state] = 0
 	}
 	clusters := map[[2]string]bool{}

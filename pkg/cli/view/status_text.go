@@ -1,8 +1,10 @@
 package view
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -20,13 +22,18 @@ const (
 )
 
 // Print lays the status out for people: in detail if the pools' spokes were looked at, and else as a table.
-func (s Status) Print(page *terminal.Page, now time.Time) {
+func (s Status) Print(page *terminal.Page, now time.Time) { s.print(page, now, false) }
+
+// PrintWide is like Print, with a table that has more columns and cuts nothing.
+func (s Status) PrintWide(page *terminal.Page, now time.Time) { s.print(page, now, true) }
+
+func (s Status) print(page *terminal.Page, now time.Time, wide bool) {
 	if len(s.Pools) == 0 {
 		page.Linef(0, terminal.Plain, "No MachinePools found.")
 		return
 	}
 	if s.Pools[0].Spoke == nil {
-		s.printTable(page, now)
+		s.printTable(page, now, wide)
 		return
 	}
 	for i, each := range s.Pools {
@@ -37,7 +44,7 @@ func (s Status) Print(page *terminal.Page, now time.Time) {
 	}
 }
 
-func (s Status) printTable(page *terminal.Page, now time.Time) {
+func (s Status) printTable(page *terminal.Page, now time.Time, wide bool) {
 	table := terminal.Table{
 		Header:   []string{"NAMESPACE", "NAME", "STATE", "READY", "REASON", "SINCE", "TURN"},
 		MaxWidth: max(tableWidth, page.Screen.Columns), Elastic: []int{0, 1},
@@ -48,10 +55,18 @@ func (s Status) printTable(page *terminal.Page, now time.Time) {
 			phrase.Clip(p.Reason, longestReason), age(p.Since, now), p.turn(),
 		}})
 	}
+	if wide {
+		table.Header, table.MaxWidth = append(table.Header, "CLUSTER", "SETS", "SYNCED", "UP-TO-DATE", "MESSAGE"), 0
+		for i, p := range s.Pools {
+			table.Rows[i].Cells = append(table.Rows[i].Cells, p.Cluster, strconv.Itoa(len(p.Sets)),
+				string(cmp.Or(p.condition(model.Synced).Status, "-")),
+				string(cmp.Or(p.condition(model.UpToDate).Status, "-")), p.Message)
+		}
+	}
 	page.Table(0, table)
 
 	var counts []string
-	for _, state := range worstFirst() {
+	for _, state := range States() {
 		if n := s.Summary.States[state]; n > 0 {
 			counts = append(counts, fmt.Sprintf("%d %s", n, state))
 		}

@@ -12,7 +12,7 @@ import (
 func Clip(text string, limit int) string {
 	const ellipsis = "..."
 	text = strings.Map(func(r rune) rune {
-		if !unicode.IsPrint(r) {
+		if !unicode.IsPrint(r) && !unicode.Is(unicode.Join_Control, r) { // Joiners are part of words and emoji.
 			return ' '
 		}
 		return r

@@ -30,6 +30,7 @@ func TestSteady(t *testing.T) {
 
 func TestClippedTextIsShortAndSafeInATerminal(t *testing.T) {
 	assert.Equal(t, "a [2J b", phrase.Clip("a\x1b[2J\nb", 7))
+	assert.Equal(t, "👩\u200d💻 می\u200cشود", phrase.Clip("👩\u200d💻\u202eمی\u200cشود", 99), "joiners stay")
 	assert.Equal(t, "é...", phrase.Clip("éééé", 6))
 	pooltest.Check(t, func(t *rapid.T) {
 		limit := rapid.IntRange(3, 40).Draw(t, "limit")

@@ -31,27 +31,37 @@ func TestPruneAndSkipInactive(t *testing.T) {
 	}
 
 	plan(0, "-f", file)
+	assert.Contains(t, plan(2, "--prune", "-f", t.TempDir()).Stderr, "there is no hive.openshift.io/v1 MachinePool")
+	// The files have a pool, but none that is in scope.
+	elsewhere := infra.DeepCopy()
+	elsewhere.Namespace = "default"
+	others := w.file(w.manifest(elsewhere) + "---\n" + clusterManifest("default", w.cluster.Name, ""))
+	pruneAll := func(code int) lab.Result {
+		return w.exec(code, "plan", "-A", "--prune", "--skip-inactive", "-f", others)
+	}
 	assert.Regexp(t, `(?s)-infra \(pruned.*to delete \(with 2 Machines\)`, plan(1, "--prune", "-f", file).Stdout)
 	assert.Contains(t, plan(1, "--prune", "-f", file, infra.Name).Stdout, "Plan for 1 pool")
-	assert.Regexp(t, `(?s)LastWorkers.*with 5 Machines`, plan(2, "--prune", "-f", t.TempDir()).Stdout, "only together")
+	assert.Regexp(t, `(?s)LastWorkers.*with 5 Machines`, pruneAll(2).Stdout, "only together")
 	annotate := func(p *hivev1.MachinePool, annotation string) {
 		w.kubectl("-n", p.Namespace, "annotate", "machinepool", p.Name, annotation)
 	}
 	annotate(infra, "poolkeeper.io/allow-no-workers=true")
-	plan(2, "--prune", "-f", t.TempDir())
+	pruneAll(2)
 	annotate(worker, "poolkeeper.io/allow-no-workers=true")
-	assert.Contains(t, plan(1, "--prune", "-f", t.TempDir()).Stdout, "LastWorkers", "it is still a warning")
+	assert.Contains(t, pruneAll(1).Stdout, "LastWorkers", "it is still a warning")
 	reader := w.account("reader", "get,list", "machinepools,clusterdeployments,secrets")
 	assert.Regexp(t, `(?s)HubReadFailed.*get\s+namespaces`, w.execAs(reader, 2, "plan", "--prune", "-f", file).Stdout)
 	plan(0, "--prune", "-f", file, "-l", "tier=other")
-	w.exec(0, "plan", "-n", "default", "--prune", "-f", t.TempDir())
+	w.exec(0, "plan", "-n", "default", "--prune", "--skip-inactive", "-f", others)
 	assert.Contains(t, plan(2, "--prune").Stderr, "needs -f")
 	assert.Empty(t, plan(2, "--prune", "-f", file, "-f", w.file("kind: [")).
 		Stdout, "a file that cannot be read prunes nothing")
 
 	plan(2, "-f", later)
-	assert.Contains(t, plan(0, "-f", later, "--skip-inactive", "--prune", unborn.Name).
-		Stdout, "unborn-infra: ClusterNotFound")
+	assert.Contains(t, plan(2, "-f", later, "--skip-inactive", "-l", "tier=other").Stdout, "ClusterNotFound")
+	ordered := w.file(clusterManifest(w.cluster.Name, "unborn", ""))
+	assert.Contains(t, plan(0, "-f", later, "-f", ordered, "--skip-inactive", "--prune", unborn.Name).Stdout,
+		"unborn-infra: ClusterNotInstalled")
 	w.kubectl("-n", w.cluster.Name, "annotate", "clusterdeployment", w.cluster.Name,
 		"hive.openshift.io/reconcile-pause=true")
 	plan(2)

@@ -9,3 +9,9 @@ summary:
   machinesDeleted: 0
   problems: 0
   warnings: 0
+  machines:
+    before: 0
+    after: 0
+    replaced: 0
+  machinesAdded: 0
+  machinesRemoved: 0

@@ -155,3 +155,9 @@ summary:
   machinesDeleted: 2
   problems: 1
   warnings: 1
+  machines:
+    before: 4
+    after: 3
+    replaced: 2
+  machinesAdded: 0
+  machinesRemoved: 1

@@ -5,6 +5,7 @@ pools:
     cluster: prod
     state: NotReady
     reason: MachineFailed
+    message: "What\e[2J happened."
     since: "2026-08-01T11:55:00Z"
     replicas: 3
     readyReplicas: 1
@@ -60,7 +61,7 @@ pools:
         type: Ready
         status: "False"
         reason: MachineFailed
-        message: 'Failed: a-2 (InsufficientResources: no  capacity). Remove the cause and delete each failed Machine; its set does not replace it.'
+        message: 'Failed: a-2 (InsufficientResources: no  capacity). Remove the cause and delete each failed Machine, which its set does not replace: `oc -n openshift-machine-api delete machines.machine.openshift.io NAME` on the cluster.'
       machinesNotReady:
         - name: a-2
           set: worker-a
