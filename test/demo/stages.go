@@ -135,8 +135,7 @@ func (s story) mend(ctx context.Context) error {
 	if err := s.commit(ctx, lab.InstanceType); err != nil {
 		return err
 	}
-	if _, err := s.awaitOf(ctx, s.canaryPool,
-		expectation{"ObservedRevision", corev1.ConditionTrue, "Proven", nil}); err != nil {
+	if err := s.awaitSteady(ctx); err != nil {
 		return err
 	}
 	if err := errors.Join(s.awaitBoth(ctx, expectation{"UpToDate", corev1.ConditionTrue, "UpToDate", nil}),
@@ -145,6 +144,15 @@ func (s story) mend(ctx context.Context) error {
 	}
 	s.note("The revert mends the canary, and replaces nothing in production.")
 	return s.promote(ctx)
+}
+
+// awaitSteady waits until the policy says that no change waits or is under way.
+func (s story) awaitSteady(ctx context.Context) error {
+	return s.during("waiting for the policy to be steady", func() error {
+		_, err := s.lab.Hub.Kubectl(ctx, "wait", "rolloutpolicy/default", "--timeout=2m",
+			`--for=jsonpath={.status.conditions[?(@.type=="Progressing")].reason}=Steady`)
+		return err
+	})
 }
 
 func (s story) promote(ctx context.Context) error {
