@@ -38,6 +38,7 @@ func TestStoredNames(t *testing.T) {
 		"poolkeeper.io/subnet-zone":             annotations.SubnetZone,
 		"poolkeeper.io/surge":                   annotations.Surge,
 		"readiness.k8s.io/bootstrap-completed-": annotations.CompletedPrefix,
+		"released.poolkeeper.io/hold-off":       annotations.LabelHoldOff,
 		"released.poolkeeper.io/pool":           annotations.LabelReleasedPool,
 		"released.poolkeeper.io/set":            annotations.LabelReleasedSet,
 		"status.poolkeeper.io/zones":            annotations.Zones,

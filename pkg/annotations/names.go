@@ -75,10 +75,14 @@ const (
 // Released holds a Machine's ReleaseRecord.
 const Released = Prefix + "released"
 
-// These labels repeat whose a released Machine is. Without them, the loss of that annotation would leak it.
+// These labels repeat what must be undone when a step ends, in case its annotations are lost.
 const (
-	LabelReleasedPool = "released." + Prefix + "pool"
-	LabelReleasedSet  = "released." + Prefix + "set"
+	LabelPrefix = "released." + Prefix
+	// LabelReleasedPool and LabelReleasedSet say whose a released Machine is.
+	LabelReleasedPool = LabelPrefix + "pool"
+	LabelReleasedSet  = LabelPrefix + "set"
+	// LabelHoldOff is "true" on a set whose ScaleDown is a rollout's.
+	LabelHoldOff = LabelPrefix + "hold-off"
 )
 
 // A rule's UID follows these, on a Node.

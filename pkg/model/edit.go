@@ -122,7 +122,7 @@ func (*ClusterAutoscaler) fields() fields { return nil }
 
 // isRecord tells whether the edit is to state that poolkeeper keeps for itself, and that would only clutter a sentence.
 func (e Edit) isRecord() bool {
-	return strings.HasPrefix(e.Field, "machineLabels[released."+annotations.Prefix) || slices.ContainsFunc([]string{
+	return strings.Contains(e.Field, "["+annotations.LabelPrefix) || slices.ContainsFunc([]string{
 		annotations.Rebalance, annotations.Rollout, annotations.Fallback, annotations.ScaleDownWas,
 		annotations.Stated, annotations.Revision,
 		annotations.Retried, annotations.Stray,

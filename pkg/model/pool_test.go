@@ -41,8 +41,8 @@ func TestBadAnnotationIsNamedAndSwitchesNothingOn(t *testing.T) {
 	}
 }
 
-func TestSurgeIsNeverMoreThanTheReplicas(t *testing.T) {
-	for annotation, size := range map[string]int32{"": 3, "1": 2, "9": 0, "-1": 3, "lots": 3, "4294967297": 3} {
+func TestASurgeThatMakesNoSenseIsNone(t *testing.T) {
+	for annotation, size := range map[string]int32{"": 3, "1": 2, "9": 3, "-1": 3, "lots": 3, "4294967297": 3} {
 		set := model.MachineSet{Replicas: 3, Annotations: map[string]string{annotations.Surge: annotation}}
 		assert.Equal(t, size, set.Size(), annotation)
 	}

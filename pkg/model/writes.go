@@ -22,9 +22,9 @@ type Writes struct {
 // SetEdit is added to the one write that a set gets in a pass.
 type SetEdit struct {
 	Set *MachineSet
-	// Annotations are removed where their value is empty.
-	Annotations map[string]string
-	MinReplicas int32
+	// Labels and Annotations are removed where their value is empty.
+	Labels, Annotations map[string]string
+	MinReplicas         int32
 	// Why replaces the write's reason if Urgent is true, and else serves where nothing else changes.
 	Why    string
 	Urgent bool
@@ -67,16 +67,27 @@ func (w *Writes) AddTo(changes []Change) []Change {
 	return append(changes, machines...)
 }
 
+// On returns a copy of a set with the edit's labels and annotations.
+func (e SetEdit) On(set *MachineSet) *MachineSet {
+	want := set.Editable()
+	want.Annotate(e.Annotations)
+	for key, value := range e.Labels {
+		if want.Labels[key] = value; value == "" {
+			delete(want.Labels, key)
+		}
+	}
+	return want
+}
+
 func (e SetEdit) appliedTo(change Change) Change {
 	if e.Urgent || len(change.Edits()) == 0 {
 		change.Why = e.Why
 	}
-	want := change.After.(*MachineSet).Editable()
+	want := e.On(change.After.(*MachineSet))
 	if want.Replicas < e.MinReplicas {
 		// Released Machines return in StageFollow, and must find the room.
 		want.Replicas, change.Stage = e.MinReplicas, StageSets
 	}
-	want.Annotate(e.Annotations)
 	change.After = want
 	return change
 }

@@ -56,9 +56,8 @@ func (p planner) budget(zones []shapedZone, left []leftover, writes model.Writes
 		z.Target = t.sizes[i]
 		if z.Surge = roll.KeptSurge(z.Set); p.layout.Generator == nil && z.set != nil {
 			z.Surge = z.set.Surge() // It cannot be told whether the surge is still of use.
-		} else if p.Pool.Spec.Replicas == nil && roll.Doubts(z.Set) {
-			// Only the sets say what size such a pool has, so Machines that run are taken to be wanted.
-			z.Target = max(z.Target, min(p.countJoined(z.set), z.set.Replicas, z.room()))
+		} else if p.Pool.Spec.Replicas == nil {
+			z.Target = max(z.Target, min(roll.Floor(z.Set), z.room()))
 		}
 	}
 	if !p.sparesWorkers && !t.recordsFirst {

@@ -57,7 +57,7 @@ func (p planner) fallbackOf(set *model.MachineSet) annotations.FallbackRecord {
 	case record.Original != "" && cmp.Or(record.Type, present) == present && p.boots(set, record.Original):
 		return record
 	case present != wanted && slices.Contains(p.options.FallbackTypes, present) && p.boots(set, wanted) &&
-		slices.ContainsFunc(p.Spoke.MachinesOf(set.Name), p.cannotLaunch(wanted)):
+		p.cannotLaunch(set, wanted):
 		// The record is lost, or was never kept, but the Machine that the set fell back for is still there.
 		return annotations.FallbackRecord{Original: wanted, Since: p.Stamp()}
 	default:
@@ -67,8 +67,13 @@ func (p planner) fallbackOf(set *model.MachineSet) annotations.FallbackRecord {
 
 func isStuck(m *model.Machine) bool { return m.Node == "" && m.LaunchFault.IsOfType() && !m.ClusterAPI }
 
-func (p planner) cannotLaunch(name string) func(*model.Machine) bool {
-	return func(m *model.Machine) bool { return isStuck(m) && p.typeOf(m.ProviderSpec) == name }
+// cannotLaunch tells whether a Machine of the set is stuck with that type.
+// A health check deletes a failed one at once, so it may show only as it goes.
+func (p planner) cannotLaunch(set *model.MachineSet, name string) bool {
+	return len(model.Select(p.Spoke.Machines, func(m *model.Machine) bool {
+		recent := m.Drain == nil || p.Now.Before(m.Drain.Since.Add(templateLag))
+		return m.Set == set.Name && isStuck(m) && recent && p.typeOf(m.ProviderSpec) == name
+	})) > 0
 }
 
 // ownSpec is a set's providerSpec as it would be without a fallback. That is what the pool is compared with.
@@ -145,12 +150,7 @@ type fallbackStep struct {
 func (p planner) nextType(z shapedZone, record annotations.FallbackRecord, present string) fallbackStep {
 	machines := p.Spoke.MachinesOf(z.set.Name)
 	stuck := slices.DeleteFunc(slices.Clone(machines), func(m *model.Machine) bool { return !isStuck(m) })
-	// A health check deletes a failed Machine at once, so it may show only as it goes.
-	blocked := slices.ContainsFunc(stuck, p.cannotLaunch(present)) || slices.ContainsFunc(p.Draining(),
-		func(m *model.Machine) bool {
-			return m.Set == z.set.Name && p.cannotLaunch(present)(m) && m.Drain != nil &&
-				p.Now.Before(m.Drain.Since.Add(templateLag))
-		})
+	blocked := p.cannotLaunch(z.set, present)
 	if record.Original == "" && len(stuck) == 0 && !blocked {
 		return fallbackStep{launch: present}
 	}

@@ -331,3 +331,22 @@ func TestReleaseRecordThatMakesNoSenseLeaksNoMachine(t *testing.T) {
 		})
 	}
 }
+
+func TestReleasedMachineStaysOutWhileItsReturnWouldCostAMarkedOne(t *testing.T) {
+	w := newReleased(t)
+	w.Spoke.MachinesOf(prefix + "a")[0].MarkedByOther = true
+	w.wait(pooltest.Grace)
+	w.followReplicas()
+	assert.Equal(t, 3, w.ready())
+	assert.Equal(t, "False/RolloutHalted", w.Condition(model.Progressing))
+}
+
+func TestLabelsTellWhoseAReleasedMachineIs(t *testing.T) {
+	for _, annotation := range []string{"", "{", `{"pool":"other","set":"gone"}`} {
+		w := newReleased(t)
+		released := w.machines(isFinalized)[0]
+		released.Released = model.ReleaseOf(released.MachineLabels, annotation)
+		w.finish(func() { require.GreaterOrEqual(t, w.ready(), 3) })
+		assert.NotContains(t, w.Spoke.Machines, released.Name)
+	}
+}

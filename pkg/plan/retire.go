@@ -172,12 +172,11 @@ func (p planner) letGo(set *model.MachineSet, planned *Plan, why string) []model
 }
 
 func (p planner) orphaned(set *model.MachineSet) *model.MachineSet {
-	free := set.Editable()
+	free := rollout.EndHoldOff(set).On(set)
 	free.ProviderSpec = p.withoutFallback(set) // Nothing would bring its own type back later.
 	for _, label := range []string{model.LabelPool, model.LabelManaged, model.LabelSubnet} {
 		delete(free.Labels, label)
 	}
-	free.Annotate(rollout.OwnScaleDown(set))
 	maps.DeleteFunc(free.Annotations, func(key, _ string) bool { return strings.HasPrefix(key, annotations.Prefix) })
 	return free
 }

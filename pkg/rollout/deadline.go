@@ -14,12 +14,12 @@ import (
 	"poolkeeper.io/poolkeeper/pkg/util/order"
 )
 
-// isLate is never true for a caller that has no grace to go by. It asks for a pass at a deadline that is to come.
+// isLate asks for a pass at a deadline that is still to come.
 func (r *Rollout) isLate(deadline time.Time) bool {
-	if r.Grace() > 0 && r.Now.Before(deadline) {
+	if r.Now.Before(deadline) {
 		r.writes.AgainAt(deadline)
 	}
-	return r.Grace() > 0 && !r.Now.Before(deadline)
+	return !r.Now.Before(deadline)
 }
 
 // resumed is when the spoke last came back from hibernation, a pause or an outage. No time before that counts

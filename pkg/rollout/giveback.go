@@ -39,7 +39,7 @@ func (r *Rollout) giveUp(
 
 // roomFor is the replicas that a set needs to take Machines back. It is never more than it has use for.
 func (r *Rollout) roomFor(set *model.MachineSet, released []*model.Machine) int32 {
-	joined := where(r.Spoke.MachinesOf(set.Name), func(m *model.Machine) bool { return m.Node != "" })
+	joined := where(r.Spoke.MachinesOf(set.Name), hasNode)
 	return max(set.Replicas, min(r.recorded(set, released), int32(len(joined)+len(released))))
 }
 
@@ -58,6 +58,9 @@ func (r *Rollout) giveBack(set *model.MachineSet, released []*model.Machine, bud
 	machines, room := r.Spoke.MachinesOf(set.Name), r.roomFor(set, released)
 	excess := max(0, len(machines)+len(released)-int(room))
 	slices.SortStableFunc(machines, func(a, b *model.Machine) int {
+		if a.GoesFirst() && b.GoesFirst() { // The set chooses among these, and is taken to choose the worst.
+			return order.TrueFirst(r.Spoke.IsReady(a), r.Spoke.IsReady(b))
+		}
 		return cmp.Or(order.TrueFirst(a.GoesFirst(), b.GoesFirst()), order.TrueFirst(a.Node == "", b.Node == ""),
 			b.Created.Compare(a.Created))
 	})
@@ -69,7 +72,7 @@ func (r *Rollout) giveBack(set *model.MachineSet, released []*model.Machine, bud
 			changes = append(changes, model.Updating(m, &want, model.StagePrepare, set.Name,
 				"a released Machine returns, and its replacement is to go"))
 		}
-		if want.Marked && !m.ClusterAPI && r.Spoke.IsReady(m) {
+		if i < excess && (m.GoesFirst() || !m.ClusterAPI) && r.Spoke.IsReady(m) {
 			lost = append(lost, m)
 		}
 	}

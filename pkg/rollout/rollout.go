@@ -192,6 +192,8 @@ func (r *Rollout) standIns(s *Set, going *model.Machine, machines []*model.Machi
 
 func (r *Rollout) autoscales() bool { return r.Pool.Spec.Autoscaling != nil }
 
+func hasNode(m *model.Machine) bool { return m.Node != "" }
+
 func where(machines []*model.Machine, fits func(*model.Machine) bool) []*model.Machine {
 	return slices.DeleteFunc(slices.Clone(machines), func(m *model.Machine) bool { return !fits(m) })
 }

@@ -21,31 +21,38 @@ func (r *Rollout) holdOffScaleDown(s *Set) {
 	if set == nil || s.Foreign {
 		return
 	}
-	holding := set.Annotations[annotations.ScaleDownWas] != ""
-	draining := holding && slices.ContainsFunc(r.Draining(),
+	draining := holdsOff(set) && slices.ContainsFunc(r.Draining(),
 		func(m *model.Machine) bool { return m.Released != nil && m.Released.Set == set.Name })
 	switch needed := s.releasing || len(s.Released) > 0 || draining; {
-	case needed && !holding:
-		own := cmp.Or(set.Annotations[annotations.ScaleDown], noScaleDownValue)
-		if own == heldOff && len(s.Released) > 0 { // It is ours, and the record of the set's own is lost.
-			own = noScaleDownValue
-		}
-		r.writes.Annotate(set, "the autoscaler is to leave a rollout's replacements alone",
-			map[string]string{annotations.ScaleDown: heldOff, annotations.ScaleDownWas: own})
-	case !needed && holding:
-		r.writes.Annotate(set, "the autoscaler may remove spare Nodes again", OwnScaleDown(set))
+	case needed && !holdsOff(set):
+		r.writes.Sets = append(r.writes.Sets, model.SetEdit{
+			Set: set, Why: "the autoscaler is to leave a rollout's replacements alone",
+			Labels: map[string]string{annotations.LabelHoldOff: "true"},
+			Annotations: map[string]string{
+				annotations.ScaleDown:    heldOff,
+				annotations.ScaleDownWas: cmp.Or(set.Annotations[annotations.ScaleDown], noScaleDownValue),
+			},
+		})
+	case !needed && holdsOff(set):
+		r.writes.Sets = append(r.writes.Sets, EndHoldOff(set))
 	}
 }
 
-// OwnScaleDown returns the annotations that end a hold-off. A value that someone has set meanwhile stays.
-func OwnScaleDown(set *model.MachineSet) map[string]string {
+func holdsOff(set *model.MachineSet) bool {
+	return set.Labels[annotations.LabelHoldOff]+set.Annotations[annotations.ScaleDownWas] != ""
+}
+
+// EndHoldOff returns the edit that gives a set its own scale-down delay back. One that someone has set meanwhile stays.
+func EndHoldOff(set *model.MachineSet) model.SetEdit {
 	values := map[string]string{annotations.ScaleDownWas: ""}
-	if was := set.Annotations[annotations.ScaleDownWas]; was != "" &&
-		set.Annotations[annotations.ScaleDown] == heldOff {
-		values[annotations.ScaleDown] = ""
-		if _, err := time.ParseDuration(was); err == nil {
-			values[annotations.ScaleDown] = was
+	if holdsOff(set) && set.Annotations[annotations.ScaleDown] == heldOff {
+		values[annotations.ScaleDown] = set.Annotations[annotations.ScaleDownWas]
+		if _, err := time.ParseDuration(values[annotations.ScaleDown]); err != nil {
+			values[annotations.ScaleDown] = ""
 		}
 	}
-	return values
+	return model.SetEdit{
+		Set: set, Why: "the autoscaler may remove spare Nodes again",
+		Labels: map[string]string{annotations.LabelHoldOff: ""}, Annotations: values,
+	}
 }

@@ -12,16 +12,29 @@ func (r *Rollout) KeptSurge(s *Set) int32 {
 	case s.Held:
 		return s.Object.Surge()
 	case r.Surge != nil && !r.autoscales() && r.halt() == nil:
-		return min(s.Object.Surge(), int32(len(r.replaceable(s))-len(s.unusable)), s.Target)
+		kept := min(s.Object.Surge(), int32(len(r.replaceable(s))-len(s.unusable)), s.Target)
+		if s.stored.Step.Surge == 0 { // Without a step on record, only replicas that are there bear a surge out.
+			kept = max(0, min(kept, s.Object.Replicas-s.Target))
+		}
+		return kept
 	default:
 		return 0
 	}
 }
 
-// Doubts tells whether the surge that a set claims may be left over from another time, and so be no extra at all.
-func (r *Rollout) Doubts(s *Set) bool {
-	return s.Object != nil && !s.Held && s.Object.Surge() > 0 &&
-		(len(s.Outdated) == 0 || (r.autoscales() && s.stored.Step.Surge == 0))
+// Floor is for a pool whose size only its sets tell. A surge that is left over from another time is no extra at all,
+// so it returns how many replicas a set keeps whatever surge it claims.
+func (r *Rollout) Floor(s *Set) int32 {
+	switch {
+	case s.Object == nil || s.Held || s.Object.Surge() == 0:
+		return 0
+	case s.stored.Step.Surge == 0 && (r.autoscales() || len(s.Outdated) == 0):
+		return s.Object.Replicas
+	case len(s.Outdated) == 0:
+		return min(s.Object.Replicas, int32(len(where(s.machines, hasNode))))
+	default:
+		return 0
+	}
 }
 
 // endSurges lowers the surges as far as their replacements are ready, and starts the clock for those that wait.

@@ -130,7 +130,7 @@ func asAPIMachine(meta metav1.ObjectMeta, m *model.Machine) *machinev1.Machine {
 	} else if m.MarkedByOther {
 		meta.Annotations[deleteMachineNote] = "by the autoscaler"
 	}
-	if m.Released != nil {
+	if m.Released != nil && !m.Released.At.IsZero() {
 		record, _ := json.Marshal(m.Released) // Plain data cannot fail.
 		meta.Annotations[releasedNote] = string(record)
 	}

@@ -54,6 +54,8 @@ type cluster struct {
 	faults
 	// faultsChanged is when a fault last began or ended.
 	faultsChanged time.Time
+	// markedByHand names a Machine that a person has marked to go, and has to see to.
+	markedByHand string
 	// writes counts those of the controller, to the hub and the spoke.
 	writes int
 }
@@ -73,6 +75,12 @@ type faults struct {
 	scarceSize int
 	// webhook gives each new Machine the first size, and cordons keeps each new Node cordoned.
 	webhook, cordons bool
+	// With slowBoot no Machine gets its Node, with noLaunches no set makes one, and while asleep nothing happens.
+	slowBoot, noLaunches, asleep bool
+	// overQuota fails the launches of the scarce size, and healthCheck deletes Machines that do not join.
+	overQuota, healthCheck bool
+	// dropped names the annotations that a webhook takes out of the controller's writes.
+	dropped []string
 	// noNetwork keeps each new Node from meeting the spoke's rule.
 	noNetwork bool
 }
@@ -245,7 +253,10 @@ func (o objects) ready(m *model.Machine) bool {
 
 func surgeOf(set *model.MachineSet) int32 {
 	surge, _ := strconv.Atoi(set.Annotations[surgeNote])
-	return min(int32(surge), set.Replicas)
+	if int32(surge) > set.Replicas/2 { // No rollout more than doubles a set.
+		return 0
+	}
+	return int32(surge)
 }
 
 // sizeOf is a set's replicas without those of a rollout.

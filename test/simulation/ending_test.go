@@ -60,6 +60,7 @@ func (p *machinePool) correct() {
 		}
 		delete(next.Annotations, rolloutWindow)
 		delete(next.Annotations, misspelt)
+		next.Spec.MachineLabels = nil
 		next.Annotations[override] = "true"
 	})
 }
@@ -69,7 +70,7 @@ func (c *cluster) failedMachines() []*model.Machine {
 }
 
 func (c *cluster) needsRemedy() bool {
-	return len(c.failedMachines())+len(c.migratedMachines()) > 0 ||
+	return len(c.failedMachines())+len(c.migratedMachines()) > 0 || c.markedByHand != "" ||
 		slices.ContainsFunc(c.livePools(),
 			func(p *machinePool) bool { return !p.isSynced() || p.lacksAddedMachines() || p.isHalted() })
 }
@@ -106,6 +107,10 @@ func (c *cluster) remedy() {
 	for _, m := range c.migratedMachines() {
 		c.editMachine(m, func(m *model.Machine) { m.ClusterAPI = false })
 	}
+	if m := get[*model.Machine](c.spoke.objects, c.markedByHand); m != nil {
+		c.editMachine(m, func(m *model.Machine) { m.MarkedByOther = false })
+	}
+	c.markedByHand = ""
 	for _, m := range c.failedMachines() {
 		c.deleteMachine(m)
 	}

@@ -174,6 +174,15 @@ func (p *machinePool) write(change model.Change) (model.Object, error) {
 		return nil, err
 	}
 
+	if len(p.dropped) > 0 && after != nil {
+		p.admit(after)
+		if len(model.Change{Before: change.After, After: after}.Edits()) > 0 {
+			p.attempts.failed[change.Subject()] = time.Now()
+		}
+		if before != nil && len(model.Change{Before: before, After: after}.Edits()) == 0 {
+			return asWatched(before), nil // The API server stores no new version.
+		}
+	}
 	p.notef("    %s", change)
 	p.h.count(string(change.Verb) + " " + string(kind))
 	p.checkWrite(change)

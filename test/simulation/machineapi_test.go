@@ -11,6 +11,9 @@ import (
 
 // tick lets the spoke's own controllers take one step: Machines drain, boot, and come and go with the replicas.
 func (c *cluster) tick() {
+	if c.asleep {
+		return
+	}
 	version := c.spoke.version
 	lags := func() bool { return c.h.rough && c.h.chance(35) }
 	for _, machine := range all[*model.Machine](c.spoke.objects) {
@@ -22,6 +25,9 @@ func (c *cluster) tick() {
 		if !lags() {
 			c.runMachineSet(set)
 		}
+	}
+	if c.healthCheck {
+		c.runHealthCheck()
 	}
 	if !lags() {
 		c.runAutoscaler()
@@ -56,6 +62,11 @@ func (c *cluster) runMachine(machine *model.Machine) {
 		next.Phase, next.FailedAt, next.LaunchError = "Failed", time.Now(), ""
 		next.ErrorReason, next.ErrorMessage = "InvalidConfiguration", "error launching instance: refused"
 		c.put(&next)
+	case is.size == c.scarceSize && c.overQuota:
+		next.Phase, next.FailedAt, next.ErrorReason = "Failed", time.Now(), "InvalidConfiguration"
+		next.ErrorMessage = "error launching instance: Your quota allows for 0 more running instance(s)."
+		c.put(&next)
+	case c.slowBoot && is.size != c.scarceSize:
 	case is.zone != c.fullZone && is.zone != c.downZone && is.size != c.scarceSize:
 		c.notef("    %s joins", machine.Name)
 		next.Phase, next.Node, next.LaunchError = "Running", machine.Name, ""
@@ -99,6 +110,9 @@ func (c *cluster) runMachineSet(set *model.MachineSet) {
 		}
 	}
 	for range int(set.Replicas) - len(machines) {
+		if c.noLaunches {
+			break
+		}
 		c.spoke.launched++
 		name := fmt.Sprintf("%s-m%03d", set.Name, c.spoke.launched)
 		spec := set.ProviderSpec

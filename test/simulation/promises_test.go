@@ -149,7 +149,7 @@ func (p *machinePool) checkLabels() {
 func (p *machinePool) outdated(sets []*model.MachineSet, bySubnet bool) (names []string) {
 	for _, set := range sets {
 		template := p.instanceOf(set.ProviderSpec)
-		if !p.allowsSize(p.live, template.size) || !p.allowsSize(p.live, p.ownSize(set)) {
+		if !p.allowsSize(p.live, template.size) || p.ownSize(set) != p.shapeOf(p.live).size {
 			names = append(names, set.Name)
 		}
 		released := slices.DeleteFunc(p.releasedIn(p.spoke.objects),

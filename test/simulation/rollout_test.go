@@ -54,11 +54,12 @@ func (p *machinePool) allowsSize(version *hivev1.MachinePool, size int) bool {
 		(version.Annotations[fallbackTypes] != "" && slices.Contains(fallbackSizes(), size))
 }
 
-var originalPattern = regexp.MustCompile(`"original":"m6i\.(\d+)xlarge"`)
+var fallbackPattern = regexp.MustCompile(`"original":"m6i\.(\d+)xlarge".*"type":"([^"]+)"`)
 
 // ownSize is the size that a set has when it does not fall back.
 func (c *cluster) ownSize(set *model.MachineSet) int {
-	if match := originalPattern.FindStringSubmatch(set.Annotations[fallbackNote]); match != nil {
+	match := fallbackPattern.FindStringSubmatch(set.Annotations[fallbackNote])
+	if match != nil && match[2] == instanceType(c.instanceOf(set.ProviderSpec).size) {
 		size, _ := strconv.Atoi(match[1])
 		return size
 	}
@@ -74,7 +75,7 @@ func (p *machinePool) fallsBack(before, after *model.MachineSet) bool {
 
 // mayTryTypesForEver tells whether the spoke is right never to come to rest.
 func (c *cluster) mayTryTypesForEver() bool {
-	return (c.fullZone != "" || c.downZone != "" || c.webhook) &&
+	return c.healthCheck || (c.fullZone != "" || c.downZone != "" || c.webhook) &&
 		slices.ContainsFunc(c.livePools(), func(p *machinePool) bool { return p.live.Annotations[fallbackTypes] != "" })
 }
 
@@ -94,6 +95,7 @@ func (p *machinePool) checkStepMayBegin() {
 	if extra := int(p.surge(mirror)) + len(p.releasedIn(mirror)); extra > limit {
 		p.h.failf("%s has %d extra Machines, above its limit of %d", p.poolName, extra, limit)
 	}
+	p.checkCeiling(limit)
 	if version.Annotations[rolloutWindow] != "" {
 		p.h.count("step in a window")
 		if !isInSomeMinutes(time.Now()) {
@@ -137,19 +139,36 @@ func (p *machinePool) checkReplacementServes(m *model.Machine) {
 func (c *cluster) checkNoMachineLacksASet() {
 	for _, p := range c.pools {
 		for _, m := range p.releasedIn(c.spoke.objects) {
-			if p.live == nil || (p.isSynced() && time.Since(m.Released.At) > grace+time.Minute && !p.needsBoth(m)) {
+			if p.live == nil || p.isOverdue(m) {
 				c.h.failf("%s is left without a set", m.Name)
 			}
 		}
 	}
 }
 
-// needsBoth tells whether a released Machine's replacement is ready, and the pool still has no ready Machine to spare.
+// isOverdue gives a step its grace anew when the spoke has come back, or its record was lost. A pool that is refused
+// has none.
+func (p *machinePool) isOverdue(m *model.Machine) bool {
+	began := cmp.Or(m.Released.At, p.faultsChanged)
+	if back := p.condition("ClusterReachable").LastTransitionTime.Time; back.After(began) {
+		began = back
+	}
+	late := p.isSynced() && time.Since(began) > grace+time.Minute
+	refused := len(p.live.Spec.MachineLabels) > 0 && p.frozen == "" && len(p.dropped) == 0
+	// Its return would have the set delete that one in place of the replacement.
+	marked := get[*model.Machine](p.spoke.objects, p.markedByHand)
+	costsNode := marked != nil && marked.Set == m.Released.Set && p.spoke.ready(marked) && (refused || p.isHalted())
+	return (late || refused) && !p.needsBoth(m) && !costsNode
+}
+
+// needsBoth tells whether a released Machine's replacement is ready, and the pool still has no ready Machine to spare,
+// or says what else the step waits for.
 func (p *machinePool) needsBoth(released *model.Machine) bool {
 	replacements := list(p.spoke.objects, func(m *model.Machine) bool {
 		return m.Set == released.Released.Set && !m.Created.Before(released.Released.At) && p.spoke.ready(m)
 	})
-	return len(replacements) > 0 && p.secured(p.spoke.objects) < p.total()+int32(len(p.releasedIn(p.spoke.objects)))
+	short := p.secured(p.spoke.objects) < p.total()+int32(len(p.releasedIn(p.spoke.objects)))
+	return len(replacements) > 0 && (short || p.isHalted())
 }
 
 // noteStall counts why rollouts stand still.

@@ -34,32 +34,6 @@ var (
 const stepsPerHistory = 8
 
 func TestHistories(t *testing.T) {
-	defer debug.SetGCPercent(debug.SetGCPercent(800)) // The heap is tiny, so the default collects all the time.
-	tallies := make([]tally, runtime.GOMAXPROCS(0))
-	var begun atomic.Int64
-	next := func() int { return int(begun.Add(1)) - 1 }
-	t.Run("lanes", func(t *testing.T) {
-		for lane := range tallies {
-			tallies[lane] = tally{}
-			t.Run(strconv.Itoa(lane), func(t *testing.T) {
-				t.Parallel()
-				for n := next(); n < *histories && (*keepGoing || !t.Failed()); n = next() {
-					simulate(t, *firstSeed+uint64(n), tallies[lane])
-				}
-			})
-		}
-	})
-	seen := tally{}
-	for _, lane := range tallies {
-		for what, count := range lane {
-			seen[what] += count
-		}
-	}
-	t.Logf("%d histories: %v", *histories, seen)
-	if *histories < 150 || t.Failed() {
-		return
-	}
-	// A simulation that never gets anywhere interesting proves nothing.
 	interesting := []string{
 		"Create MachineSet", "Adopt MachineSet", "Delete MachineSet", "Release MachineSet",
 		"Create MachineAutoscaler", "Update Node",
@@ -77,6 +51,37 @@ func TestHistories(t *testing.T) {
 	for _, p := range platforms() {
 		interesting = append(interesting, p.name)
 	}
+	simulateMany(t, (*history).steps, interesting)
+}
+
+// simulateMany plays a story with each seed.
+func simulateMany(t *testing.T, story func(*history), interesting []string) {
+	defer debug.SetGCPercent(debug.SetGCPercent(800)) // The heap is tiny, so the default collects all the time.
+	tallies := make([]tally, runtime.GOMAXPROCS(0))
+	var begun atomic.Int64
+	next := func() int { return int(begun.Add(1)) - 1 }
+	t.Run("lanes", func(t *testing.T) {
+		for lane := range tallies {
+			tallies[lane] = tally{}
+			t.Run(strconv.Itoa(lane), func(t *testing.T) {
+				t.Parallel()
+				for n := next(); n < *histories && (*keepGoing || !t.Failed()); n = next() {
+					simulate(t, story, *firstSeed+uint64(n), tallies[lane])
+				}
+			})
+		}
+	})
+	seen := tally{}
+	for _, lane := range tallies {
+		for what, count := range lane {
+			seen[what] += count
+		}
+	}
+	t.Logf("%d histories: %v", *histories, seen)
+	if *histories < 150 || t.Failed() {
+		return
+	}
+	// A simulation that never gets anywhere interesting proves nothing.
 	for _, what := range interesting {
 		if seen[what] == 0 {
 			t.Errorf("no history had: %s", what)
@@ -88,25 +93,26 @@ func TestHistories(t *testing.T) {
 func TestHistoriesThatOnceFailed(t *testing.T) {
 	t.Parallel()
 	for _, seed := range []uint64{408, 919, 3783, 5466, 7990, 8992, 9008, 9321} {
-		simulate(t, seed, tally{})
+		simulate(t, (*history).steps, seed, tally{})
 	}
 }
 
 func TestASeedGivesTheSameTraceTwice(t *testing.T) {
 	t.Parallel()
 	for n := range uint64(*histories/50 + 1) {
-		first, second := simulate(t, *firstSeed+n, tally{}), simulate(t, *firstSeed+n, tally{})
+		first := simulate(t, (*history).steps, *firstSeed+n, tally{})
+		second := simulate(t, (*history).steps, *firstSeed+n, tally{})
 		require.Greater(t, len(first.log), stepsPerHistory)
 		require.Equal(t, first.trace(time.Nanosecond), second.trace(time.Nanosecond), "seed %d", first.seed)
 		require.Equal(t, first.seen, second.seen, "seed %d", first.seed)
 	}
 }
 
-func simulate(t *testing.T, seed uint64, seen tally) *history {
+func simulate(t *testing.T, story func(*history), seed uint64, seen tally) *history {
 	var h *history
 	synctest.Test(t, func(t *testing.T) {
 		h = newHistory(t.Context(), seed, seen)
-		h.run()
+		h.run(story)
 	})
 	if h.failure != "" {
 		t.Error(h.failure)
@@ -187,19 +193,23 @@ func newHistory(ctx context.Context, seed uint64, seen tally) *history {
 	return h
 }
 
-func (h *history) run() {
+func (h *history) run(story func(*history)) {
 	defer func() {
 		h.controller.stop()
 		time.Sleep(time.Hour) // Lets look-ups that hang run out.
 	}()
 	h.runUntilQuiet(briefWait)
+	story(h)
+	if h.failure == "" {
+		h.checkEnding()
+	}
+}
+
+func (h *history) steps() {
 	for step := uint64(1); step <= stepsPerHistory && h.failure == ""; step++ {
 		// With a sequence for each step, a change to the product alters less of what follows.
 		h.rand = rand.New(rand.NewPCG(h.seed, step))
 		h.step()
-	}
-	if h.failure == "" {
-		h.checkEnding()
 	}
 }
 

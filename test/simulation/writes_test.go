@@ -143,6 +143,12 @@ func (p *machinePool) checkSetWrite(change model.Change, before *model.MachineSe
 		p.known().Annotations[override] == "" && !p.fallsBack(before, after) {
 		p.h.failf("the providerSpec of %s was rewritten without the override", before.Name)
 	}
+	if own := p.ownSize(before); change.Verb == model.Orphan && own != p.instanceOf(before.ProviderSpec).size {
+		p.h.count("own type given back")
+		if p.instanceOf(after.ProviderSpec).size != own {
+			p.h.failf("%s is orphaned with a fallback type", before.Name)
+		}
+	}
 	if sizeOf(after) != sizeOf(before) && p.cloud.isDown() {
 		p.h.count("scaled while EC2 was down")
 	}
