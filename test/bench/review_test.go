@@ -30,53 +30,60 @@ func BenchmarkReview(b *testing.B) {
 	_, err = l.Binary(ctx)
 	require.NoError(b, errors.Join(err, f.populate(ctx, clusters, 0)))
 
-	oneEdit := f.writePools(b, func(p *hivev1.MachinePool) {
-		if p.Name == f.clusters[0].Name+"-worker" {
-			*p.Spec.Replicas++
-		}
-	})
-	allEdited := f.writePools(b, func(p *hivev1.MachinePool) {
-		p.Annotations = map[string]string{annotations.Override: "true", annotations.MaxSurge: "1"}
-		p.Spec.Platform.AWS.InstanceType = "c5.4xlarge"
-	})
-	run := func(code int, args ...string) (stdout string, took time.Duration, peak float64) {
-		began := time.Now()
+	run := func(b *testing.B, code int, args ...string) (stdout string, peak float64) {
 		process, err := l.Launch(ctx, lab.Command{Args: args})
 		require.NoError(b, err)
 		peak = peakMemoryOf(ctx, &controller{Process: process})
 		got, err := process.Wait(ctx)
 		require.NoError(b, err)
 		require.Equal(b, code, got, "%.2000s%s", process.Stdout(), process.Log())
-		return process.Stdout(), time.Since(began), peak
+		b.ReportMetric(peak/mebibyte, "peak-MiB")
+		return process.Stdout(), peak
 	}
-	plan := []string{"plan", "-A", "--prune", "--changed-only", "-o", "markdown", "-f"}
+	plan := func(b *testing.B, folder string) string {
+		comment, _ := run(b, 1, "plan", "-A", "--prune", "--changed-only", "-o", "markdown", "-f", folder)
+		return comment
+	}
 
-	for b.Loop() {
-		before := f.connections()
-		_, took, _ := run(1, append(plan, oneEdit)...)
-		read := 0
+	b.Run("OneEdit", func(b *testing.B) {
+		folder := f.writePools(b, func(p *hivev1.MachinePool) {
+			if p.Name == f.clusters[0].Name+"-worker" {
+				*p.Spec.Replicas++
+			}
+		})
+		before, read := f.connections(), 0
+		for b.Loop() {
+			plan(b, folder)
+		}
 		for i, now := range f.connections() {
 			read += min(1, now-before[i])
 		}
-		b.ReportMetric(took.Seconds(), "one-edit-s")
-		assert.Less(b, took, timeLimit)
+		assert.Less(b, b.Elapsed()/time.Duration(b.N), timeLimit)
 		assert.Equal(b, 1, read, "spokes read")
-
-		listed, tookToList, peak := run(0, "machines", "-A", "-o", "json")
-		var inventory struct{ Machines []struct{} }
-		require.NoError(b, json.Unmarshal([]byte(listed), &inventory))
-		b.ReportMetric(peak/mebibyte, "machines-peak-MiB")
-		assert.Len(b, inventory.Machines, clusters*setsPerCluster*machinesPerSet)
-		assert.Positive(b, peak)
-		assert.Less(b, peak, float64(memoryLimit))
-
-		comment, tookForAll, _ := run(1, append(plan, allEdited)...)
-		b.Logf("one edit: %s; machines: %s, %.0f MiB; all edited: %s\n%s",
-			took, tookToList, peak/mebibyte, tookForAll, comment)
-		b.ReportMetric(float64(strings.Count(comment, "\n")), "markdown-lines")
-		assert.Contains(b, comment, "`c5.4xlarge` | 3000 |")
-		assert.Less(b, strings.Count(comment, "\n"), linesLimit)
-	}
+	})
+	b.Run("Machines", func(b *testing.B) {
+		for b.Loop() {
+			listed, peak := run(b, 0, "machines", "-A", "-o", "json")
+			var inventory struct{ Machines []struct{} }
+			require.NoError(b, json.Unmarshal([]byte(listed), &inventory))
+			assert.Len(b, inventory.Machines, clusters*setsPerCluster*machinesPerSet)
+			assert.Positive(b, peak)
+			assert.Less(b, peak, float64(memoryLimit))
+		}
+	})
+	b.Run("AllEdited", func(b *testing.B) {
+		folder := f.writePools(b, func(p *hivev1.MachinePool) {
+			p.Annotations = map[string]string{annotations.Override: "true", annotations.MaxSurge: "1"}
+			p.Spec.Platform.AWS.InstanceType = "c5.4xlarge"
+		})
+		for b.Loop() {
+			comment := plan(b, folder)
+			b.Log("\n" + comment)
+			b.ReportMetric(float64(strings.Count(comment, "\n")), "lines")
+			assert.Contains(b, comment, "`c5.4xlarge` | 3000 |")
+			assert.Less(b, strings.Count(comment, "\n"), linesLimit)
+		}
+	})
 }
 
 // writePools returns a folder with a file of edited pools for each cluster.

@@ -134,13 +134,13 @@ func TestAlongsideHiveGivesClustersBackWhenHiveReturns(t *testing.T) {
 	lab.Eventually(t, func(t *assert.CollectT) {
 		assert.Contains(t, r.Log(), "Managing only the clusters that are taken over")
 	})
-	h.take(rest)
-	lab.Eventually(t, func(t *assert.CollectT) {
+	lab.Eventually(t, func(t *assert.CollectT) { // This is the last write about it.
 		var stored hivev1.MachinePool
 		require.NoError(t, w.Hub.Client.Get(w.ctx, client.ObjectKeyFromObject(rest.pool), &stored))
 		assert.Empty(t, hivev1.FindCondition(stored.Status.Conditions, "Ready").Type, "Hive would keep it for ever")
 		assert.NotEmpty(t, hivev1.FindCondition(stored.Status.Conditions, "Synced").Type, "that is Hive's own")
 	})
+	h.take(rest)
 	require.NoError(t, w.Hub.Client.Delete(w.ctx, rest.pool))
 	canary.scale(3)
 	canary.await(3)
