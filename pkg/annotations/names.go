@@ -17,6 +17,7 @@ const (
 	DeletionPolicy = Prefix + "deletion-policy"
 	FallbackTypes  = Prefix + "fallback-types"
 	Grace          = Prefix + "registration-grace"
+	MaxAge         = Prefix + "max-age"
 	MaxSurge       = Prefix + "max-surge"
 	ReplaceBefore  = Prefix + "replace-before"
 	SpecPatch      = Prefix + "provider-spec-patch"
@@ -24,6 +25,17 @@ const (
 	RolloutWindow  = Prefix + "rollout-window"
 	SyncMachines   = Prefix + "sync-machines"
 )
+
+// Users put these on a Machine or its Node.
+const (
+	Replace      = Prefix + "replace"
+	DoNotDisrupt = Prefix + "do-not-disrupt"
+	// ScaleDownDisabled is the autoscaler's, and counts as DoNotDisrupt.
+	ScaleDownDisabled = "cluster-autoscaler.kubernetes.io/scale-down-disabled"
+)
+
+// OnDemand ends a spot pool's FallbackTypes, and stands for its own type without spot.
+const OnDemand = "on-demand"
 
 // Zones is a pool's copy of PoolSets, where the names of its sets do not tell their zones. It outlives them.
 // It has a prefix of its own, because the controller writes it and it is no edit.

@@ -38,6 +38,9 @@ type Options struct {
 	// ReplaceBefore is cut to the second, as the time of a Machine's creation is. It is zero when it is not set.
 	ReplaceBefore time.Time
 
+	// MaxAge is zero when it is not set.
+	MaxAge time.Duration
+
 	// Invalid holds a Problem for each annotation of ours with a bad value or a bad key.
 	Invalid []*problem.Problem
 }
@@ -83,6 +86,10 @@ func (o *Options) ofPool() map[string]reader {
 			at, err := time.Parse(time.RFC3339, value)
 			o.ReplaceBefore = at.Truncate(time.Second)
 			return unless(err == nil, "an RFC 3339 time such as 2026-01-31T09:00:00Z")
+		},
+		MaxAge: func(value string) string {
+			o.MaxAge = readAge(value)
+			return unless(o.MaxAge > 0, "a positive duration such as 720h, or whole days such as 30d")
 		},
 		RolloutWindow: func(value string) string {
 			var err error
@@ -137,6 +144,9 @@ func unknownKey(key string, known []string) *problem.Problem {
 	switch {
 	case new(Options).ofPool()[key] != nil:
 		return problem.New(problem.InvalidPool, "Annotation %s belongs on a MachinePool.", key).Fix("Move it there.")
+	case key == Replace, key == DoNotDisrupt:
+		return problem.New(problem.InvalidPool, "Annotation %s belongs on a Machine or its Node.", key).
+			Fix("Move it there.")
 	case new(Options).ofCluster()[key] != nil:
 		return problem.New(problem.InvalidPool, "Annotation %s belongs on the ClusterDeployment.", key).
 			Fix("Move it there.")

@@ -89,6 +89,8 @@ type FallbackRecord struct {
 	// Format 2 has neither, and is from AWS.
 	Type  string `json:"type,omitempty"`
 	Field string `json:"field,omitempty"`
+	// Spot is the merge patch that makes the template spot again, while the Type is OnDemand.
+	Spot string `json:"spot,omitempty"`
 }
 
 // RetryRecord is on a set whose failed Machines were deleted for being of an earlier template, while it has this one.

@@ -71,10 +71,23 @@ func parseWindow(value string) (cron.Schedule, error) {
 
 // MayReplace tells whether the pool itself asks for Machines to be replaced.
 func (o Options) MayReplace() bool {
-	return o.MaxSurge != nil || (!o.ReplaceBefore.IsZero() && !o.NeverReplaces)
+	return o.MaxSurge != nil || ((!o.ReplaceBefore.IsZero() || o.MaxAge > 0) && !o.NeverReplaces)
 }
 
 // Requests tells whether ReplaceBefore asks by now for a Machine of that time to be replaced.
 func (o Options) Requests(created, now time.Time) bool {
 	return created.Before(o.ReplaceBefore) && !now.Before(o.ReplaceBefore)
+}
+
+// readAge returns 0 for a bad value.
+func readAge(value string) time.Duration {
+	if number, inDays := strings.CutSuffix(value, "d"); inDays {
+		days, err := strconv.ParseUint(number, 10, 16)
+		if err != nil {
+			return 0
+		}
+		return time.Duration(days) * 24 * time.Hour
+	}
+	age, _ := time.ParseDuration(value)
+	return max(0, age)
 }

@@ -18,6 +18,8 @@ type Set struct {
 	Outdated []*model.Machine
 	// Unproven Machines are ready, but go before any other that is.
 	Unproven []*model.Machine
+	// Sick Machines are not ready, and someone has asked to have them replaced. So they are not waited for.
+	Sick []*model.Machine
 }
 
 // Budget tracks the shrinks of one plan.
@@ -28,6 +30,8 @@ type Budget struct {
 	// asked is how many more replicas a smaller size asks to remove.
 	asked int32
 	sets  map[string]*queue
+	// spared names the protected Machines that a move has left where they are.
+	spared []string
 }
 
 // New opens the budget of a pool that needs that many ready Machines, and was last sized for earlier.
@@ -57,25 +61,47 @@ func (b *Budget) Staying(set string) []*model.Machine { return b.sets[set].stayi
 // where any choice would do as well, which leaves the choice to the set's own delete policy.
 func (b *Budget) ToMark(set string) []*model.Machine { return b.sets[set].toMark() }
 
-// Shrink lowers sets towards their targets as far as the pool can afford. Where it cannot afford all,
-// those that are furthest from their target go first, and then those that are named first.
-func (b *Budget) Shrink(names []string, targets map[string]int32) {
+// Shrink lowers sets towards their targets as far as the pool can afford, one group of sets after another.
+// Protected Machines go last, and only as far as a smaller size asks.
+func (b *Budget) Shrink(targets map[string]int32, groups ...[]string) {
+	for _, names := range groups {
+		b.shrink(names, targets, func(m *model.Machine) bool { return !b.spoke.IsProtected(m) })
+	}
+	for _, names := range groups {
+		b.shrink(names, targets, func(m *model.Machine) bool { return b.asked > 0 && b.spoke.IsProtected(m) })
+	}
+	for _, name := range slices.Concat(groups...) {
+		if staying := b.Staying(name); b.Replicas(name) > targets[name] && b.spare > 0 {
+			for _, m := range staying {
+				if b.spoke.IsProtected(m) {
+					b.spared = append(b.spared, m.Name)
+				}
+			}
+		}
+	}
+}
+
+// Spared names the protected Machines of the sets that Shrink has left too large, although the pool could afford more.
+func (b *Budget) Spared() []string { return b.spared }
+
+// shrink begins with the sets that are furthest from their target, and then with those that are named first.
+func (b *Budget) shrink(names []string, targets map[string]int32, fits func(*model.Machine) bool) {
 	surplus := func(name string) int32 { return b.Replicas(name) - targets[name] }
 	open := slices.Clone(names)
 	for len(open) > 0 {
 		name := slices.MaxFunc(open, func(x, y string) int { return int(surplus(x) - surplus(y)) })
-		if surplus(name) <= 0 || !b.lower(b.sets[name]) {
+		if surplus(name) <= 0 || !b.lower(b.sets[name], fits) {
 			open = slices.DeleteFunc(open, func(other string) bool { return other == name })
 		}
 	}
 }
 
 // lower takes one replica from a set, if the pool can afford the Machine that goes with it.
-func (b *Budget) lower(q *queue) bool {
+func (b *Budget) lower(q *queue, fits func(*model.Machine) bool) bool {
 	// A Machine that does not show yet may exist all the same, and cannot be marked.
 	// Under Oldest another would go for it.
 	if int(q.replicas) <= len(q.staying) || (q.OldestFirst && len(q.staying) > 0) {
-		return b.Remove(q.Name, func(*model.Machine) bool { return true }) != nil
+		return b.Remove(q.Name, fits) != nil
 	}
 	q.replicas, b.asked = q.replicas-1, b.asked-1 // Its Machine was never made.
 	return true
@@ -107,6 +133,11 @@ func (b *Budget) Discard(m *model.Machine) bool {
 func (b *Budget) affords(m *model.Machine, avoided bool) bool {
 	if b.spoke.IsReady(m) {
 		return b.spare > 0
+	}
+	for _, q := range b.sets {
+		if slices.Contains(q.Sick, m) {
+			return true
+		}
 	}
 	// A Node that is only rebooting comes back, so it is not given away by a pool that is short.
 	return m.Node == "" || avoided || b.spare >= 0 || b.asked > 0

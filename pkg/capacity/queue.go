@@ -84,6 +84,9 @@ func (q *queue) worth(m *model.Machine) int {
 	if !slices.Contains(q.Outdated, m) {
 		worth++
 	}
+	if q.spoke.IsProtected(m) {
+		worth += 8
+	}
 	return worth
 }
 

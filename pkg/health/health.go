@@ -33,6 +33,7 @@ const (
 const (
 	DrainBlocked    = "DrainBlocked"
 	Rebalancing     = "Rebalancing"
+	DoNotDisrupt    = "DoNotDisrupt"
 	MachinesJoining = "MachinesJoining"
 	RollingOut      = "RollingOut"
 	RolloutHalted   = "RolloutHalted"

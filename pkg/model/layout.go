@@ -129,4 +129,8 @@ type Preflight struct {
 }
 
 // InstanceType names the providerSpec's field that a fallback changes, and the pool's own value for it.
-type InstanceType struct{ Field, Wanted string }
+type InstanceType struct {
+	Field, Wanted string
+	// Spot returns the fields that make a providerSpec ask for spot instances. One that does not has none.
+	Spot func(ProviderSpec) Fields
+}

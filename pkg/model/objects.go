@@ -141,6 +141,7 @@ func (s *MachineSet) IsLinuxWorker() bool {
 type Machine struct {
 	Meta
 	LabelsAndTaints
+	Wishes
 
 	// Set and Node are names, and empty when there is none.
 	Set, Node string
@@ -227,6 +228,7 @@ func (m *Machine) IsControlPlane() bool { return m.MachineLabels[LabelType] == R
 type Node struct {
 	Meta
 	LabelsAndTaints
+	Wishes
 
 	Ready bool
 	// ReadyChanged is when the Ready condition last changed, if the Node says.

@@ -18,6 +18,8 @@ type budgetedZone struct {
 
 	// victims have to be marked before the replicas are lowered.
 	victims []*model.Machine
+	// causes names those of its outdated Machines, for events.
+	causes string
 }
 
 // budgeted is the pool with every size decided.
@@ -32,6 +34,8 @@ type budgeted struct {
 	// shrinks is true if the pool is larger than its size. It may be keeping Machines for what other pools lack.
 	shrinks bool
 	lack    shortfall
+	// spared names the protected Machines that alone keep a move from ending.
+	spared []string
 	// drift is nil when providerSpecs cannot be compared.
 	drift  *Drift
 	writes model.Writes
@@ -62,6 +66,7 @@ func (p planner) budget(zones []shapedZone, left []leftover, writes model.Writes
 	}
 	if !p.sparesWorkers && !t.recordsFirst {
 		p.shrink(budget, b)
+		b.spared = budget.Spared()
 	}
 	for i, z := range b.zones {
 		z.Replicas = z.Target + z.Surge
@@ -76,7 +81,7 @@ func (p planner) budget(zones []shapedZone, left []leftover, writes model.Writes
 
 	for i, z := range b.zones {
 		if z.set != nil && !z.held() {
-			b.zones[i].victims = budget.ToMark(z.set.Name)
+			b.zones[i].victims, b.zones[i].causes = budget.ToMark(z.set.Name), roll.CausesOf(z.Outdated...)
 		}
 	}
 	for i, l := range b.left {
@@ -113,7 +118,9 @@ func (p planner) members(b budgeted) []capacity.Set {
 	for _, z := range b.zones {
 		if z.set != nil && (!z.held() || p.owns(z.set)) { // A set that cannot be adopted is not the pool's to count on.
 			members = append(members,
-				capacity.Set{MachineSet: z.set, Avoided: z.avoided, Outdated: z.Outdated, Unproven: z.Unproven})
+				capacity.Set{
+					MachineSet: z.set, Avoided: z.avoided, Outdated: z.Outdated, Unproven: z.Unproven, Sick: z.Sick,
+				})
 		}
 	}
 	for _, l := range b.left {
@@ -143,8 +150,7 @@ func (p planner) shrink(budget *capacity.Budget, b budgeted) {
 			leaving = append(leaving, l.set.Name)
 		}
 	}
-	budget.Shrink(leaving, targets)
-	budget.Shrink(others, targets)
+	budget.Shrink(targets, leaving, others)
 }
 
 // rebalancing says what waits for what. It is empty if nothing does.

@@ -44,6 +44,9 @@ func (p planner) changes(b budgeted) Plan {
 		}
 	}
 	planned.Changes = inOrder(b.writes.AddTo(append(changes, p.keepAutoscalers(b.zones, found)...)))
+	if len(b.spared) > 0 {
+		planned.Rebalancing, planned.Spared = "", b.spared
+	}
 	if b.shrinks {
 		planned.NotBefore = p.notBefore(planned.Changes)
 	}
@@ -136,9 +139,9 @@ func (p planner) why(z budgetedZone, want *model.MachineSet) string {
 	case want.Size() != z.size():
 		return p.whyResized(z)
 	case z.Surge > z.set.Surge():
-		return "replacements for outdated Machines start first"
+		return "replacements for outdated Machines start first" + z.causes
 	case z.Surge < z.set.Surge():
-		return "the rollout's extra Machines are no longer needed"
+		return "the rollout's extra Machines are no longer needed" + z.causes
 	case !sameLabelsAndTaints(want.LabelsAndTaints, z.set.LabelsAndTaints):
 		return whyLabelsAndTaints
 	case want.Annotations[annotations.Rebalance] != z.set.Annotations[annotations.Rebalance]:

@@ -42,7 +42,8 @@ func (p planner) withType(spec model.ProviderSpec, name string) model.ProviderSp
 // boots tells whether a type is of the architecture of a set's present one, and so of its image.
 func (p planner) boots(set *model.MachineSet, name string) bool {
 	g, spec := p.layout.Generator, set.ProviderSpec
-	return g == nil || g.Traits(p.withType(spec, name)).Architecture == g.Traits(spec).Architecture
+	return g == nil || name == annotations.OnDemand || g.Traits(p.withType(spec, name)).
+		Architecture == g.Traits(spec).Architecture
 }
 
 // fallbackOf returns the record that explains a set's type. It is zero if none does, as after someone has set the type.
@@ -53,6 +54,9 @@ func (p planner) fallbackOf(set *model.MachineSet) annotations.FallbackRecord {
 	}
 	present, wanted := p.typeOf(set.ProviderSpec), p.layout.InstanceType.Wanted
 	record.Since = cmp.Or(p.Believable(record.Since), p.Stamp())
+	if record.Type == annotations.OnDemand && record.Original == present && !p.isSpot(set.ProviderSpec) {
+		return record
+	}
 	switch {
 	case record.Original != "" && cmp.Or(record.Type, present) == present && p.boots(set, record.Original):
 		return record
@@ -72,13 +76,15 @@ func isStuck(m *model.Machine) bool { return m.Node == "" && m.LaunchFault.IsOfT
 func (p planner) cannotLaunch(set *model.MachineSet, name string) bool {
 	return len(model.Select(p.Spoke.Machines, func(m *model.Machine) bool {
 		recent := m.Drain == nil || p.Now.Before(m.Drain.Since.Add(templateLag))
-		return m.Set == set.Name && isStuck(m) && recent && p.typeOf(m.ProviderSpec) == name
+		return m.Set == set.Name && isStuck(m) && recent && p.choiceOf(m.ProviderSpec) == name
 	})) > 0
 }
 
 // ownSpec is a set's providerSpec as it would be without a fallback. That is what the pool is compared with.
 func (p planner) ownSpec(set *model.MachineSet) model.ProviderSpec {
-	return p.withType(set.ProviderSpec, p.fallbackOf(set).Original)
+	record := p.fallbackOf(set)
+	spec, _ := set.ProviderSpec.With(annotations.Decode[model.Fields](record.Spot)) // On an error it is as it was.
+	return p.withType(spec, record.Original)
 }
 
 // withoutFallback is ownSpec for a pool that has no layout.
@@ -107,7 +113,13 @@ func (p planner) fallBackIn(z *shapedZone, writes *model.Writes) {
 	if z.set.Annotations[annotations.Fallback] == "" && len(p.options.FallbackTypes) == 0 {
 		return
 	}
+	if !p.isSpot(wanted) { // The set has yet to become spot, so there is nothing to fall back from.
+		p.options.FallbackTypes = without(p.options.FallbackTypes, []string{annotations.OnDemand})
+	}
 	present := p.typeOf(z.set.ProviderSpec)
+	if p.fallbackOf(z.set).Type == annotations.OnDemand {
+		present = annotations.OnDemand
+	}
 	if z.held() || p.braked() { // The set goes on with the type that it has.
 		if present != p.typeOf(own) {
 			z.fallback = present
@@ -119,7 +131,12 @@ func (p planner) fallBackIn(z *shapedZone, writes *model.Writes) {
 	if step.launch == p.typeOf(own) {
 		step = p.nextType(*z, p.fallbackOf(z.set), present)
 	}
-	z.spec, z.stuck = p.withType(z.spec, step.launch), step.stuck
+	if z.reshaped || step.launch != present {
+		z.spec = p.withChoice(wanted, step.launch)
+	}
+	if z.stuck, step.record.Spot = step.stuck, ""; step.launch == annotations.OnDemand {
+		step.record.Spot = annotations.Encode(p.spotFields(wanted))
+	}
 	if step.record.Original != "" {
 		step.record.Type, step.record.Field = step.launch, p.layout.InstanceType.Field
 		if step.launch != step.record.Original {
@@ -164,7 +181,7 @@ func (p planner) nextType(z shapedZone, record annotations.FallbackRecord, prese
 
 	// Only a Machine that has come up ends the shortage.
 	// That none waits may be a health check's or the autoscaler's work.
-	ofPresent := func(m *model.Machine) bool { return p.typeOf(m.ProviderSpec) == present }
+	ofPresent := func(m *model.Machine) bool { return p.choiceOf(m.ProviderSpec) == present }
 	served := !blocked && p.countJoined(z.set) >= z.set.Replicas && slices.ContainsFunc(machines, ofPresent)
 	fresh := annotations.FallbackRecord{Original: original, Since: p.Stamp()}
 	step := fallbackStep{record: record, launch: present}

@@ -96,7 +96,7 @@ func (w *world) plan() plan.Plan {
 		w,
 	}, Exclusive: true, Doubt: w.doubt, Preflight: w.preflight}
 	layout.InPlace = []string{"Tag"}
-	layout.InstanceType = model.InstanceType{Field: "Type", Wanted: w.spec.InstanceType}
+	layout.InstanceType = model.InstanceType{Field: "Type", Wanted: w.spec.InstanceType, Spot: spotOf}
 	for name, set := range w.Spoke.Sets {
 		zone := w.decode(set.ProviderSpec).Zone
 		layout.Locations[name] = model.Location{Site: model.Site{Zone: zone}, UsualName: name == prefix+zone}

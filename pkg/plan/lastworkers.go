@@ -7,6 +7,7 @@ import (
 	"poolkeeper.io/poolkeeper/pkg/capacity"
 	"poolkeeper.io/poolkeeper/pkg/model"
 	"poolkeeper.io/poolkeeper/pkg/problem"
+	"poolkeeper.io/poolkeeper/pkg/rollout"
 )
 
 // protectLastWorkers plans again, without any shrink, step or new taint for a running Machine, if the first plan
@@ -35,7 +36,7 @@ func (p planner) protectLastWorkers(makePlan func(planner) Plan) Plan {
 // taintsAhead gives each outdated Machine the taints of its replacement, so that a rollout is held before its
 // first step, and not with all pods on the last worker. These changes are only reckoned with.
 func (p planner) taintsAhead(planned Plan) (ahead []model.Change) {
-	if planned.Drift == nil || planned.Drift.Outdated == 0 ||
+	if planned.Drift == nil || len(planned.Drift.Causes) == 0 ||
 		p.policy.Surge == nil || p.policy.Surge.Pauses() || p.braked() {
 		return nil
 	}
@@ -43,7 +44,7 @@ func (p planner) taintsAhead(planned Plan) (ahead []model.Change) {
 	for _, each := range planned.Sets {
 		if set := after.Sets[each.Name]; each.Role == Paired && len(set.Taints) > 0 {
 			for _, m := range after.WithReleased(set) {
-				if planned.Drift.Causes[m.Name] != "" {
+				if cause := planned.Drift.Causes[m.Name]; cause != "" && (cause != rollout.Drift || !p.policy.Implied) {
 					replaced := *m
 					replaced.Taints = set.Taints
 					ahead = append(ahead, model.Change{Verb: model.Update, Before: m, After: &replaced})

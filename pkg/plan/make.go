@@ -35,6 +35,9 @@ func newPlanner(scene model.Scene) planner {
 func Make(scene model.Scene, given model.Layout) Plan {
 	p := newPlanner(scene)
 	p.layout, p.badAnnotations = p.checkLayout(given), CheckAnnotations(scene.Pool, scene.Cluster)
+	if faults := p.checkMaxAge(); faults != nil {
+		p.badAnnotations, p.options.MaxAge = append(p.badAnnotations, faults...), 0
+	}
 	p.avoided, p.policy = p.avoidedZones(), p.rolloutPolicy()
 	found := &problem.Findings{
 		Problems: slices.Concat(p.badAnnotations, p.layout.Problems), Warnings: slices.Clone(given.Warnings),
@@ -68,7 +71,7 @@ func Make(scene model.Scene, given model.Layout) Plan {
 	}
 	planned.Zones, planned.AwaitsPreflight, planned.keepsTemplates = given.Zones, awaitsPreflight, p.keepsTemplates()
 	planned.Effect, planned.Rolls = p.effectOf(planned), p.policy.Surge != nil
-	planned.WantsTurn = p.wantsTurn(planned.Drift)
+	planned.WantsTurn = planned.Drift != nil && planned.Drift.WantsTurn
 	return planned
 }
 

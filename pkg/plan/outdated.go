@@ -37,8 +37,11 @@ func (p planner) compareMachines(z *shapedZone, dropped annotations.StatedRecord
 	for _, m := range p.Spoke.WithReleased(z.set) {
 		needs, compared := known[m.ProviderSpec]
 		if !compared {
-			needs.replace, needs.patch = p.differences(m.ProviderSpec, z.Zone, dropped)
+			needs.replace, needs.patch = p.differences(p.asSpot(m.ProviderSpec, z.spec), z.Zone, dropped)
 			known[m.ProviderSpec] = needs
+		}
+		if m.Node != "" && p.listsOnDemand() && !p.isSpot(m.ProviderSpec) {
+			z.onDemand = append(z.onDemand, m)
 		}
 		if len(needs.replace) > 0 || p.isInOtherSubnet(m, *z) {
 			z.drifted[m] = needs.replace
@@ -71,7 +74,9 @@ func (p planner) unlocated(z shapedZone) (names []string) {
 }
 
 // patchesMachines tells whether the pool lets running Machines be written to.
-func (p planner) patchesMachines() bool { return p.options.SyncMachines || p.policy.Surge != nil }
+func (p planner) patchesMachines() bool {
+	return p.options.SyncMachines || (p.policy.Surge != nil && !p.policy.Implied)
+}
 
 // drift adds up what the zones say of their sets and Machines.
 func (p planner) drift(zones []budgetedZone, report rollout.Report) *Drift {

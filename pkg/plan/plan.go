@@ -72,7 +72,9 @@ type Plan struct {
 
 	// Rebalancing says, for people, what the sets with a Surplus wait for.
 	Rebalancing string
-	Machines    Machines
+	// Spared names the protected Machines that they wait for instead.
+	Spared   []string
+	Machines Machines
 	// Zones is the layout's.
 	Zones string
 	// NotBefore, unless it is zero, is until when the whole plan waits, because it begins a shrink.
@@ -147,6 +149,10 @@ func (p Plan) Health(after model.Scene) health.Input {
 	}
 	if p.Drift != nil {
 		in.Rollout = p.Drift.Rollout
+	}
+	if len(p.Spared) > 0 && in.Rollout.Stall != health.RolloutHalted {
+		stall := rollout.Protected(p.Spared)
+		in.Rollout = health.Rollout{Stall: stall.Reason, Stalled: stall.Message}
 	}
 	if turn := after.Turn; turn.Held && !turn.Undecided && in.Rollout.Stall != health.RolloutHalted {
 		in.Rollout.Progress, in.Rollout.Stall, in.Rollout.Stalled = "", turn.Wait.Reason, turn.Wait.Message

@@ -33,6 +33,8 @@ type shapedZone struct {
 	reshaped bool
 	// fallback is the type in use, if it is not the set's own.
 	fallback string
+	// onDemand Machines have joined, and are not spot, in a pool that may fall back on such.
+	onDemand []*model.Machine
 	// stuck Machines are deleted, so that the set tries again.
 	stuck []*model.Machine
 }

@@ -122,6 +122,13 @@ func (p planner) expendable(set *model.MachineSet) int32 {
 	return count
 }
 
+// protected counts a set's Machines that are not to be disrupted. It is 0 for nil.
+func (p planner) protected(set *model.MachineSet) int32 {
+	return int32(len(model.Select(p.Spoke.Machines, func(m *model.Machine) bool {
+		return set != nil && m.Set == set.Name && !m.Deleting && p.Spoke.IsProtected(m)
+	})))
+}
+
 const noRoom = -1
 
 // spread splits total evenly. The remainder goes first to the zones that have most, and then in their order.
@@ -148,6 +155,8 @@ func (p planner) spread(total int32, zones []*sizedZone, has func(*sizedZone) in
 	for i, z := range zones {
 		switch {
 		case claims[i] <= base:
+		case !coarse && p.protected(z.set) > base:
+			standing[i] = 3
 		case !coarse && z.size() > base && z.size()-p.expendable(z.set) <= base:
 			standing[i] = 1
 		default:

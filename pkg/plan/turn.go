@@ -22,7 +22,8 @@ func (p planner) withholds(what action) bool {
 func (p planner) effectOf(planned Plan) stages.Effect {
 	inTheWay := func(fault *problem.Problem) bool {
 		return planned.Drift == nil ||
-			slices.Contains([]problem.Reason{problem.SubnetsNotFound, problem.CloudLookupFailed, problem.LastWorkers}, fault.Reason)
+			slices.Contains([]problem.Reason{problem.SubnetsNotFound, problem.CloudLookupFailed, problem.LastWorkers},
+				fault.Reason)
 	}
 	unmade := planned.Drift != nil && len(planned.Drift.Differences) > 0 && p.options.Override
 	return stages.Effect{
@@ -46,10 +47,4 @@ func alters(change model.Change) bool {
 	default:
 		return change.Object().Kind() == model.KindNode
 	}
-}
-
-// wantsTurn is false for a pool that could not use one: without a change, it is to hold up nobody.
-func (p planner) wantsTurn(drift *Drift) bool {
-	return drift != nil && len(drift.Causes) > 0 && !p.policy.Surge.Pauses() && p.Turn.Wait != model.Wait{} &&
-		p.Turn.Wait == model.Wait{Reason: drift.Stall, Message: drift.Stalled}
 }

@@ -21,7 +21,7 @@ func CheckFallbackTypes(p *hivev1.MachinePool, types []string) []*problem.Proble
 		return []*problem.Problem{problem.New(problem.InvalidPool, "Annotation %s does not apply to this platform.",
 			annotations.FallbackTypes).Fix("Remove it.")}
 	default:
-		return aws.CheckFallbackTypes(spec.InstanceType, types)
+		return aws.CheckFallbackTypes(spec, types)
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 	"poolkeeper.io/poolkeeper/pkg/lookup"
 	"poolkeeper.io/poolkeeper/pkg/plan"
 	"poolkeeper.io/poolkeeper/pkg/problem"
+	"poolkeeper.io/poolkeeper/pkg/rollout"
 	"poolkeeper.io/poolkeeper/pkg/util/order"
 )
 
@@ -57,6 +58,8 @@ type MachineCounts struct {
 	Wanted, Ready int
 	// Outdated is nil if the Machines could not be compared with the pool.
 	Outdated *int
+	// ByCause counts those that are to be replaced.
+	ByCause map[rollout.Cause]int
 }
 
 // Machines returns the latest counts, or nil if the spoke is not seen. They are never changed afterwards.

@@ -51,7 +51,7 @@ func (m *Memory) judge(planned plan.Plan, after model.Scene) (verdict health.Ver
 	verdict, m.health = health.Judge(in, m.health)
 	m.machines = &MachineCounts{Wanted: in.Wanted, Ready: verdict.ReadyMachines}
 	if planned.Drift != nil {
-		m.machines.Outdated = new(planned.Drift.Outdated)
+		m.machines.Outdated, m.machines.ByCause = new(planned.Drift.Outdated), planned.Drift.ByCause()
 	}
 	return verdict
 }

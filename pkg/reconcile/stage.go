@@ -21,9 +21,10 @@ func (r *Runner) stage(ctx context.Context, m *Memory, seen observation) observa
 	if _, changes := options.Window.At(edited.Now); seen.scene.Turn.Held {
 		seen.again = order.Earliest(seen.again, changes)
 	}
-	if !m.replaces && options.MayReplace() && seen.scene.Spoke.AwaitsRules {
+	replaces := options.MayReplace() || edited.HasUnwanted()
+	if !m.replaces && replaces && seen.scene.Spoke.AwaitsRules {
 		seen.again = edited.Now // The next pass asks for them.
 	}
-	m.replaces = options.MayReplace()
+	m.replaces = replaces
 	return seen
 }

@@ -14,7 +14,8 @@ func (r *Rollout) isUnusable(m *model.Machine, s *Set) bool {
 		return false
 	}
 	stuck := m.Node == "" && (m.LaunchError != "" || r.isLate(m.Created.Add(r.Grace())))
-	return m.Failed() || stuck || r.isReverted(m, s)
+	return m.Failed() || stuck ||
+		(r.grounds[m.Name].cause == Drift && !slices.Contains(s.Sick, m) && r.isReverted(m, s))
 }
 
 // isReverted tells whether the set has gone back to the kind that it had before this Machine: an older one is up to

@@ -13,7 +13,7 @@ import (
 // Observe reads how far each set has come. What the rollout wants written is added to writes.
 func Observe(in Input, sets []*Set, writes *model.Writes) *Rollout {
 	r := &Rollout{
-		Input: in, writes: writes, last: model.ReportedIn(in.Pool.Status), sets: sets, causes: map[string]Cause{},
+		Input: in, writes: writes, last: model.ReportedIn(in.Pool.Status), sets: sets, grounds: map[string]grounds{},
 	}
 	for _, s := range sets {
 		if s.Object == nil {
@@ -22,9 +22,7 @@ func Observe(in Input, sets []*Set, writes *model.Writes) *Rollout {
 		s.machines, s.Released = r.Spoke.MachinesOf(s.Object.Name), r.Spoke.ReleasedFrom(s.Object)
 		s.all = slices.Concat(s.machines, s.Released)
 		for _, m := range s.all {
-			if cause := r.causeOf(m, s); cause != "" {
-				r.causes[m.Name], s.Outdated = cause, append(s.Outdated, m)
-			}
+			r.noteCause(m, s)
 		}
 		s.stored = model.RecordIn[annotations.RolloutRecord](s.Object, annotations.Rollout)
 		s.record = r.recordOf(s)
@@ -96,7 +94,7 @@ func (r *Rollout) haltOnOutdatedReplacements() {
 			default:
 				cured, _ := m.ProviderSpec.With(s.Drifted[m]) // It has been read before.
 				s.record = s.record.Halted(annotations.ReplacementOutdated,
-					m.Name+" would need: "+cmp.Or(m.ProviderSpec.Diff(cured), "another subnet or taint"))
+					m.Name+" would need: "+cmp.Or(m.ProviderSpec.Diff(cured), "another subnet, taint or market"))
 			}
 		}
 	}

@@ -24,11 +24,13 @@ const nodelessLimit = 14 * time.Minute
 
 // release begins up to room steps in a set that stands still, and returns how many.
 func (r *Rollout) release(s *Set, room int32) int32 {
-	awaited := func(m *model.Machine) bool { return !r.Spoke.IsReady(m) || (s.isUnproven(m) && !s.isOutdated(m)) }
+	awaited := func(m *model.Machine) bool {
+		return (!r.Spoke.IsReady(m) && !slices.Contains(s.Sick, m)) || (s.isUnproven(m) && !s.isOutdated(m))
+	}
 	if !s.HasTemplate || s.record.Edit == "" || s.Surge > 0 || slices.ContainsFunc(s.machines, awaited) {
 		return 0
 	}
-	leaving := r.replaceable(s)
+	leaving := r.due(s)
 	slices.SortStableFunc(leaving, func(a, b *model.Machine) int {
 		return cmp.Or(order.TrueFirst(s.isUnproven(a), s.isUnproven(b)), a.Created.Compare(b.Created))
 	})
@@ -39,7 +41,7 @@ func (r *Rollout) release(s *Set, room int32) int32 {
 		want.SetRelease(
 			&annotations.ReleaseRecord{Pool: r.Pool.Spec.Name, Set: m.Set, At: r.Stamp(), Replicas: s.Replicas})
 		r.writes.Machines = append(r.writes.Machines, model.Updating(m, &want, model.StageFollow, m.Set,
-			"it is outdated, and serves outside its set until the replacement is ready"))
+			"it is outdated, and serves outside its set until the replacement is ready"+r.CausesOf(m)))
 	}
 	s.releasing = len(leaving) > 0
 	return int32(len(leaving))
@@ -76,7 +78,7 @@ func (r *Rollout) endRelease(s *Set) {
 		case r.isLost(m): // endStrayReleases deletes it.
 		case s.isOutdated(m) && !halted && !r.SparesWorkers && !r.InDoubt &&
 			r.standIns(s, m, s.machines) >= max(r.recorded(s.Object, s.Released), s.Replicas) && r.budget.Discard(m):
-			r.writes.Delete(m, m.Name, "its replacement is ready")
+			r.writes.Delete(m, m.Name, "its replacement is ready"+r.CausesOf(m))
 		default:
 			serving = append(serving, m)
 		}
@@ -111,6 +113,8 @@ func (r *Rollout) goesOn(s *Set) bool {
 		return !r.SparesWorkers || !r.isLate(s.deadline)
 	case s.failed() != nil:
 		s.record = s.record.Halted(annotations.ReplacementFailed, r.mention(s.failed()))
+	case set.Replicas < recorded && r.grounds[s.Released[0].Name].cause == SpotReturn:
+		return false // It has given up on spot capacity, which is no fault.
 	case set.Replicas < recorded:
 		s.record = s.record.Halted(annotations.ReplacementRemoved,
 			fmt.Sprintf("%s went from %d replicas to %d", set.Name, recorded, set.Replicas))

@@ -6,13 +6,10 @@ import (
 	"slices"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
-
 	"poolkeeper.io/poolkeeper/pkg/annotations"
 	"poolkeeper.io/poolkeeper/pkg/capacity"
 	"poolkeeper.io/poolkeeper/pkg/health"
 	"poolkeeper.io/poolkeeper/pkg/model"
-	"poolkeeper.io/poolkeeper/pkg/util/order"
 )
 
 // Policy is what a pool's rollout may do.
@@ -22,6 +19,12 @@ type Policy struct {
 	Window annotations.Window
 	// Hold, unless it is zero, is why no step may begin. Those under way finish.
 	Hold Stall
+	// Wait is the same for a change that lacks its turn. Upkeep needs none.
+	Wait Stall
+	// Implied is true if the Surge only follows from a request, and so is not for Drift.
+	Implied bool
+	// MaxAge is zero if Machines do not expire.
+	MaxAge time.Duration
 }
 
 // Input is a pool, with what planning has found out about it.
@@ -70,9 +73,14 @@ type Set struct {
 	LackTaint, Unpatched, Stuck []*model.Machine
 	Tries                       string
 
+	// OnDemand Machines are of a fallback that is over.
+	OnDemand []*model.Machine
+
 	// Observe fills in these. Released Machines are out of the set, and still serve. Unproven ones are ready, but
 	// their Node is cordoned or has yet to meet a rule.
 	Outdated, Released, Unproven []*model.Machine
+	// Sick ones are not ready, and someone has asked to have them replaced.
+	Sick []*model.Machine
 	// Step is filled in by the caller before Next, which changes its Surge and Replicas.
 	Step
 
@@ -82,6 +90,8 @@ type Set struct {
 	deadline time.Time
 	// machines are in the set, and all includes the released. Unusable ones are outdated, and of no use.
 	machines, all, unusable []*model.Machine
+	// renewed ones are outdated by their age or by name, which can befall any Machine at any time.
+	renewed []*model.Machine
 	// releasing is true when Machines leave the set in this pass, serving when released ones outlast the pass,
 	// and returning when those are being given back.
 	releasing, serving, returning bool
@@ -93,26 +103,31 @@ func (s *Set) isUnproven(m *model.Machine) bool { return slices.Contains(s.Unpro
 
 // isReplacement tells whether the Machine was made since the edit that is being rolled out.
 func (s *Set) isReplacement(m *model.Machine) bool {
-	return s.record.Edit != "" && m.Created.After(s.record.Since)
+	return s.record.Edit != "" && m.Created.After(s.record.Since) && !slices.Contains(s.renewed, m)
 }
 
 // Rollout is one pool's rollout in one pass.
 type Rollout struct {
 	Input
 
-	last   model.Reported
-	causes map[string]Cause
-	sets   []*Set
-	budget *capacity.Budget
-	writes *model.Writes
+	last    model.Reported
+	grounds map[string]grounds
+	// protected names the Machines that have a cause, and are not to be disrupted.
+	protected []string
+	sets      []*Set
+	budget    *capacity.Budget
+	writes    *model.Writes
 }
 
 // Report is what there is to say of a pool's outdated Machines.
 type Report struct {
 	health.Rollout
 
-	// Outdated counts them, with those that only a patch is missing from.
-	Outdated int
+	// Outdated counts those that keep the pool from being up to date, as age and a fallback do not.
+	// Changing counts those that its turn has yet to deal with.
+	Outdated, Changing int
+	// WantsTurn is true if only the lack of a turn keeps a change from going on.
+	WantsTurn bool
 	// Causes holds that of each one that has to be replaced, by name.
 	Causes map[string]Cause
 }
@@ -121,12 +136,11 @@ type Report struct {
 // The pool needs that many ready Machines, and has extra ones in sets that serve no wanted zone.
 func (r *Rollout) Next(budget *capacity.Budget, need, extra int32) Report {
 	r.budget = budget
-	report := Report{Causes: r.causes}
+	report := r.count()
 	for _, s := range r.sets {
 		r.endRelease(s)
-		report.Outdated += len(order.Distinct(slices.Concat(s.Outdated, s.Unpatched)))
 	}
-	if report.Outdated > 0 {
+	if report.Outdated+len(report.Causes) > 0 {
 		steps := r.Surge != nil && !r.InDoubt
 		if steps {
 			r.endSurges()
@@ -135,7 +149,10 @@ func (r *Rollout) Next(budget *capacity.Budget, need, extra int32) Report {
 		if steps && stall == (Stall{}) {
 			r.begin(r.Surge.Of(need) - extra - r.extra())
 		}
-		report.Rollout = r.describe(stall, report.Outdated)
+		report.Rollout = r.describe(stall, max(report.Outdated, len(report.Causes)))
+		report.Progress += report.DescribeCauses()
+		report.WantsTurn = r.Wait != Stall{} && (stall == r.Wait || stall == Stall{}) &&
+			!r.Surge.Pauses() && r.hasChange()
 	}
 	for _, s := range r.sets {
 		r.holdOffScaleDown(s)
@@ -150,10 +167,10 @@ func (r *Rollout) Next(budget *capacity.Budget, need, extra int32) Report {
 }
 
 func (r *Rollout) begin(room int32) {
-	if r.last.Ready == corev1.ConditionFalse || r.budget.Spare() < 0 || r.Spoke.AwaitsRules {
+	if r.isIll() || r.budget.Spare()+r.sick() < 0 || r.Spoke.AwaitsRules {
 		return
 	}
-	for _, s := range r.sets {
+	for _, s := range r.byUrgency() {
 		switch {
 		case !s.standsStill(), len(s.unusable)+len(s.Stuck) > 0:
 		case r.last.WriteFailed && s.stored.Edit == "":
@@ -185,6 +202,9 @@ func (r *Rollout) extra() int32 {
 // itself, outdated ones like it will do: else a rule that no old Node meets would stop the cure.
 func (r *Rollout) standIns(s *Set, going *model.Machine, machines []*model.Machine) int32 {
 	return int32(len(where(machines, func(m *model.Machine) bool {
+		if m != going && slices.Contains(s.Sick, going) && slices.Contains(s.Sick, m) {
+			return true // Or neither of two could go first.
+		}
 		return m != going && r.Spoke.IsReady(m) &&
 			(!s.isUnproven(m) || (s.isUnproven(going) && s.isOutdated(m) && !s.isReplacement(m)))
 	})))

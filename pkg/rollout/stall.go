@@ -6,8 +6,6 @@ import (
 	"slices"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
-
 	"poolkeeper.io/poolkeeper/pkg/annotations"
 	"poolkeeper.io/poolkeeper/pkg/health"
 	"poolkeeper.io/poolkeeper/pkg/model"
@@ -22,15 +20,23 @@ type Stall struct {
 
 // stall gives the weightiest reason why no step may begin.
 func (r *Rollout) stall() Stall {
-	if r.Surge == nil {
+	outdated := slices.ContainsFunc(r.sets, func(s *Set) bool { return len(s.Outdated) > 0 })
+	switch {
+	case r.Surge != nil && !outdated && len(r.protected) > 0:
+		return Protected(r.protected)
+	case r.Surge == nil, r.Implied && !outdated:
 		return Stall{Message: r.howToReplace()}
+	}
+	hold := r.Hold
+	if !slices.ContainsFunc(r.sets, func(s *Set) bool { return len(r.due(s)) > 0 }) || hold != (Stall{}) {
+		hold = cmp.Or(r.Wait, hold)
 	}
 	open, opens := r.Window.At(r.Now)
 	switch trouble := cmp.Or(r.trouble(), r.overdue()); {
 	case trouble != "":
 		return Stall{health.RolloutHalted, trouble}
-	case r.Hold.Reason == model.RolloutPaused:
-		return r.Hold
+	case hold.Reason == model.RolloutPaused:
+		return hold
 	case r.SparesWorkers:
 		return Stall{model.RolloutPaused, "The rollout waits until the cluster has another worker; see Synced."}
 	case r.Surge.Pauses():
@@ -41,14 +47,21 @@ func (r *Rollout) stall() Stall {
 		return Stall{model.OutsideWindow,
 			"The rollout waits for its window, which next opens at " + opens.UTC().Format(time.RFC3339) + "."}
 	default:
-		return r.Hold
+		return hold
 	}
+}
+
+// Protected is the stall of a pool in which only Machines that are not to be disrupted are left to go.
+func Protected(machines []string) Stall {
+	return Stall{health.DoNotDisrupt, "Only protected Machines are left to go: " + phrase.List(machines) +
+		". Remove " + annotations.DoNotDisrupt +
+		", or the autoscaler's scale-down-disabled, from them and their Nodes."}
 }
 
 func (r *Rollout) howToReplace() string {
 	replace := "Annotate the pool " + annotations.MaxSurge + "=1 to replace them, or delete them one by one."
 	switch {
-	case len(r.causes) == 0:
+	case len(r.grounds) == 0:
 		return "Annotate the pool " + annotations.SyncMachines + "=true to update them in place."
 	case slices.ContainsFunc(r.sets, func(s *Set) bool { return len(s.LackTaint) > 0 }):
 		return "A new NoExecute taint is not synced, since it would evict past every disruption budget. " + replace
@@ -69,7 +82,7 @@ func (r *Rollout) trouble() string {
 		}
 	}
 	switch why, blind := r.Spoke.Unreadable[model.KindRule]; {
-	case r.last.Ready == corev1.ConditionFalse && !r.isResuming():
+	case r.isIll() && !r.isResuming():
 		return "The rollout is halted until the pool is Ready; see that condition, or revert the pool."
 	case r.Guessed:
 		return "The rollout waits until it is known where the sets should be; see MachineSetsGenerated and Synced."

@@ -1,6 +1,8 @@
 package rollout
 
 import (
+	"slices"
+
 	"poolkeeper.io/poolkeeper/pkg/model"
 )
 
@@ -50,21 +52,24 @@ func (r *Rollout) endSurges() {
 
 // raiseSurge begins up to room steps, and returns how many.
 func (r *Rollout) raiseSurge(s *Set, room int32) int32 {
-	raise := max(0, min(room, int32(len(r.replaceable(s)))-s.Surge, s.Target-s.Surge))
+	raise := max(0, min(room, int32(len(r.due(s)))-s.Surge, s.Target-s.Surge))
 	s.Surge, s.Replicas = s.Surge+raise, s.Replicas+raise
 	return raise
 }
 
 // lowerSurge removes the outdated Machines whose replacements are ready, and tells whether there were any.
 func (r *Rollout) lowerSurge(s *Set, halted bool) (lowered bool) {
+	// A step that upkeep has begun must not end with a Machine whose turn has not come.
+	due := r.due(s)
 	goes := func(m *model.Machine) bool {
-		if !s.isOutdated(m) || m.ClusterAPI {
+		if !s.isOutdated(m) || (len(due) > 0 && !slices.Contains(due, m)) || m.ClusterAPI {
 			return false
 		}
 		if m.Node == "" {
 			return !s.isReplacement(m)
 		}
-		return !halted && r.Spoke.IsReady(m) && r.standIns(s, m, r.budget.Staying(s.Object.Name)) >= s.Target
+		return !halted && (r.Spoke.IsReady(m) || slices.Contains(s.Sick, m)) &&
+			r.standIns(s, m, r.budget.Staying(s.Object.Name)) >= s.Target
 	}
 	for !r.SparesWorkers && s.Surge > 0 && r.budget.Remove(s.Object.Name, goes) != nil {
 		s.Surge, s.Replicas, lowered = s.Surge-1, s.Replicas-1, true

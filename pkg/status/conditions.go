@@ -93,7 +93,7 @@ func (b *builder) setUpToDate(planned plan.Plan, turn model.Turn) {
 	case drift.Outdated > 0:
 		b.set(model.UpToDate, corev1.ConditionFalse, "MachinesOutdated",
 			"The pool has "+phrase.Count(drift.Outdated, "outdated Machine")+
-				". "+cmp.Or(drift.Stalled, "They are being replaced."))
+				". "+cmp.Or(drift.Stalled, "They are being replaced.")+drift.DescribeCauses())
 	case len(drift.Unsynced) > 0:
 		b.set(model.UpToDate, corev1.ConditionFalse, "LabelsNotSynced",
 			"The pool's labels or taints have not reached "+phrase.Count(len(drift.Unsynced), "running Machine")+

@@ -24,7 +24,7 @@ func (b *builder) setTurn(f Findings) {
 		Unsure: effect.Unknown, WantsTurn: f.Plan.WantsTurn,
 		Failing: f.Health.Ready.Status != corev1.ConditionTrue || drift.Stall == health.RolloutHalted ||
 			len(f.Failures) > 0 || (effect.Refused && !effect.Unknown),
-		Complete: !effect.Alters && (drift.Outdated == 0 || !f.Plan.Rolls),
+		Complete: !effect.Alters && (drift.Changing == 0 || !f.Plan.Rolls),
 		AtRest:   progress != health.MachinesJoining && len(f.After.Draining()) == 0,
 	}, b.now.Time).StoreIn(&b.status)
 }

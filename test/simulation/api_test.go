@@ -103,6 +103,7 @@ func asAPIObject(object model.Object) wire.APIObject {
 		return asAPIMachine(objectMeta, o)
 	case *model.Node:
 		objectMeta.Labels, objectMeta.Annotations = o.NodeLabels, map[string]string{untouched: ""}
+		addWishes(objectMeta.Annotations, o.Wishes)
 		node := &corev1.Node{ObjectMeta: objectMeta, Spec: corev1.NodeSpec{Taints: o.Taints, Unschedulable: o.Cordoned}}
 		node.Status.Conditions = []corev1.NodeCondition{
 			{Type: corev1.NodeReady, Status: conditionStatus(o.Ready), LastTransitionTime: inSeconds(o.ReadyChanged)},
@@ -125,6 +126,7 @@ func asAPIMachine(meta metav1.ObjectMeta, m *model.Machine) *machinev1.Machine {
 	if m.Set != "" {
 		meta.OwnerReferences = []metav1.OwnerReference{{Kind: "MachineSet", Name: m.Set, Controller: new(true)}}
 	}
+	addWishes(meta.Annotations, m.Wishes)
 	if m.Marked {
 		meta.Annotations[deleteMachineNote] = "poolkeeper"
 	} else if m.MarkedByOther {

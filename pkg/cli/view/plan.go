@@ -11,6 +11,7 @@ import (
 	"poolkeeper.io/poolkeeper/pkg/model"
 	"poolkeeper.io/poolkeeper/pkg/plan"
 	"poolkeeper.io/poolkeeper/pkg/problem"
+	"poolkeeper.io/poolkeeper/pkg/rollout"
 )
 
 // formatVersion changes only if a field has to change its meaning.
@@ -94,6 +95,8 @@ type PoolPlan struct {
 	OutdatedMachines int      `json:"outdatedMachines"`
 	RolloutStalled   string   `json:"rolloutStalled,omitempty"`
 	UnsyncedMachines int      `json:"unsyncedMachines,omitempty"`
+	// Causes counts the Machines that are to be replaced.
+	Causes map[rollout.Cause]int `json:"causes,omitempty"`
 
 	Machines Machines `json:"machines"`
 	// Waits says which sets shrink only in a later pass, and why.
@@ -185,7 +188,7 @@ func NewPoolPlan(p *hivev1.MachinePool, source string, planned plan.Plan) PoolPl
 		}),
 		Problems: convert(planned.Problems, problemOf), Warnings: convert(planned.Warnings, problemOf),
 		Differences: append([]string{}, drift.Differences...), OutdatedMachines: drift.Outdated,
-		RolloutStalled: drift.Stalled, UnsyncedMachines: len(drift.Unsynced),
+		RolloutStalled: drift.Stalled, UnsyncedMachines: len(drift.Unsynced), Causes: drift.ByCause(),
 		Machines: Machines(planned.Machines), Waits: planned.Rebalancing,
 	}
 }

@@ -3,6 +3,7 @@ package view
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -149,6 +150,9 @@ func (p PoolPlan) printDrift(page *terminal.Page) {
 	if p.OutdatedMachines > 0 {
 		page.Linef(entry, terminal.Yellow, "* %s. %s",
 			phrase.Count(p.OutdatedMachines, "outdated Machine"), p.RolloutStalled)
+	}
+	for _, cause := range slices.Sorted(maps.Keys(p.Causes)) {
+		page.Linef(entry, terminal.Plain, "* %s: %s to replace.", cause, phrase.Count(p.Causes[cause], "Machine"))
 	}
 }
 

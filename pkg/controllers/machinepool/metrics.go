@@ -11,6 +11,7 @@ import (
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
 	"poolkeeper.io/poolkeeper/pkg/hub"
 	"poolkeeper.io/poolkeeper/pkg/model"
+	"poolkeeper.io/poolkeeper/pkg/rollout"
 )
 
 // poolCollector reads pools when it is scraped, so that no series outlives its pools.
@@ -19,7 +20,7 @@ type poolCollector struct {
 	states  *poolStates
 	perPool bool
 
-	total, condition, wanted, ready, outdated *prometheus.Desc
+	total, condition, wanted, ready, outdated, byCause *prometheus.Desc
 }
 
 func newPoolCollector(
@@ -37,11 +38,13 @@ func newPoolCollector(
 			"Machines that a pool's Ready condition counts as ready.", ofPool, nil),
 		outdated: prometheus.NewDesc("poolkeeper_pool_machines_outdated",
 			"Machines that depart from their pool although their set does not.", ofPool, nil),
+		byCause: prometheus.NewDesc("poolkeeper_machines_to_replace",
+			"Machines that have a cause for replacement.", []string{"cause"}, nil),
 	}
 }
 
 func (c poolCollector) Describe(descriptions chan<- *prometheus.Desc) {
-	for _, description := range []*prometheus.Desc{c.total, c.condition, c.wanted, c.ready, c.outdated} {
+	for _, description := range []*prometheus.Desc{c.total, c.condition, c.wanted, c.ready, c.outdated, c.byCause} {
 		descriptions <- description
 	}
 }
@@ -53,7 +56,7 @@ func (c poolCollector) Collect(metrics chan<- prometheus.Metric) {
 		metrics <- prometheus.MustNewConstMetric(description, prometheus.GaugeValue, float64(value), labels...)
 	}
 	ours := append(model.ConditionTypes(), model.ScalingFromZero, model.RolloutTurn, model.FallbackInUse)
-	totals := map[[3]string]int{}
+	totals, causes := map[[3]string]int{}, map[rollout.Cause]int{}
 	for _, p := range c.pools(ctx) {
 		name := []string{p.Namespace, p.Name, p.Spec.ClusterDeploymentRef.Name}
 		// Going by type, a condition that another writer has stored twice cannot fail the whole scrape.
@@ -68,13 +71,23 @@ func (c poolCollector) Collect(metrics chan<- prometheus.Metric) {
 				gauge(c.condition, 1, slices.Concat(name, state[:])...)
 			}
 		}
-		if counts := c.states.get(client.ObjectKeyFromObject(&p)).machines; counts != nil && c.perPool {
+		counts := c.states.get(client.ObjectKeyFromObject(&p)).machines
+		if counts == nil {
+			continue
+		}
+		for cause, count := range counts.ByCause {
+			causes[cause] += count
+		}
+		if c.perPool {
 			gauge(c.wanted, counts.Wanted, name...)
 			gauge(c.ready, counts.Ready, name...)
 			if counts.Outdated != nil {
 				gauge(c.outdated, *counts.Outdated, name...)
 			}
 		}
+	}
+	for _, cause := range rollout.Causes() {
+		gauge(c.byCause, causes[cause], string(cause))
 	}
 	for state, total := range totals {
 		gauge(c.total, total, state[:]...)

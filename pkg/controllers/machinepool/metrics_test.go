@@ -12,6 +12,7 @@ import (
 
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
 	"poolkeeper.io/poolkeeper/pkg/reconcile"
+	"poolkeeper.io/poolkeeper/pkg/rollout"
 )
 
 func TestPoolMetrics(t *testing.T) {
@@ -20,10 +21,12 @@ func TestPoolMetrics(t *testing.T) {
 	turn := hivev1.Condition{Type: "RolloutTurn", Status: "True", Reason: "Halted"}
 	p.Status.Conditions = []hivev1.Condition{turn, turn, {Type: "Foreign", Status: "True"}}
 	pools := func(context.Context) []hivev1.MachinePool { return []hivev1.MachinePool{p} }
-	counts := &reconcile.MachineCounts{Wanted: 3, Ready: 2, Outdated: new(1)}
+	counts := &reconcile.MachineCounts{
+		Wanted: 3, Ready: 2, Outdated: new(1), ByCause: map[rollout.Cause]int{rollout.Expired: 2},
+	}
 	states := poolStates{byPool: map[types.NamespacedName]poolState{client.ObjectKeyFromObject(&p): {machines: counts}}}
 
-	assert.Equal(t, 1, testutil.CollectAndCount(newPoolCollector(pools, &states, false)))
+	assert.Equal(t, 1+len(rollout.Causes()), testutil.CollectAndCount(newPoolCollector(pools, &states, false)))
 	collector := newPoolCollector(pools, &states, true)
 	assert.NoError(t, testutil.CollectAndCompare(collector, strings.NewReader(`
 		# HELP poolkeeper_pools Pools by condition.
@@ -42,8 +45,14 @@ func TestPoolMetrics(t *testing.T) {
 		# HELP poolkeeper_pool_machines_outdated Machines that depart from their pool although their set does not.
 		# TYPE poolkeeper_pool_machines_outdated gauge
 		poolkeeper_pool_machines_outdated{cluster="c",namespace="n",pool="c-w"} 1
+		# HELP poolkeeper_machines_to_replace Machines that have a cause for replacement.
+		# TYPE poolkeeper_machines_to_replace gauge
+		poolkeeper_machines_to_replace{cause="Drift"} 0
+		poolkeeper_machines_to_replace{cause="Expired"} 2
+		poolkeeper_machines_to_replace{cause="Requested"} 0
+		poolkeeper_machines_to_replace{cause="SpotReturn"} 0
 	`)))
 
 	states.update(client.ObjectKeyFromObject(&p), func(s *poolState) { s.machines = nil })
-	assert.Equal(t, 2, testutil.CollectAndCount(collector))
+	assert.Equal(t, 2+len(rollout.Causes()), testutil.CollectAndCount(collector))
 }

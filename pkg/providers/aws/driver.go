@@ -75,7 +75,7 @@ func (d Driver) Layout(
 	layout.Warnings = slices.Concat(layout.Warnings, warnings, fallbackWarnings(scene))
 	// The spoke adds and changes an instance's tags, but leaves one that was removed.
 	layout.InPlace = []string{"tags"}
-	layout.InstanceType = model.InstanceType{Field: "instanceType", Wanted: spec.InstanceType}
+	layout.InstanceType = model.InstanceType{Field: "instanceType", Wanted: spec.InstanceType, Spot: spotFields}
 	return layout, lookup.Readers{ec2, boot}
 }
 

@@ -1,9 +1,13 @@
 package aws
 
 import (
+	"encoding/json"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"poolkeeper.io/poolkeeper/pkg/annotations"
+	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
 	"poolkeeper.io/poolkeeper/pkg/model"
 	"poolkeeper.io/poolkeeper/pkg/problem"
 	"poolkeeper.io/poolkeeper/pkg/util/phrase"
@@ -13,10 +17,17 @@ import (
 // a shortage must be met while EC2 is in trouble, and a restart asks it nothing more.
 
 // CheckFallbackTypes returns a problem for each that could not boot the image of the pool's own type.
-func CheckFallbackTypes(own string, fallbacks []string) []*problem.Problem {
+func CheckFallbackTypes(spec *hivev1.AWSPool, fallbacks []string) []*problem.Problem {
+	own := spec.InstanceType
 	var problems []*problem.Problem
-	for _, name := range fallbacks {
+	for i, name := range fallbacks {
 		switch {
+		case name == annotations.OnDemand:
+			if spec.SpotMarketOptions == nil || i < len(fallbacks)-1 {
+				problems = append(problems, problem.New(problem.InvalidPool,
+					"Annotation %s may list %s only last, and only in a pool with spotMarketOptions.",
+					annotations.FallbackTypes, name).Fix("Move or remove that entry."))
+			}
 		case !strings.Contains(name, ".") || name != strings.ToLower(name):
 			problems = append(problems, problem.New(problem.InvalidPool,
 				"Annotation %s lists %.80q, which is no instance type.", annotations.FallbackTypes, name).
@@ -35,7 +46,7 @@ func fallbackWarnings(scene model.Scene) []*problem.Problem {
 	own := scene.Pool.Spec.Platform.AWS.InstanceType
 	var others []string
 	for _, name := range annotations.ReadOptions(scene.Pool.Annotations).FallbackTypes {
-		if sizeOf(name) != sizeOf(own) {
+		if name != annotations.OnDemand && sizeOf(name) != sizeOf(own) {
 			others = append(others, name)
 		}
 	}
@@ -54,4 +65,16 @@ func sizeOf(instanceType string) string {
 		family = family[:generation]
 	}
 	return family + "." + size
+}
+
+// spotFields knows both ways in which a providerSpec asks for spot instances.
+func spotFields(spec model.ProviderSpec) model.Fields {
+	fields := model.Fields{}
+	if options := gjson.Get(string(spec), "spotMarketOptions"); options.IsObject() {
+		fields["spotMarketOptions"] = json.RawMessage(options.Raw)
+	}
+	if market := gjson.Get(string(spec), "marketType").Str; market == "Spot" {
+		fields["marketType"] = market
+	}
+	return fields
 }

@@ -40,7 +40,8 @@ func TestFallbackTypesAreChecked(t *testing.T) {
 			if tc.autoscales {
 				p.Spec.Autoscaling = &hivev1.Autoscaling{MaxReplicas: 3}
 			}
-			found := append(CheckFallbackTypes(tc.own, annotations.ReadOptions(p.Annotations).FallbackTypes),
+			found := append(CheckFallbackTypes(p.Spec.Platform.AWS,
+				annotations.ReadOptions(p.Annotations).FallbackTypes),
 				fallbackWarnings(model.Scene{Pool: p})...)
 			if tc.want == "" {
 				assert.Empty(t, found)

@@ -90,7 +90,12 @@ type nodeParts struct{ metadata, spec, status []byte }
 func isKept(f protoField) bool {
 	if f.number == metadataAnnotations {
 		key := valueOf(f.value(), entryKey)
-		return bytes.HasPrefix(key, []byte(readiness.TaintPrefix)) || string(key) == annotations.Machine
+		switch string(key) {
+		case annotations.Machine, annotations.Replace, annotations.DoNotDisrupt, annotations.ScaleDownDisabled:
+			return true
+		default:
+			return bytes.HasPrefix(key, []byte(readiness.TaintPrefix))
+		}
 	}
 	return f.number != metadataManagedFields
 }

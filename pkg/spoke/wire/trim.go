@@ -100,7 +100,7 @@ func looseSelector(selector metav1.LabelSelector) *metav1.LabelSelector {
 func trimMachine(machine *machinev1.Machine) *model.Machine {
 	status := machine.Status
 	trimmed := &model.Machine{
-		Meta: metaOf(machine),
+		Meta: metaOf(machine), Wishes: model.WishesIn(machine.Annotations),
 		LabelsAndTaints: model.LabelsAndTaints{
 			MachineLabels: machine.Labels, NodeLabels: machine.Spec.Labels, Taints: machine.Spec.Taints,
 		},
@@ -188,7 +188,7 @@ func launchError(providerStatus []byte) string {
 func trimNode(node *corev1.Node) *model.Node {
 	trimmed := &model.Node{Meta: metaOf(node), LabelsAndTaints: model.LabelsAndTaints{
 		NodeLabels: node.Labels, Taints: node.Spec.Taints,
-	}, Cordoned: node.Spec.Unschedulable}
+	}, Cordoned: node.Spec.Unschedulable, Wishes: model.WishesIn(node.Annotations)}
 	_, trimmed.HadMachine = node.Annotations[annotations.Machine]
 	for key := range node.Annotations {
 		if strings.HasPrefix(key, readiness.TaintPrefix) {
