@@ -1,13 +1,16 @@
 package inspect
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 
+	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/types"
 
 	"poolkeeper.io/poolkeeper/pkg/cli/poolfile"
+	"poolkeeper.io/poolkeeper/pkg/util/order"
 )
 
 // AsApplied returns what applying the input would leave on the hub. Its error joins the faults of all manifests.
@@ -25,14 +28,20 @@ func (h *Hub) applyPools(ctx context.Context, pools objects, manifests []poolfil
 	if len(manifests) == 0 {
 		return nil, nil
 	}
+	var stored listing
+	var reading errgroup.Group
+	reading.Go(func() (err error) { // The hub answers while the manifests are checked.
+		stored, err = pools.behind(ctx,
+			order.Keep(manifests, func(m poolfile.Manifest) bool { return m.CheckName() == nil }))
+		return err
+	})
 	schema, err := h.schema(ctx)
 	if err != nil {
-		return nil, err
+		return nil, cmp.Or(err, reading.Wait())
 	}
 	var found faults
 	sound := found.passing(manifests, schema.Check)
-	stored, err := pools.behind(ctx, sound)
-	if err != nil {
+	if err := reading.Wait(); err != nil {
 		return nil, errors.Join(err, errors.Join(found...))
 	}
 	var subjects []Subject

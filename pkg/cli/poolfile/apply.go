@@ -4,8 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"reflect"
-	"slices"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
 	jsonv2 "github.com/go-json-experiment/json"
@@ -52,6 +50,13 @@ func decodeWithoutServerFields(text []byte) (content map[string]any, err error) 
 
 // Apply merges a manifest that has passed Check into the pool that the hub stores, which is nil if there is none.
 func (s *Schema) Apply(m Manifest, stored json.RawMessage) (Applied, error) {
+	if stored != nil && addsNothing(m.json, stored) { // Most of a fleet's pools, which are spared the costly merge.
+		var decoded hub.Pool
+		if decoded.UnmarshalJSON(stored) == nil {
+			delete(decoded.Annotations, corev1.LastAppliedConfigAnnotation)
+			return Applied{Pool: &decoded.MachinePool, Unchanged: true}, nil
+		}
+	}
 	content, err := decodeWithoutServerFields(m.json)
 	if err == nil && stored != nil {
 		content, err = merge(content, stored)
@@ -82,17 +87,6 @@ func (s *Schema) Apply(m Manifest, stored json.RawMessage) (Applied, error) {
 		}
 	}
 	return result, nil
-}
-
-// asksForTheSame compares what a file can say of a pool.
-func asksForTheSame(before, after []byte) bool {
-	return !slices.ContainsFunc([]string{"spec", "metadata.labels", "metadata.annotations"}, func(path string) bool {
-		a, _ := gjson.GetBytes(before, path).Value().(map[string]any)
-		b, _ := gjson.GetBytes(after, path).Value().(map[string]any)
-		delete(a, corev1.LastAppliedConfigAnnotation)
-		delete(b, corev1.LastAppliedConfigAnnotation)
-		return len(a)+len(b) > 0 && !reflect.DeepEqual(a, b)
-	})
 }
 
 func encode(content map[string]any) []byte {

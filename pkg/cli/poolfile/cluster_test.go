@@ -33,6 +33,12 @@ func TestAClusterInAFileChangesNeitherItsInstallNorItsAddress(t *testing.T) {
 func TestAnEditIsToldFromTheStoredPoolAndWarnsIfItCannotBeReverted(t *testing.T) {
 	allowed := edited("  namespace:",
 		"  annotations: {hive.openshift.io/override-machinepool-platform: \"true\"}\n  namespace:")
+	lastApplied := func(pool, last string) string {
+		return strings.Replace(pool, "  namespace:",
+			"  annotations: {kubectl.kubernetes.io/last-applied-configuration: '"+
+				asJSON(t, last)+"'}\n  namespace:", 1)
+	}
+	labelled := worker + "  labels: {a: b}\n"
 	retyped := strings.Replace(allowed, "m6i", "m7i", 1)
 	for name, c := range map[string]struct {
 		text, stored     string
@@ -40,6 +46,9 @@ func TestAnEditIsToldFromTheStoredPoolAndWarnsIfItCannotBeReverted(t *testing.T)
 	}{
 		"the same":                {text: worker, stored: worker, unchanged: true},
 		"another's annotation":    {text: worker, stored: allowed, unchanged: true},
+		"another's label":         {text: worker, stored: lastApplied(labelled, worker), unchanged: true},
+		"a label dropped":         {text: worker, stored: lastApplied(labelled, labelled)},
+		"a label set to null":     {text: worker + "  labels:\n", stored: labelled},
 		"new":                     {text: worker},
 		"a size":                  {text: edited("replicas: 3", "replicas: 4"), stored: worker},
 		"the annotation alone":    {text: allowed, stored: worker},
