@@ -138,11 +138,13 @@ func TestAGCPPoolLivesOnThroughSetsThatSayNextToNothing(t *testing.T) {
 	w.hasAutoscalers(bounds{1, 3}, bounds{1, 2})
 	assert.Subset(t, w.inventory(), before)
 
-	w.add(c.PoolOn(gcp, "infra", 1)).reports("MachineSetsGenerated=False MachineSetGenerationFailed",
-		"projectID", poolLabel+"=infra")
+	infra := w.add(c.PoolOn(gcp, "infra", 1))
+	infra.reports("MachineSetsGenerated=False MachineSetGenerationFailed", "projectID", poolLabel+"=infra")
 
 	p.edit(needsNoWorkers)
 	p.delete()
+	p.reports("Progressing=True Rebalancing", "infra (0 of 1)")
+	infra.delete()
 	p.goes()
 	w.runsWorkers(0)
 	w.hasAutoscalers()
