@@ -48,7 +48,11 @@ func (p planner) budget(zones []shapedZone, left []leftover, writes model.Writes
 	var roll *rollout.Rollout
 	b.zones, roll = p.observeRollout(zones, &b.writes)
 	members := p.members(b)
-	t := p.targets(zones, left, members)
+	floors := make([]int32, len(zones))
+	for i, z := range b.zones {
+		floors[i] = roll.Floor(z.Set)
+	}
+	t := p.targets(zones, left, members, floors)
 	b.need = t.need
 	if b.shrinks = t.earlier > t.need; b.shrinks {
 		b.lack = p.shortfall()
@@ -60,8 +64,6 @@ func (p planner) budget(zones []shapedZone, left []leftover, writes model.Writes
 		z.Target = t.sizes[i]
 		if z.Surge = roll.KeptSurge(z.Set); p.layout.Generator == nil && z.set != nil {
 			z.Surge = z.set.Surge() // It cannot be told whether the surge is still of use.
-		} else if p.Pool.Spec.Replicas == nil {
-			z.Target = max(z.Target, min(roll.Floor(z.Set), z.room()))
 		}
 	}
 	if !p.sparesWorkers && !t.recordsFirst {

@@ -38,8 +38,9 @@ type targets struct {
 	recordsFirst bool
 }
 
-// targets takes the sets whose Machines count as the pool's.
-func (p planner) targets(zones []shapedZone, left []leftover, members []capacity.Set) targets {
+// targets takes the sets whose Machines count as the pool's, and the replicas of each zone that are no surge
+// whatever its set claims.
+func (p planner) targets(zones []shapedZone, left []leftover, members []capacity.Set, floors []int32) targets {
 	var t targets
 	for _, z := range zones {
 		if z.held() {
@@ -63,12 +64,15 @@ func (p planner) targets(zones []shapedZone, left []leftover, members []capacity
 		}
 	}
 
-	t.earlier = present
 	if p.Pool.Spec.Replicas != nil {
 		t.need, t.earlier = int32(*p.Pool.Spec.Replicas), atMostRecorded(inStatus, records)
 		return t
 	}
 
+	for i, z := range zones {
+		t.sizes[i], present = max(t.sizes[i], min(floors[i], z.room())), present+max(0, floors[i]-z.size())
+	}
+	t.earlier = present
 	least, most := int32(0), int32(annotations.MaxReplicas)
 	if bounds := p.Pool.Spec.Autoscaling; bounds != nil {
 		least, most = bounds.MinReplicas, bounds.MaxReplicas

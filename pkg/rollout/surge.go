@@ -25,7 +25,7 @@ func (r *Rollout) KeptSurge(s *Set) int32 {
 }
 
 // Floor is for a pool whose size only its sets tell. A surge that is left over from another time is no extra at all,
-// so it returns how many replicas a set keeps whatever surge it claims.
+// so it returns how many of a set's replicas are its size whatever surge it claims.
 func (r *Rollout) Floor(s *Set) int32 {
 	switch {
 	case s.Object == nil || s.Held || s.Object.Surge() == 0:

@@ -34,6 +34,12 @@ func TestBadDays(t *testing.T) {
 	simulateMany(t, (*history).badDay, interesting)
 }
 
+func TestBadDaysThatOnceFailed(t *testing.T) {
+	for _, seed := range []uint64{111, 178, 774, 869, 926, 1395, 1405} {
+		simulate(t, (*history).badDay, seed, tally{})
+	}
+}
+
 // mishap is one thing that goes wrong. A harmless one is no failure of a replacement, and must halt nothing.
 type mishap struct {
 	name     string

@@ -127,8 +127,18 @@ func (p *machinePool) isReverted(m *model.Machine) bool {
 		})
 }
 
+// makesRoom tells whether a write only gives a set back the replicas that it had when the pool released its Machine.
+func (p *machinePool) makesRoom(change model.Change, before *model.MachineSet) bool {
+	after, stays := change.After.(*model.MachineSet)
+	return stays && len(change.Edits()) == 1 && after.Replicas > before.Replicas &&
+		slices.ContainsFunc(p.releasedIn(p.link.mirror), func(m *model.Machine) bool {
+			return m.Released.Set == before.Name && after.Replicas <= m.Released.Replicas
+		})
+}
+
 func (p *machinePool) checkSetWrite(change model.Change, before *model.MachineSet) {
-	if owner := before.Labels[poolLabel]; owner != p.poolName && (change.Verb != model.Adopt || owner != "") {
+	mayLackOwner := change.Verb == model.Adopt || p.makesRoom(change, before)
+	if owner := before.Labels[poolLabel]; owner != p.poolName && (!mayLackOwner || owner != "") {
 		p.h.failf("%s wrote to %s, which is not its set", p.poolName, before.Name)
 	}
 	if change.Verb == model.Delete {
