@@ -85,8 +85,8 @@ demo: build bin/demo ## Show poolkeeper at work on real API servers
 lab: build bin/demo ## Leave the demo's clusters running (ARGS=-no-controller to run your own)
 	@$(WITH_BINARY) bin/demo -stay $(ARGS)
 
-soak: ## Simulate 10,000 random histories, and as many bad days
-	go test -v ./test/simulation -run 'TestHistories|TestBadDays' -timeout 2h -histories 10000
+soak: ## Simulate 10,000 random histories, as many bad days, and 400 staged fleets
+	go test -v ./test/simulation -run 'TestHistories|TestBadDays|TestStagedHistories' -timeout 2h -histories 10000
 
 bench: build bin/bench ## Measure the controller on a simulated fleet (flags go in ARGS)
 	@$(WITH_BINARY) bin/bench $(ARGS)
