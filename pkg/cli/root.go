@@ -1,7 +1,7 @@
 // Package cli is poolkeeper's command line.
 package cli
 
-//go:generate go run ../../hack/commanddocs ../../docs/commands.md
+//go:generate go run ../../hack/refdocs ../..
 
 import (
 	"context"

@@ -39,18 +39,21 @@ const (
 
 // HiveState says whether Hive's controller has been stopped for good, and else why not.
 type HiveState struct {
+	// State is Stopped, NotStopped or Unknown.
 	State   string `json:"state"`
 	Message string `json:"message,omitempty"`
 }
 
 // Handover is the output of `poolkeeper handover`.
 type Handover struct {
-	FormatVersion int             `json:"formatVersion"`
-	To            Controller      `json:"to"`
-	Verdict       Verdict         `json:"verdict"`
-	Summary       HandoverSummary `json:"summary"`
+	FormatVersion int        `json:"formatVersion"`
+	To            Controller `json:"to"`
+	Verdict       Verdict    `json:"verdict"`
+	// Summary counts each pool once: one with changes and problems counts under problems.
+	Summary HandoverSummary `json:"summary"`
 	// Pools leaves out those of which there is nothing to say.
-	Pools     []HandoverPool     `json:"pools"`
+	Pools []HandoverPool `json:"pools"`
+	// Unchecked has the clusters that were not read.
 	Unchecked []UncheckedCluster `json:"unchecked"`
 	Hive      HiveState          `json:"hive"`
 	NextStep  string             `json:"nextStep"`
@@ -70,6 +73,7 @@ type HandoverSummary struct {
 type HandoverPool struct {
 	Identity
 
+	// Changes leaves out the updates to poolkeeper's own labels and annotations.
 	Changes []Change `json:"changes"`
 	// Later says what changes only in a later pass.
 	Later    string    `json:"later,omitempty"`
@@ -84,7 +88,8 @@ type UncheckedCluster struct {
 	Namespace string `json:"namespace"`
 	Name      string `json:"name"`
 	Pools     int    `json:"pools"`
-	Inactive  bool   `json:"inactive"`
+	// Inactive is true if that is no problem, as for a cluster that hibernates.
+	Inactive bool `json:"inactive"`
 	Problem
 }
 

@@ -17,28 +17,32 @@ import (
 
 // Inventory is the output of `poolkeeper machines`.
 type Inventory struct {
-	FormatVersion int             `json:"formatVersion"`
-	Machines      []ListedMachine `json:"machines"`
+	FormatVersion int `json:"formatVersion"`
+	// Machines has the same fields as the columns of -o csv.
+	Machines []ListedMachine `json:"machines"`
 	// Unread has the pools whose Machines are missing, or that may lack their causes.
 	Unread []UnreadMachines `json:"unread"`
 }
 
 // ListedMachine is one Machine. Namespace and Pool name the MachinePool.
 type ListedMachine struct {
-	Namespace string        `json:"namespace"`
-	Cluster   string        `json:"cluster"`
-	Pool      string        `json:"pool"`
-	Name      string        `json:"name"`
-	Set       string        `json:"set"`
-	Node      string        `json:"node,omitempty"`
-	Zone      string        `json:"zone,omitempty"`
-	Type      string        `json:"type,omitempty"`
-	Spot      bool          `json:"spot"`
-	Image     string        `json:"image,omitempty"`
-	Created   time.Time     `json:"created,omitzero"`
-	State     string        `json:"state"`
-	Why       string        `json:"why,omitempty"`
-	Cause     rollout.Cause `json:"cause,omitempty"`
+	Namespace string `json:"namespace"`
+	Cluster   string `json:"cluster"`
+	Pool      string `json:"pool"`
+	Name      string `json:"name"`
+	Set       string `json:"set"`
+	Node      string `json:"node,omitempty"`
+	Zone      string `json:"zone,omitempty"`
+	// Type is the size on vSphere and Nutanix, such as 4cpu-16Gi.
+	Type    string    `json:"type,omitempty"`
+	Spot    bool      `json:"spot"`
+	Image   string    `json:"image,omitempty"`
+	Created time.Time `json:"created,omitzero"`
+	// State is Ready, Joining (it has no Node yet), Gated, NotReady, Failed or Deleting.
+	State string `json:"state"`
+	Why   string `json:"why,omitempty"`
+	// Cause is why it is to be replaced, also while that waits for a turn.
+	Cause rollout.Cause `json:"cause,omitempty"`
 }
 
 // UnreadMachines is why a pool's Machines are not known in full.

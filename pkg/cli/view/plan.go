@@ -20,8 +20,10 @@ const formatVersion = 1
 // Identity names a pool and its cluster.
 type Identity struct {
 	Namespace string `json:"namespace"`
-	Name      string `json:"name"`
-	Cluster   string `json:"cluster"`
+	// Name is the MachinePool's.
+	Name string `json:"name"`
+	// Cluster names its ClusterDeployment.
+	Cluster string `json:"cluster"`
 }
 
 func identify(p *hivev1.MachinePool) Identity {
@@ -36,14 +38,17 @@ func (i Identity) compare(other Identity) int {
 
 // Plan is the output of `poolkeeper plan`.
 type Plan struct {
-	FormatVersion int         `json:"formatVersion"`
-	Pools         []PoolPlan  `json:"pools"`
-	Summary       PlanSummary `json:"summary"`
-	Skipped       []Skipped   `json:"skipped,omitempty"`
+	FormatVersion int `json:"formatVersion"`
+	// Pools are sorted by namespace and name.
+	Pools   []PoolPlan  `json:"pools"`
+	Summary PlanSummary `json:"summary"`
+	// Skipped has the pools that --skip-inactive took out of the list and the summary.
+	Skipped []Skipped `json:"skipped,omitempty"`
 	// Stages names those that the policy lists, in order.
 	Stages []string `json:"stages,omitempty"`
-	// Problems and Warnings are about the plan as a whole.
+	// Problems here are about the plan as a whole, and count in the summary.
 	Problems []Problem `json:"problems,omitempty"`
+	// Warnings here are about the plan as a whole too.
 	Warnings []Problem `json:"warnings,omitempty"`
 }
 
@@ -56,18 +61,22 @@ type Skipped struct {
 
 // PlanSummary counts over all pools.
 type PlanSummary struct {
-	Pools           int `json:"pools"`
-	Changes         int `json:"changes"`
-	Create          int `json:"create"`
-	Update          int `json:"update"`
-	Delete          int `json:"delete"`
+	Pools   int `json:"pools"`
+	Changes int `json:"changes"`
+	Create  int `json:"create"`
+	// Update includes adoptions and releases.
+	Update int `json:"update"`
+	Delete int `json:"delete"`
+	// MachinesDeleted counts those that the next pass's deletes take.
 	MachinesDeleted int `json:"machinesDeleted"`
 	Problems        int `json:"problems"`
 	Warnings        int `json:"warnings"`
 
+	// Machines adds up the pools' counts.
 	Machines Machines `json:"machines"`
-	// MachinesAdded and MachinesRemoved go pool by pool, so that one pool's growth hides no other's loss.
-	MachinesAdded   int `json:"machinesAdded"`
+	// MachinesAdded adds up what each pool gains.
+	MachinesAdded int `json:"machinesAdded"`
+	// MachinesRemoved adds up what each pool loses, so that one pool's growth hides no other's loss.
 	MachinesRemoved int `json:"machinesRemoved"`
 	// Unchanged counts the pools that are left out, because the hub has them as the files do.
 	Unchanged int `json:"unchanged,omitempty"`
@@ -76,28 +85,36 @@ type PlanSummary struct {
 // PoolPlan is what the next pass would do for one pool.
 type PoolPlan struct {
 	Identity
-	// Source is where the pool was read, if not from the hub. New is true if the hub does not have it yet.
-	Source   string `json:"source,omitempty"`
-	New      bool   `json:"new"`
-	Deleting bool   `json:"deleting"`
+	// Source is where the pool was read, if not from the hub.
+	Source string `json:"source,omitempty"`
+	// New is true if the hub does not have the pool yet.
+	New      bool `json:"new"`
+	Deleting bool `json:"deleting"`
 	// Pruned is true if it is deleting because the files lack it.
 	Pruned bool `json:"pruned,omitempty"`
 	// NoCluster is true if neither the hub nor the files have its ClusterDeployment.
-	NoCluster bool   `json:"-"`
-	Stage     string `json:"stage,omitempty"`
+	NoCluster bool `json:"-"`
+	// Stage is the pool's, under a policy that has stages.
+	Stage string `json:"stage,omitempty"`
 
-	Sets     []PlannedSet `json:"sets"`
-	Changes  []Change     `json:"changes"`
-	Problems []Problem    `json:"problems"`
-	Warnings []Problem    `json:"warnings"`
+	Sets []PlannedSet `json:"sets"`
+	// Changes are the next pass's writes, in order. Of a rollout, that is the next step.
+	Changes  []Change  `json:"changes"`
+	Problems []Problem `json:"problems"`
+	Warnings []Problem `json:"warnings"`
 
-	Differences      []string `json:"differences"`
-	OutdatedMachines int      `json:"outdatedMachines"`
-	RolloutStalled   string   `json:"rolloutStalled,omitempty"`
-	UnsyncedMachines int      `json:"unsyncedMachines,omitempty"`
-	// Causes counts the Machines that are to be replaced.
+	// Differences has a sentence for each set that departs from the pool, and would be left so.
+	Differences []string `json:"differences"`
+	// OutdatedMachines counts those that are to be replaced, or would need it.
+	OutdatedMachines int `json:"outdatedMachines"`
+	// RolloutStalled says why they are not being replaced.
+	RolloutStalled string `json:"rolloutStalled,omitempty"`
+	// UnsyncedMachines counts running ones that lack a label or taint, and would be left so.
+	UnsyncedMachines int `json:"unsyncedMachines,omitempty"`
+	// Causes counts the Machines that are to be replaced, by cause.
 	Causes map[rollout.Cause]int `json:"causes,omitempty"`
 
+	// Machines says where the edit ends, however many steps that takes.
 	Machines Machines `json:"machines"`
 	// Waits says which sets shrink only in a later pass, and why.
 	Waits string `json:"waits,omitempty"`
@@ -105,15 +122,17 @@ type PoolPlan struct {
 
 // Machines is plan.Machines with JSON names.
 type Machines struct {
-	Before   int `json:"before"`
-	After    int `json:"after"`
+	Before int `json:"before"`
+	After  int `json:"after"`
+	// Replaced counts those that go and have a successor, of another kind or in another zone.
 	Replaced int `json:"replaced"`
 }
 
 // Site is where a set is.
 type Site struct {
-	Zone    string `json:"zone,omitempty"`
-	Subnet  string `json:"subnet,omitempty"`
+	Zone   string `json:"zone,omitempty"`
+	Subnet string `json:"subnet,omitempty"`
+	// FoundBy tells people how the subnet was found.
 	FoundBy string `json:"foundBy,omitempty"`
 }
 
@@ -131,6 +150,7 @@ type Bounds struct {
 type PlannedSet struct {
 	Name string `json:"name"`
 	Site
+	// Role says whether the set is kept in step, held by a problem, on its way out, or merely has the pool's label.
 	Role        plan.Role `json:"role"`
 	Autoscaling *Bounds   `json:"autoscaling,omitempty"`
 }
@@ -147,7 +167,8 @@ type Change struct {
 
 // Edit is model.Edit with JSON names.
 type Edit struct {
-	Field  string `json:"field"`
+	Field string `json:"field"`
+	// Before is absent if the field was. An empty value is a pair of quotes.
 	Before string `json:"before,omitempty"`
 	After  string `json:"after,omitempty"`
 }

@@ -14,17 +14,18 @@ import (
 // Rollout is the output of `poolkeeper rollout status`.
 type Rollout struct {
 	FormatVersion int `json:"formatVersion"`
-	// Policy is true if the hub has a RolloutPolicy, and Fault says why that cannot be followed.
-	Policy   bool   `json:"policy"`
-	Paused   bool   `json:"paused"`
-	Deleting bool   `json:"deleting,omitempty"`
-	Fault    string `json:"fault,omitempty"`
+	// Policy is true if the hub has a RolloutPolicy.
+	Policy   bool `json:"policy"`
+	Paused   bool `json:"paused"`
+	Deleting bool `json:"deleting,omitempty"`
+	// Fault says why the policy cannot be followed.
+	Fault string `json:"fault,omitempty"`
 	// ByFlags is true if the one stage is that of the controller's flags.
 	ByFlags bool                   `json:"byFlags,omitempty"`
 	Stages  []policyv1.StageStatus `json:"stages"`
 	// Pools leaves out those without a change.
 	Pools []StagedPool `json:"pools"`
-	// Reason is that of the NextStep.
+	// Reason is that of the next step, as in the policy's Progressing condition.
 	Reason   string    `json:"reason"`
 	NextStep string    `json:"nextStep"`
 	Warnings []Problem `json:"warnings,omitempty"`
@@ -38,11 +39,13 @@ const (
 	stagedPassedOver = "PassedOver"
 )
 
-// StagedPool is a pool with a change. Its Stage is empty if it needs no turn, and waits only for the policy.
+// StagedPool is a pool with a change.
 type StagedPool struct {
 	Identity
 
-	Stage   string    `json:"stage,omitempty"`
+	// Stage is absent if the pool needs no turn, and waits only for the policy.
+	Stage string `json:"stage,omitempty"`
+	// State is Failing, UnderWay, Waiting or PassedOver.
 	State   string    `json:"state"`
 	Reason  string    `json:"reason"`
 	Message string    `json:"message"`

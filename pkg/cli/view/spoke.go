@@ -16,6 +16,7 @@ import (
 
 // Spoke is what the pool's cluster adds, or the problem that kept it from being read.
 type Spoke struct {
+	// Problem says why the spoke was not read.
 	Problem *Problem `json:"problem,omitempty"`
 	// Ready is the condition as the cluster bears it out now.
 	Ready            *Condition `json:"ready,omitempty"`

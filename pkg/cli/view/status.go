@@ -36,40 +36,45 @@ func States() []State {
 
 // Status is the output of `poolkeeper status`.
 type Status struct {
-	FormatVersion int           `json:"formatVersion"`
-	Pools         []PoolStatus  `json:"pools"`
-	Summary       StatusSummary `json:"summary"`
+	FormatVersion int `json:"formatVersion"`
+	// Pools has the worst first.
+	Pools   []PoolStatus  `json:"pools"`
+	Summary StatusSummary `json:"summary"`
 	// Warnings are reasons to doubt all of it.
 	Warnings []Problem `json:"warnings,omitempty"`
 }
 
 // StatusSummary counts over all pools.
 type StatusSummary struct {
-	Pools         int           `json:"pools"`
-	Clusters      int           `json:"clusters"`
-	Replicas      int           `json:"replicas"`
-	ReadyReplicas int           `json:"readyReplicas"`
-	States        map[State]int `json:"states"`
+	Pools         int `json:"pools"`
+	Clusters      int `json:"clusters"`
+	Replicas      int `json:"replicas"`
+	ReadyReplicas int `json:"readyReplicas"`
+	// States counts the pools in each state.
+	States map[State]int `json:"states"`
 }
 
 // PoolStatus is what the hub says of one pool.
 type PoolStatus struct {
 	Identity
 	State State `json:"state"`
-	// Reason and Message are those of the condition that decides the state, and Since is when that began.
-	Reason        string      `json:"reason"`
-	Message       string      `json:"message,omitempty"`
-	Since         time.Time   `json:"since,omitzero"`
+	// Reason and message are those of the condition that decides the state.
+	Reason  string `json:"reason"`
+	Message string `json:"message,omitempty"`
+	// Since is when the state's cause began or, if that is later, when a worse state ended.
+	Since time.Time `json:"since,omitzero"`
+	// Replicas adds up the sets' own counts, as last reported.
 	Replicas      int32       `json:"replicas"`
 	ReadyReplicas int32       `json:"readyReplicas"`
 	Conditions    []Condition `json:"conditions"`
 	Sets          []SetStatus `json:"sets"`
-	// RolloutTurn is nil unless the pool holds one.
+	// RolloutTurn is that condition, if the pool holds a turn.
 	RolloutTurn *Condition `json:"rolloutTurn,omitempty"`
-	// Machines is nil unless the spoke was read. Stale is true if the stored Ready then disagrees with it.
+	// Machines counts as the Ready condition does, if the spoke was read.
 	Machines *Count `json:"machines,omitempty"`
-	Stale    bool   `json:"stale,omitempty"`
-	// Spoke is nil unless the pool was asked for by name.
+	// Stale is true if the stored Ready disagrees with the spoke. The state still follows the stored one.
+	Stale bool `json:"stale,omitempty"`
+	// Spoke is there only if the pool was asked for by name.
 	Spoke *Spoke `json:"spoke,omitempty"`
 }
 

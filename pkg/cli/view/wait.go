@@ -55,6 +55,7 @@ const (
 type AwaitedPool struct {
 	Identity
 
+	// State is Failing, Pending or Skipped.
 	State   string `json:"state"`
 	Reason  string `json:"reason"`
 	Message string `json:"message"`

@@ -7,7 +7,7 @@ import (
 )
 
 func TestTheReferenceHoldsCommandsFlagsDefaultsAndExamples(t *testing.T) {
-	page := reference()
+	page := commandsPage()
 	for _, want := range []string{
 		"\n## poolkeeper gate\n", "\n### poolkeeper completion zsh\n", "| `-o, --output format` | `text` |",
 		"| `--registration-grace duration` | `25m0s` |", "\npoolkeeper plan -f pool.yaml\n",
@@ -17,9 +17,9 @@ func TestTheReferenceHoldsCommandsFlagsDefaultsAndExamples(t *testing.T) {
 }
 
 func TestTheReferenceOwesNothingToTheEnvironment(t *testing.T) {
-	page := reference()
+	page := commandsPage()
 	for _, name := range []string{"HOME", "KUBECONFIG", "HIVE_NS", "NODE_NAME", "POD_NAMESPACE", "AWS_REGION"} {
 		t.Setenv(name, "from-the-environment")
 	}
-	assert.Equal(t, page, reference())
+	assert.Equal(t, page, commandsPage())
 }
