@@ -18,7 +18,7 @@ crds:
   # RolloutPolicy, with the controller. Turn it off only if you install config/crd/policy in another way.
   policy: true
 
-# The spec of the hub's RolloutPolicy (docs/stages.md). Like a CRD, it stays until you delete it yourself.
+# The spec of the hub's RolloutPolicy (docs/reference.md#rolloutpolicy). Like a CRD, it stays until you delete it yourself.
 # Leave `paused` to `poolkeeper rollout pause`, which the next upgrade or sync would otherwise undo.
 #   stages:
 #     - {name: canary, clusterSelector: {matchLabels: {env: dev}}, soak: 1h}

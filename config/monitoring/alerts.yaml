@@ -20,8 +20,8 @@ spec:
             severity: critical
           annotations:
             summary: "No replica of poolkeeper is working, so changes to MachinePools have no effect."
-            runbook: docs/operations.md#poolkeepernoleader
-            runbook_url: docs/operations.md#poolkeepernoleader
+            runbook: docs/troubleshooting.md#poolkeepernoleader
+            runbook_url: docs/troubleshooting.md#poolkeepernoleader
         - alert: PoolkeeperWaiting
           # Waiting for Hive is as planned before the handover, but not for a shard that worked in the last day.
           expr: |
@@ -35,8 +35,8 @@ spec:
             severity: warning
           annotations:
             summary: "poolkeeper is not ready. It waits for {{ $labels.what }}."
-            runbook: docs/operations.md#poolkeeperwaiting
-            runbook_url: docs/operations.md#poolkeeperwaiting
+            runbook: docs/troubleshooting.md#poolkeeperwaiting
+            runbook_url: docs/troubleshooting.md#poolkeeperwaiting
         - alert: PoolkeeperPoolsNotSynced
           # Left out: a pool that is new, a cluster that is not meant to be synced, and what SpokesDisconnected covers.
           expr: |
@@ -57,8 +57,8 @@ spec:
             summary: >-
               {{ if $labels.pool }}MachinePool {{ or $labels.exported_namespace $labels.namespace }}/{{ $labels.pool }} is out of step with its cluster
               {{- else }}{{ $value }} MachinePools are out of step with their clusters{{ end }} ({{ $labels.reason }}).
-            runbook: docs/operations.md#poolkeeperpoolsnotsynced
-            runbook_url: docs/operations.md#poolkeeperpoolsnotsynced
+            runbook: docs/troubleshooting.md#poolkeeperpoolsnotsynced
+            runbook_url: docs/troubleshooting.md#poolkeeperpoolsnotsynced
         - alert: PoolkeeperPoolsNotReady
           expr: |
             max by (namespace, shard, exported_namespace, cluster, pool, reason) (
@@ -74,8 +74,8 @@ spec:
             summary: >-
               {{ if $labels.pool }}MachinePool {{ or $labels.exported_namespace $labels.namespace }}/{{ $labels.pool }} is not ready
               {{- else }}{{ $value }} MachinePools are not ready{{ end }} ({{ $labels.reason }}).
-            runbook: docs/operations.md#poolkeeperpoolsnotready
-            runbook_url: docs/operations.md#poolkeeperpoolsnotready
+            runbook: docs/troubleshooting.md#poolkeeperpoolsnotready
+            runbook_url: docs/troubleshooting.md#poolkeeperpoolsnotready
         - alert: PoolkeeperRolloutHalted
           expr: |
             max by (namespace, shard, exported_namespace, cluster, pool, reason) (
@@ -91,8 +91,8 @@ spec:
             summary: >-
               {{ if $labels.pool }}MachinePool {{ or $labels.exported_namespace $labels.namespace }}/{{ $labels.pool }} has halted its rollout
               {{- else }}{{ $value }} MachinePools have halted their rollouts{{ end }}.
-            runbook: docs/operations.md#poolkeeperrollouthalted
-            runbook_url: docs/operations.md#poolkeeperrollouthalted
+            runbook: docs/troubleshooting.md#poolkeeperrollouthalted
+            runbook_url: docs/troubleshooting.md#poolkeeperrollouthalted
         - alert: PoolkeeperChangeHalted
           # Every shard counts the whole hub. The tenth minute is for the scrape and the evaluation.
           expr: max by (namespace, stage) (poolkeeper_stage_pools{state="Failing"}) > 0
@@ -101,8 +101,8 @@ spec:
             severity: critical
           annotations:
             summary: "A change has halted in stage {{ $labels.stage }}, where {{ $value }} MachinePools are failing."
-            runbook: docs/operations.md#poolkeeperchangehalted
-            runbook_url: docs/operations.md#poolkeeperchangehalted
+            runbook: docs/troubleshooting.md#poolkeeperchangehalted
+            runbook_url: docs/troubleshooting.md#poolkeeperchangehalted
         - alert: PoolkeeperChangeWaiting
           expr: max by (namespace, stage) (time() - poolkeeper_stage_oldest_change_timestamp_seconds) > 86400
           for: 5m
@@ -110,8 +110,8 @@ spec:
             severity: warning
           annotations:
             summary: "A change to a MachinePool has waited for over a day{{ with $labels.stage }} in stage {{ . }}{{ end }}."
-            runbook: docs/operations.md#poolkeeperchangewaiting
-            runbook_url: docs/operations.md#poolkeeperchangewaiting
+            runbook: docs/troubleshooting.md#poolkeeperchangewaiting
+            runbook_url: docs/troubleshooting.md#poolkeeperchangewaiting
         - alert: PoolkeeperPolicyInvalid
           expr: count by (namespace) (poolkeeper_rollout_policy_valid == 0)
           for: 15m
@@ -119,8 +119,8 @@ spec:
             severity: warning
           annotations:
             summary: "The RolloutPolicy cannot be followed, so every change waits. Pools still scale."
-            runbook: docs/operations.md#poolkeeperpolicyinvalid
-            runbook_url: docs/operations.md#poolkeeperpolicyinvalid
+            runbook: docs/troubleshooting.md#poolkeeperpolicyinvalid
+            runbook_url: docs/troubleshooting.md#poolkeeperpolicyinvalid
         - alert: PoolkeeperDrainBlocked
           # The reason comes only after the pool's grace.
           expr: |
@@ -137,8 +137,8 @@ spec:
             summary: >-
               {{ if $labels.pool }}MachinePool {{ or $labels.exported_namespace $labels.namespace }}/{{ $labels.pool }} has
               {{- else }}{{ $value }} MachinePools have{{ end }} a Machine that cannot be drained.
-            runbook: docs/operations.md#poolkeeperdrainblocked
-            runbook_url: docs/operations.md#poolkeeperdrainblocked
+            runbook: docs/troubleshooting.md#poolkeeperdrainblocked
+            runbook_url: docs/troubleshooting.md#poolkeeperdrainblocked
         - alert: PoolkeeperFallbackInUse
           expr: |
             max by (namespace, shard, exported_namespace, cluster, pool, reason) (
@@ -154,8 +154,8 @@ spec:
             summary: >-
               {{ if $labels.pool }}MachinePool {{ or $labels.exported_namespace $labels.namespace }}/{{ $labels.pool }} uses
               {{- else }}{{ $value }} MachinePools use{{ end }} a fallback instance type, because a zone lacks capacity.
-            runbook: docs/operations.md#poolkeeperfallbackinuse
-            runbook_url: docs/operations.md#poolkeeperfallbackinuse
+            runbook: docs/troubleshooting.md#poolkeeperfallbackinuse
+            runbook_url: docs/troubleshooting.md#poolkeeperfallbackinuse
         - alert: PoolkeeperSpokesDisconnected
           expr: |
             max by (namespace, shard, exported_namespace, cluster, state) (
@@ -171,8 +171,8 @@ spec:
             summary: >-
               {{ if $labels.cluster }}Cluster {{ or $labels.exported_namespace $labels.namespace }}/{{ $labels.cluster }}
               {{- else }}{{ $value }} clusters{{ end }} cannot be managed ({{ $labels.state }}).
-            runbook: docs/operations.md#poolkeeperspokesdisconnected
-            runbook_url: docs/operations.md#poolkeeperspokesdisconnected
+            runbook: docs/troubleshooting.md#poolkeeperspokesdisconnected
+            runbook_url: docs/troubleshooting.md#poolkeeperspokesdisconnected
         - alert: PoolkeeperEC2CallsFailing
           # A check before a launch that is denied holds nothing up.
           expr: >-
@@ -183,5 +183,5 @@ spec:
             severity: warning
           annotations:
             summary: "Calls to EC2 keep failing ({{ $labels.result }}). Pools still scale, but get no new MachineSets."
-            runbook: docs/operations.md#poolkeeperec2callsfailing
-            runbook_url: docs/operations.md#poolkeeperec2callsfailing
+            runbook: docs/troubleshooting.md#poolkeeperec2callsfailing
+            runbook_url: docs/troubleshooting.md#poolkeeperec2callsfailing

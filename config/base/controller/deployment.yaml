@@ -52,7 +52,7 @@ spec:
               port: probes
             periodSeconds: 5
             timeoutSeconds: 3
-          # For up to 1,000 clusters: see docs/performance.md.
+          # For up to 1,000 clusters: see docs/performance.md#sizing.
           resources:
             requests:
               cpu: 100m

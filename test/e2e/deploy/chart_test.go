@@ -269,8 +269,10 @@ func TestPackagedChartStandsAloneAndHasTheReleasesDefaults(t *testing.T) {
 	out, err := tryHelm(t, os.DevNull, "template", filepath.Join(dist, "poolkeeper-1.2.3.tgz"),
 		"--set=crds.hive=true,monitoring.enabled=true")
 	require.NoError(t, err)
-	for _, want := range []string{"mirror/poolkeeper:v1.2.3", "runbook_url: https://docs.test/v1.2.3/operations.md#",
-		"name: machinepools.hive.openshift.io"} {
+	for _, want := range []string{
+		"mirror/poolkeeper:v1.2.3", "runbook_url: https://docs.test/v1.2.3/troubleshooting.md#",
+		"name: machinepools.hive.openshift.io",
+	} {
 		assert.True(t, strings.Contains(out, want), want)
 	}
 }

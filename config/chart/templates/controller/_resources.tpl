@@ -1,6 +1,6 @@
 {{/*
 A shard's resources, and its GOMEMLIMIT, from its number of clusters and any resources that were given.
-The request is 100 MiB and 0.6 MiB a cluster (docs/performance.md). The limit leaves room for an oversized spoke on top.
+The request is 100 MiB and 0.6 MiB a cluster (docs/performance.md#sizing). The limit leaves room for an oversized spoke on top.
 */}}
 {{- define "poolkeeper.sizing" -}}
 {{- $request := add 100 (div (mul .clusters 6) 10) }}
