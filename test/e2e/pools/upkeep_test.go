@@ -11,7 +11,7 @@ import (
 	"poolkeeper.io/poolkeeper/test/lab"
 )
 
-// TestTheUpkeepTasks follows the annotations of docs/reference.md on one pool.
+// TestTheUpkeepTasks tries the upkeep annotations of docs/reference.md on one pool.
 func TestTheUpkeepTasks(t *testing.T) {
 	w, c := onAWS(t, inOneZone())
 	p := w.add(c.Pool("worker", 1), zones(c.Zones...), annotation("poolkeeper.io/auto-repair", "true"))
