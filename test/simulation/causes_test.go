@@ -97,6 +97,63 @@ func (h *history) renew() {
 	}
 }
 
+// TestSpotReturnsAndCostsNoCapacity has a spot pool grow while there is no spot capacity, try for it in vain,
+// and then get it back.
+func TestSpotReturnsAndCostsNoCapacity(t *testing.T) {
+	t.Parallel()
+	for n := range uint64(14) {
+		simulate(t, (*history).returnToSpot, 2*(*firstSeed+n), tally{}) // Even seeds are on AWS.
+	}
+}
+
+func (h *history) returnToSpot() {
+	c, p := h.main, h.main.pools[0]
+	c.drainsBlock = false
+	autoscales := h.chance(50)
+	resize := func(size int32) {
+		c.openLedgers()
+		p.edit(func(next *hivev1.MachinePool, s *shape) {
+			s.spot = true
+			next.Annotations = map[string]string{override: "true", maxSurge: "1", fallbackTypes: "on-demand"}
+			next.Spec.Replicas, next.Spec.Autoscaling = new(int64(size)), nil
+			if autoscales {
+				next.Spec.Replicas, next.Spec.Autoscaling = nil, &hivev1.Autoscaling{MinReplicas: size, MaxReplicas: size}
+			}
+		})
+		h.runUntilQuiet(pastGrace)
+	}
+	const size = 6
+	expect := func(when string, want int) {
+		onDemand := slices.DeleteFunc(p.joined(),
+			func(m *model.Machine) bool { return c.instanceOf(m.ProviderSpec).spot })
+		if ready := p.secured(c.spoke.objects); len(onDemand) != want || ready < size || p.isHalted() {
+			h.failf("%s, %d Machines are ready and %d on demand, and halted is %v",
+				when, ready, len(onDemand), p.isHalted())
+		}
+	}
+	resize(3)
+	c.noSpot = true
+	resize(size)
+	expect("after the fallback", 3)
+
+	h.onWrite = func(writer *machinePool, _ model.Change) {
+		if ready := p.secured(c.spoke.objects); ready < size {
+			h.failf("%s wrote with only %d of %d Machines ready", writer.poolName, ready, size)
+		}
+	}
+	for _, c.noSpot = range []bool{true, false} {
+		for until := time.Now().Add(3 * time.Hour); h.failure == "" && time.Now().Before(until); {
+			c.openLedgers()
+			h.stumble()
+			h.runUntilQuiet(pastGrace)
+		}
+		if c.noSpot {
+			expect("after tries in vain", 3)
+		}
+	}
+	expect("with spot capacity back", 0)
+}
+
 // giveCause returns those of the Machines that are to be replaced for it.
 func (p *machinePool) giveCause(cause int, machines []*model.Machine) []*model.Machine {
 	switch cause {

@@ -73,6 +73,8 @@ type faults struct {
 	drainsBlock bool
 	// scarceSize is one that no zone has capacity for.
 	scarceSize int
+	// noSpot is true while no zone has spot capacity.
+	noSpot bool
 	// webhook gives each new Machine the first size, and cordons keeps each new Node cordoned.
 	webhook, cordons bool
 	// With slowBoot no Machine gets its Node, with noLaunches no set makes one, and while asleep nothing happens.

@@ -67,7 +67,7 @@ func (c *cluster) runMachine(machine *model.Machine) {
 		next.ErrorMessage = "error launching instance: Your quota allows for 0 more running instance(s)."
 		c.put(&next)
 	case c.slowBoot && is.size != c.scarceSize:
-	case is.zone != c.fullZone && is.zone != c.downZone && is.size != c.scarceSize:
+	case is.zone != c.fullZone && is.zone != c.downZone && is.size != c.scarceSize && (!is.spot || !c.noSpot):
 		c.notef("    %s joins", machine.Name)
 		next.Phase, next.Node, next.LaunchError = "Running", machine.Name, ""
 		c.put(&next)

@@ -41,6 +41,8 @@ type platform struct {
 type shape struct {
 	size           int
 	zones, subnets []string
+	// spot has an effect only on AWS.
+	spot bool
 }
 
 // Machines come in sizes, whatever the platform. One of them never launches.
@@ -72,6 +74,7 @@ func zoneNames(name func(string) string, zones []string) (names []string) {
 type instance struct {
 	size         int
 	zone, subnet string
+	spot         bool
 }
 
 var subnetPattern = regexp.MustCompile(`"id":"(subnet-\w+)"`)
@@ -84,7 +87,7 @@ func (c *cluster) instanceOf(spec model.ProviderSpec) instance {
 			is.zone = letterOf(match[1])
 		}
 		is.size, _ = strconv.Atoi(c.platform.size.FindStringSubmatch(string(spec))[1])
-		is.subnet = mainSubnet(is.zone)
+		is.subnet, is.spot = mainSubnet(is.zone), strings.Contains(string(spec), `"spotMarketOptions"`)
 		if match := subnetPattern.FindStringSubmatch(string(spec)); match != nil {
 			is.subnet = match[1]
 		}
@@ -105,10 +108,14 @@ func onAWS() platform {
 			return hivev1.ClusterPlatform{AWS: &hivev1.AWSCluster{Region: region}}
 		},
 		pool: func(s shape) hivev1.MachinePoolPlatform {
-			return hivev1.MachinePoolPlatform{AWS: &hivev1.AWSPool{
+			pool := &hivev1.AWSPool{
 				InstanceType: instanceType(s.size), Zones: zoneNames(zoneName, s.zones), Subnets: s.subnets,
 				RootVolume: hivev1.AWSRootVolume{Size: 120, Type: "gp3"},
-			}}
+			}
+			if s.spot {
+				pool.SpotMarketOptions = &hivev1.AWSSpotMarketOptions{}
+			}
+			return hivev1.MachinePoolPlatform{AWS: pool}
 		},
 		setName: func(infraID, poolName, zone string) string { return infraID + "-" + poolName + "-" + zoneName(zone) },
 		providerSpec: func(infraID, zone, subnetID string) model.ProviderSpec {

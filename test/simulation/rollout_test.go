@@ -75,7 +75,7 @@ func (p *machinePool) fallsBack(before, after *model.MachineSet) bool {
 
 // mayTryTypesForEver tells whether the spoke is right never to come to rest.
 func (c *cluster) mayTryTypesForEver() bool {
-	return c.healthCheck || (c.fullZone != "" || c.downZone != "" || c.webhook) &&
+	return c.healthCheck || (c.fullZone != "" || c.downZone != "" || c.webhook || c.noSpot) &&
 		slices.ContainsFunc(c.livePools(), func(p *machinePool) bool { return p.live.Annotations[fallbackTypes] != "" })
 }
 
