@@ -134,18 +134,38 @@ func TestAlongsideHiveGivesClustersBackWhenHiveReturns(t *testing.T) {
 	lab.Eventually(t, func(t *assert.CollectT) {
 		assert.Contains(t, r.Log(), "Managing only the clusters that are taken over")
 	})
-	lab.Eventually(t, func(t *assert.CollectT) { // This is the last write about it.
-		var stored hivev1.MachinePool
-		require.NoError(t, w.Hub.Client.Get(w.ctx, client.ObjectKeyFromObject(rest.pool), &stored))
-		assert.Empty(t, hivev1.FindCondition(stored.Status.Conditions, "Ready").Type, "Hive would keep it for ever")
-		assert.NotEmpty(t, hivev1.FindCondition(stored.Status.Conditions, "Synced").Type, "that is Hive's own")
-	})
+	w.awaitHandedBack(t, rest.pool) // This is the last write about it.
 	h.take(rest)
 	require.NoError(t, w.Hub.Client.Delete(w.ctx, rest.pool))
 	canary.scale(3)
 	canary.await(3)
 	h.assertAlone("once Hive may run again")
 	assert.NotContains(t, r.Log(), "Stopping work")
+}
+
+func TestTheWayBackLeavesNoConditionOfOurs(t *testing.T) {
+	w := newWorld(t)
+	workers := w.addWorkers(w.Spoke)
+	h := w.installHive()
+	h.configure(stopHive)
+	h.wantPods(0)
+	h.runPods(0)
+	r := w.launch(w.deployment, quickPoll)
+	workers.await(2)
+	r.Kill()
+
+	h.configure(restartHive)
+	w.launch(w.deployment, quickPoll, "--alongside-hive")
+	w.awaitHandedBack(t, workers.pool)
+}
+
+func (w *world) awaitHandedBack(t *testing.T, pool client.Object) {
+	lab.Eventually(t, func(t *assert.CollectT) {
+		var stored hivev1.MachinePool
+		require.NoError(t, w.Hub.Client.Get(w.ctx, client.ObjectKeyFromObject(pool), &stored))
+		assert.Empty(t, hivev1.FindCondition(stored.Status.Conditions, "Ready").Type, "Hive would keep it for ever")
+		assert.NotEmpty(t, hivev1.FindCondition(stored.Status.Conditions, "Synced").Type, "that is Hive's own")
+	})
 }
 
 func TestAlongsideHiveWaitsWhileHiveHasASecondClusterDeploymentOfTheSpoke(t *testing.T) {
