@@ -105,7 +105,7 @@ func (c *nodeController) sync(
 	}
 	change = rules.Decide(node)
 	if slices.ContainsFunc(change.Steps, needsCurrentRules) {
-		current := c.currentRules.get(ctx)
+		current := c.currentRules.get(ctx, rules, node)
 		if current.err != nil {
 			return change, result, current.err
 		}

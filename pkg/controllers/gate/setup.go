@@ -15,6 +15,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	toolscache "k8s.io/client-go/tools/cache"
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -78,9 +79,16 @@ func setup(ctx context.Context, mgr manager.Manager, registry prometheus.Registe
 		return err
 	}
 	shared.events = events
+	nodes, err := mgr.GetCache().GetInformer(ctx, &corev1.Node{}, cache.BlockUntilSynced(false))
+	if err != nil {
+		return err
+	}
+	current := &currentRules{
+		cache: shared.client, live: shared.live,
+		nodesVersion: nodes.(toolscache.SharedInformer).LastSyncResourceVersion,
+	}
 	return errors.Join(
-		(&nodeController{shared: shared, currentRules: &currentRules{cache: shared.client, live: shared.live}}).setup(
-			mgr),
+		(&nodeController{shared: shared, currentRules: current}).setup(mgr),
 		(&ruleController{shared: shared}).setup(mgr),
 		(&statusController{shared: shared}).setup(mgr),
 		mgr.Add(events.outbox),
