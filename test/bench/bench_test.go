@@ -23,9 +23,11 @@ func TestASmallFleetYieldsEveryFigureAndProfile(t *testing.T) {
 	r, err := measure(t.Context(), o, o.sizes[0])
 	require.NoError(t, err)
 
-	assert.Positive(t, r.steadyMemory)
+	assert.Positive(t, r.steady.memory)
 	assert.Positive(t, r.peakMemory)
-	assert.Positive(t, r.goroutines)
+	assert.Positive(t, r.steady.goroutines)
+	assert.Zero(t, r.waitingSpokeWrites)
+	assert.GreaterOrEqual(t, r.waitingStatusWrites, 1.0)
 	assert.Positive(t, r.coldStartCalls)
 	assert.NotContains(t, []time.Duration{r.coldStart, r.restart, r.slowestEdit, r.repairP50, r.repairP99},
 		time.Duration(0))
@@ -38,15 +40,14 @@ func TestASmallFleetYieldsEveryFigureAndProfile(t *testing.T) {
 func TestMissedTargets(t *testing.T) {
 	small := result{
 		clusters: 350, coldStartCPU: 2 * time.Second, restartCPU: time.Second, peakMemory: 300 * mebibyte,
-		steadyMemory: 50 * mebibyte,
-		idleCores:    0.02, coldStartCalls: 350,
+		steady: resting{memory: 50 * mebibyte, cores: 0.02}, coldStartCalls: 350,
 	}
 	for want, spoil := range map[string]func(*result){
-		"Peak resident memory: 2049 MiB with 3500 clusters is over 2048 MiB.": func(r *result) {
-			r.peakMemory = 2049 * mebibyte
+		"Peak resident memory: 1401 MiB with 3500 clusters is over 1400 MiB.": func(r *result) {
+			r.peakMemory = 1401 * mebibyte
 		},
-		"Idle CPU, of one core: 12.1% with 3500 clusters is over 12.0%.": func(r *result) {
-			r.idleCores = 0.121
+		"Idle CPU, of one core: 6.1% with 3500 clusters is over 6.0%.": func(r *result) {
+			r.steady.cores = 0.061
 		},
 		"99th percentile: 51.0 ms with 3500 clusters is over 50.0 ms.": func(r *result) {
 			r.repairP99 = 51 * time.Millisecond
@@ -57,17 +58,18 @@ func TestMissedTargets(t *testing.T) {
 		"during the restart: 5.1 s with 3500 clusters is over 5.0 s.": func(r *result) {
 			r.slowestEdit = 5100 * time.Millisecond
 		},
-		"cold start, beyond idling: 20.1 s with 3500 clusters, from 2.0 s with 350, grows": func(r *result) {
+		"cold start: 20.1 s with 3500 clusters, from 2.0 s with 350, grows": func(r *result) {
 			r.coldStartCPU = 20100 * time.Millisecond
 		},
-		"restart, beyond idling: 10.1 s with 3500 clusters, from 1.0 s with 350, grows": func(r *result) {
+		"restart: 10.1 s with 3500 clusters, from 1.0 s with 350, grows": func(r *result) {
 			r.restartCPU = 10100 * time.Millisecond
 		},
+		"writes to spokes: 1 with 3500 clusters is over 0.": func(r *result) { r.waitingSpokeWrites = 1 },
 		"Steady resident memory: 501 MiB with 3500 clusters, from 50 MiB": func(r *result) {
-			r.steadyMemory = 501 * mebibyte
+			r.steady.memory = 501 * mebibyte
 		},
 	} {
-		large := result{clusters: 3500, coldStartCPU: 19 * time.Second, peakMemory: 2048 * mebibyte,
+		large := result{clusters: 3500, coldStartCPU: 19 * time.Second, peakMemory: 1400 * mebibyte,
 			repairP99: 50 * time.Millisecond, coldStartCalls: 700}
 		require.Empty(t, missedTargets([]result{small, large}))
 		spoil(&large)

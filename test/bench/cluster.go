@@ -27,6 +27,9 @@ const (
 	nodesPerCluster = zonesPerCluster + setsPerCluster*machinesPerSet
 )
 
+// nameLabel lets a stage select one cluster.
+const nameLabel = "example.com/name"
+
 func poolNames() [poolsPerCluster]string { return [...]string{"worker", "infra", "batch"} }
 
 // cluster is one that has run for a while: its sets name subnets by filter, and its pools list them by ID.
@@ -81,7 +84,10 @@ func (c *cluster) hubObjects() []client.Object {
 		secret(c.Name, lab.AWSSecret,
 			map[string]string{"aws_access_key_id": c.AccessKey, "aws_secret_access_key": "secret-of-" + c.AccessKey}),
 		&hivev1.ClusterDeployment{
-			ObjectMeta: metav1.ObjectMeta{Namespace: c.Name, Name: c.Name}, Spec: hivev1.ClusterDeploymentSpec{
+			ObjectMeta: metav1.ObjectMeta{
+				Namespace: c.Name, Name: c.Name, Labels: map[string]string{nameLabel: c.Name},
+			},
+			Spec: hivev1.ClusterDeploymentSpec{
 				Installed: true,
 				ClusterMetadata: &hivev1.ClusterMetadata{
 					InfraID: c.InfraID, AdminKubeconfigSecretRef: hivev1.Reference{Name: lab.KubeconfigSecret},

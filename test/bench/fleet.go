@@ -57,10 +57,16 @@ func (f *fleet) populate(ctx context.Context, clusters, secrets int) error {
 	if err := group.Wait(); err != nil {
 		return err
 	}
+	var err error
+	f.populated, err = f.version(ctx)
+	return err
+}
+
+// version is the hub's now.
+func (f *fleet) version(ctx context.Context) (string, error) {
 	var pools hivev1.MachinePoolList
 	err := f.lab.Hub.Client.List(ctx, &pools, client.Limit(1))
-	f.populated = pools.ResourceVersion
-	return err
+	return pools.ResourceVersion, err
 }
 
 func (f *fleet) close() (err error) {
@@ -93,26 +99,32 @@ func (f *fleet) beat(ctx context.Context) error {
 	}
 }
 
-// awaitSynced returns once the hub shows every pool as Synced.
-func (f *fleet) awaitSynced(ctx context.Context) error {
+// watchPools shows each write to a pool after a version, until that is the last one wanted.
+func (f *fleet) watchPools(ctx context.Context, from string, isLast func(*hivev1.MachinePool) bool) error {
 	source := &cache.ListWatch{
 		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
 			return f.lab.Hub.Client.Watch(ctx, &hivev1.MachinePoolList{}, &client.ListOptions{Raw: &options})
 		},
 	}
-	synced, wanted := map[types.UID]bool{}, len(f.clusters)*poolsPerCluster
-	_, err := watchtools.Until(ctx, f.populated, source, func(e watch.Event) (bool, error) {
+	_, err := watchtools.Until(ctx, from, source, func(e watch.Event) (bool, error) {
 		p, ok := e.Object.(*hivev1.MachinePool)
 		if !ok {
 			return false, fmt.Errorf("the watch of pools ended with %v", e.Object)
 		}
+		return isLast(p), nil
+	})
+	return err
+}
+
+// awaitSynced returns once the hub shows every pool as Synced.
+func (f *fleet) awaitSynced(ctx context.Context) error {
+	synced, wanted := map[types.UID]bool{}, len(f.clusters)*poolsPerCluster
+	err := f.watchPools(ctx, f.populated, func(p *hivev1.MachinePool) bool {
 		delete(synced, p.UID)
-		for _, condition := range p.Status.Conditions {
-			if condition.Type == model.Synced && string(condition.Status) == string(corev1.ConditionTrue) {
-				synced[p.UID] = true
-			}
+		if model.ReportedIn(p.Status).Synced == corev1.ConditionTrue {
+			synced[p.UID] = true
 		}
-		return len(synced) == wanted, nil
+		return len(synced) == wanted
 	})
 	if err != nil {
 		return fmt.Errorf("%d of %d pools are Synced: %w", len(synced), wanted, err)

@@ -35,6 +35,9 @@ func measure(ctx context.Context, o options, size int) (r result, err error) {
 	if err := t.fleet.populate(ctx, size, o.secrets); err != nil {
 		return r, fmt.Errorf("setting up: %w", err)
 	}
+	if err := l.Hub.Client.Create(ctx, stagedPolicy(t.fleet.clusters[0], o.settle())); err != nil {
+		return r, fmt.Errorf("creating the policy: %w", err)
+	}
 
 	group, ctx := errgroup.WithContext(ctx)
 	ctx, stop := context.WithCancel(ctx)
@@ -56,6 +59,7 @@ func (t *trial) run(ctx context.Context) error {
 		{"idle", t.measureIdle},
 		{"drift", t.measureDrift},
 		{"restart", t.measureRestart},
+		{"a change that waits", t.measureWaitingChange},
 	} {
 		log.Printf("%d clusters: %s", t.clusters, step.name)
 		if err := step.run(ctx); err != nil {
@@ -70,6 +74,11 @@ func (t *trial) run(ctx context.Context) error {
 	return nil
 }
 
+// patience is generous: it only ends a run that is stuck.
+func (t *trial) patience() time.Duration {
+	return 5*time.Minute + time.Duration(t.clusters)*time.Second/2
+}
+
 // timeStart launches the controller, and returns the time and the CPU that it takes until await returns.
 // It then lets the controller finish what is left, such as events.
 func (t *trial) timeStart(
@@ -77,8 +86,7 @@ func (t *trial) timeStart(
 ) (took, cpu time.Duration, err error) {
 	// A profile's length has to be chosen beforehand.
 	profileLength := time.Second + time.Duration(t.clusters)*20*time.Millisecond
-	// The deadline is generous: it only ends a run that is stuck.
-	ctx, cancel := context.WithTimeout(ctx, 5*time.Minute+time.Duration(t.clusters)*time.Second/2)
+	ctx, cancel := context.WithTimeout(ctx, t.patience())
 	defer cancel()
 	// Finding or building the binary is no part of a start.
 	if _, err := t.fleet.lab.Binary(ctx); err != nil {
@@ -110,21 +118,27 @@ func (t *trial) measureColdStart(ctx context.Context) (err error) {
 	return err
 }
 
-func (t *trial) measureIdle(ctx context.Context) error {
-	// The metrics are read outside the window, and the profiles after it, as both cost CPU.
+// rest watches the controller for a time in which only Nodes report their status.
+func (t *trial) rest(ctx context.Context, length time.Duration) (resting, error) {
+	// The metrics are read outside the window, as that costs CPU.
 	countsBefore, countsErr := t.controller.counts(ctx)
 	before, usageErr := t.controller.usage()
 	began := time.Now()
-	if err := errors.Join(countsErr, usageErr, sleep(ctx, t.idle)); err != nil {
-		return err
+	if err := errors.Join(countsErr, usageErr, sleep(ctx, length)); err != nil {
+		return resting{}, err
 	}
 	after, usageErr := t.controller.usage()
-	t.idleCores, t.steadyMemory = float64(after.cpu-before.cpu)/float64(time.Since(began)), after.memory
+	cores := float64(after.cpu-before.cpu) / float64(time.Since(began))
 	counts, countsErr := t.controller.counts(ctx)
-	t.goroutines, t.idlePasses = counts.goroutines, counts.passes-countsBefore.passes
-	return errors.Join(usageErr, countsErr,
-		t.controller.profileCPU(ctx, "idle", t.idle/4), t.controller.profile(ctx, "heap",
-			"heap"), t.controller.profile(ctx, "goroutines", "goroutine"))
+	return resting{
+		cores: cores, memory: after.memory, goroutines: counts.goroutines, passes: counts.passes - countsBefore.passes,
+	}, errors.Join(usageErr, countsErr)
+}
+
+func (t *trial) measureIdle(ctx context.Context) (err error) {
+	t.steady, err = t.rest(ctx, t.idle)
+	return errors.Join(err, t.controller.profileCPU(ctx, "idle", t.idle/4),
+		t.controller.profile(ctx, "heap", "heap?gc=1"), t.controller.profile(ctx, "goroutines", "goroutine"))
 }
 
 // measureDrift silences every tenth spoke, and spreads the drifts over the time in which the controller finds that out.
