@@ -1,7 +1,6 @@
 package provider
 
 import (
-	"context"
 	"slices"
 	"strings"
 
@@ -94,5 +93,3 @@ func SortedDomains(scene model.Scene, domain func(model.ProviderSpec) string) []
 	slices.Sort(domains)
 	return slices.Compact(domains)
 }
-
-func (o Offline) UnderHive(_ context.Context, scene model.Scene) HiveLayout { return o.Hive(scene) }

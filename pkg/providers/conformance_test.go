@@ -33,12 +33,12 @@ type subject struct {
 // onEveryPlatform runs one rule of the conformance suite.
 func onEveryPlatform(t *testing.T, rule func(*testing.T, *subject)) {
 	for _, each := range (providers.Clouds{}).Platforms() {
-		t.Run(each.Name(), func(t *testing.T) {
+		t.Run(each.Name, func(t *testing.T) {
 			t.Parallel()
-			s := &subject{fixture: fixtureFor(t, each.Name()), t: t, name: each.Name(), can: each.Capabilities()}
+			s := &subject{fixture: fixtureFor(t, each.Name), t: t, name: each.Name, can: each.Can}
 			own, one := s.clouds.Of(s.Pool)
 			require.True(t, one)
-			require.Equal(t, each.Name(), own.Name())
+			require.Equal(t, each.Name, own.Name)
 			s.install()
 			rule(t, s)
 		})

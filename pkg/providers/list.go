@@ -36,7 +36,7 @@ func (c Clouds) Close() {
 // Platforms is the list of platforms.
 func (c Clouds) Platforms() []provider.Platform {
 	return []provider.Platform{
-		aws.Driver{Platform: c.AWS, Credentials: c.Credentials},
+		c.AWS.Entry(c.Credentials),
 		vsphere.Platform(),
 		azure.Platform(),
 		gcp.Platform(),

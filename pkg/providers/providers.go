@@ -18,7 +18,7 @@ func (c Clouds) Of(p *hivev1.MachinePool) (provider.Platform, bool) {
 	named := slices.DeleteFunc(c.Platforms(),
 		func(each provider.Platform) bool { return !each.HasPool(p.Spec.Platform) })
 	if len(named) != 1 {
-		return nil, false
+		return provider.Platform{}, false
 	}
 	return named[0], true
 }
@@ -27,8 +27,10 @@ func (c Clouds) Of(p *hivev1.MachinePool) (provider.Platform, bool) {
 func (c Clouds) Secrets(cluster *hivev1.ClusterDeployment) []types.NamespacedName {
 	var names []types.NamespacedName
 	for _, each := range c.Platforms() {
-		if each.HasCluster(cluster.Spec.Platform) {
-			names = append(names, each.Secrets(cluster)...)
+		if each.Secret != nil && each.HasCluster(cluster.Spec.Platform) {
+			if name, ok := each.Secret(cluster); ok {
+				names = append(names, name)
+			}
 		}
 	}
 	return names
@@ -36,10 +38,8 @@ func (c Clouds) Secrets(cluster *hivev1.ClusterDeployment) []types.NamespacedNam
 
 // CapabilitiesOf returns those of a pool's platform, or none if it has no one platform.
 func CapabilitiesOf(p *hivev1.MachinePool) provider.Capabilities {
-	if own, ok := (Clouds{}).Of(p); ok {
-		return own.Capabilities()
-	}
-	return provider.Capabilities{}
+	own, _ := Clouds{}.Of(p)
+	return own.Can
 }
 
 // Validate returns the reasons for which a pool's platform, or its lack of one, refuses it.
@@ -53,8 +53,8 @@ func Validate(p *hivev1.MachinePool, cluster *hivev1.ClusterDeployment) []*probl
 		return invalid.Problems(
 			field.ErrorList{field.Forbidden(path, "the platform is not that of the ClusterDeployment")})
 	}
-	problems := own.Validate(p)
-	if bounds := p.Spec.Autoscaling; bounds != nil && bounds.MinReplicas == 0 && !own.Capabilities().ScalesFromZero {
+	problems := own.Validate(p, path.Child(own.Name))
+	if bounds := p.Spec.Autoscaling; bounds != nil && bounds.MinReplicas == 0 && !own.Can.ScalesFromZero {
 		problems = append(invalid.Problems(
 			invalid.IfBelow(field.NewPath("spec", "autoscaling", "minReplicas"), bounds.MinReplicas, 1)), problems...)
 	}

@@ -4,6 +4,7 @@ package zonal
 
 import (
 	"cmp"
+	"context"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -12,6 +13,7 @@ import (
 
 	"poolkeeper.io/poolkeeper/pkg/annotations"
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
+	"poolkeeper.io/poolkeeper/pkg/lookup"
 	"poolkeeper.io/poolkeeper/pkg/model"
 	"poolkeeper.io/poolkeeper/pkg/problem"
 	"poolkeeper.io/poolkeeper/pkg/problem/invalid"
@@ -30,8 +32,8 @@ type Preflighter interface {
 	Preflight(at model.Placement, current, proposed model.ProviderSpec) model.Preflight
 }
 
-// Platform describes one platform. F is the type of its fields in a pool.
-type Platform[F any] struct {
+// Platform describes one platform. F is the type of its fields in a pool, and T that of its providerSpec.
+type Platform[F, T any] struct {
 	// Field is its name under spec.platform, and ZonesField that of its list of zones, if it has one.
 	Field, ZonesField string
 	// Raw returns a pool's fields, or false if the pool is on another platform.
@@ -46,7 +48,7 @@ type Platform[F any] struct {
 	// Pinned, if set, returns the image that a pool pins.
 	Pinned       func(*hivev1.MachinePool, *F) pin.Image
 	NewGenerator func(Scene, *F) stated.Platform
-	Patch        func(*hivev1.MachinePool) stated.Patch
+	PatchRules   stated.PatchRules
 	// Hive lays a pool out as Hive's controller would.
 	Hive func(model.Scene, *F) provider.HiveLayout
 }
@@ -59,30 +61,36 @@ func RawOf(p *hivev1.ZonalPool) (hivev1.RawFields, bool) {
 	return p.Raw, true
 }
 
-// Offline returns the platform's entry in the list.
-func (p Platform[F]) Offline() provider.Offline {
-	return provider.Offline{
-		Field: p.Field,
-		InPool: func(in hivev1.MachinePoolPlatform) bool {
+// Entry returns the platform's entry in the list.
+func Entry[F, T any](p Platform[F, T]) provider.Platform {
+	return provider.Platform{
+		Name: p.Field,
+		HasPool: func(in hivev1.MachinePoolPlatform) bool {
 			_, ok := p.Raw(in)
 			return ok
 		},
 		// Without Hive, a ClusterDeployment need not say which of these platforms it is on.
-		InCluster: func(in hivev1.ClusterPlatform) bool { return p.InCluster(in) || in == hivev1.ClusterPlatform{} },
-		Can:       provider.Capabilities{ScalesFromZero: p.ScalesFromZero},
-		Check: func(in hivev1.MachinePoolPlatform, path *field.Path) field.ErrorList {
-			_, errs := p.decode(in, path)
-			return append(errs, invalid.IfAnyEmpty(path.Child(p.ZonesField), in.Zones())...)
-		},
-		LayOut: p.Layout, ReadPatch: p.Patch,
-		Hive: func(scene model.Scene) provider.HiveLayout {
-			fields, _ := p.decode(scene.Pool.Spec.Platform, field.NewPath(p.Field)) // Check has reported any fault.
-			return p.Hive(scene, fields)
-		},
+		HasCluster: func(in hivev1.ClusterPlatform) bool { return p.InCluster(in) || in == hivev1.ClusterPlatform{} },
+		Can:        provider.Capabilities{ScalesFromZero: p.ScalesFromZero},
+		Validate:   p.validate, Patch: p.patch, Layout: p.layOut, UnderHive: p.underHive,
 	}
 }
 
-func (p Platform[F]) decode(in hivev1.MachinePoolPlatform, path *field.Path) (*F, field.ErrorList) {
+func (p *Platform[F, T]) validate(pool *hivev1.MachinePool, path *field.Path) []*problem.Problem {
+	_, errs := p.decode(pool.Spec.Platform, path)
+	return invalid.Problems(append(errs, invalid.IfAnyEmpty(path.Child(p.ZonesField), pool.Spec.Platform.Zones())...))
+}
+
+func (p *Platform[F, T]) patch(pool *hivev1.MachinePool) stated.Patch {
+	return stated.ReadPatch[T](pool, p.PatchRules)
+}
+
+func (p *Platform[F, T]) underHive(_ context.Context, scene model.Scene) provider.HiveLayout {
+	fields, _ := p.decode(scene.Pool.Spec.Platform, field.NewPath(p.Field)) // validate has reported any fault.
+	return p.Hive(scene, fields)
+}
+
+func (p *Platform[F, T]) decode(in hivev1.MachinePoolPlatform, path *field.Path) (*F, field.ErrorList) {
 	raw, _ := p.Raw(in)
 	fields := new(F)
 	if name := providerspec.HugeQuantity(string(raw)); name != "" {
@@ -100,8 +108,10 @@ func (p Platform[F]) decode(in hivev1.MachinePoolPlatform, path *field.Path) (*F
 	return fields, errs
 }
 
-// Layout lays out one of the platform's pools.
-func (p Platform[F]) Layout(observed model.Scene) model.Layout {
+// layOut has no use for look-ups.
+func (p *Platform[F, T]) layOut(
+	_ context.Context, observed model.Scene, _ *lookup.Schedule,
+) (model.Layout, lookup.Readers) {
 	path, platform := field.NewPath("spec", "platform", p.Field), observed.Pool.Spec.Platform
 	raw, _ := p.Raw(platform)
 	fields, errs := p.decode(platform, path)
@@ -122,7 +132,7 @@ func (p Platform[F]) Layout(observed model.Scene) model.Layout {
 		generator := p.NewGenerator(scene, fields)
 		layout.Generator = stated.Generator{
 			Name: p.Field, MachineRole: model.RoleWorker, Scene: observed, Platform: generator,
-			Workers: p.workers(scene), Patch: p.Patch(observed.Pool),
+			Workers: p.workers(scene), Patch: p.patch(observed.Pool),
 		}
 		if checks, ok := generator.(Preflighter); ok {
 			layout.Preflight = checks.Preflight
@@ -130,11 +140,11 @@ func (p Platform[F]) Layout(observed model.Scene) model.Layout {
 	case raw != "": // A pool that describes no machine at all only asks for its sets to be scaled.
 		layout.Problems = append(layout.Problems, faults...)
 	}
-	return scene.migrate(layout)
+	return scene.migrate(layout), nil
 }
 
 // workers is nil unless the scene has a worker pool that describes a machine on this platform.
-func (p Platform[F]) workers(scene Scene) stated.Platform {
+func (p *Platform[F, T]) workers(scene Scene) stated.Platform {
 	if scene.WorkerPool == nil {
 		return nil
 	}

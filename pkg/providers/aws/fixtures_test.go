@@ -157,7 +157,7 @@ func (w *cluster) planNow() (planned plan.Plan, awaits bool) {
 		return plan.Refuse(w.Scene, problems), false
 	}
 	schedule := lookup.OneOff(w.started.Add(time.Minute))
-	layout, readers := aws.Driver{Platform: w.platform}.Layout(w.t.Context(), w.Scene, schedule)
+	layout, readers := w.platform.Layout(w.t.Context(), w.Scene, schedule)
 	planned = plan.Make(w.Scene, layout)
 	questions := readers.Questions()
 	w.again = questions.Ask(w.wake)

@@ -58,7 +58,7 @@ func (g *generator) addTo(layout *model.Layout) {
 	}
 	if g.extraGroup == "" || (!g.ec2.Incomplete() && !layout.Doubt) {
 		generator := stated.Generator{Name: "aws", MachineRole: g.Pool.Spec.Name, Scene: g.Scene, Platform: g}
-		generator.Patch = Driver{}.Patch(g.Pool)
+		generator.Patch = readPatch(g.Pool)
 		if workers := g.WorkerPool; workers != nil && workers.Spec.Platform.AWS != nil {
 			generator.Workers = newGenerator(g.builder, workers)
 		}

@@ -17,10 +17,10 @@ import (
 	"poolkeeper.io/poolkeeper/pkg/util/phrase"
 )
 
-// UnderHive asks EC2 only where Hive would: for a pool that lists no zones, or that lists subnets.
-func (d Driver) UnderHive(ctx context.Context, scene model.Scene) provider.HiveLayout {
+// underHive asks EC2 only where Hive would: for a pool that lists no zones, or that lists subnets.
+func (p Platform) underHive(ctx context.Context, scene model.Scene) provider.HiveLayout {
 	for {
-		ec2, _ := d.Platform.reader(ctx, scene.Cluster, lookup.Freshness{MaxAge: time.Hour})
+		ec2, _ := p.reader(ctx, scene.Cluster, lookup.Freshness{MaxAge: time.Hour})
 		layout := hiveLayout(scene, ec2)
 		if !ec2.Incomplete() {
 			return layout

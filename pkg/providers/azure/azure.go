@@ -11,6 +11,7 @@ import (
 	"poolkeeper.io/poolkeeper/pkg/model"
 	"poolkeeper.io/poolkeeper/pkg/problem/invalid"
 	"poolkeeper.io/poolkeeper/pkg/provider"
+	"poolkeeper.io/poolkeeper/pkg/provider/stated"
 	"poolkeeper.io/poolkeeper/pkg/provider/zonal"
 )
 
@@ -18,18 +19,22 @@ import (
 var shortZone = regexp.MustCompile(`^[1-9]?$`)
 
 // Platform returns Azure's entry in the list of platforms.
-func Platform() provider.Offline {
-	return zonal.Platform[hivev1.AzureFields]{
+func Platform() provider.Platform {
+	return zonal.Entry(zonal.Platform[hivev1.AzureFields, spec]{
 		Field: "azure", ZonesField: "zones", ScalesFromZero: true,
 		Raw:  func(p hivev1.MachinePoolPlatform) (hivev1.RawFields, bool) { return zonal.RawOf(p.Azure) },
-		Hive: underHive, Patch: readPatch,
+		Hive: underHive,
+		PatchRules: stated.PatchRules{Reserved: []string{
+			"location", "zone", "vmSize", "image", "osDisk.diskSizeGB", pathDiskType, pathKey,
+			"vnet", "subnet", "networkResourceGroup", "acceleratedNetworking", "publicLoadBalancer",
+		}},
 		InCluster: func(c hivev1.ClusterPlatform) bool { return c.Azure != nil },
 		Zones: func(scene model.Scene) zonal.Zones {
 			region := zonal.RegionOf(scene, scene.Cluster.Spec.Platform.Azure)
 			return zonal.Zones{Region: region, NamePrefix: region, Short: shortZone, Example: "1", Sorted: true}
 		},
 		Faults: faults, Pinned: pinned, NewGenerator: newGenerator,
-	}.Offline()
+	})
 }
 
 func faults(f *hivev1.AzureFields, _ []string, path *field.Path) field.ErrorList {

@@ -15,6 +15,7 @@ import (
 	"poolkeeper.io/poolkeeper/pkg/problem/invalid"
 	"poolkeeper.io/poolkeeper/pkg/provider"
 	"poolkeeper.io/poolkeeper/pkg/provider/pin"
+	"poolkeeper.io/poolkeeper/pkg/provider/stated"
 	"poolkeeper.io/poolkeeper/pkg/provider/zonal"
 )
 
@@ -22,11 +23,16 @@ import (
 var shortZone = regexp.MustCompile(`^(ai\d+)?[a-z]$`)
 
 // Platform returns GCP's entry in the list of platforms.
-func Platform() provider.Offline {
-	return zonal.Platform[hivev1.GCPFields]{
+func Platform() provider.Platform {
+	return zonal.Entry(zonal.Platform[hivev1.GCPFields, spec]{
 		Field: "gcp", ZonesField: "zones", ScalesFromZero: true,
 		Raw:  func(p hivev1.MachinePoolPlatform) (hivev1.RawFields, bool) { return zonal.RawOf(p.GCP) },
-		Hive: underHive, Patch: readPatch,
+		Hive: underHive,
+		PatchRules: stated.PatchRules{Disks: "disks", BootDisk: bootDiskIndex, Reserved: []string{
+			"region", "zone", "networkInterfaces", "machineType", pathSecureBoot, pathMaintenance,
+			"tags", "resourceManagerTags", "serviceAccounts",
+			"disks.0.boot", "disks.0.image", "disks.0.type", "disks.0.sizeGb", "disks.0.encryptionKey",
+		}},
 		InCluster: func(c hivev1.ClusterPlatform) bool { return c.GCP != nil },
 		Zones: func(scene model.Scene) zonal.Zones {
 			region := zonal.RegionOf(scene, scene.Cluster.Spec.Platform.GCP)
@@ -35,7 +41,7 @@ func Platform() provider.Offline {
 			}
 		},
 		Faults: faults, Pinned: pinned, NewGenerator: newGenerator,
-	}.Offline()
+	})
 }
 
 func faults(f *hivev1.GCPFields, _ []string, path *field.Path) field.ErrorList {

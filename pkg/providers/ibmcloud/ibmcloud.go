@@ -26,18 +26,21 @@ var (
 )
 
 // Platform returns IBM Cloud's entry in the list of platforms.
-func Platform() provider.Offline {
-	return zonal.Platform[hivev1.IBMCloudFields]{
+func Platform() provider.Platform {
+	return zonal.Entry(zonal.Platform[hivev1.IBMCloudFields, spec]{
 		Field: "ibmcloud", ZonesField: "zones",
 		Raw:  func(p hivev1.MachinePoolPlatform) (hivev1.RawFields, bool) { return zonal.RawOf(p.IBMCloud) },
-		Hive: underHive, Patch: readPatch,
+		Hive: underHive,
+		PatchRules: stated.PatchRules{Reserved: []string{
+			"region", "zone", "vpc", "primaryNetworkInterface.subnet", "profile", "dedicatedHost", fieldKey,
+		}},
 		InCluster: func(c hivev1.ClusterPlatform) bool { return c.IBMCloud != nil },
 		Zones: func(scene model.Scene) zonal.Zones {
 			region := zonal.RegionOf(scene, scene.Cluster.Spec.Platform.IBMCloud)
 			return zonal.Zones{Region: region, ZonePrefix: region + "-", Short: shortZone, Example: "1"}
 		},
 		Faults: faults, NewGenerator: newGenerator,
-	}.Offline()
+	})
 }
 
 func faults(f *hivev1.IBMCloudFields, zones []string, path *field.Path) field.ErrorList {

@@ -60,25 +60,25 @@ func (i Infrastructures) reader(scene model.Scene, schedule *lookup.Schedule) *l
 	}, fresh)
 }
 
-// Driver is Nutanix's entry in the list of platforms.
-type Driver struct {
-	provider.Offline
-
-	infrastructures Infrastructures
+// Platform returns Nutanix's entry in the list of platforms.
+func Platform(infrastructures Infrastructures) provider.Platform {
+	platform := describe(nil)
+	// While a set cannot be made, the Infrastructure is read more often, so that a domain that is added is noticed.
+	platform.Layout, platform.Curable = infrastructures.layout, []problem.Reason{problem.GenerationFailed}
+	return platform
 }
 
-// Platform returns the entry.
-func Platform(infrastructures Infrastructures) Driver {
-	return Driver{Offline: describe(nil).Offline(), infrastructures: infrastructures}
-}
-
-func describe(known *domains) zonal.Platform[hivev1.NutanixFields] {
-	return zonal.Platform[hivev1.NutanixFields]{
+func describe(known *domains) provider.Platform {
+	return zonal.Entry(zonal.Platform[hivev1.NutanixFields, spec]{
 		Field: "nutanix", ZonesField: "failureDomains",
 		Raw: func(p hivev1.MachinePoolPlatform) (hivev1.RawFields, bool) {
 			return cmp.Or(p.Nutanix, &hivev1.NutanixPool{}).Raw, p.Nutanix != nil
 		},
-		Hive: underHive, Patch: readPatch,
+		Hive: underHive,
+		PatchRules: stated.PatchRules{Reserved: []string{
+			"failureDomain", "cluster", "subnets", "vcpuSockets", "vcpusPerSocket", "memorySize", pathDisk,
+			"bootType", "project", "categories", "gpus", "dataDisks",
+		}},
 		InCluster: func(c hivev1.ClusterPlatform) bool { return c.Nutanix != nil },
 		Zones: func(model.Scene) zonal.Zones {
 			return zonal.Zones{UnnumberedWithoutZone: true, Match: known.match}
@@ -87,17 +87,19 @@ func describe(known *domains) zonal.Platform[hivev1.NutanixFields] {
 		NewGenerator: func(scene zonal.Scene, fields *hivev1.NutanixFields) stated.Platform {
 			return generator{Base: zonal.NewBase[spec](scene, fields, kind), domains: known}
 		},
-	}
+	})
 }
 
-// Layout reads the Infrastructure only to make a set, or to place one that names no domain for the first time.
-func (d Driver) Layout(_ context.Context, scene model.Scene, schedule *lookup.Schedule) (model.Layout, lookup.Readers) {
-	reader := d.infrastructures.reader(scene, schedule)
+// layout reads the Infrastructure only to make a set, or to place one that names no domain for the first time.
+func (i Infrastructures) layout(
+	ctx context.Context, scene model.Scene, schedule *lookup.Schedule,
+) (model.Layout, lookup.Readers) {
+	reader := i.reader(scene, schedule)
 	known := &domains{read: func() (answer, bool, error) {
 		listed, answered := reader.Require(infrastructurePath)
 		return listed, answered, reader.Failure()
 	}}
-	layout := describe(known).Layout(scene)
+	layout, _ := describe(known).Layout(ctx, scene, schedule)
 	if known.unmatched { // No set's share is known.
 		layout = model.Layout{Doubt: true, Pending: reader.Failure() == nil}
 		if !layout.Pending {
@@ -105,14 +107,4 @@ func (d Driver) Layout(_ context.Context, scene model.Scene, schedule *lookup.Sc
 		}
 	}
 	return layout, lookup.Readers{reader}
-}
-
-// Recheck has the Infrastructure read more often while a set cannot be made, so that a domain that is added is noticed.
-func (Driver) Recheck(problems []*problem.Problem, schedule *lookup.Schedule, now time.Time) time.Time {
-	troubled := slices.ContainsFunc(problems,
-		func(p *problem.Problem) bool { return p.Reason == problem.GenerationFailed })
-	if began := schedule.NoteTrouble(troubled, now); began {
-		return now
-	}
-	return time.Time{}
 }

@@ -25,20 +25,23 @@ const kind = "OpenstackProviderSpec"
 type spec = machinev1alpha1.OpenstackProviderSpec
 
 // Platform returns OpenStack's entry in the list of platforms.
-func Platform() provider.Offline {
-	return zonal.Platform[hivev1.OpenStackFields]{
+func Platform() provider.Platform {
+	return zonal.Entry(zonal.Platform[hivev1.OpenStackFields, spec]{
 		Field: "openstack", ScalesFromZero: true,
 		Raw: func(p hivev1.MachinePoolPlatform) (hivev1.RawFields, bool) {
 			return cmp.Or(p.OpenStack, &hivev1.OpenStackPool{}).Raw, p.OpenStack != nil
 		},
-		Hive: underHive, Patch: readPatch,
+		Hive: underHive,
+		PatchRules: stated.PatchRules{Reserved: []string{
+			"availabilityZone", "networks", "primarySubnet", "flavor", volume, "securityGroups",
+		}},
 		InCluster: func(c hivev1.ClusterPlatform) bool { return c.OpenStack != nil },
 		Zones:     func(model.Scene) zonal.Zones { return zonal.Zones{StartWithoutZone: true} },
 		Faults:    faults,
 		NewGenerator: func(scene zonal.Scene, fields *hivev1.OpenStackFields) stated.Platform {
 			return generator{zonal.NewBase[spec](scene, fields, kind)}
 		},
-	}.Offline()
+	})
 }
 
 func faults(f *hivev1.OpenStackFields, _ []string, path *field.Path) field.ErrorList {

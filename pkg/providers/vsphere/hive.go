@@ -2,6 +2,7 @@ package vsphere
 
 import (
 	"cmp"
+	"context"
 	"path"
 	"slices"
 	"strconv"
@@ -13,7 +14,7 @@ import (
 )
 
 // underHive takes the spoke's failure domains, by which Hive matches, to be the ClusterDeployment's.
-func underHive(scene model.Scene) provider.HiveLayout {
+func underHive(_ context.Context, scene model.Scene) provider.HiveLayout {
 	spec, domains := scene.Pool.Spec.Platform.VSphere, domainsOf(scene)
 	if cluster := scene.Cluster.Spec.Platform.VSphere; len(domains) == 0 ||
 		(cluster.Infrastructure == nil && cluster.VCenter == "") {

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"poolkeeper.io/poolkeeper/pkg/annotations"
@@ -15,31 +14,28 @@ import (
 	"poolkeeper.io/poolkeeper/pkg/problem"
 	"poolkeeper.io/poolkeeper/pkg/problem/invalid"
 	"poolkeeper.io/poolkeeper/pkg/provider"
+	"poolkeeper.io/poolkeeper/pkg/provider/stated"
 	"poolkeeper.io/poolkeeper/pkg/providers/aws/account"
-	"poolkeeper.io/poolkeeper/pkg/util/backoff"
 )
 
-// credentialsRetry is the wait after a failed look-up, in case it was a Secret that could not be read.
-const credentialsRetry = 30 * time.Second
-
-// Driver is AWS's entry in the list of platforms.
-type Driver struct {
-	Platform    Platform
-	Credentials account.Policy
+// Entry is AWS's in the list of platforms.
+func (p Platform) Entry(credentials account.Policy) provider.Platform {
+	return provider.Platform{
+		Name:       "aws",
+		HasPool:    func(in hivev1.MachinePoolPlatform) bool { return in.AWS != nil },
+		HasCluster: func(in hivev1.ClusterPlatform) bool { return in.AWS != nil },
+		Can:        provider.Capabilities{MatchesBySubnet: true, ScalesFromZero: true},
+		Validate:   validate, Patch: readPatch, Layout: p.Layout, UnderHive: p.underHive, Secret: credentials.SecretOf,
+		// A change in AWS, or of the release, can cure these.
+		Curable: []problem.Reason{
+			problem.SubnetsNotFound, problem.MoreThanOneSubnetForZone, problem.NoSubnetForAvailabilityZone,
+			problem.SubnetMismatch, problem.NameConflict, problem.ArchitectureMismatch,
+		},
+	}
 }
 
-func (Driver) Name() string { return "aws" }
-
-func (Driver) HasPool(p hivev1.MachinePoolPlatform) bool { return p.AWS != nil }
-
-func (Driver) HasCluster(c hivev1.ClusterPlatform) bool { return c.AWS != nil }
-
-func (Driver) Capabilities() provider.Capabilities {
-	return provider.Capabilities{MatchesBySubnet: true, ScalesFromZero: true}
-}
-
-func (Driver) Validate(p *hivev1.MachinePool) []*problem.Problem {
-	spec, path := p.Spec.Platform.AWS, field.NewPath("spec", "platform", "aws")
+func validate(p *hivev1.MachinePool, path *field.Path) []*problem.Problem {
+	spec := p.Spec.Platform.AWS
 	problems := invalid.Problems(slices.Concat(
 		invalid.IfEmpty(path.Child("type"), spec.InstanceType),
 		invalid.IfEmpty(path.Child("rootVolume", "type"), spec.RootVolume.Type),
@@ -54,23 +50,16 @@ func (Driver) Validate(p *hivev1.MachinePool) []*problem.Problem {
 	return problems
 }
 
-func (d Driver) Secrets(cluster *hivev1.ClusterDeployment) []types.NamespacedName {
-	if name, ok := d.Credentials.SecretOf(cluster); ok {
-		return []types.NamespacedName{name}
-	}
-	return nil
-}
-
 // Layout asks for new answers when the pool is new or lists other places, and never merely to scale.
-func (d Driver) Layout(
+func (p Platform) Layout(
 	ctx context.Context, scene model.Scene, schedule *lookup.Schedule,
 ) (model.Layout, lookup.Readers) {
 	spec := scene.Pool.Spec.Platform.AWS
 	places := slices.Sorted(slices.Values(slices.Concat(spec.Zones, spec.Subnets)))
 	fresh := schedule.Freshness(places, scene.Pool.CreationTimestamp.Time, time.Now())
 
-	ec2, warnings := d.Platform.reader(ctx, scene.Cluster, fresh)
-	boot := d.Platform.bootReader(scene.Cluster, fresh)
+	ec2, warnings := p.reader(ctx, scene.Cluster, fresh)
+	boot := p.bootReader(scene.Cluster, fresh)
 	layout := newBuilder(scene, ec2, boot).layout()
 	layout.Warnings = slices.Concat(layout.Warnings, warnings, fallbackWarnings(scene))
 	// The spoke adds and changes an instance's tags, but leaves one that was removed.
@@ -79,20 +68,16 @@ func (d Driver) Layout(
 	return layout, lookup.Readers{ec2, boot}
 }
 
-// Recheck speeds up the look-ups while there is a problem that a change in AWS, or of the release, could cure.
-func (Driver) Recheck(problems []*problem.Problem, schedule *lookup.Schedule, now time.Time) time.Time {
-	has := func(reasons ...problem.Reason) bool {
-		return slices.ContainsFunc(problems,
-			func(p *problem.Problem) bool { return slices.Contains(reasons, p.Reason) })
+func readPatch(p *hivev1.MachinePool) stated.Patch {
+	const root = "blockDevices.0."
+	reserved := []string{
+		"placement.region", "placement.availabilityZone", "subnet", "instanceType", "ami", "spotMarketOptions",
+		"tags", "securityGroups", pathIMDS, root + "deviceName",
+		root + "ebs.volumeType", root + "ebs.volumeSize", root + "ebs.iops", root + "ebs.kmsKey",
 	}
-	began := schedule.NoteTrouble(
-		has(problem.SubnetsNotFound, problem.MoreThanOneSubnetForZone, problem.NoSubnetForAvailabilityZone,
-			problem.SubnetMismatch, problem.NameConflict, problem.ArchitectureMismatch), now)
-	switch {
-	case began:
-		return now
-	case has(problem.CloudLookupFailed):
-		return now.Add(backoff.Jitter(credentialsRetry))
+	if p.Spec.Platform.AWS.SpotMarketOptions != nil { // The spoke refuses these beside spot.
+		reserved = append(reserved, "marketType", "capacityReservationId")
 	}
-	return time.Time{}
+	return stated.ReadPatch[providerConfig](p,
+		stated.PatchRules{Reserved: reserved, Disks: "blockDevices", BootDisk: rootVolumeIndex})
 }
