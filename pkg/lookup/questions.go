@@ -12,7 +12,8 @@ type Questions struct {
 	// AwaitsAdvice is true while an advisory question has neither an answer nor a failure.
 	AwaitsAdvice bool
 
-	batches []batch
+	// asks has one for each batch. It returns when the next of its questions falls due.
+	asks []func(wake func()) time.Time
 }
 
 // Readers are one plan's views of its sources.
@@ -23,26 +24,16 @@ func (readers Readers) Questions() (all Questions) {
 	for _, reader := range readers {
 		some := reader.Questions()
 		all.AwaitsAdvice = all.AwaitsAdvice || some.AwaitsAdvice
-		all.batches = append(all.batches, some.batches...)
+		all.asks = append(all.asks, some.asks...)
 	}
 	return all
 }
 
-type batch interface{ ask(wake func()) time.Time }
-
-type sourceBatch[Q comparable, A any] struct {
-	cache  *Cache[Q, A]
-	source Source[Q, A]
-	wanted request[Q]
-}
-
-func (b sourceBatch[Q, A]) ask(wake func()) time.Time { return b.cache.ask(b.source, b.wanted, wake) }
-
 // Ask starts the look-ups that are due, and does not wait. Wake is called, on another goroutine, when one has ended.
 // It returns when to plan again without being woken, or the zero time.
 func (q Questions) Ask(wake func()) (next time.Time) {
-	for _, each := range q.batches {
-		next = order.Earliest(next, each.ask(wake))
+	for _, ask := range q.asks {
+		next = order.Earliest(next, ask(wake))
 	}
 	return next
 }

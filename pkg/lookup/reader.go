@@ -133,12 +133,13 @@ func (r *Reader[Q, A]) Questions() Questions {
 	if r.cache == nil {
 		return Questions{}
 	}
-	batchOf := func(wanted request[Q], fresh Freshness) batch {
+	cache, source := r.cache, r.source
+	batchOf := func(wanted request[Q], fresh Freshness) func(func()) time.Time {
 		wanted.Freshness = fresh
-		return sourceBatch[Q, A]{cache: r.cache, source: r.source, wanted: wanted}
+		return func(wake func()) time.Time { return cache.ask(source, wanted, wake) }
 	}
 	oldestAdvice := r.now.Add(-2 * recheckInterval)
-	return Questions{AwaitsAdvice: r.awaitsAdvice, batches: []batch{
+	return Questions{AwaitsAdvice: r.awaitsAdvice, asks: []func(func()) time.Time{
 		batchOf(r.required, r.fresh),
 		batchOf(r.advisory, Freshness{NotBefore: oldestAdvice, MaxAge: recheckInterval}),
 		batchOf(request[Q]{Checked: r.denied}, Freshness{NotBefore: oldestAdvice, MaxAge: maxTroubleInterval}),

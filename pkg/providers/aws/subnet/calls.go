@@ -10,6 +10,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
+	"github.com/prometheus/client_golang/prometheus"
+	"golang.org/x/time/rate"
 
 	"poolkeeper.io/poolkeeper/pkg/lookup"
 	"poolkeeper.io/poolkeeper/pkg/util/order"
@@ -23,7 +25,10 @@ const (
 
 // caller answers one batch of questions in as few calls as it can.
 type caller struct {
-	client  metered
+	client EC2
+	budget *rate.Limiter
+	calls  *prometheus.CounterVec
+
 	answers map[Question]Answer
 	// refusals holds the questions that EC2 finds fault with, even when they are asked alone.
 	refusals map[Question]error
@@ -215,7 +220,7 @@ func (c *caller) describe(ctx context.Context, filters []ec2types.Filter) ([]Sub
 	var subnets []Subnet
 	pages := ec2.NewDescribeSubnetsPaginator(c.client,
 		&ec2.DescribeSubnetsInput{Filters: filters, MaxResults: new(int32(1000))})
-	err := eachPage(ctx, "DescribeSubnets", pages, func(page *ec2.DescribeSubnetsOutput) {
+	err := eachPage(ctx, c, "DescribeSubnets", pages, func(page *ec2.DescribeSubnetsOutput) {
 		for _, s := range page.Subnets {
 			subnets = append(subnets, fromEC2(s))
 		}
@@ -248,8 +253,10 @@ func fromEC2(s ec2types.Subnet) Subnet {
 }
 
 func (c *caller) askZones(ctx context.Context, _ []Question) error {
-	reply, err := call(ctx, c.client, "DescribeAvailabilityZones", c.client.client.DescribeAvailabilityZones,
-		&ec2.DescribeAvailabilityZonesInput{})
+	reply, err := call(ctx, c, "DescribeAvailabilityZones",
+		func(ctx context.Context, _ ...option) (*ec2.DescribeAvailabilityZonesOutput, error) {
+			return c.client.DescribeAvailabilityZones(ctx, &ec2.DescribeAvailabilityZonesInput{})
+		})
 	if err != nil {
 		return err
 	}
@@ -275,7 +282,7 @@ func (c *caller) askRouteTables(ctx context.Context, questions []Question) error
 		Filters:    []ec2types.Filter{filter("vpc-id", valuesOf(questions, Question.filterValues)...)},
 		MaxResults: new(int32(100)),
 	})
-	err := eachPage(ctx, "DescribeRouteTables", pages,
+	err := eachPage(ctx, c, "DescribeRouteTables", pages,
 		func(page *ec2.DescribeRouteTablesOutput) { tables = append(tables, page.RouteTables...) })
 	if err != nil {
 		return err

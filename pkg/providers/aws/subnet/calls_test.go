@@ -208,10 +208,10 @@ func TestPublicAndPrivate(t *testing.T) {
 					}
 				}
 				b.expectAny().Return(page("", described), nil)
-				b.ec2.DescribeRouteTables(gomock.Any(), input(nil)).Return(&ec2.DescribeRouteTablesOutput{
+				b.ec2.DescribeRouteTables(gomock.Any(), input(nil), gomock.Any()).Return(&ec2.DescribeRouteTablesOutput{
 					RouteTables: table(tc.main, ec2types.RouteTableAssociation{Main: new(true)}), NextToken: new("2"),
 				}, nil)
-				b.ec2.DescribeRouteTables(gomock.Any(), input(new("2"))).Return(second, nil)
+				b.ec2.DescribeRouteTables(gomock.Any(), input(new("2")), gomock.Any()).Return(second, nil)
 
 				b.ask(need(subnet.ByID("subnet-1"), subnet.RoutesOf("vpc-1")))
 

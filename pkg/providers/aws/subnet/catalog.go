@@ -53,7 +53,7 @@ func (c *caller) askAbout(
 func (c *caller) askTypes(ctx context.Context, questions []Question) error {
 	return c.askAbout(ctx, questions, "instance-type", func(filters []ec2types.Filter, found map[string]Answer) error {
 		pages := ec2.NewDescribeInstanceTypesPaginator(c.client, &ec2.DescribeInstanceTypesInput{Filters: filters})
-		return eachPage(ctx, "DescribeInstanceTypes", pages, func(page *ec2.DescribeInstanceTypesOutput) {
+		return eachPage(ctx, c, "DescribeInstanceTypes", pages, func(page *ec2.DescribeInstanceTypesOutput) {
 			for _, info := range page.InstanceTypes {
 				found[string(info.InstanceType)] = describeType(info)
 			}
@@ -101,7 +101,8 @@ func (c *caller) offerings(
 	pages := ec2.NewDescribeInstanceTypeOfferingsPaginator(c.client, &ec2.DescribeInstanceTypeOfferingsInput{
 		LocationType: by, Filters: filters, MaxResults: new(int32(1000)),
 	})
-	return eachPage(ctx, "DescribeInstanceTypeOfferings", pages, func(page *ec2.DescribeInstanceTypeOfferingsOutput) {
+	const action = "DescribeInstanceTypeOfferings"
+	return eachPage(ctx, c, action, pages, func(page *ec2.DescribeInstanceTypeOfferingsOutput) {
 		for _, offering := range page.InstanceTypeOfferings {
 			read(string(offering.InstanceType), aws.ToString(offering.Location))
 		}
@@ -112,7 +113,7 @@ func (c *caller) askImages(ctx context.Context, questions []Question) error {
 	return c.askAbout(ctx, questions, "image-id", func(filters []ec2types.Filter, found map[string]Answer) error {
 		pages := ec2.NewDescribeImagesPaginator(c.client,
 			&ec2.DescribeImagesInput{Filters: filters, IncludeDeprecated: new(true)})
-		return eachPage(ctx, "DescribeImages", pages, func(page *ec2.DescribeImagesOutput) {
+		return eachPage(ctx, c, "DescribeImages", pages, func(page *ec2.DescribeImagesOutput) {
 			for _, image := range page.Images {
 				found[aws.ToString(image.ImageId)] = Answer{Architecture: string(image.Architecture)}
 			}

@@ -25,7 +25,7 @@ func where(name string, values ...string) []ec2types.Filter {
 func TestTypesAreAskedForInOneFilterOfPlainText(t *testing.T) {
 	onBench(t, func(t *testing.T, b *bench) {
 		b.ec2.DescribeInstanceTypes(gomock.Any(),
-			&ec2.DescribeInstanceTypesInput{Filters: where("instance-type", "c3.large", `m7g.\*`)}).
+			&ec2.DescribeInstanceTypesInput{Filters: where("instance-type", "c3.large", `m7g.\*`)}, gomock.Any()).
 			Return(&ec2.DescribeInstanceTypesOutput{InstanceTypes: []ec2types.InstanceTypeInfo{{
 				InstanceType: "c3.large",
 				ProcessorInfo: &ec2types.ProcessorInfo{
@@ -50,7 +50,7 @@ func TestOfferingsComeInPages(t *testing.T) {
 			catalog.DescribeInstanceTypeOfferings(gomock.Any(), &ec2.DescribeInstanceTypeOfferingsInput{
 				LocationType: "availability-zone", Filters: where("instance-type", "g5.xlarge"),
 				MaxResults: new(int32(1000)), NextToken: token,
-			}).Return(&ec2.DescribeInstanceTypeOfferingsOutput{
+			}, gomock.Any()).Return(&ec2.DescribeInstanceTypeOfferingsOutput{
 				InstanceTypeOfferings: []ec2types.InstanceTypeOffering{{InstanceType: "g5.xlarge", Location: &zone}},
 				NextToken:             next,
 			}, nil)
@@ -68,9 +68,11 @@ func TestADenialFailsOnlyItsOwnQuestionsAndAThrottleTheRest(t *testing.T) {
 	for code, imageCalls := range map[string]int{"UnauthorizedOperation": 1, "RequestLimitExceeded": 0} {
 		onBench(t, func(t *testing.T, b *bench) {
 			catalog := b.ec2
-			catalog.DescribeInstanceTypes(gomock.Any(), gomock.Any()).Return(nil, &smithy.GenericAPIError{Code: code})
+			catalog.DescribeInstanceTypes(gomock.Any(), gomock.Any(), gomock.Any()).
+				Return(nil, &smithy.GenericAPIError{Code: code})
 			catalog.DescribeImages(gomock.Any(),
-				&ec2.DescribeImagesInput{Filters: where("image-id", "ami-1"), IncludeDeprecated: new(true)}).
+				&ec2.DescribeImagesInput{Filters: where("image-id", "ami-1"), IncludeDeprecated: new(true)},
+				gomock.Any()).
 				Times(imageCalls).Return(&ec2.DescribeImagesOutput{
 				Images: []ec2types.Image{{ImageId: new("ami-1"), Architecture: "arm64"}},
 			}, nil)

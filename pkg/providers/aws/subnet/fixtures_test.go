@@ -119,10 +119,12 @@ func (b *bench) expect(token string, want filters) *gomock.Call {
 		}
 		return len(in.SubnetIds) == 0 && aws.ToString(in.NextToken) == token &&
 			fmt.Sprintf("%q", got) == fmt.Sprintf("%q", want)
-	}))
+	}), gomock.Any())
 }
 
-func (b *bench) expectAny() *gomock.Call { return b.ec2.DescribeSubnets(gomock.Any(), gomock.Any()) }
+func (b *bench) expectAny() *gomock.Call {
+	return b.ec2.DescribeSubnets(gomock.Any(), gomock.Any(), gomock.Any())
+}
 
 func page(next string, subnets ...ec2types.Subnet) *ec2.DescribeSubnetsOutput {
 	return &ec2.DescribeSubnetsOutput{NextToken: &next, Subnets: subnets}

@@ -57,19 +57,19 @@ func TestABadNameFailsOnlyItsOwnQuestion(t *testing.T) {
 }
 
 func (b *bench) refuseBadName(code string) {
-	b.ec2.DescribeSubnets(gomock.Any(), gomock.Any()).AnyTimes().DoAndReturn(
+	b.ec2.DescribeSubnets(gomock.Any(), gomock.Any(), gomock.Any()).AnyTimes().DoAndReturn(
 		refusing[ec2.DescribeSubnetsInput, ec2.DescribeSubnetsOutput](code,
 			func(in *ec2.DescribeSubnetsInput) []ec2types.Filter { return in.Filters }))
-	b.ec2.DescribeRouteTables(gomock.Any(), gomock.Any()).AnyTimes().DoAndReturn(
+	b.ec2.DescribeRouteTables(gomock.Any(), gomock.Any(), gomock.Any()).AnyTimes().DoAndReturn(
 		refusing[ec2.DescribeRouteTablesInput, ec2.DescribeRouteTablesOutput](code,
 			func(in *ec2.DescribeRouteTablesInput) []ec2types.Filter { return in.Filters }))
-	b.ec2.DescribeInstanceTypes(gomock.Any(), gomock.Any()).AnyTimes().DoAndReturn(
+	b.ec2.DescribeInstanceTypes(gomock.Any(), gomock.Any(), gomock.Any()).AnyTimes().DoAndReturn(
 		refusing[ec2.DescribeInstanceTypesInput, ec2.DescribeInstanceTypesOutput](code,
 			func(in *ec2.DescribeInstanceTypesInput) []ec2types.Filter { return in.Filters }))
-	b.ec2.DescribeInstanceTypeOfferings(gomock.Any(), gomock.Any()).AnyTimes().DoAndReturn(
+	b.ec2.DescribeInstanceTypeOfferings(gomock.Any(), gomock.Any(), gomock.Any()).AnyTimes().DoAndReturn(
 		refusing[ec2.DescribeInstanceTypeOfferingsInput, ec2.DescribeInstanceTypeOfferingsOutput](code,
 			func(in *ec2.DescribeInstanceTypeOfferingsInput) []ec2types.Filter { return in.Filters }))
-	b.ec2.DescribeImages(gomock.Any(), gomock.Any()).AnyTimes().DoAndReturn(
+	b.ec2.DescribeImages(gomock.Any(), gomock.Any(), gomock.Any()).AnyTimes().DoAndReturn(
 		refusing[ec2.DescribeImagesInput, ec2.DescribeImagesOutput](code,
 			func(in *ec2.DescribeImagesInput) []ec2types.Filter { return in.Filters }))
 }

@@ -54,7 +54,7 @@ func (r *Resolver) Reader(account Account, fresh lookup.Freshness) *lookup.Reade
 		Fetch: func(ctx context.Context, budget *rate.Limiter, batch []Question) map[Question]lookup.Result[Answer] {
 			client, err := account.Connect(ctx)
 			c := caller{
-				client:  metered{client: client, budget: budget, calls: r.calls},
+				client: client, budget: budget, calls: r.calls,
 				answers: map[Question]Answer{}, refusals: map[Question]error{},
 			}
 			return c.answer(ctx, batch, err)
