@@ -1,6 +1,7 @@
 package stated
 
 import (
+	"cmp"
 	"encoding/json"
 	"slices"
 
@@ -28,9 +29,18 @@ func (e *Editor) Protected(name, path string, state func()) {
 	}
 }
 
-// ProtectedValue is Value for a field that is Protected.
-func ProtectedValue(e *Editor, name, path, want string) {
-	e.Protected(name, path, func() { Value(e, name, path, want) })
+// ProtectedField is Optional for a field that is Protected, and that a machine can do without.
+func (e *Editor) ProtectedField(name, path string, isStated bool, apply func()) {
+	e.Protected(name, path, func() { e.Optional(name, isStated, apply, func() { e.Remove(path) }) })
+}
+
+// ProtectedValue is ProtectedField for one word. A providerSpec that has none counts as having the implied one.
+func (e *Editor) ProtectedValue(name, path, want, implied string) {
+	e.ProtectedField(name, path, want != "", func() {
+		if cmp.Or(e.Get(path).Str, implied) != want {
+			Set(e, path, want)
+		}
+	})
 }
 
 // displace notes the JSON that a stated field has overwritten, unless that was empty or the pool's own.

@@ -32,7 +32,7 @@ func (g *generator) State(e *stated.Editor) {
 	if g.spec.MetadataService != nil {
 		authentication = g.spec.MetadataService.Authentication
 	}
-	stated.ProtectedValue(e, fieldIMDS, pathIMDS, authentication)
+	e.ProtectedValue(fieldIMDS, pathIMDS, authentication, "")
 	stateRootVolume(e, g.spec.RootVolume)
 	g.stateSpot(e)
 	g.stateTags(e)

@@ -60,13 +60,11 @@ func stateRootVolume(e *stated.Editor, want hivev1.AWSRootVolume) {
 		want.IOPS = 0 // The spoke would not pass it on.
 	}
 	stated.Value(e, "rootVolume.iops", volume+".iops", want.IOPS)
-	e.Protected(fieldKey, volume+".kmsKey", func() {
-		e.Optional(fieldKey, want.KMSKeyARN != "", func() {
-			if keyOf(e.Get(volume)).Str != want.KMSKeyARN {
-				stated.Set(e, volume+".kmsKey", map[string]string{"arn": want.KMSKeyARN})
-				stated.Set(e, volume+".encrypted", true)
-			}
-		}, func() { e.Remove(volume + ".kmsKey") })
+	e.ProtectedField(fieldKey, volume+".kmsKey", want.KMSKeyARN != "", func() {
+		if keyOf(e.Get(volume)).Str != want.KMSKeyARN {
+			stated.Set(e, volume+".kmsKey", map[string]string{"arn": want.KMSKeyARN})
+			stated.Set(e, volume+".encrypted", true)
+		}
 	})
 }
 

@@ -40,11 +40,8 @@ func (g generator) State(e *stated.Editor) {
 	name("vmSize", f.InstanceType)
 	stated.Set(e, "osDisk.diskSizeGB", f.OSDisk.DiskSizeGB)
 	stated.ValueOr(e, "osDisk.diskType", pathDiskType, f.OSDisk.DiskType, defaultDiskType)
-	e.Protected(fieldKey, pathKey, func() {
-		e.Optional(fieldKey, f.OSDisk.DiskEncryptionSet != nil,
-			func() { name(pathKey+".id", g.encryptionSet(e.Get(pathKey+".id").Str)) },
-			func() { e.Remove(pathKey) })
-	})
+	e.ProtectedField(fieldKey, pathKey, f.OSDisk.DiskEncryptionSet != nil,
+		func() { name(pathKey+".id", g.encryptionSet(e.Get(pathKey+".id").Str)) })
 	if f.VMNetworkingType != "" {
 		stated.Set(e, "acceleratedNetworking", f.VMNetworkingType == accelerated)
 	}

@@ -60,13 +60,7 @@ func (g generator) Inheritance(string) []stated.Inheritance {
 func (g generator) State(e *stated.Editor) {
 	f := g.Fields
 	stated.Set(e, "machineType", f.InstanceType)
-	e.Protected("secureBoot", pathSecureBoot, func() {
-		e.Optional("secureBoot", f.SecureBoot != "", func() {
-			if cmp.Or(e.Get(pathSecureBoot).Str, "Disabled") != f.SecureBoot {
-				stated.Set(e, pathSecureBoot, f.SecureBoot)
-			}
-		}, func() { e.Remove(pathSecureBoot) })
-	})
+	e.ProtectedValue("secureBoot", pathSecureBoot, f.SecureBoot, "Disabled")
 	e.Optional(pathMaintenance, f.OnHostMaintenance != "", func() {
 		have := e.Get(pathMaintenance).Str
 		if cmp.Or(have, migrate) != f.OnHostMaintenance || (have == "" && mustTerminate(e.Spec())) {

@@ -150,13 +150,11 @@ func (g generator) State(e *stated.Editor) {
 	if g.Fields.InstanceType != "" || e.Get("profile").Str == "" {
 		stated.Set(e, "profile", g.profile())
 	}
-	stated.ProtectedValue(e, fieldKey, fieldKey, g.Fields.BootVolume.EncryptionKey)
-	e.Protected("dedicatedHosts", "dedicatedHost", func() {
-		e.Optional("dedicatedHosts", len(g.Fields.DedicatedHosts) > 0, func() {
-			if host, i := g.host(e.Zone); i >= 0 {
-				stated.Set(e, "dedicatedHost", host)
-			}
-		}, func() { e.Remove("dedicatedHost") })
+	e.ProtectedValue(fieldKey, fieldKey, g.Fields.BootVolume.EncryptionKey, "")
+	e.ProtectedField("dedicatedHosts", "dedicatedHost", len(g.Fields.DedicatedHosts) > 0, func() {
+		if host, i := g.host(e.Zone); i >= 0 {
+			stated.Set(e, "dedicatedHost", host)
+		}
 	})
 }
 

@@ -36,21 +36,13 @@ func (g generator) State(e *stated.Editor) {
 	e.Optional("osDisk.diskSizeGiB", f.OSDisk.DiskSizeGiB != 0,
 		func() { setBytes(e, pathDisk, int64(f.OSDisk.DiskSizeGiB)*gibibyte) },
 		func() { setBytes(e, pathDisk, defaultDiskGiB*gibibyte) })
-	e.Protected("bootType", "bootType", func() {
-		e.Optional("bootType", f.BootType != "", func() {
-			if cmp.Or(e.Get("bootType").Str, string(machinev1.NutanixLegacyBoot)) != f.BootType {
-				stated.Set(e, "bootType", f.BootType)
-			}
-		}, func() { e.Remove("bootType") })
-	})
-	e.Protected("project", "project", func() {
-		e.Optional("project", f.Project.Type != "", func() {
-			var have machinev1.NutanixResourceIdentifier
-			err := json.Unmarshal([]byte(e.Get("project").Raw), &have)
-			if err != nil || keyOf(have) != keyOf(identifierOf(f.Project)) {
-				stated.Set(e, "project", identifierOf(f.Project))
-			}
-		}, func() { e.Remove("project") })
+	e.ProtectedValue("bootType", "bootType", f.BootType, string(machinev1.NutanixLegacyBoot))
+	e.ProtectedField("project", "project", f.Project.Type != "", func() {
+		var have machinev1.NutanixResourceIdentifier
+		err := json.Unmarshal([]byte(e.Get("project").Raw), &have)
+		if err != nil || keyOf(have) != keyOf(identifierOf(f.Project)) {
+			stated.Set(e, "project", identifierOf(f.Project))
+		}
 	})
 
 	stated.List[hivev1.NutanixCategory]{
