@@ -32,19 +32,15 @@ func (p Policies) list() *rest.Request {
 
 // Read returns the policy, or nil, and the version from which to watch. That is empty if the hub lacks the CRD.
 func (p Policies) Read(ctx context.Context) (policy *policyv1.RolloutPolicy, version string, err error) {
-	ctx, cancel := context.WithTimeout(ctx, Timeout)
-	defer cancel()
-	result := p.list().Do(ctx)
-	err = result.Error()
+	data, err := Send(ctx, p.list())
 	if apierrors.IsForbidden(err) { // That comes before the hub looks for the CRD. Discovery takes no permission.
-		if absent := p.Client.Get().AbsPath(path.Dir(policiesPath)).Do(ctx).Error(); apierrors.IsNotFound(absent) {
+		if _, absent := Send(ctx, p.Client.Get().AbsPath(path.Dir(policiesPath))); apierrors.IsNotFound(absent) {
 			err = absent
 		}
 	}
 	if err != nil {
 		return nil, "", client.IgnoreNotFound(err)
 	}
-	data, _ := result.Raw()
 	if item := gjson.GetBytes(data, "items.0"); item.Exists() {
 		policy = DecodePolicy([]byte(item.Raw))
 	}
@@ -83,7 +79,7 @@ func (p Policies) Create(ctx context.Context, policy *policyv1.RolloutPolicy) er
 	policy = policy.DeepCopy()
 	policy.APIVersion, policy.Kind, policy.Name = policyv1.GroupVersion().String(), policyv1.Kind, policyv1.Name
 	body, _ := json.Marshal(policy) // It holds only strings, numbers and times.
-	_, err := send(ctx, p.Client.Post().AbsPath(policiesPath).SetHeader("Content-Type", "application/json").Body(body))
+	_, err := write(ctx, p.Client.Post().AbsPath(policiesPath).SetHeader("Content-Type", "application/json").Body(body))
 	return err
 }
 
@@ -96,17 +92,14 @@ func (p Policies) Patch(
 		return nil, err
 	}
 	at := append([]string{policiesPath, policyv1.Name}, subresource...)
-	return send(ctx, p.Client.Patch(types.MergePatchType).AbsPath(at...).Body(patch))
+	return write(ctx, p.Client.Patch(types.MergePatchType).AbsPath(at...).Body(patch))
 }
 
-func send(ctx context.Context, request *rest.Request) (*policyv1.RolloutPolicy, error) {
-	ctx, cancel := context.WithTimeout(ctx, Timeout)
-	defer cancel()
-	result := request.Param("fieldManager", "poolkeeper").Do(ctx)
-	if err := result.Error(); err != nil {
+func write(ctx context.Context, request *rest.Request) (*policyv1.RolloutPolicy, error) {
+	data, err := Send(ctx, request.Param("fieldManager", "poolkeeper"))
+	if err != nil {
 		return nil, err
 	}
-	data, _ := result.Raw()
 	return DecodePolicy(data), nil
 }
 

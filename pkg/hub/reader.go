@@ -13,6 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
@@ -105,6 +106,15 @@ func (r Reader) get(ctx context.Context, kind, resource string, key types.Namesp
 		return false, readError{object: object, resource: resource, cause: err}
 	}
 	return err == nil, nil
+}
+
+// Send makes one request to the hub, and returns the answer as JSON.
+func Send(ctx context.Context, request *rest.Request) ([]byte, error) {
+	ctx, cancel := context.WithTimeout(ctx, Timeout)
+	defer cancel()
+	result := request.SetHeader("Accept", "application/json").Do(ctx)
+	body, _ := result.Raw() // Error has the same error, with the server's own message.
+	return body, result.Error()
 }
 
 // readError knows which permission its read takes.

@@ -10,7 +10,6 @@ import (
 	"k8s.io/client-go/rest"
 
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
-	"poolkeeper.io/poolkeeper/pkg/hub"
 	"poolkeeper.io/poolkeeper/pkg/hub/predecessor"
 	"poolkeeper.io/poolkeeper/pkg/model"
 	"poolkeeper.io/poolkeeper/pkg/providers/aws/account"
@@ -31,8 +30,6 @@ type lazyAccounts struct {
 
 func (l *lazyAccounts) of(ctx context.Context, cluster *hivev1.ClusterDeployment) (subnet.Account, error) {
 	l.once.Do(func() {
-		ctx, cancel := context.WithTimeout(ctx, hub.Timeout)
-		defer cancel()
 		var config *predecessor.Config
 		if config, l.unread = predecessor.ReadConfig(ctx, l.hub); config != nil {
 			l.policy = account.PolicyFromEnv(config.Environment(os.Getenv), l.policy.AllowHubIdentity)

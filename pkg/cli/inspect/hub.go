@@ -2,6 +2,7 @@
 package inspect
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,6 +23,7 @@ import (
 	"poolkeeper.io/poolkeeper/pkg/providers/aws/account"
 	"poolkeeper.io/poolkeeper/pkg/reconcile"
 	"poolkeeper.io/poolkeeper/pkg/spoke"
+	"poolkeeper.io/poolkeeper/pkg/util/order"
 )
 
 const (
@@ -93,22 +95,30 @@ func (h *Hub) Pools(ctx context.Context, scope Scope) ([]*hivev1.MachinePool, er
 }
 
 // list ignores the scope's selector. It also returns the resourceVersion from which to watch.
-func (h *Hub) list(ctx context.Context, scope Scope) (pools []*hivev1.MachinePool, version string, err error) {
-	for next := ""; ; {
-		var page hub.PoolList
+func (h *Hub) list(ctx context.Context, scope Scope) ([]*hivev1.MachinePool, string, error) {
+	pools, version, err := listAll[*hub.Pool](ctx, h.client, &hub.PoolList{}, *scope.options())
+	if apierrors.IsNotFound(err) {
+		return nil, "", errNoCRD()
+	} else if err != nil {
+		return nil, "", fmt.Errorf("listing MachinePools on the hub: %w", err)
+	}
+	return order.Map(pools, func(p *hub.Pool) *hivev1.MachinePool { return &p.MachinePool }), version, nil
+}
+
+// listAll reads a list page by page, each into a copy of the empty one.
+func listAll[T runtime.Object](
+	ctx context.Context, from client.Reader, empty client.ObjectList, options client.ListOptions,
+) (items []T, version string, err error) {
+	for options.Limit = pageSize; ; {
+		page := empty.DeepCopyObject().(client.ObjectList)
 		ctx, cancel := context.WithTimeout(ctx, hub.Timeout)
-		err := h.client.List(ctx, &page, scope.options(), client.Limit(pageSize), client.Continue(next))
+		err := cmp.Or(from.List(ctx, page, &options), meta.EachListItem(page, func(item runtime.Object) error {
+			items = append(items, item.(T))
+			return nil
+		}))
 		cancel()
-		if apierrors.IsNotFound(err) {
-			return nil, "", errNoCRD()
-		} else if err != nil {
-			return nil, "", fmt.Errorf("listing MachinePools on the hub: %w", err)
-		}
-		for i := range page.Items {
-			pools = append(pools, &page.Items[i].MachinePool)
-		}
-		if next = page.Continue; next == "" {
-			return pools, page.ResourceVersion, nil
+		if options.Continue = page.GetContinue(); err != nil || options.Continue == "" {
+			return items, page.GetResourceVersion(), err
 		}
 	}
 }

@@ -13,6 +13,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
 	"poolkeeper.io/poolkeeper/pkg/cli/poolfile"
@@ -98,13 +99,9 @@ func (o objects) behind(ctx context.Context, manifests []poolfile.Manifest) (lis
 
 // get returns JSON, or nil if there is nothing at the request's path.
 func get(ctx context.Context, request *rest.Request) ([]byte, error) {
-	ctx, cancel := context.WithTimeout(ctx, hub.Timeout)
-	defer cancel()
-	result := request.SetHeader("Accept", "application/json").Do(ctx)
-	if err := result.Error(); apierrors.IsNotFound(err) {
-		return nil, nil
-	} else if err != nil {
-		return nil, err
+	body, err := hub.Send(ctx, request)
+	if err != nil {
+		return nil, client.IgnoreNotFound(err)
 	}
-	return result.Raw()
+	return body, nil
 }

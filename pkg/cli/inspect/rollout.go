@@ -33,16 +33,15 @@ func (h *Hub) Fleet(ctx context.Context) (Fleet, error) {
 	if err != nil {
 		return Fleet{}, err
 	}
-	clusters, err := h.clusters(ctx)
+	listed, _, err := listAll[*hub.Cluster](ctx, h.client, &hub.ClusterList{}, client.ListOptions{})
 	if err != nil {
-		return Fleet{}, err
+		return Fleet{}, fmt.Errorf("listing ClusterDeployments on the hub: %w", err)
 	}
 	fleet, hiveRuns := Fleet{stored: map[string]*hivev1.MachinePool{}}, h.hiveState(ctx).State == view.HiveNotStopped
-	for key, cluster := range clusters {
-		if hiveRuns && !predecessor.IsTakenOver(cluster) {
-			delete(clusters, key)
-		} else {
-			fleet.Clusters = append(fleet.Clusters, cluster.Labels)
+	clusters := map[types.NamespacedName]*hivev1.ClusterDeployment{}
+	for _, each := range listed {
+		if cluster := &each.ClusterDeployment; !hiveRuns || predecessor.IsTakenOver(cluster) {
+			clusters[client.ObjectKeyFromObject(each)], fleet.Clusters = cluster, append(fleet.Clusters, each.Labels)
 		}
 	}
 	now := time.Now()
@@ -52,25 +51,6 @@ func (h *Hub) Fleet(ctx context.Context) (Fleet, error) {
 		}
 	}
 	return fleet, nil
-}
-
-func (h *Hub) clusters(ctx context.Context) (map[types.NamespacedName]*hivev1.ClusterDeployment, error) {
-	clusters := map[types.NamespacedName]*hivev1.ClusterDeployment{}
-	for next := ""; ; {
-		var page hub.ClusterList
-		ctx, cancel := context.WithTimeout(ctx, hub.Timeout)
-		err := h.client.List(ctx, &page, client.Limit(pageSize), client.Continue(next))
-		cancel()
-		if err != nil {
-			return nil, fmt.Errorf("listing ClusterDeployments on the hub: %w", err)
-		}
-		for i := range page.Items {
-			clusters[client.ObjectKeyFromObject(&page.Items[i])] = &page.Items[i].ClusterDeployment
-		}
-		if next = page.Continue; next == "" {
-			return clusters, nil
-		}
-	}
 }
 
 // Survey says where the changes have got to under a policy, which may be nil. The controller's flags cannot be seen,

@@ -11,7 +11,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
-	"poolkeeper.io/poolkeeper/pkg/hub"
 )
 
 // Scope selects pools. An empty field selects all.
@@ -61,23 +60,16 @@ func (h *Hub) selection(ctx context.Context, scope Scope) (selection, error) {
 
 // clusterLabels reads no more than the metadata of the ClusterDeployments in scope.
 func (h *Hub) clusterLabels(ctx context.Context, scope Scope) (map[types.NamespacedName]labels.Set, error) {
-	found := map[types.NamespacedName]labels.Set{}
-	for next := ""; ; {
-		var page metav1.PartialObjectMetadataList
-		page.SetGroupVersionKind(hivev1.GroupVersion().WithKind("ClusterDeploymentList"))
-		ctx, cancel := context.WithTimeout(ctx, hub.Timeout)
-		err := h.client.List(ctx, &page, &client.ListOptions{
-			Namespace: scope.Namespace, LabelSelector: scope.Clusters, Limit: pageSize, Continue: next,
-		})
-		cancel()
-		if err != nil {
-			return nil, fmt.Errorf("listing ClusterDeployments on the hub, for their labels: %w", err)
-		}
-		for i := range page.Items {
-			found[client.ObjectKeyFromObject(&page.Items[i])] = page.Items[i].Labels
-		}
-		if next = page.Continue; next == "" {
-			return found, nil
-		}
+	var list metav1.PartialObjectMetadataList
+	list.SetGroupVersionKind(hivev1.GroupVersion().WithKind("ClusterDeploymentList"))
+	clusters, _, err := listAll[client.Object](ctx, h.client, &list,
+		client.ListOptions{Namespace: scope.Namespace, LabelSelector: scope.Clusters})
+	if err != nil {
+		return nil, fmt.Errorf("listing ClusterDeployments on the hub, for their labels: %w", err)
 	}
+	found := map[types.NamespacedName]labels.Set{}
+	for _, cluster := range clusters {
+		found[client.ObjectKeyFromObject(cluster)] = cluster.GetLabels()
+	}
+	return found, nil
 }

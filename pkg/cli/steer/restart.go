@@ -79,15 +79,13 @@ func annotate(ctx context.Context, h *inspect.Hub, p *hivev1.MachinePool, now st
 	if dryRun == ClientDryRun {
 		return nil
 	}
-	ctx, cancel := context.WithTimeout(ctx, hub.Timeout)
-	defer cancel()
 	request := h.Policies().Client.Patch(types.MergePatchType).AbsPath("/apis", hivev1.Group, hivev1.Version).
 		Namespace(p.Namespace).Resource("machinepools").Name(p.Name).Param("fieldManager", "poolkeeper-rollout").
 		Body(fmt.Appendf(nil, `{"metadata":{"annotations":{%q:%q}}}`, annotations.ReplaceBefore, now))
 	if dryRun == ServerDryRun {
 		request.Param("dryRun", metav1.DryRunAll)
 	}
-	if err := request.Do(ctx).Error(); err != nil {
+	if _, err := hub.Send(ctx, request); err != nil {
 		return fmt.Errorf("annotating MachinePool %s/%s: %w", p.Namespace, p.Name, err)
 	}
 	return nil

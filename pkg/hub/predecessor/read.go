@@ -14,6 +14,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
+	"poolkeeper.io/poolkeeper/pkg/hub"
 	"poolkeeper.io/poolkeeper/pkg/util/permission"
 )
 
@@ -25,8 +26,8 @@ const (
 
 // Read asks the hub. HIVE_NS says where to look only if no HiveConfig does: in Hive's own pods it refers to
 // the pod's namespace, so a copy of it points at poolkeeper's.
-func Read(ctx context.Context, hub rest.Interface, getenv func(string) string) (State, error) {
-	config, err := ReadConfig(ctx, hub)
+func Read(ctx context.Context, api rest.Interface, getenv func(string) string) (State, error) {
+	config, err := ReadConfig(ctx, api)
 	if err != nil {
 		return State{}, err
 	}
@@ -36,7 +37,7 @@ func Read(ctx context.Context, hub rest.Interface, getenv func(string) string) (
 	}
 
 	var sets appsv1.StatefulSetList
-	request := hub.Get().AbsPath("/apis/apps/v1").
+	request := api.Get().AbsPath("/apis/apps/v1").
 		NamespaceIfScoped(state.Namespace, state.Namespace != metav1.NamespaceAll).
 		Resource("statefulsets").Param("fieldSelector",
 		fields.OneTermEqualSelector(metav1.ObjectNameField, StatefulSetName).String())
@@ -54,14 +55,14 @@ func Read(ctx context.Context, hub rest.Interface, getenv func(string) string) (
 }
 
 // ReadConfig returns nil if there is no HiveConfig.
-func ReadConfig(ctx context.Context, hub rest.Interface) (*Config, error) {
+func ReadConfig(ctx context.Context, api rest.Interface) (*Config, error) {
 	var stored struct {
 		Spec Config `json:"spec"`
 	}
-	switch err := fetch(ctx, hiveAPI(hub).Resource(configResource).Name(configName), &stored); {
+	switch err := fetch(ctx, hiveAPI(api).Resource(configResource).Name(configName), &stored); {
 	case err == nil:
 		return &stored.Spec, nil
-	case apierrors.IsNotFound(err), apierrors.IsForbidden(err) && lacksCRD(ctx, hub):
+	case apierrors.IsNotFound(err), apierrors.IsForbidden(err) && lacksCRD(ctx, api):
 		return nil, nil
 	default:
 		return nil, fmt.Errorf("cannot read HiveConfig %s: %w", configName,
@@ -70,24 +71,23 @@ func ReadConfig(ctx context.Context, hub rest.Interface) (*Config, error) {
 }
 
 // lacksCRD asks discovery, since a hub forbids reading even a kind that it does not have.
-func lacksCRD(ctx context.Context, hub rest.Interface) bool {
+func lacksCRD(ctx context.Context, api rest.Interface) bool {
 	var served metav1.APIResourceList
-	if err := fetch(ctx, hiveAPI(hub), &served); err != nil {
+	if err := fetch(ctx, hiveAPI(api), &served); err != nil {
 		return apierrors.IsNotFound(err)
 	}
 	return !slices.ContainsFunc(served.APIResources,
 		func(r metav1.APIResource) bool { return r.Name == configResource })
 }
 
-func hiveAPI(hub rest.Interface) *rest.Request {
-	return hub.Get().AbsPath("/apis", hivev1.GroupVersion().String())
+func hiveAPI(api rest.Interface) *rest.Request {
+	return api.Get().AbsPath("/apis", hivev1.GroupVersion().String())
 }
 
 func fetch[T any](ctx context.Context, request *rest.Request, into *T) error {
-	result := request.SetHeader("Accept", "application/json").Do(ctx)
-	if err := result.Error(); err != nil {
+	body, err := hub.Send(ctx, request)
+	if err != nil {
 		return err
 	}
-	body, _ := result.Raw() // Error has the same error, with the server's own message.
 	return json.Unmarshal(body, into)
 }

@@ -1,7 +1,8 @@
-// Package order says which of several things comes first, where the standard library does not.
+// Package order orders, filters and converts lists and times, where the standard library does not.
 package order
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -57,6 +58,22 @@ func Distinct[T comparable](items []T) []T {
 		}
 	}
 	return distinct
+}
+
+// Sorted returns the items of all the lists in ascending order, each once.
+func Sorted[T cmp.Ordered](lists ...[]T) []T {
+	all := slices.Concat(lists...)
+	slices.Sort(all)
+	return slices.Compact(all)
+}
+
+// Map converts each item. It never returns nil, so that an empty list is not null in JSON.
+func Map[From, To any](items []From, convert func(From) To) []To {
+	converted := make([]To, len(items))
+	for i, item := range items {
+		converted[i] = convert(item)
+	}
+	return converted
 }
 
 // Keep returns a copy with only the items that fit.
