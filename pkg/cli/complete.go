@@ -10,6 +10,7 @@ import (
 
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
 	"poolkeeper.io/poolkeeper/pkg/cli/terminal"
+	"poolkeeper.io/poolkeeper/pkg/util/order"
 )
 
 // completionTimeout is how long a shell may wait for the hub.
@@ -51,11 +52,7 @@ func (f *hubFlags) fromPools(cmd *cobra.Command, word func(*hivev1.MachinePool) 
 	ctx, cancel := context.WithTimeout(cmd.Context(), completionTimeout)
 	defer cancel()
 	pools, _ := hub.Pools(ctx, hub.scope)
-	var words []string
-	for _, each := range pools {
-		words = append(words, word(each))
-	}
-	return words
+	return order.Map(pools, word)
 }
 
 func (f *hubFlags) completeStage(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {

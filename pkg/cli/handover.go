@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"cmp"
+
 	"github.com/spf13/cobra"
 
 	"poolkeeper.io/poolkeeper/pkg/cli/terminal"
@@ -34,7 +36,7 @@ error. A cluster that is hibernating, paused or not installed is listed, and is 
   poolkeeper handover --to hive`,
 		Args:              cobra.NoArgs,
 		ValidArgsFunction: cobra.NoFileCompletions,
-		RunE:              o.run,
+		RunE:              o.connected(o.run),
 	}
 	o.attachHub(cmd)
 	attachOutputFlag(cmd, &o.format)
@@ -45,24 +47,12 @@ error. A cluster that is hibernating, paused or not installed is listed, and is 
 	return cmd
 }
 
-func (o *handoverOptions) run(cmd *cobra.Command, _ []string) error {
-	hub, err := o.connect(cmd, nil)
-	if err != nil {
-		return err
-	}
+func (o *handoverOptions) run(cmd *cobra.Command, hub target) error {
 	handover, err := hub.Handover(cmd.Context(), hub.scope, view.Controller(o.to),
 		terminal.Progress(cmd.ErrOrStderr(), "Checking clusters"))
 	if err != nil {
 		return err
 	}
-	switch err := write(cmd.OutOrStdout(), o.format, handover, handover.Print); {
-	case err != nil:
-		return err
-	case handover.Verdict == view.VerdictProblems:
-		return exitError
-	case handover.Verdict == view.VerdictChanges:
-		return exitChanges
-	default:
-		return nil
-	}
+	return cmp.Or(write(cmd.OutOrStdout(), o.format, handover, handover.Print),
+		outcome(handover.Verdict == view.VerdictProblems, handover.Verdict == view.VerdictChanges))
 }

@@ -120,3 +120,14 @@ func (f *hubFlags) connect(cmd *cobra.Command, args []string) (target, error) {
 	t.Hub, err = inspect.Connect(config, credentials, cmp.Or(f.grace, defaultRegistrationGrace))
 	return t, err
 }
+
+// connected makes a command's RunE of what it does with its hub.
+func (f *hubFlags) connected(run func(*cobra.Command, target) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		hub, err := f.connect(cmd, args)
+		if err != nil {
+			return err
+		}
+		return run(cmd, hub)
+	}
+}

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"strconv"
@@ -38,7 +39,7 @@ or 2 if Machines are missing for that reason, or for an error.`,
 
   # For a spreadsheet
   poolkeeper machines -A -o csv > machines.csv`,
-		RunE: o.run,
+		RunE: o.connected(o.run),
 	}
 	o.attach(cmd)
 	attachOutputFlag(cmd, &o.format, formatCSV)
@@ -61,11 +62,7 @@ func parseAge(text string) (time.Duration, error) {
 	return 0, errors.New("must be an age such as 90m, 12h or 30d")
 }
 
-func (o *machinesOptions) run(cmd *cobra.Command, args []string) error {
-	hub, err := o.connect(cmd, args)
-	if err != nil {
-		return err
-	}
+func (o *machinesOptions) run(cmd *cobra.Command, hub target) error {
 	inventory, err := hub.Machines(cmd.Context(), hub.scope, o.filter,
 		terminal.Progress(cmd.ErrOrStderr(), "Reading clusters"))
 	if err != nil {
@@ -77,8 +74,5 @@ func (o *machinesOptions) run(cmd *cobra.Command, args []string) error {
 		err = write(cmd.OutOrStdout(), o.format, inventory,
 			func(page *terminal.Page) { inventory.Print(page, time.Now()) })
 	}
-	if err == nil && inventory.Incomplete() {
-		return exitError
-	}
-	return err
+	return cmp.Or(err, outcome(inventory.Incomplete(), false))
 }

@@ -104,16 +104,7 @@ func (o *planOptions) run(cmd *cobra.Command, args []string) error {
 	} else {
 		err = write(cmd.OutOrStdout(), o.format, plan, plan.Print)
 	}
-	switch {
-	case err != nil:
-		return err
-	case plan.Summary.Problems > 0:
-		return exitError
-	case plan.Summary.Changes > 0:
-		return exitChanges
-	default:
-		return nil
-	}
+	return cmp.Or(err, outcome(plan.Summary.Problems > 0, plan.Summary.Changes > 0))
 }
 
 // proposal reports the faults of all files together, and then plans none of them.

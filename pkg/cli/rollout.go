@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,6 +16,7 @@ import (
 	"poolkeeper.io/poolkeeper/pkg/cli/terminal"
 	"poolkeeper.io/poolkeeper/pkg/cli/view"
 	"poolkeeper.io/poolkeeper/pkg/settings"
+	"poolkeeper.io/poolkeeper/pkg/util/order"
 )
 
 func newRolloutCommand() *cobra.Command {
@@ -26,14 +28,11 @@ func newRolloutCommand() *cobra.Command {
 These commands read and write only the hub. They exit 0, or 2 for an error.`,
 		// Cobra would answer a mistyped "pause" with its help and exit 0.
 		RunE: func(cmd *cobra.Command, args []string) error {
-			var names []string
-			for _, each := range cmd.Commands() {
-				names = append(names, each.Name())
-			}
+			names := strings.Join(order.Map(cmd.Commands(), (*cobra.Command).Name), ", ")
 			if len(args) == 0 {
-				return fmt.Errorf("rollout needs a command: %s", strings.Join(names, ", "))
+				return fmt.Errorf("rollout needs a command: %s", names)
 			}
-			return fmt.Errorf("unknown command %q: rollout has %s", args[0], strings.Join(names, ", "))
+			return fmt.Errorf("unknown command %q: rollout has %s", args[0], names)
 		},
 	}
 	cmd.AddCommand(newRolloutStatusCommand(), newApproveCommand(), newSkipCommand(), newRestartCommand(),
@@ -67,21 +66,15 @@ func hubWide(cmd *cobra.Command, act func(context.Context, *inspect.Hub) (string
 
 // steer runs a write, and prints its report.
 func (f *hubFlags) steer(act func(*cobra.Command, target) (string, error)) func(*cobra.Command, []string) error {
-	return func(cmd *cobra.Command, args []string) error {
-		hub, err := f.connect(cmd, args)
-		if err != nil {
-			return err
-		}
+	return f.connected(func(cmd *cobra.Command, hub target) error {
 		report, err := act(cmd, hub)
 		page := terminal.Page{Screen: terminal.Detect(cmd.OutOrStdout())}
 		for line := range strings.Lines(report) {
 			page.Linef(0, terminal.Plain, "%s", line)
 		}
-		if _, writeErr := io.WriteString(cmd.OutOrStdout(), page.String()); err == nil {
-			return writeErr
-		}
-		return err
-	}
+		_, writeErr := io.WriteString(cmd.OutOrStdout(), page.String())
+		return cmp.Or(err, writeErr)
+	})
 }
 
 func newRolloutStatusCommand() *cobra.Command {
@@ -103,11 +96,7 @@ with the next step. It writes nothing, and exits 0 whatever the pools' health.`,
 	show := func(r view.Rollout) error {
 		return screen.show(r, r.Warnings, func(page *terminal.Page) { r.Print(page, time.Now()) })
 	}
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		hub, err := flags.connect(cmd, nil)
-		if err != nil {
-			return err
-		}
+	cmd.RunE = flags.connected(func(cmd *cobra.Command, hub target) error {
 		if screen.watch {
 			return hub.WatchRollout(cmd.Context(), show, screen.interrupted)
 		}
@@ -116,7 +105,7 @@ with the next step. It writes nothing, and exits 0 whatever the pools' health.`,
 			return err
 		}
 		return show(rollout)
-	}
+	})
 	flags.attachSource(cmd)
 	screen.attach(cmd)
 	return cmd

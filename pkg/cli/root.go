@@ -24,11 +24,24 @@ import (
 type exitCode int
 
 const (
-	exitChanges exitCode = 1
-	exitError   exitCode = 2
+	// exitUnfinished is for changes that are still to be made, and for a wait that has timed out.
+	exitUnfinished exitCode = 1
+	exitError      exitCode = 2
 )
 
 func (c exitCode) Error() string { return fmt.Sprintf("exit code %d", int(c)) }
+
+// outcome is nil if neither holds.
+func outcome(failed, unfinished bool) error {
+	switch {
+	case failed:
+		return exitError
+	case unfinished:
+		return exitUnfinished
+	default:
+		return nil
+	}
+}
 
 // Main runs the command that args name, args[0] being the program, and returns its exit code.
 // SIGINT and SIGTERM end the command's context.

@@ -11,6 +11,7 @@ import (
 	"poolkeeper.io/poolkeeper/pkg/cli/terminal"
 	"poolkeeper.io/poolkeeper/pkg/cli/view"
 	"poolkeeper.io/poolkeeper/pkg/settings"
+	"poolkeeper.io/poolkeeper/pkg/util/order"
 )
 
 type statusOptions struct {
@@ -42,14 +43,11 @@ It writes nothing. It exits 0 whatever the pools' health, and 2 for an error.`,
 
   # The pools that need attention, for a script
   poolkeeper status -A -o json | jq -r '.pools[] | select(.state != "Healthy") | .name'`,
-		RunE: o.run,
+		RunE: o.connected(o.run),
 	}
 	o.attach(cmd)
 	o.screen.attach(cmd, formatWide)
-	var names []string
-	for _, state := range view.States() {
-		names = append(names, string(state))
-	}
+	names := order.Map(view.States(), func(state view.State) string { return string(state) })
 	cmd.Flags().Func("state", "take only the pools in these `states`, with commas between them; may be repeated",
 		func(text string) error {
 			for word := range strings.SplitSeq(text, ",") {
@@ -70,11 +68,7 @@ It writes nothing. It exits 0 whatever the pools' health, and 2 for an error.`,
 	return cmd
 }
 
-func (o *statusOptions) run(cmd *cobra.Command, args []string) error {
-	hub, err := o.connect(cmd, args)
-	if err != nil {
-		return err
-	}
+func (o *statusOptions) run(cmd *cobra.Command, hub target) error {
 	if o.screen.watch {
 		return hub.Watch(cmd.Context(), hub.scope, o.leaseNamespace, o.show, o.screen.interrupted)
 	}
@@ -88,10 +82,6 @@ func (o *statusOptions) run(cmd *cobra.Command, args []string) error {
 func (o *statusOptions) show(status view.Status) error {
 	status = status.Only(o.states)
 	return o.screen.show(status, status.Warnings, func(page *terminal.Page) {
-		if o.screen.format == formatWide {
-			status.PrintWide(page, time.Now())
-		} else {
-			status.Print(page, time.Now())
-		}
+		status.Print(page, time.Now(), o.screen.format == formatWide)
 	})
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -10,8 +11,6 @@ import (
 	"poolkeeper.io/poolkeeper/pkg/cli/view"
 	"poolkeeper.io/poolkeeper/pkg/settings"
 )
-
-const exitTimedOut exitCode = 1
 
 type waitOptions struct {
 	hubFlags
@@ -34,7 +33,7 @@ has passed, and 2 if one of them is halted or failing, or for an error.`,
 
   # Between two waves of a pipeline
   poolkeeper wait -A -l wave=canary --skip-inactive`,
-		RunE: o.run,
+		RunE: o.connected(o.run),
 	}
 	o.attachSource(cmd)
 	o.attachSelector(cmd)
@@ -47,25 +46,13 @@ has passed, and 2 if one of them is halted or failing, or for an error.`,
 	return cmd
 }
 
-func (o *waitOptions) run(cmd *cobra.Command, args []string) error {
-	hub, err := o.connect(cmd, args)
-	if err != nil {
-		return err
-	}
+func (o *waitOptions) run(cmd *cobra.Command, hub target) error {
 	o.Progress = terminal.Progress(cmd.ErrOrStderr(), "Pools that are done")
 	o.Interrupted = (&outage{cmd: cmd}).interrupted
-	outcome, err := hub.Wait(cmd.Context(), hub.scope, o.WaitOptions)
+	waited, err := hub.Wait(cmd.Context(), hub.scope, o.WaitOptions)
 	if err != nil {
 		return err
 	}
-	switch err := write(cmd.OutOrStdout(), o.format, outcome, outcome.Print); {
-	case err != nil:
-		return err
-	case outcome.Result == view.WaitFailing:
-		return exitError
-	case outcome.Result == view.WaitTimedOut:
-		return exitTimedOut
-	default:
-		return nil
-	}
+	return cmp.Or(write(cmd.OutOrStdout(), o.format, waited, waited.Print),
+		outcome(waited.Result == view.WaitFailing, waited.Result == view.WaitTimedOut))
 }

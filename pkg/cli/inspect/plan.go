@@ -20,6 +20,7 @@ import (
 	"poolkeeper.io/poolkeeper/pkg/plan"
 	"poolkeeper.io/poolkeeper/pkg/problem"
 	"poolkeeper.io/poolkeeper/pkg/stages"
+	"poolkeeper.io/poolkeeper/pkg/util/order"
 )
 
 // Progress is told how many clusters are done.
@@ -95,11 +96,7 @@ func (p *Proposal) plan(
 }
 
 func poolsOf(subjects []Subject) []*hivev1.MachinePool {
-	pools := make([]*hivev1.MachinePool, len(subjects))
-	for i, s := range subjects {
-		pools[i] = s.Pool
-	}
-	return pools
+	return order.Map(subjects, func(s Subject) *hivev1.MachinePool { return s.Pool })
 }
 
 // eachCluster works on clusters side by side, and joins the results in no order. It fails only if the context ends.

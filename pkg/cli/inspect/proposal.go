@@ -15,6 +15,7 @@ import (
 	"poolkeeper.io/poolkeeper/pkg/cli/poolfile"
 	"poolkeeper.io/poolkeeper/pkg/hub"
 	"poolkeeper.io/poolkeeper/pkg/reconcile"
+	"poolkeeper.io/poolkeeper/pkg/util/order"
 )
 
 // Subject is a pool to plan.
@@ -40,11 +41,8 @@ type Proposal struct {
 // Stored returns the pools in scope as the hub has them.
 func (h *Hub) Stored(ctx context.Context, scope Scope) (*Proposal, error) {
 	pools, err := h.Pools(ctx, scope)
-	p := &Proposal{hub: h, subjects: make([]Subject, len(pools))}
-	for i, each := range pools {
-		p.subjects[i].Pool = each
-	}
-	return p, err
+	asStored := func(p *hivev1.MachinePool) Subject { return Subject{Applied: poolfile.Applied{Pool: p}} }
+	return &Proposal{hub: h, subjects: order.Map(pools, asStored)}, err
 }
 
 // cluster is nil if neither the files nor the hub have it.

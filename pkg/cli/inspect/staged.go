@@ -1,6 +1,7 @@
 package inspect
 
 import (
+	"cmp"
 	"context"
 	"sync"
 	"time"
@@ -16,6 +17,7 @@ import (
 	"poolkeeper.io/poolkeeper/pkg/reconcile"
 	"poolkeeper.io/poolkeeper/pkg/spoke"
 	"poolkeeper.io/poolkeeper/pkg/stages"
+	"poolkeeper.io/poolkeeper/pkg/util/order"
 )
 
 // staging is a policy applied to pools one by one, without a look at the rest of the fleet.
@@ -57,13 +59,8 @@ func (s staging) preview(previewer reconcile.Previewer) previewFunc {
 			}
 			return plan.Plan{}
 		})
-		surging := make([]*hivev1.MachinePool, len(pools))
-		for i, p := range pools {
-			if surging[i] = p; inTurn[p.Name] != nil {
-				surging[i] = inTurn[p.Name]
-			}
-		}
-		return planner.Preview(ctx, cluster, surging)
+		return planner.Preview(ctx, cluster,
+			order.Map(pools, func(p *hivev1.MachinePool) *hivev1.MachinePool { return cmp.Or(inTurn[p.Name], p) }))
 	}
 }
 

@@ -94,16 +94,14 @@ func encode(content map[string]any) []byte {
 	return encoded
 }
 
+func annotation(object []byte, key string) string {
+	return gjson.GetBytes(object, "metadata.annotations."+gjson.Escape(key)).Str
+}
+
 // merge is kubectl's three-way merge: a field that the file lacks goes only if the last apply set it.
 func merge(file map[string]any, stored []byte) (merged map[string]any, err error) {
-	var current struct {
-		Metadata struct{ Annotations map[string]string }
-	}
-	if err := json.Unmarshal(stored, &current); err != nil {
-		return nil, fmt.Errorf("the stored object: %w", err)
-	}
 	lastApplied := map[string]any{}
-	if text := current.Metadata.Annotations[corev1.LastAppliedConfigAnnotation]; text != "" {
+	if text := annotation(stored, corev1.LastAppliedConfigAnnotation); text != "" {
 		if lastApplied, err = decodeWithoutServerFields([]byte(text)); err != nil {
 			return nil, fmt.Errorf("the stored object's annotation %s: %w", corev1.LastAppliedConfigAnnotation, err)
 		}
@@ -129,9 +127,7 @@ func checkPlatformEdit(before, after []byte) (refusal, warning *problem.Problem)
 	platform := func(pool []byte) model.ProviderSpec {
 		return model.ProviderSpec(gjson.GetBytes(pool, "spec.platform").Raw)
 	}
-	overrides := func(pool []byte) bool {
-		return annotations.IsTrue(gjson.GetBytes(pool, "metadata.annotations."+gjson.Escape(annotations.Override)).Str)
-	}
+	overrides := func(pool []byte) bool { return annotations.IsTrue(annotation(pool, annotations.Override)) }
 	const remedy = "Annotate the pool " + annotations.Override + "=true in a commit of its own, and keep that."
 	switch edits := platform(before).Diff(platform(after)); {
 	case edits != "" && !overrides(after):

@@ -16,6 +16,7 @@ import (
 
 	kubeyaml "k8s.io/apimachinery/pkg/util/yaml"
 
+	"poolkeeper.io/poolkeeper/pkg/util/order"
 	"poolkeeper.io/poolkeeper/pkg/util/textfile"
 )
 
@@ -27,10 +28,7 @@ type Input struct{ Pools, Clusters, Policies []Manifest }
 
 // ErrNoPools is the fault of input that is sound, but holds no pool.
 func ErrNoPools(paths []string) error {
-	var names []string
-	for _, path := range paths {
-		names = append(names, displayName(path))
-	}
+	names := order.Map(paths, displayName)
 	return fmt.Errorf("there is no %s %s in %s", apiVersion, kind, strings.Join(names, ", "))
 }
 

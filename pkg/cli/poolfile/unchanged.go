@@ -29,7 +29,7 @@ func asksForTheSame(before, after []byte) bool { return !differsIn(before, after
 // addsNothing is true only if a merge would leave the stored pool as it is: that has all that the file says,
 // and the file all that the last apply said.
 func addsNothing(file, stored []byte) bool {
-	last := gjson.GetBytes(stored, "metadata.annotations."+gjson.Escape(corev1.LastAppliedConfigAnnotation)).Str
+	last := annotation(stored, corev1.LastAppliedConfigAnnotation)
 	return (last == "" || gjson.Valid(last)) && gjson.GetBytes(file, "spec").IsObject() &&
 		!differsIn(file, stored, isWithin) && !differsIn([]byte(last), file, isWithin)
 }

@@ -19,6 +19,7 @@ import (
 	"poolkeeper.io/poolkeeper/pkg/cli/inspect"
 	"poolkeeper.io/poolkeeper/pkg/hub"
 	"poolkeeper.io/poolkeeper/pkg/stages"
+	"poolkeeper.io/poolkeeper/pkg/util/order"
 	"poolkeeper.io/poolkeeper/pkg/util/phrase"
 )
 
@@ -111,10 +112,7 @@ func Approve(ctx context.Context, h *inspect.Hub, stage string) (string, error) 
 		ledger, approved, known := survey.Approve(hub.LedgerOf(policy), stage)
 		switch {
 		case !known:
-			var all []string
-			for _, each := range survey.Stages() {
-				all = append(all, each.Name)
-			}
+			all := order.Map(survey.Stages(), func(each stages.StageReport) string { return each.Name })
 			return "", fmt.Errorf("there is no stage %q: the stages are %s", stage, strings.Join(all, ", "))
 		case len(approved) == 0:
 			return "Approved 0 changes: none waits in stage " + stage + ". A later one needs its own approval.", nil
@@ -150,9 +148,5 @@ func Skip(ctx context.Context, h *inspect.Hub, scope inspect.Scope) (string, err
 }
 
 func names(pools []*stages.Pool) string {
-	var keys []string
-	for _, p := range pools {
-		keys = append(keys, p.Key)
-	}
-	return phrase.List(keys)
+	return phrase.List(order.Map(pools, func(p *stages.Pool) string { return p.Key }))
 }

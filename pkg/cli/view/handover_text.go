@@ -11,6 +11,7 @@ import (
 	"poolkeeper.io/poolkeeper/pkg/hub/predecessor"
 	"poolkeeper.io/poolkeeper/pkg/model"
 	"poolkeeper.io/poolkeeper/pkg/problem"
+	"poolkeeper.io/poolkeeper/pkg/util/order"
 	"poolkeeper.io/poolkeeper/pkg/util/phrase"
 )
 
@@ -57,13 +58,8 @@ func (h Handover) Print(page *terminal.Page) {
 	h.printSummary(page)
 	var problems, warnings []finding
 	for _, p := range h.Pools {
-		name := p.Namespace + "/" + p.Name
-		for _, problem := range p.Problems {
-			problems = append(problems, finding{name, problem})
-		}
-		for _, warning := range p.Warnings {
-			warnings = append(warnings, finding{name, warning})
-		}
+		problems = append(problems, findingsOf(p.key(), p.Problems)...)
+		warnings = append(warnings, findingsOf(p.key(), p.Warnings)...)
 	}
 	h.printChanges(page)
 	if len(problems) > 0 {
@@ -147,6 +143,10 @@ type finding struct {
 	Problem
 }
 
+func findingsOf(subject string, found []Problem) []finding {
+	return order.Map(found, func(each Problem) finding { return finding{subject, each} })
+}
+
 // groupBy keeps the order in which keys first appear.
 func groupBy[T any, Key comparable](items []T, keyOf func(T) Key) [][]T {
 	var groups [][]T
@@ -165,7 +165,7 @@ func reasonOf(f finding) problem.Reason { return f.Reason }
 
 // subjects names all, unless that would fill a screen.
 func subjects(page *terminal.Page, findings []finding) string {
-	names := slices.Compact(convert(findings, func(f finding) string { return f.subject }))
+	names := slices.Compact(order.Map(findings, func(f finding) string { return f.subject }))
 	if page.Screen.Columns > 0 {
 		return phrase.List(names)
 	}
@@ -224,7 +224,7 @@ func (h Handover) printWarnings(page *terminal.Page, warnings []finding) {
 	}
 	groups := groupBy(warnings, reasonOf)
 	slices.SortStableFunc(groups, func(a, b []finding) int { return cmp.Compare(len(b), len(a)) })
-	counts := convert(groups, func(group []finding) string { return fmt.Sprint(len(group), " ", group[0].Reason) })
+	counts := order.Map(groups, func(group []finding) string { return fmt.Sprint(len(group), " ", group[0].Reason) })
 	if len(counts) > 0 {
 		page.Linef(entry, terminal.Yellow, "%s. They stop nothing, and `poolkeeper plan -A` shows each.",
 			strings.Join(counts, ", "))

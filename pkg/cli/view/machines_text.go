@@ -1,10 +1,12 @@
 package view
 
 import (
+	"cmp"
 	"strconv"
 	"time"
 
 	"poolkeeper.io/poolkeeper/pkg/cli/terminal"
+	"poolkeeper.io/poolkeeper/pkg/util/order"
 	"poolkeeper.io/poolkeeper/pkg/util/phrase"
 )
 
@@ -14,12 +16,7 @@ func (i Inventory) Print(page *terminal.Page, now time.Time) {
 		"CLUSTER", "POOL", "MACHINE", "NODE", "ZONE", "TYPE", "SPOT", "IMAGE", "AGE", "STATE", "CAUSE",
 	}}
 	dashed := func(cells ...string) []string {
-		for n, cell := range cells {
-			if cell == "" {
-				cells[n] = "-"
-			}
-		}
-		return cells
+		return order.Map(cells, func(cell string) string { return cmp.Or(cell, "-") })
 	}
 	for _, m := range i.Machines {
 		style := terminal.Plain

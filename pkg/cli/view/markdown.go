@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"poolkeeper.io/poolkeeper/pkg/util/order"
 	"poolkeeper.io/poolkeeper/pkg/util/phrase"
 )
 
@@ -45,7 +46,7 @@ func (m *markdown) table(title string, room int, header []string, rows [][]strin
 
 // examples names the first few, and counts the rest.
 func examples(names []string, shown int) string {
-	list := strings.Join(convert(names[:min(shown, len(names))], code), ", ")
+	list := strings.Join(order.Map(names[:min(shown, len(names))], code), ", ")
 	if more := len(names) - shown; more > 0 {
 		return fmt.Sprintf("%s and %d more", list, more)
 	}

@@ -12,6 +12,7 @@ import (
 	"poolkeeper.io/poolkeeper/pkg/plan"
 	"poolkeeper.io/poolkeeper/pkg/problem"
 	"poolkeeper.io/poolkeeper/pkg/rollout"
+	"poolkeeper.io/poolkeeper/pkg/util/order"
 )
 
 // formatVersion changes only if a field has to change its meaning.
@@ -180,15 +181,6 @@ type Problem struct {
 	Remedy  string         `json:"remedy,omitempty"`
 }
 
-// convert never returns nil, so that an empty list is not null in JSON.
-func convert[From, To any](items []From, one func(From) To) []To {
-	converted := make([]To, len(items))
-	for i, item := range items {
-		converted[i] = one(item)
-	}
-	return converted
-}
-
 func problemOf(p *problem.Problem) Problem { return Problem(*p) }
 
 // NewPoolPlan describes one pool's plan. The source is empty for a pool that was read from the hub.
@@ -196,18 +188,18 @@ func NewPoolPlan(p *hivev1.MachinePool, source string, planned plan.Plan) PoolPl
 	drift := cmp.Or(planned.Drift, &plan.Drift{})
 	return PoolPlan{
 		Identity: identify(p), Source: source, New: p.UID == "", Deleting: p.DeletionTimestamp != nil,
-		Sets: convert(planned.Sets, func(set plan.Set) PlannedSet {
+		Sets: order.Map(planned.Sets, func(set plan.Set) PlannedSet {
 			return PlannedSet{
 				Name: set.Name, Site: siteOf(set.Site), Role: set.Role, Autoscaling: (*Bounds)(set.Bounds),
 			}
 		}),
-		Changes: convert(planned.Changes, func(c model.Change) Change {
+		Changes: order.Map(planned.Changes, func(c model.Change) Change {
 			return Change{
 				Action: c.Verb, Kind: c.Object().Kind(), Name: c.Object().Metadata().Name, Why: c.Why,
-				Edits: convert(c.Edits(), func(e model.Edit) Edit { return Edit(e) }), MachinesDeleted: c.Machines,
+				Edits: order.Map(c.Edits(), func(e model.Edit) Edit { return Edit(e) }), MachinesDeleted: c.Machines,
 			}
 		}),
-		Problems: convert(planned.Problems, problemOf), Warnings: convert(planned.Warnings, problemOf),
+		Problems: order.Map(planned.Problems, problemOf), Warnings: order.Map(planned.Warnings, problemOf),
 		Differences: append([]string{}, drift.Differences...), OutdatedMachines: drift.Outdated,
 		RolloutStalled: drift.Stalled, UnsyncedMachines: len(drift.Unsynced), Causes: drift.ByCause(),
 		Machines: Machines(planned.Machines), Waits: planned.Rebalancing,

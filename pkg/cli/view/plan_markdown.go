@@ -57,18 +57,16 @@ func (s PlanSummary) verdict() string {
 }
 
 func (p Plan) findings() (problems, warnings []finding) {
-	add := func(to []finding, subject string, found []Problem) []finding {
-		return append(to, convert(found, func(each Problem) finding { return finding{subject, each} })...)
-	}
-	problems, warnings = add(nil, "", p.Problems), add(nil, "", p.Warnings)
+	problems, warnings = findingsOf("", p.Problems), findingsOf("", p.Warnings)
 	for _, pool := range p.Pools {
-		problems, warnings = add(problems, pool.key(), pool.Problems), add(warnings, pool.key(), pool.Warnings)
+		problems = append(problems, findingsOf(pool.key(), pool.Problems)...)
+		warnings = append(warnings, findingsOf(pool.key(), pool.Warnings)...)
 	}
 	return problems, warnings
 }
 
 func subjectsOf(findings []finding) []string {
-	return order.Distinct(convert(findings, func(f finding) string { return f.subject }))
+	return order.Distinct(order.Map(findings, func(f finding) string { return f.subject }))
 }
 
 // findingRows spells out the first messages of each reason.
@@ -157,7 +155,7 @@ func (p Plan) changeRows() (rows [][]string) {
 	}
 	slices.SortStableFunc(effects, func(a, b effect) int { return order.TrueFirst(a.grave, b.grave) })
 	add := func(group []effect, value string) {
-		pools, shown := order.Distinct(convert(group, func(e effect) string { return e.pool })), named
+		pools, shown := order.Distinct(order.Map(group, func(e effect) string { return e.pool })), named
 		if group[0].grave {
 			shown = namedIfGrave
 		}
@@ -185,7 +183,7 @@ func (p Plan) stageRows() (rows [][]string) {
 	for _, pools := range groupBy(changed, func(pool PoolPlan) string { return pool.Stage }) {
 		s := Plan{Pools: pools}.summed().Summary
 		rows = append(rows, append([]string{code(pools[0].Stage)},
-			convert([]int{s.Pools, s.MachinesAdded, s.MachinesRemoved, s.Machines.Replaced}, strconv.Itoa)...))
+			order.Map([]int{s.Pools, s.MachinesAdded, s.MachinesRemoved, s.Machines.Replaced}, strconv.Itoa)...))
 	}
 	return rows
 }
@@ -203,7 +201,7 @@ func (p Plan) skippedRows() (rows [][]string) {
 		if group[0].Pruned {
 			reason += ", and **the pool is deleted**"
 		}
-		rows = append(rows, []string{reason, strconv.Itoa(len(group)), examples(convert(group, Skipped.key), named)})
+		rows = append(rows, []string{reason, strconv.Itoa(len(group)), examples(order.Map(group, Skipped.key), named)})
 	}
 	return rows
 }

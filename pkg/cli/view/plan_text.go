@@ -33,12 +33,7 @@ func (p Plan) Print(page *terminal.Page) {
 		}
 		page.Linef(0, terminal.Plain, "Skipped %s/%s%s: %s", each.Namespace, each.Name, note, each.Reason)
 	}
-	for _, problem := range p.Problems {
-		problem.print(page, terminal.Red, "! Problem")
-	}
-	for _, warning := range p.Warnings {
-		warning.print(page, terminal.Yellow, "? Warning")
-	}
+	printFindings(page, p.Problems, p.Warnings)
 	p.Summary.print(page)
 }
 
@@ -90,12 +85,7 @@ func (p PoolPlan) print(page *terminal.Page) {
 	for i, change := range p.Changes {
 		change.print(page, p.Changes[:i])
 	}
-	for _, problem := range p.Problems {
-		problem.print(page, terminal.Red, "! Problem")
-	}
-	for _, warning := range p.Warnings {
-		warning.print(page, terminal.Yellow, "? Warning")
-	}
+	printFindings(page, p.Problems, p.Warnings)
 	p.printDrift(page)
 	if p.Waits != "" {
 		page.Linef(entry, terminal.Yellow, "* %s", p.Waits)
@@ -171,6 +161,15 @@ func (b *Bounds) text() string {
 		return ""
 	}
 	return fmt.Sprintf("%d-%d", b.Min, b.Max)
+}
+
+func printFindings(page *terminal.Page, problems, warnings []Problem) {
+	for _, problem := range problems {
+		problem.print(page, terminal.Red, "! Problem")
+	}
+	for _, warning := range warnings {
+		warning.print(page, terminal.Yellow, "? Warning")
+	}
 }
 
 func (p Problem) print(page *terminal.Page, style terminal.Style, lead string) {

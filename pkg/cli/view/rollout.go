@@ -9,6 +9,7 @@ import (
 	"poolkeeper.io/poolkeeper/pkg/health"
 	"poolkeeper.io/poolkeeper/pkg/model"
 	"poolkeeper.io/poolkeeper/pkg/stages"
+	"poolkeeper.io/poolkeeper/pkg/util/order"
 )
 
 // Rollout is the output of `poolkeeper rollout status`.
@@ -61,7 +62,7 @@ func NewRollout(
 	r := Rollout{
 		FormatVersion: formatVersion, Policy: policy != nil, Deleting: policy != nil && policy.DeletionTimestamp != nil,
 		Paused: survey.Policy.Paused, Fault: survey.Policy.Fault, ByFlags: survey.Policy.ByFlags,
-		Stages: convert(survey.Stages(), stages.StageReport.Counts), Pools: []StagedPool{},
+		Stages: order.Map(survey.Stages(), stages.StageReport.Counts), Pools: []StagedPool{},
 		Reason: next.Reason, NextStep: next.Message,
 	}
 	listed := map[string]bool{}

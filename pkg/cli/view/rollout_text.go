@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"poolkeeper.io/poolkeeper/pkg/cli/terminal"
+	"poolkeeper.io/poolkeeper/pkg/util/order"
 	"poolkeeper.io/poolkeeper/pkg/util/phrase"
 )
 
@@ -17,10 +18,9 @@ func (r Rollout) Print(page *terminal.Page, now time.Time) {
 		Header: []string{"STAGE", "POOLS", "DONE", "UNDER WAY", "FAILING", "WAITING", "PASSED OVER"},
 	}
 	for _, s := range r.Stages {
-		row := terminal.Row{Style: terminal.Green, Cells: []string{s.Name}}
-		for _, count := range []int32{s.Pools, s.Done, s.UnderWay, s.Failing, s.Waiting, s.PassedOver} {
-			row.Cells = append(row.Cells, strconv.Itoa(int(count)))
-		}
+		counts := order.Map([]int32{s.Pools, s.Done, s.UnderWay, s.Failing, s.Waiting, s.PassedOver},
+			func(count int32) string { return strconv.Itoa(int(count)) })
+		row := terminal.Row{Style: terminal.Green, Cells: append([]string{s.Name}, counts...)}
 		if s.Failing > 0 {
 			row.Style = terminal.Red
 		} else if s.Done < s.Pools {
@@ -81,7 +81,7 @@ func (r Rollout) printTogether(page *terminal.Page, title, state string) {
 	for _, group := range groupBy(pools, func(p StagedPool) [2]string { return [2]string{p.Stage, p.Reason} }) {
 		first := group[0]
 		page.Linef(entry, terminal.Plain, "%s in %s, %s: %s", phrase.Count(len(group), "pool"),
-			cmp.Or(first.Stage, "no stage"), first.Reason, phrase.List(convert(group, StagedPool.key)))
+			cmp.Or(first.Stage, "no stage"), first.Reason, phrase.List(order.Map(group, StagedPool.key)))
 		if !slices.ContainsFunc(group, func(p StagedPool) bool { return p.Message != first.Message }) {
 			page.Linef(detail, terminal.Plain, "%s", first.Message)
 		}

@@ -12,6 +12,7 @@ import (
 	"poolkeeper.io/poolkeeper/pkg/model"
 	"poolkeeper.io/poolkeeper/pkg/plan"
 	"poolkeeper.io/poolkeeper/pkg/problem"
+	"poolkeeper.io/poolkeeper/pkg/util/order"
 )
 
 // Spoke is what the pool's cluster adds, or the problem that kept it from being read.
@@ -57,7 +58,7 @@ func (s PoolStatus) WithoutSpoke(obstacle *problem.Problem) PoolStatus {
 func (s PoolStatus) WithSpoke(scene model.Scene, planned plan.Plan) PoolStatus {
 	stored := s.Sets
 	s.Spoke, s.Replicas, s.ReadyReplicas = &Spoke{MachinesNotReady: []Machine{}}, 0, 0
-	s.Sets = convert(scene.Owned(), func(set *model.MachineSet) SetStatus {
+	s.Sets = order.Map(scene.Owned(), func(set *model.MachineSet) SetStatus {
 		status := SetStatus{Name: set.Name}
 		if i := slices.IndexFunc(stored, func(other SetStatus) bool { return other.Name == set.Name }); i >= 0 {
 			status = stored[i]

@@ -117,7 +117,7 @@ type SetStatus struct {
 // NewPoolStatus describes a pool from its stored status alone.
 func NewPoolStatus(p *hivev1.MachinePool) PoolStatus {
 	s := PoolStatus{Identity: identify(p), Replicas: p.Status.Replicas}
-	s.Conditions = convert(p.Status.Conditions, conditionOf)
+	s.Conditions = order.Map(p.Status.Conditions, conditionOf)
 	if turn := hivev1.FindCondition(p.Status.Conditions, model.RolloutTurn); turn.Status == corev1.ConditionTrue {
 		s.RolloutTurn = new(conditionOf(turn))
 	}
@@ -125,7 +125,7 @@ func NewPoolStatus(p *hivev1.MachinePool) PoolStatus {
 	rank := func(c Condition) uint { return uint(slices.Index(model.ConditionTypes(), c.Type)) }
 	slices.SortStableFunc(s.Conditions, func(a, b Condition) int { return cmp.Compare(rank(a), rank(b)) })
 
-	s.Sets = convert(p.Status.MachineSets, func(set hivev1.MachineSetStatus) SetStatus {
+	s.Sets = order.Map(p.Status.MachineSets, func(set hivev1.MachineSetStatus) SetStatus {
 		s.ReadyReplicas += set.ReadyReplicas
 		status := SetStatus{
 			Name: set.Name, Replicas: set.Replicas, ReadyReplicas: set.ReadyReplicas, ErrorReason: set.ErrorReason,

@@ -38,7 +38,7 @@ func reporting(cluster string, conditions ...string) *hivev1.MachinePool {
 }
 
 func statusText(pools ...view.PoolStatus) string {
-	return printed(terminal.Screen{}, func(page *terminal.Page) { view.NewStatus(pools).Print(page, now) })
+	return printed(terminal.Screen{}, func(page *terminal.Page) { view.NewStatus(pools).Print(page, now, false) })
 }
 
 const ready = "Ready True NodesReady"

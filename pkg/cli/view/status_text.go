@@ -22,12 +22,8 @@ const (
 )
 
 // Print lays the status out for people: in detail if the pools' spokes were looked at, and else as a table.
-func (s Status) Print(page *terminal.Page, now time.Time) { s.print(page, now, false) }
-
-// PrintWide is like Print, with a table that has more columns and cuts nothing.
-func (s Status) PrintWide(page *terminal.Page, now time.Time) { s.print(page, now, true) }
-
-func (s Status) print(page *terminal.Page, now time.Time, wide bool) {
+// A wide table has more columns, and cuts nothing.
+func (s Status) Print(page *terminal.Page, now time.Time, wide bool) {
 	if len(s.Pools) == 0 {
 		page.Linef(0, terminal.Plain, "No MachinePools found.")
 		return
@@ -75,11 +71,9 @@ func (s Status) printTable(page *terminal.Page, now time.Time, wide bool) {
 	page.Linef(0, terminal.Bold, "%s in %s, %d of %s ready",
 		phrase.Count(s.Summary.Pools, "pool"), phrase.Count(s.Summary.Clusters, "cluster"),
 		s.Summary.ReadyReplicas, phrase.Count(s.Summary.Replicas, "Machine"))
-	for len(counts) > 0 {
-		const perLine = 5
-		n := min(perLine, len(counts))
-		page.Linef(0, terminal.Plain, "%s", strings.Join(counts[:n], ", "))
-		counts = counts[n:]
+	const perLine = 5
+	for line := range slices.Chunk(counts, perLine) {
+		page.Linef(0, terminal.Plain, "%s", strings.Join(line, ", "))
 	}
 	s.printTurns(page)
 	page.Linef(0, terminal.Plain,

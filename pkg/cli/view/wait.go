@@ -13,6 +13,7 @@ import (
 	"poolkeeper.io/poolkeeper/pkg/health"
 	"poolkeeper.io/poolkeeper/pkg/model"
 	"poolkeeper.io/poolkeeper/pkg/problem"
+	"poolkeeper.io/poolkeeper/pkg/util/order"
 	"poolkeeper.io/poolkeeper/pkg/util/phrase"
 )
 
@@ -141,7 +142,7 @@ func (w Wait) Print(page *terminal.Page) {
 		if first.State == awaitedFailing {
 			style = terminal.Red
 		}
-		page.Linef(0, style, "%s (%s): %s", first.State, first.Reason, phrase.List(convert(group, AwaitedPool.key)))
+		page.Linef(0, style, "%s (%s): %s", first.State, first.Reason, phrase.List(order.Map(group, AwaitedPool.key)))
 		if !slices.ContainsFunc(group, func(p AwaitedPool) bool { return p.Message != first.Message }) {
 			page.Linef(entry, terminal.Plain, "%s", first.Message)
 		}
