@@ -108,8 +108,7 @@ func unfinished(scene model.Scene) []*problem.Problem {
 	const endRollout = "Let the rollout finish, or remove the pool's annotation " +
 		annotations.MaxSurge + " and wait for Progressing=False."
 	var problems []*problem.Problem
-	for _, m := range model.Select(scene.Spoke.Machines,
-		func(m *model.Machine) bool { return m.ReleasedBy(scene.Pool.Spec.Name) && !m.Deleting }) {
+	for _, m := range scene.Released() {
 		problems = append(problems, problem.New(WorkUnfinished,
 			"A rollout has released Machine %s from MachineSet %s. Hive would leave it running, in no set.",
 			m.Name, m.Released.Set).

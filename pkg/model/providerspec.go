@@ -9,6 +9,7 @@ import (
 	jsonpatch "github.com/evanphx/json-patch/v5"
 	kjson "sigs.k8s.io/json"
 
+	"poolkeeper.io/poolkeeper/pkg/util/order"
 	"poolkeeper.io/poolkeeper/pkg/util/phrase"
 )
 
@@ -64,11 +65,8 @@ func (s ProviderSpec) PatchTo(other ProviderSpec) Fields {
 
 // Diff names the first few values in which another spec differs. It is empty if none does.
 func (s ProviderSpec) Diff(other ProviderSpec) string {
-	var edits []string
-	for _, edit := range s.edits(other) {
-		edits = append(edits, strings.TrimPrefix(edit.String(), "providerSpec."))
-	}
-	return phrase.List(edits)
+	return phrase.List(order.Map(s.edits(other),
+		func(edit Edit) string { return strings.TrimPrefix(edit.String(), "providerSpec.") }))
 }
 
 func (s ProviderSpec) edits(other ProviderSpec) []Edit {

@@ -4,6 +4,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"poolkeeper.io/poolkeeper/pkg/util/order"
 )
 
 // Snapshot is one spoke at one moment. Its maps are keyed by name.
@@ -74,6 +76,11 @@ func (s Snapshot) SetsOf(pool string) []*MachineSet {
 // MachinesOf returns a set's Machines, in name order, without those being deleted.
 func (s Snapshot) MachinesOf(set string) []*Machine {
 	return Select(s.Machines, func(m *Machine) bool { return m.Set == set && !m.Deleting })
+}
+
+// MachineSpecs returns the providerSpecs of the Machines that fit, in the order of their names.
+func (s Snapshot) MachineSpecs(fits func(*Machine) bool) []ProviderSpec {
+	return order.Map(Select(s.Machines, fits), func(m *Machine) ProviderSpec { return m.ProviderSpec })
 }
 
 // IsReady tells whether a Machine has a Node that is Ready and not gated.

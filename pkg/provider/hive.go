@@ -1,12 +1,12 @@
 package provider
 
 import (
-	"slices"
 	"strings"
 
 	"poolkeeper.io/poolkeeper/pkg/annotations"
 	"poolkeeper.io/poolkeeper/pkg/model"
 	"poolkeeper.io/poolkeeper/pkg/problem"
+	"poolkeeper.io/poolkeeper/pkg/util/order"
 )
 
 // Reasons for what Hive's controller would make of a pool.
@@ -86,10 +86,6 @@ func HiveByZone(scene model.Scene) HiveLayout {
 
 // SortedDomains returns those of the pool's sets, each once.
 func SortedDomains(scene model.Scene, domain func(model.ProviderSpec) string) []string {
-	var domains []string
-	for _, set := range scene.Owned() {
-		domains = append(domains, domain(set.ProviderSpec))
-	}
-	slices.Sort(domains)
-	return slices.Compact(domains)
+	return order.Sorted(order.Map(scene.Owned(),
+		func(set *model.MachineSet) string { return domain(set.ProviderSpec) }))
 }

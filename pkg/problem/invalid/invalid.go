@@ -9,14 +9,12 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"poolkeeper.io/poolkeeper/pkg/problem"
+	"poolkeeper.io/poolkeeper/pkg/util/order"
 )
 
 // Problems returns one Problem for each error.
 func Problems(errs field.ErrorList) []*problem.Problem {
-	var texts []string
-	for _, err := range errs {
-		texts = append(texts, err.Error())
-	}
+	texts := order.Map(errs, (*field.Error).Error)
 	slices.Sort(texts) // Errors about maps come in no set order.
 	var problems []*problem.Problem
 	for _, text := range texts {

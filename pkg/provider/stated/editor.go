@@ -12,6 +12,7 @@ import (
 
 	"poolkeeper.io/poolkeeper/pkg/annotations"
 	"poolkeeper.io/poolkeeper/pkg/model"
+	"poolkeeper.io/poolkeeper/pkg/util/order"
 )
 
 // Editor changes single values of a providerSpec, by dotted path, and leaves every other byte as it is.
@@ -125,9 +126,7 @@ func canonical(value gjson.Result) string {
 		}
 		slices.Sort(parts)
 	case value.IsArray():
-		for _, item := range value.Array() {
-			parts = append(parts, canonical(item))
-		}
+		parts = order.Map(value.Array(), canonical)
 	case value.Type == gjson.String && value.Str != "":
 		return strconv.Quote(value.Str)
 	case value.Type == gjson.True, value.Type == gjson.Number && value.Num != 0:

@@ -90,12 +90,12 @@ func (g Generator) inherit(e *Editor, from Siblings, values []Inherited) error {
 		if !from.Own && (value.OwnOnly || isStated) {
 			continue
 		}
-		found := value.in(specs)
+		found := order.Map(specs, value.in)
 		switch value.Rule {
 		case Commonest:
 			value.putCommonest(e, found)
 		case Unanimous:
-			if distinct := order.Distinct(canonicals(found)); len(distinct) > 1 && !isStated {
+			if distinct := order.Distinct(order.Map(found, canonical)); len(distinct) > 1 && !isStated {
 				return g.differentKeys(e.Zone, from, value.Field)
 			}
 			value.putCommonest(e, found)
@@ -146,39 +146,23 @@ func namesStatedBy(platform Platform, spec model.ProviderSpec, zone string) []st
 }
 
 func (g Generator) differentKeys(zone string, from Siblings, field string) *problem.Problem {
-	var names []string
-	for _, set := range from.Sets {
-		names = append(names, set.Name)
-	}
+	names := order.Map(from.Sets, func(set *model.MachineSet) string { return set.Name })
 	return problem.New(problem.GenerationFailed,
 		"The MachineSet for %s is not made, because %s (%s) do not all have the same disk key.",
 		zone, from.Name, phrase.List(names)).
 		Fix("Set spec.platform." + g.Name + "." + field + " to the key that the pool is to have.")
 }
 
-func (i Inherited) in(specs []model.ProviderSpec) []gjson.Result {
-	found := make([]gjson.Result, len(specs))
-	for n, spec := range specs {
-		if i.Read != nil {
-			found[n] = i.Read(spec)
-		} else {
-			found[n] = gjson.Get(string(spec), i.Path)
-		}
+func (i Inherited) in(spec model.ProviderSpec) gjson.Result {
+	if i.Read != nil {
+		return i.Read(spec)
 	}
-	return found
-}
-
-func canonicals(values []gjson.Result) []string {
-	texts := make([]string, len(values))
-	for i, value := range values {
-		texts[i] = canonical(value)
-	}
-	return texts
+	return gjson.Get(string(spec), i.Path)
 }
 
 // putCommonest prefers any value to none: a protection that only some siblings have is still wanted.
 func (i Inherited) putCommonest(e *Editor, found []gjson.Result) {
-	texts, counts, safest := canonicals(found), map[string]int{}, canonical(gjson.Parse(i.Safest))
+	texts, counts, safest := order.Map(found, canonical), map[string]int{}, canonical(gjson.Parse(i.Safest))
 	for _, text := range texts {
 		if text != "" {
 			counts[text]++
@@ -212,7 +196,7 @@ func (i Inherited) putShared(e *Editor, found []gjson.Result) {
 	}
 	shared := found[0].Array()
 	for _, other := range found[1:] {
-		theirs := canonicals(other.Array())
+		theirs := order.Map(other.Array(), canonical)
 		shared = slices.DeleteFunc(shared,
 			func(item gjson.Result) bool { return !slices.Contains(theirs, canonical(item)) })
 	}
@@ -223,7 +207,7 @@ func (i Inherited) putShared(e *Editor, found []gjson.Result) {
 		shared = slices.Concat(e.Get(i.Path).Array(), shared)
 	}
 	var items []string
-	texts := canonicals(shared)
+	texts := order.Map(shared, canonical)
 	for n, item := range shared {
 		if slices.Index(texts, texts[n]) == n {
 			items = append(items, item.Raw)

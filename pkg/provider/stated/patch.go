@@ -16,6 +16,7 @@ import (
 	"poolkeeper.io/poolkeeper/pkg/model"
 	"poolkeeper.io/poolkeeper/pkg/problem"
 	"poolkeeper.io/poolkeeper/pkg/provider/providerspec"
+	"poolkeeper.io/poolkeeper/pkg/util/order"
 	"poolkeeper.io/poolkeeper/pkg/util/phrase"
 	"poolkeeper.io/poolkeeper/pkg/util/yamlalias"
 )
@@ -220,9 +221,5 @@ func (p *Patch) setOtherDisks(e *Editor, v patchValue) (had string, changed bool
 }
 
 func listOf(items []gjson.Result) string {
-	raw := make([]string, len(items))
-	for i, item := range items {
-		raw[i] = item.Raw
-	}
-	return "[" + strings.Join(raw, ",") + "]"
+	return "[" + strings.Join(order.Map(items, func(item gjson.Result) string { return item.Raw }), ",") + "]"
 }

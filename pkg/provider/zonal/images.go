@@ -33,7 +33,7 @@ func (i Images[F, T]) architecture(image string) string {
 			First(func(spec *T) string { return i.OfSize(i.Size(spec)) })
 	}
 	hasNode := func(m *model.Machine) bool { return m.Node != "" }
-	booted := i.machineSpecs(func(m *model.Machine) bool { return hasNode(m) || m.IsControlPlane() })
+	booted := i.Spoke.MachineSpecs(func(m *model.Machine) bool { return hasNode(m) || m.IsControlPlane() })
 	if known := cmp.Or(usedBy(booted), i.OfName(image)); known != "" {
 		return known
 	}

@@ -76,8 +76,7 @@ func (s Scene) zonesOf(fits func(*model.MachineSet) bool) []string {
 			zones = append(zones, zone)
 		}
 	}
-	slices.Sort(zones)
-	return slices.Compact(zones)
+	return order.Sorted(zones)
 }
 
 // setIn returns the set that the planner pairs with a zone, or nil.
@@ -160,8 +159,7 @@ func (s Scene) ownZones() (zones []string, lost map[string]string) {
 	zones = s.zonesOf(func(set *model.MachineSet) bool { return s.owns(set) || len(paired) == 0 })
 	zones = slices.AppendSeq(zones, maps.Keys(lost))
 	if len(zones) > 0 || len(s.Owned()) > 0 {
-		slices.Sort(zones)
-		return slices.Compact(zones), lost
+		return order.Sorted(zones), lost
 	}
 	if zones = s.zonesOf(func(*model.MachineSet) bool { return true }); len(zones) > 0 {
 		return zones, lost
@@ -187,15 +185,9 @@ func (s Scene) startingZones() []string {
 	if s.Zones.Match != nil {
 		s.Zones.Match(workers, sites, nil)
 	}
-	var zones []string
-	for _, set := range workers {
-		zones = append(zones, sites[set.Name].Zone)
-	}
+	zones := order.Map(workers, func(set *model.MachineSet) string { return sites[set.Name].Zone })
 	if len(workers) == 0 {
-		for _, master := range model.Select(s.Spoke.Machines, (*model.Machine).IsControlPlane) {
-			zones = append(zones, providerspec.ZoneOf(master.ProviderSpec))
-		}
+		zones = order.Map(s.Spoke.MachineSpecs((*model.Machine).IsControlPlane), providerspec.ZoneOf)
 	}
-	slices.Sort(zones)
-	return slices.DeleteFunc(slices.Compact(zones), func(zone string) bool { return zone == "" })
+	return slices.DeleteFunc(order.Sorted(zones), func(zone string) bool { return zone == "" })
 }

@@ -29,7 +29,7 @@ func (s Scene) migrate(layout model.Layout) model.Layout {
 			served = append(served, zone)
 		}
 	}
-	served = slices.Compact(slices.Sorted(slices.Values(served)))
+	served = order.Sorted(served)
 	zones := order.Distinct(slices.Concat(s.Pool.Spec.Platform.Zones(), served))
 	sharesChange := len(zones) != len(layout.Placements) || len(served) != len(s.zonesOf(s.owns))
 

@@ -66,9 +66,8 @@ func (s Scene) recorded() map[string]string {
 			continue
 		}
 		var machines string
-		if left := model.Select(s.Spoke.Machines,
-			func(m *model.Machine) bool { return m.Set == entry.Name }); len(left) > 0 {
-			machines = providerspec.ZoneOf(left[0].ProviderSpec)
+		if left := s.Spoke.MachineSpecs(func(m *model.Machine) bool { return m.Set == entry.Name }); len(left) > 0 {
+			machines = providerspec.ZoneOf(left[0])
 		}
 		zones[entry.Name] = cmp.Or(s.zoneInName(entry.Name), machines, onHub[entry.Name])
 	}

@@ -53,12 +53,12 @@ func sourcesOf[T any](s Scene, kind string) Sources[T] {
 		func(set *model.MachineSet) bool { return s.InStatus(set) || s.locations[set.Name].UsualName })
 	workers, _ := s.workers()
 	recorded := s.recorded()
-	left := s.machineSpecs(func(m *model.Machine) bool {
+	left := s.Spoke.MachineSpecs(func(m *model.Machine) bool {
 		set := s.Spoke.Sets[m.Set]
 		_, was := recorded[m.Set]
 		return was && (set == nil || set.Deleting)
 	})
-	running := s.machineSpecs(func(m *model.Machine) bool {
+	running := s.Spoke.MachineSpecs(func(m *model.Machine) bool {
 		set := s.Spoke.Sets[m.Set]
 		return m.Node != "" && slices.Contains(own, set)
 	})
@@ -77,7 +77,7 @@ func sourcesOf[T any](s Scene, kind string) Sources[T] {
 		Own:      decodeAll[T](slices.Concat(templates(own), left), kind),
 		Workers:  decodeAll[T](templates(workers), kind),
 		Running:  decodeAll[T](running, kind),
-		Masters:  decodeAll[T](s.machineSpecs((*model.Machine).IsControlPlane), kind),
+		Masters:  decodeAll[T](s.Spoke.MachineSpecs((*model.Machine).IsControlPlane), kind),
 	}
 }
 
@@ -123,19 +123,7 @@ func inheritable(sets []*model.MachineSet, isKnown func(*model.MachineSet) bool)
 }
 
 func templates(sets []*model.MachineSet) []model.ProviderSpec {
-	var specs []model.ProviderSpec
-	for _, set := range sets {
-		specs = append(specs, set.ProviderSpec)
-	}
-	return specs
-}
-
-func (s Scene) machineSpecs(fits func(*model.Machine) bool) []model.ProviderSpec {
-	var specs []model.ProviderSpec
-	for _, machine := range model.Select(s.Spoke.Machines, fits) {
-		specs = append(specs, machine.ProviderSpec)
-	}
-	return specs
+	return order.Map(sets, func(set *model.MachineSet) model.ProviderSpec { return set.ProviderSpec })
 }
 
 // decodeAll skips what is broken or of another kind.

@@ -40,13 +40,8 @@ func RegionOf(scene model.Scene, cluster *hivev1.RegionalCluster) string {
 	if cluster != nil && cluster.Region != "" {
 		return cluster.Region
 	}
-	var specs []model.ProviderSpec
-	for _, master := range model.Select(scene.Spoke.Machines, (*model.Machine).IsControlPlane) {
-		specs = append(specs, master.ProviderSpec)
-	}
-	for _, set := range model.Select(scene.Spoke.Sets, (*model.MachineSet).IsLinuxWorker) {
-		specs = append(specs, set.ProviderSpec)
-	}
+	specs := slices.Concat(scene.Spoke.MachineSpecs((*model.Machine).IsControlPlane),
+		templates(model.Select(scene.Spoke.Sets, (*model.MachineSet).IsLinuxWorker)))
 	type regionFields struct {
 		Region   string `json:"region"`
 		Location string `json:"location"`

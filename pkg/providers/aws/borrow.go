@@ -32,9 +32,8 @@ func (s *builder) subnetsOf(sets []*model.MachineSet, zone string) []subnet.Subn
 			ids = append(ids, s.locate(set).Subnet)
 		}
 	}
-	slices.Sort(ids)
 	var subnets []subnet.Subnet
-	for _, id := range slices.Compact(ids) {
+	for _, id := range order.Sorted(ids) {
 		if id == "" {
 			continue
 		}

@@ -2,11 +2,11 @@ package aws
 
 import (
 	"cmp"
-	"slices"
 
 	"poolkeeper.io/poolkeeper/pkg/lookup"
 	"poolkeeper.io/poolkeeper/pkg/problem"
 	"poolkeeper.io/poolkeeper/pkg/providers/aws/subnet"
+	"poolkeeper.io/poolkeeper/pkg/util/order"
 	"poolkeeper.io/poolkeeper/pkg/util/phrase"
 )
 
@@ -57,7 +57,7 @@ func (c *checker) denialWarnings() []*problem.Problem {
 	}
 	return []*problem.Problem{
 		problem.New(problem.NotChecked, "A new or changed MachineSet was not checked in full: %s.",
-			phrase.List(slices.Compact(slices.Sorted(slices.Values(c.denials))))).
+			phrase.List(order.Sorted(c.denials))).
 			Fix("Give the cluster's AWS credentials the actions in config/iam/cluster.json."),
 	}
 }

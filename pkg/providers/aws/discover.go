@@ -7,6 +7,7 @@ import (
 	"poolkeeper.io/poolkeeper/pkg/model"
 	"poolkeeper.io/poolkeeper/pkg/problem"
 	"poolkeeper.io/poolkeeper/pkg/providers/aws/subnet"
+	"poolkeeper.io/poolkeeper/pkg/util/order"
 	"poolkeeper.io/poolkeeper/pkg/util/phrase"
 )
 
@@ -19,7 +20,7 @@ func (s *builder) discoverSites(layout *model.Layout) []model.Site {
 		return ok
 	})
 	var sites []model.Site
-	for _, zone := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(own, region.Zones)))) {
+	for _, zone := range order.Sorted(own, region.Zones) {
 		switch site := s.siteIn(zone, !hasSets); {
 		case site.Problem == nil, slices.Contains(own, zone):
 			sites = append(sites, site)

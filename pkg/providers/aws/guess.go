@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"poolkeeper.io/poolkeeper/pkg/model"
+	"poolkeeper.io/poolkeeper/pkg/util/order"
 )
 
 // guessPlacements gives the zones over which to scale when the real placements are not known.
@@ -16,11 +17,9 @@ func (s *builder) guessPlacements(zones []string) []model.Placement {
 			zones = inUse
 		}
 	}
-	placements := make([]model.Placement, len(zones))
-	for i, zone := range zones {
-		placements[i] = model.Placement{Site: model.Site{Zone: zone}, Name: s.usualName(zone)}
-	}
-	return placements
+	return order.Map(zones, func(zone string) model.Placement {
+		return model.Placement{Site: model.Site{Zone: zone}, Name: s.usualName(zone)}
+	})
 }
 
 // mayHaveAShare tells a set whose zone is left alone from one in a zone that the pool's subnets exclude.

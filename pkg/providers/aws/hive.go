@@ -14,6 +14,7 @@ import (
 	"poolkeeper.io/poolkeeper/pkg/problem"
 	"poolkeeper.io/poolkeeper/pkg/provider"
 	"poolkeeper.io/poolkeeper/pkg/providers/aws/subnet"
+	"poolkeeper.io/poolkeeper/pkg/util/order"
 	"poolkeeper.io/poolkeeper/pkg/util/phrase"
 )
 
@@ -69,8 +70,7 @@ func hiveLayout(scene model.Scene, ec2 *ec2Reader) provider.HiveLayout {
 	if len(zones) == 0 {
 		// Hive also takes the Local Zones that the account has opted in to, of which only the sets tell.
 		region, _ := ec2.Require(subnet.OrdinaryZones())
-		zones = slices.Compact(
-			slices.Sorted(slices.Values(slices.Concat(region.Zones, provider.SortedDomains(scene, layout.Domain)))))
+		zones = order.Sorted(region.Zones, provider.SortedDomains(scene, layout.Domain))
 		zones = slices.DeleteFunc(zones, func(zone string) bool { return zone == "" })
 	}
 	for _, zone := range zones {

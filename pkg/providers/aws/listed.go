@@ -8,6 +8,7 @@ import (
 	"poolkeeper.io/poolkeeper/pkg/model"
 	"poolkeeper.io/poolkeeper/pkg/problem"
 	"poolkeeper.io/poolkeeper/pkg/providers/aws/subnet"
+	"poolkeeper.io/poolkeeper/pkg/util/order"
 	"poolkeeper.io/poolkeeper/pkg/util/phrase"
 )
 
@@ -24,12 +25,8 @@ func (s *builder) listedSites(zones, ids []string, layout *model.Layout) []model
 	if len(zones) == 0 {
 		zones = slices.Sorted(maps.Keys(byZone))
 	}
-
-	sites := make([]model.Site, len(zones))
-	for i, zone := range zones {
-		sites[i] = s.chooseListed(zone, byZone[zone], len(unknown) > 0)
-	}
-	return sites
+	return order.Map(zones,
+		func(zone string) model.Site { return s.chooseListed(zone, byZone[zone], len(unknown) > 0) })
 }
 
 // sortByZone asks only for the subnets whose zone no label tells.

@@ -11,6 +11,7 @@ import (
 	"poolkeeper.io/poolkeeper/pkg/model"
 	"poolkeeper.io/poolkeeper/pkg/problem"
 	"poolkeeper.io/poolkeeper/pkg/providers/aws/subnet"
+	"poolkeeper.io/poolkeeper/pkg/util/order"
 	"poolkeeper.io/poolkeeper/pkg/util/phrase"
 	"poolkeeper.io/poolkeeper/pkg/util/tolerant"
 )
@@ -30,10 +31,7 @@ func (r reference) digest(id string) string {
 }
 
 func (r reference) describeFilters() string {
-	var parts []string
-	for _, filter := range r.Filters {
-		parts = append(parts, filter.Name+"="+strings.Join(filter.Values, ","))
-	}
+	parts := order.Map(r.Filters, func(f machinev1.Filter) string { return f.Name + "=" + strings.Join(f.Values, ",") })
 	return "filter " + phrase.Clip(strings.Join(parts, " "), 200)
 }
 
@@ -101,10 +99,7 @@ func noSubnet(format string, args ...any) *problem.Problem {
 }
 
 func severalSubnets(what string, subnets []subnet.Subnet) *problem.Problem {
-	var ids []string
-	for _, s := range subnets {
-		ids = append(ids, s.ID)
-	}
+	ids := order.Map(subnets, func(s subnet.Subnet) string { return s.ID })
 	return problem.New(problem.MoreThanOneSubnetForZone, "%s: %s.", what, phrase.List(ids)).
 		Fix("Leave one private subnet for the zone: correct the tags, or list that subnet alone.")
 }

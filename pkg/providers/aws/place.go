@@ -2,7 +2,6 @@ package aws
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 
 	machinev1 "github.com/openshift/api/machine/v1beta1"
@@ -58,9 +57,7 @@ func (s *builder) layout() model.Layout {
 	case len(ids) > 0:
 		sites = s.listedSites(zones, ids, &layout)
 	case len(zones) > 0:
-		for _, zone := range zones {
-			sites = append(sites, s.siteIn(zone, true))
-		}
+		sites = order.Map(zones, func(zone string) model.Site { return s.siteIn(zone, true) })
 	default:
 		sites = s.discoverSites(&layout)
 	}
@@ -69,9 +66,7 @@ func (s *builder) layout() model.Layout {
 		sites = s.withoutUnusedZones(sites, &layout)
 		sites = g.withoutZonesLackingTheType(sites, &layout)
 	}
-	for _, site := range sites {
-		layout.Placements = append(layout.Placements, s.placement(site))
-	}
+	layout.Placements = order.Map(sites, s.placement)
 	g.addTo(&layout)
 
 	if s.ec2.Incomplete() {
@@ -103,12 +98,8 @@ func (s *builder) placement(site model.Site) model.Placement {
 }
 
 func (s *builder) ownedZones() []string {
-	zones := map[string]bool{}
-	for _, set := range s.owned {
-		zones[s.locate(set).Zone] = true
-	}
-	delete(zones, "")
-	return slices.Sorted(maps.Keys(zones))
+	zones := order.Map(s.owned, func(set *model.MachineSet) string { return s.locate(set).Zone })
+	return slices.DeleteFunc(order.Sorted(zones), func(zone string) bool { return zone == "" })
 }
 
 func (s *builder) ownedIn(zone string) *model.MachineSet {

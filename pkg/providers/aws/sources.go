@@ -51,11 +51,7 @@ func (s *builder) hasInstallersName(set *model.MachineSet) bool {
 }
 
 func (s *builder) configsOf(from source) []*providerConfig {
-	configs := make([]*providerConfig, len(from.sets))
-	for i, set := range from.sets {
-		configs[i] = s.config(set.ProviderSpec)
-	}
-	return configs
+	return order.Map(from.sets, func(set *model.MachineSet) *providerConfig { return s.config(set.ProviderSpec) })
 }
 
 // masters returns the readable providerSpecs of the control plane.
@@ -69,13 +65,8 @@ func (s *builder) booted() []*providerConfig {
 }
 
 func (s *builder) machineConfigs(fits func(*model.Machine) bool) []*providerConfig {
-	var configs []*providerConfig
-	for _, machine := range model.Select(s.Spoke.Machines, fits) {
-		if config := s.config(machine.ProviderSpec); config != nil {
-			configs = append(configs, config)
-		}
-	}
-	return configs
+	configs := order.Map(s.Spoke.MachineSpecs(fits), s.config)
+	return slices.DeleteFunc(configs, func(config *providerConfig) bool { return config == nil })
 }
 
 func imageOf(config *providerConfig) string { return ptr.Deref(config.AMI.ID, "") }

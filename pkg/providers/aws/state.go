@@ -15,6 +15,7 @@ import (
 	"poolkeeper.io/poolkeeper/pkg/model"
 	"poolkeeper.io/poolkeeper/pkg/provider/stated"
 	"poolkeeper.io/poolkeeper/pkg/providers/aws/subnet"
+	"poolkeeper.io/poolkeeper/pkg/util/order"
 )
 
 // The names of the pool's fields that a new pool inherits even from a worker pool that states them.
@@ -120,10 +121,8 @@ func (g *generator) stateTags(e *stated.Editor) {
 type securityGroup = machinev1.AWSResourceReference
 
 func (g *generator) stateSecurityGroups(e *stated.Editor) {
-	var groups []securityGroup
-	for _, id := range slices.Compact(slices.Sorted(slices.Values(g.spec.AdditionalSecurityGroupIDs))) {
-		groups = append(groups, securityGroup{ID: &id})
-	}
+	groups := order.Map(order.Sorted(g.spec.AdditionalSecurityGroupIDs),
+		func(id string) securityGroup { return securityGroup{ID: &id} })
 	stated.List[securityGroup]{
 		Name: "additionalSecurityGroupIDs", Path: "securityGroups", KeepsOne: true,
 		Key:  func(group securityGroup) string { return ptr.Deref(group.ID, "") },

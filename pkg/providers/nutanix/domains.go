@@ -52,11 +52,7 @@ func keyOf(id machinev1.NutanixResourceIdentifier) string {
 }
 
 func keysOf(ids []machinev1.NutanixResourceIdentifier) sets.Set[string] {
-	keys := sets.New[string]()
-	for _, id := range ids {
-		keys.Insert(keyOf(id))
-	}
-	return keys
+	return sets.New(order.Map(ids, keyOf)...)
 }
 
 // match finds the domains of the sets that name none. It implements zonal.Zones.Match.

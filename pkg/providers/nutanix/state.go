@@ -11,6 +11,7 @@ import (
 
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
 	"poolkeeper.io/poolkeeper/pkg/provider/stated"
+	"poolkeeper.io/poolkeeper/pkg/util/order"
 )
 
 const (
@@ -60,14 +61,10 @@ func (g generator) State(e *stated.Editor) {
 	}
 	stated.List[machinev1.NutanixGPU]{Name: "gpus", Path: "gpus", Key: gpuKey}.State(e, gpus)
 
-	var disks []machinev1.NutanixVMDisk
-	for _, from := range f.DataDisks {
-		disks = append(disks, dataDisk(from))
-	}
 	stated.List[machinev1.NutanixVMDisk]{
 		Name: "dataDisks", Path: "dataDisks", Key: diskKey,
 		Same: func(have, want machinev1.NutanixVMDisk) bool { return describeDisk(have) == describeDisk(want) },
-	}.State(e, disks)
+	}.State(e, order.Map(f.DataDisks, dataDisk))
 }
 
 // Adjust mends a boot disk of no size, which is what Hive writes for a pool that omits it.

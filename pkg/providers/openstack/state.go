@@ -43,10 +43,8 @@ func (g generator) State(e *stated.Editor) {
 		stated.Value(e, volume+".type", volume+".volumeType", want.Type)
 	})
 
-	var groups []securityGroup
-	for _, id := range order.Distinct(g.Fields.AdditionalSecurityGroupIDs) {
-		groups = append(groups, securityGroup{UUID: id})
-	}
+	groups := order.Map(order.Distinct(g.Fields.AdditionalSecurityGroupIDs),
+		func(id string) securityGroup { return securityGroup{UUID: id} })
 	stated.List[securityGroup]{
 		Name: "additionalSecurityGroupIDs", Path: "securityGroups", KeepsOne: true,
 		Key: func(group securityGroup) string { return group.UUID },

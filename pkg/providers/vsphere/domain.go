@@ -9,6 +9,7 @@ import (
 
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
 	"poolkeeper.io/poolkeeper/pkg/model"
+	"poolkeeper.io/poolkeeper/pkg/util/order"
 )
 
 // onlyDomain is Hive's name for the domain of a cluster that was installed without any.
@@ -73,12 +74,7 @@ func domainsOf(scene model.Scene) []domain {
 		}
 		listed = append(listed, hivev1.VSphereFailureDomain{Name: onlyDomain, Server: w.Server, Topology: t})
 	}
-
-	domains := make([]domain, len(listed))
-	for i, from := range listed {
-		domains[i] = newDomain(scene.InfraID(), from)
-	}
-	return domains
+	return order.Map(listed, func(from hivev1.VSphereFailureDomain) domain { return newDomain(scene.InfraID(), from) })
 }
 
 // decode returns nil for a providerSpec that is broken or says nothing of its place.
@@ -91,8 +87,8 @@ func decode(spec model.ProviderSpec) *machinev1.VSphereMachineProviderSpec {
 }
 
 func firstMaster(spoke model.Snapshot) *machinev1.VSphereMachineProviderSpec {
-	for _, machine := range model.Select(spoke.Machines, (*model.Machine).IsControlPlane) {
-		if config := decode(machine.ProviderSpec); config != nil {
+	for _, spec := range spoke.MachineSpecs((*model.Machine).IsControlPlane) {
+		if config := decode(spec); config != nil {
 			return config
 		}
 	}

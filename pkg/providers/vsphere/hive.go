@@ -11,6 +11,7 @@ import (
 
 	"poolkeeper.io/poolkeeper/pkg/model"
 	"poolkeeper.io/poolkeeper/pkg/provider"
+	"poolkeeper.io/poolkeeper/pkg/util/order"
 )
 
 // underHive takes the spoke's failure domains, by which Hive matches, to be the ClusterDeployment's.
@@ -31,9 +32,7 @@ func underHive(_ context.Context, scene model.Scene) provider.HiveLayout {
 
 	zones := spec.Zones
 	if len(zones) == 0 {
-		for _, d := range domains {
-			zones = append(zones, d.name)
-		}
+		zones = order.Map(domains, func(d domain) string { return d.name })
 	}
 	for i, zone := range zones {
 		at := slices.IndexFunc(domains, func(d domain) bool { return d.name == zone })

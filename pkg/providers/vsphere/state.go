@@ -7,6 +7,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
 	"poolkeeper.io/poolkeeper/pkg/model"
 	"poolkeeper.io/poolkeeper/pkg/provider/stated"
 	"poolkeeper.io/poolkeeper/pkg/util/order"
@@ -80,10 +81,8 @@ func (s *builder) State(e *stated.Editor) {
 			func() { setResourcePool(d.workspace.ResourcePool) })
 	})
 
-	var disks []dataDisk
-	for _, disk := range want.DataDisks {
-		disks = append(disks, dataDisk{Name: disk.Name, SizeGiB: disk.SizeGiB})
-	}
+	disks := order.Map(want.DataDisks,
+		func(disk hivev1.VSphereDataDisk) dataDisk { return dataDisk{Name: disk.Name, SizeGiB: disk.SizeGiB} })
 	stated.List[dataDisk]{Name: "dataDisks", Path: "dataDisks", Key: func(disk dataDisk) string {
 		return disk.Name
 	}}.State(e, disks)

@@ -36,10 +36,7 @@ func Layout(scene model.Scene) model.Layout {
 			Fix("Set the ClusterDeployment's spec.platform.vsphere.infrastructure."))
 	}
 	if !layout.Exclusive {
-		for _, d := range s.domains {
-			s.wanted = append(s.wanted, d.name)
-		}
-		s.wanted = order.Distinct(s.wanted)
+		s.wanted = order.Distinct(order.Map(s.domains, func(d domain) string { return d.name }))
 	}
 
 	for _, set := range scene.Spoke.Sets {

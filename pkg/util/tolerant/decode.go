@@ -15,6 +15,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"poolkeeper.io/poolkeeper/pkg/util/order"
 	"poolkeeper.io/poolkeeper/pkg/util/phrase"
 )
 
@@ -41,11 +42,7 @@ func (f Fields) SplitStatus() (status, rest Fields) {
 
 // String names the first few with their values. It is empty if there are none.
 func (f Fields) String() string {
-	texts := make([]string, len(f))
-	for i, each := range f {
-		texts[i] = fmt.Sprintf("%s (%s)", each.Path, each.Value)
-	}
-	return phrase.List(texts)
+	return phrase.List(order.Map(f, func(each Field) string { return each.Path + " (" + each.Value + ")" }))
 }
 
 // Unmarshal takes the JSON that Kubernetes' own decoder takes, in a third of the time.

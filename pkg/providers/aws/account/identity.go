@@ -97,9 +97,7 @@ func readConfig(raw []byte) (map[string]profile, error) {
 		if profiles[name] == nil {
 			profiles[name] = profile{}
 		}
-		for key, value := range section.KeysHash() {
-			profiles[name][key] = value
-		}
+		maps.Copy(profiles[name], section.KeysHash())
 	}
 	return profiles, nil
 }

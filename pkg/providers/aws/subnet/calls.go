@@ -157,12 +157,7 @@ func within(questions ...Question) []ec2types.Filter {
 
 // valuesOf returns the distinct values that questions have, in order.
 func valuesOf(questions []Question, of func(Question) []string) []string {
-	var values []string
-	for _, q := range questions {
-		values = append(values, of(q)...)
-	}
-	slices.Sort(values)
-	return slices.Compact(values)
+	return order.Sorted(order.Map(questions, of)...)
 }
 
 // askFilters takes one question, since only EC2 can tell what its filters match.
@@ -221,9 +216,7 @@ func (c *caller) describe(ctx context.Context, filters []ec2types.Filter) ([]Sub
 	pages := ec2.NewDescribeSubnetsPaginator(c.client,
 		&ec2.DescribeSubnetsInput{Filters: filters, MaxResults: new(int32(1000))})
 	err := eachPage(ctx, c, "DescribeSubnets", pages, func(page *ec2.DescribeSubnetsOutput) {
-		for _, s := range page.Subnets {
-			subnets = append(subnets, fromEC2(s))
-		}
+		subnets = append(subnets, order.Map(page.Subnets, fromEC2)...)
 	})
 	if err != nil {
 		return nil, err

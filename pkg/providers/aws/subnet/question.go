@@ -10,6 +10,8 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws/arn"
 	machinev1 "github.com/openshift/api/machine/v1beta1"
+
+	"poolkeeper.io/poolkeeper/pkg/util/order"
 )
 
 type topic int
@@ -114,11 +116,7 @@ var wildcard = regexp.MustCompile(`[*?\\]`)
 
 // literals keeps EC2 from reading text as a pattern.
 func literals(texts []string) []string {
-	escaped := make([]string, len(texts))
-	for i, text := range texts {
-		escaped[i] = wildcard.ReplaceAllString(text, `\$0`)
-	}
-	return escaped
+	return order.Map(texts, func(text string) string { return wildcard.ReplaceAllString(text, `\$0`) })
 }
 
 var subnetID = regexp.MustCompile(`^subnet-[0-9A-Za-z]([0-9A-Za-z-]{0,54}[0-9A-Za-z])?$`)
