@@ -8,7 +8,10 @@ import (
 	"slices"
 	"strings"
 
+	configv1 "github.com/openshift/api/config/v1"
+	"github.com/tidwall/gjson"
 	"golang.org/x/time/rate"
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/json"
 
@@ -70,68 +73,38 @@ func (c *checker) bootImage(architecture string) (image inherited, whyNone strin
 	return inherited{answer.image, "the cluster's coreos-bootimages"}, answer.whyNone
 }
 
-type clusterVersion struct {
-	Status struct {
-		Desired struct {
-			Architecture string `json:"architecture"`
-		} `json:"desired"`
-		Conditions []versionCondition `json:"conditions"`
-	} `json:"status"`
-}
-
-type versionCondition struct {
-	Type    string `json:"type"`
-	Status  string `json:"status"`
-	Message string `json:"message"`
-}
-
 // isMulti also reads a condition's message, because before 4.21 nothing else tells.
-func (v clusterVersion) isMulti() bool {
-	return v.Status.Desired.Architecture == "Multi" ||
-		slices.ContainsFunc(v.Status.Conditions, func(c versionCondition) bool {
-			return c.Type == "ReleaseAccepted" && c.Status == "True" &&
+func isMulti(status configv1.ClusterVersionStatus) bool {
+	return status.Desired.Architecture == configv1.ClusterVersionArchitectureMulti ||
+		slices.ContainsFunc(status.Conditions, func(c configv1.ClusterOperatorStatusCondition) bool {
+			return c.Type == "ReleaseAccepted" && c.Status == configv1.ConditionTrue &&
 				strings.Contains(c.Message, `architecture="Multi"`)
 		})
-}
-
-// stream is the part of CoreOS's stream metadata that names AMIs.
-type stream struct {
-	Architectures map[string]struct {
-		Images struct {
-			AWS struct {
-				Regions map[string]struct {
-					Image string `json:"image"`
-				} `json:"regions"`
-			} `json:"aws"`
-		} `json:"images"`
-	} `json:"architectures"`
 }
 
 var imageID = regexp.MustCompile(`^ami-[0-9a-z]{1,60}$`)
 
 // readBootImage looks at ClusterVersion first: every release lists every architecture, but only some let it join.
 func readBootImage(ctx context.Context, read objectReader, q bootQuestion) (bootAnswer, error) {
-	version, whyNone, err := readObject[clusterVersion](ctx, read, clusterVersionPath, "ClusterVersion")
+	version, whyNone, err := readObject[configv1.ClusterVersion](ctx, read, clusterVersionPath, "ClusterVersion")
 	if version == nil {
 		return bootAnswer{whyNone: whyNone}, err
 	}
-	if !version.isMulti() {
+	if !isMulti(version.Status) {
 		return bootAnswer{whyNone: "ClusterVersion does not say that the release is multi-architecture."}, nil
 	}
-	configMap, whyNone, err := readObject[struct {
-		Data map[string]string `json:"data"`
-	}](ctx, read, bootImagesPath, "ConfigMap coreos-bootimages")
+	configMap, whyNone, err := readObject[corev1.ConfigMap](ctx, read, bootImagesPath, "ConfigMap coreos-bootimages")
 	if configMap == nil {
 		return bootAnswer{whyNone: whyNone}, err
 	}
 
-	var images stream
-	_ = json.Unmarshal([]byte(configMap.Data["stream"]), &images) // A broken stream names no image.
 	architecture := q.architecture
 	if architecture == subnet.ARM {
 		architecture = "aarch64"
 	}
-	if id := images.Architectures[architecture].Images.AWS.Regions[q.region].Image; imageID.MatchString(id) {
+	stream := configMap.Data["stream"] // It holds CoreOS's stream metadata.
+	path := "architectures." + gjson.Escape(architecture) + ".images.aws.regions." + gjson.Escape(q.region) + ".image"
+	if id := gjson.Get(stream, path).Str; gjson.Valid(stream) && imageID.MatchString(id) {
 		return bootAnswer{image: id}, nil
 	}
 	return bootAnswer{whyNone: fmt.Sprintf("ConfigMap coreos-bootimages names none in %s.", q.region)}, nil
