@@ -18,6 +18,7 @@ import (
 	"poolkeeper.io/poolkeeper/pkg/model"
 	"poolkeeper.io/poolkeeper/pkg/plan"
 	"poolkeeper.io/poolkeeper/pkg/problem"
+	"poolkeeper.io/poolkeeper/pkg/util/order"
 	"poolkeeper.io/poolkeeper/pkg/util/phrase"
 )
 
@@ -210,9 +211,6 @@ func machineErrors(machines []*model.Machine) (reason, message string) {
 	case 1:
 		return failed[0].ErrorReason, failed[0].ErrorMessage
 	}
-	var each []string
-	for _, m := range failed {
-		each = append(each, m.Name+" ("+cmp.Or(m.ErrorMessage, m.ErrorReason)+")")
-	}
-	return "MultipleMachinesFailed", phrase.List(each)
+	return "MultipleMachinesFailed", phrase.List(order.Map(failed,
+		func(m *model.Machine) string { return m.Name + " (" + cmp.Or(m.ErrorMessage, m.ErrorReason) + ")" }))
 }

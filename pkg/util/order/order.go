@@ -41,6 +41,14 @@ func Latest(times ...time.Time) (latest time.Time) {
 	return latest
 }
 
+// IfAfter returns the time while it is still to come, and zero from then on.
+func IfAfter(t, now time.Time) time.Time {
+	if t.After(now) {
+		return t
+	}
+	return time.Time{}
+}
+
 // OlderVersion compares resource versions. It is false for those that cannot be compared.
 func OlderVersion(version, than string) bool {
 	order, err := resourceversion.CompareResourceVersion(version, than)
