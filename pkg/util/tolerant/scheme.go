@@ -28,10 +28,9 @@ func (l *List[T]) DeepCopyObject() runtime.Object {
 type object[T any] interface {
 	*T
 	runtime.Object
-	UnmarshalJSON([]byte) error
 }
 
-// Register makes T and List[T] the types of a kind and its list, in place of the API's own.
+// Register makes T and List[T] the types of a kind and its list.
 func Register[T any, P object[T]](scheme *runtime.Scheme, kind schema.GroupVersionKind) {
 	scheme.AddKnownTypeWithName(kind, P(new(T)))
 	scheme.AddKnownTypeWithName(kind.GroupVersion().WithKind(kind.Kind+"List"), &List[T]{})

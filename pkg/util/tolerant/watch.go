@@ -16,9 +16,15 @@ import (
 	"k8s.io/client-go/tools/cache"
 )
 
+// decoding is a pointer to a registered type that decodes itself.
+type decoding[T any] interface {
+	object[T]
+	UnmarshalJSON([]byte) error
+}
+
 // ListWatch feeds an informer with the objects of a registered type. client-go's own scans each object seven times,
 // which is most of the wait for the caches of a large hub.
-func ListWatch[T any, P object[T]](client rest.Interface, path string) cache.ListerWatcher {
+func ListWatch[T any, P decoding[T]](client rest.Interface, path string) cache.ListerWatcher {
 	open := func(ctx context.Context, options metav1.ListOptions) (io.ReadCloser, error) {
 		return client.Get().AbsPath(path).SetHeader("Accept", runtime.ContentTypeJSON).
 			SpecificallyVersionedParams(&options, metav1.ParameterCodec, metav1.SchemeGroupVersion).Stream(ctx)
@@ -47,7 +53,7 @@ func ListWatch[T any, P object[T]](client rest.Interface, path string) cache.Lis
 }
 
 // events implements watch.Decoder.
-type events[T any, P object[T]] struct {
+type events[T any, P decoding[T]] struct {
 	body   io.Closer
 	stream *jsontext.Decoder
 }

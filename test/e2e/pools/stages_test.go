@@ -15,6 +15,7 @@ import (
 
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
 	policyv1 "poolkeeper.io/poolkeeper/pkg/apis/poolkeeper/v1alpha1"
+	"poolkeeper.io/poolkeeper/pkg/util/tolerant"
 	"poolkeeper.io/poolkeeper/test/lab"
 	"poolkeeper.io/poolkeeper/test/lab/fakeaws"
 )
@@ -344,7 +345,7 @@ func TestADeletedPolicyStaysUntilNoChangeWaits(t *testing.T) {
 	f.lab.Spoke.Cloud.Reset()
 	f.endsOn(newType, f.canary, f.production)
 	lab.Eventually(t, func(t *assert.CollectT) {
-		var policies policyv1.RolloutPolicyList
+		var policies tolerant.List[policyv1.RolloutPolicy]
 		require.NoError(t, f.hub.List(f.ctx, &policies))
 		assert.Empty(t, policies.Items)
 		assert.NotContains(t, f.set(t, f.installed.SetName("apps", lab.ZoneA)).Annotations, revision)

@@ -1,6 +1,10 @@
 package v1
 
-import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"poolkeeper.io/poolkeeper/pkg/util/tolerant"
+)
 
 // ClusterDeployment is one spoke cluster. Poolkeeper only reads it.
 //
@@ -24,14 +28,7 @@ type ClusterDeployment struct {
 }
 
 // ClusterDeploymentList is a list of ClusterDeployments.
-//
-// +kubebuilder:object:root=true
-type ClusterDeploymentList struct {
-	metav1.TypeMeta `json:",inline"`
-	metav1.ListMeta `json:"metadata,omitzero"`
-
-	Items []ClusterDeployment `json:"items"`
-}
+type ClusterDeploymentList = tolerant.List[ClusterDeployment]
 
 // ClusterDeploymentSpec says where a cluster is and how to reach it. Hive's other fields are stored but not read.
 //

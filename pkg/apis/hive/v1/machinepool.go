@@ -4,6 +4,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+
+	"poolkeeper.io/poolkeeper/pkg/util/tolerant"
 )
 
 // MachinePool is a group of like machines in one cluster, spread over its failure domains.
@@ -37,14 +39,7 @@ func (p *MachinePool) ClusterKey() types.NamespacedName {
 }
 
 // MachinePoolList is a list of MachinePools.
-//
-// +kubebuilder:object:root=true
-type MachinePoolList struct {
-	metav1.TypeMeta `json:",inline"`
-	metav1.ListMeta `json:"metadata,omitzero"`
-
-	Items []MachinePool `json:"items"`
-}
+type MachinePoolList = tolerant.List[MachinePool]
 
 // MachinePoolSpec is what a pool asks for.
 //

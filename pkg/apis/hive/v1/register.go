@@ -10,9 +10,10 @@ package v1
 //go:generate sh -c "cd ../../../.. && $(hack/tool.sh controller-gen) crd paths=./hack/crdkeep/platforms output:stdout | go run ./hack/crdkeep -platforms /dev/stdin -policy config/admission/machinepool-fields.yaml config/crd/hive/hive.openshift.io_machinepools.yaml spec status"
 
 import (
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"poolkeeper.io/poolkeeper/pkg/util/tolerant"
 )
 
 // The API's group and version.
@@ -26,8 +27,7 @@ func GroupVersion() schema.GroupVersion { return schema.GroupVersion{Group: Grou
 
 // AddToScheme registers MachinePool and ClusterDeployment.
 func AddToScheme(scheme *runtime.Scheme) error {
-	scheme.AddKnownTypes(GroupVersion(), &MachinePool{}, &MachinePoolList{}, &ClusterDeployment{},
-		&ClusterDeploymentList{})
-	metav1.AddToGroupVersion(scheme, GroupVersion())
+	tolerant.Register[MachinePool](scheme, GroupVersion().WithKind("MachinePool"))
+	tolerant.Register[ClusterDeployment](scheme, GroupVersion().WithKind("ClusterDeployment"))
 	return nil
 }

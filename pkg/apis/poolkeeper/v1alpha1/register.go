@@ -5,9 +5,10 @@
 package v1alpha1
 
 import (
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"poolkeeper.io/poolkeeper/pkg/util/tolerant"
 )
 
 //go:generate sh -c "$(../../../../hack/tool.sh controller-gen) object crd paths=. output:crd:dir=../../../../config/crd/policy"
@@ -39,7 +40,6 @@ func GroupVersion() schema.GroupVersion { return schema.GroupVersion{Group: Grou
 
 // AddToScheme registers RolloutPolicy.
 func AddToScheme(scheme *runtime.Scheme) error {
-	scheme.AddKnownTypes(GroupVersion(), &RolloutPolicy{}, &RolloutPolicyList{})
-	metav1.AddToGroupVersion(scheme, GroupVersion())
+	tolerant.Register[RolloutPolicy](scheme, GroupVersion().WithKind(Kind))
 	return nil
 }

@@ -30,16 +30,6 @@ type RolloutPolicy struct {
 	Undecodable string `json:"-"`
 }
 
-// RolloutPolicyList is a list of policies.
-//
-// +kubebuilder:object:root=true
-type RolloutPolicyList struct {
-	metav1.TypeMeta `json:",inline"`
-	metav1.ListMeta `json:"metadata,omitempty"`
-
-	Items []RolloutPolicy `json:"items"`
-}
-
 // PolicySpec says in which order, and how fast, changes reach the clusters.
 type PolicySpec struct {
 	// Paused lets no turn and no step begin, and no template change. Steps under way finish, and scaling goes on.

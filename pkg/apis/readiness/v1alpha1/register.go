@@ -10,9 +10,10 @@ package v1alpha1
 //go:generate go run -C ../../../.. ./hack/crdkeep config/crd/readiness/readiness.node.x-k8s.io_nodereadinessrules.yaml status
 
 import (
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"poolkeeper.io/poolkeeper/pkg/util/tolerant"
 )
 
 // The API's group, version and only kind.
@@ -31,8 +32,6 @@ const (
 
 // AddToScheme registers NodeReadinessRule.
 func AddToScheme(scheme *runtime.Scheme) error {
-	version := schema.GroupVersion{Group: Group, Version: Version}
-	scheme.AddKnownTypes(version, &NodeReadinessRule{}, &NodeReadinessRuleList{})
-	metav1.AddToGroupVersion(scheme, version)
+	tolerant.Register[NodeReadinessRule](scheme, schema.GroupVersionKind{Group: Group, Version: Version, Kind: Kind})
 	return nil
 }

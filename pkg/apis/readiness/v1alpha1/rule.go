@@ -27,16 +27,6 @@ type NodeReadinessRule struct {
 	Status RuleStatus `json:"status,omitzero"`
 }
 
-// NodeReadinessRuleList is a list of rules.
-//
-// +kubebuilder:object:root=true
-type NodeReadinessRuleList struct {
-	metav1.TypeMeta `json:",inline"`
-	metav1.ListMeta `json:"metadata,omitempty"`
-
-	Items []NodeReadinessRule `json:"items"`
-}
-
 // RuleSpec says which Nodes are gated, by which taint, and until when.
 //
 // +kubebuilder:validation:XValidation:rule="(has(self.conditionPolicy) && self.conditionPolicy == 'anyOf') == (has(oldSelf.conditionPolicy) && oldSelf.conditionPolicy == 'anyOf')",message="conditionPolicy cannot be changed"
