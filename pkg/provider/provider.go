@@ -6,7 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
@@ -35,9 +34,6 @@ type Platform struct {
 	Layout func(context.Context, model.Scene, *lookup.Schedule) (model.Layout, lookup.Readers)
 	// UnderHive says where Hive's controller would want a valid pool's sets. It may wait for a cloud.
 	UnderHive func(context.Context, model.Scene) HiveLayout
-
-	// Secret, if set, names the Secret on the hub that the platform reads for one of its clusters.
-	Secret func(*hivev1.ClusterDeployment) (types.NamespacedName, bool)
 	// Curable has the reasons of the problems that a newer answer to one of its look-ups could end.
 	Curable []problem.Reason
 }

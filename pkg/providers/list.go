@@ -5,7 +5,6 @@ import (
 
 	"poolkeeper.io/poolkeeper/pkg/provider"
 	"poolkeeper.io/poolkeeper/pkg/providers/aws"
-	"poolkeeper.io/poolkeeper/pkg/providers/aws/account"
 	"poolkeeper.io/poolkeeper/pkg/providers/azure"
 	"poolkeeper.io/poolkeeper/pkg/providers/gcp"
 	"poolkeeper.io/poolkeeper/pkg/providers/ibmcloud"
@@ -16,10 +15,8 @@ import (
 
 // Clouds holds what the platforms need for their look-ups. The zero value will do for validation and capabilities.
 type Clouds struct {
-	// AWS is needed for layouts, and Credentials for naming Secrets.
-	AWS         aws.Platform
-	Credentials account.Policy
-	Nutanix     nutanix.Infrastructures
+	AWS     aws.Platform
+	Nutanix nutanix.Infrastructures
 }
 
 // NewClouds returns empty caches. The registerer may be nil.
@@ -36,7 +33,7 @@ func (c Clouds) Close() {
 // Platforms is the list of platforms.
 func (c Clouds) Platforms() []provider.Platform {
 	return []provider.Platform{
-		c.AWS.Entry(c.Credentials),
+		c.AWS.Entry(),
 		vsphere.Platform(),
 		azure.Platform(),
 		gcp.Platform(),

@@ -4,7 +4,6 @@ package providers
 import (
 	"slices"
 
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
@@ -21,19 +20,6 @@ func (c Clouds) Of(p *hivev1.MachinePool) (provider.Platform, bool) {
 		return provider.Platform{}, false
 	}
 	return named[0], true
-}
-
-// Secrets names the Secrets that a cluster's platform reads.
-func (c Clouds) Secrets(cluster *hivev1.ClusterDeployment) []types.NamespacedName {
-	var names []types.NamespacedName
-	for _, each := range c.Platforms() {
-		if each.Secret != nil && each.HasCluster(cluster.Spec.Platform) {
-			if name, ok := each.Secret(cluster); ok {
-				names = append(names, name)
-			}
-		}
-	}
-	return names
 }
 
 // CapabilitiesOf returns those of a pool's platform, or none if it has no one platform.

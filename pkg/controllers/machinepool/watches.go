@@ -18,7 +18,6 @@ import (
 
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
 	"poolkeeper.io/poolkeeper/pkg/hub"
-	"poolkeeper.io/poolkeeper/pkg/providers"
 	"poolkeeper.io/poolkeeper/pkg/reconcile"
 	"poolkeeper.io/poolkeeper/pkg/util/tolerant"
 )
@@ -72,7 +71,7 @@ func (r *reconciler) addIndexes(ctx context.Context, indexer client.FieldIndexer
 			if name, ok := reconcile.KubeconfigSecretOf(cluster); ok {
 				secrets = append(secrets, name.String())
 			}
-			for _, name := range (providers.Clouds{Credentials: r.credentials}).Secrets(cluster) {
+			if name, ok := r.credentials.SecretOf(cluster); ok {
 				secrets = append(secrets, name.String())
 			}
 			return secrets

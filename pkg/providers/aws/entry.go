@@ -15,17 +15,16 @@ import (
 	"poolkeeper.io/poolkeeper/pkg/problem/invalid"
 	"poolkeeper.io/poolkeeper/pkg/provider"
 	"poolkeeper.io/poolkeeper/pkg/provider/stated"
-	"poolkeeper.io/poolkeeper/pkg/providers/aws/account"
 )
 
 // Entry is AWS's in the list of platforms.
-func (p Platform) Entry(credentials account.Policy) provider.Platform {
+func (p Platform) Entry() provider.Platform {
 	return provider.Platform{
 		Name:       "aws",
 		HasPool:    func(in hivev1.MachinePoolPlatform) bool { return in.AWS != nil },
 		HasCluster: func(in hivev1.ClusterPlatform) bool { return in.AWS != nil },
 		Can:        provider.Capabilities{MatchesBySubnet: true, ScalesFromZero: true},
-		Validate:   validate, Patch: readPatch, Layout: p.Layout, UnderHive: p.underHive, Secret: credentials.SecretOf,
+		Validate:   validate, Patch: readPatch, Layout: p.Layout, UnderHive: p.underHive,
 		// A change in AWS, or of the release, can cure these.
 		Curable: []problem.Reason{
 			problem.SubnetsNotFound, problem.MoreThanOneSubnetForZone, problem.NoSubnetForAvailabilityZone,
