@@ -279,8 +279,16 @@ func (c *cluster) verdicts() (all verdicts) {
 
 // The third and fourth promises: another cluster's faults cost this one nothing, and its scaling asks EC2 nothing.
 func (p *machinePool) checkScalingNeedsNoCloud() {
+	// The hourly refresh of the pool's answers can fall into one try, but not into two.
+	if p.callsToScale() > 0 && p.callsToScale() > 0 {
+		p.h.failf("the bystander calls EC2 to scale")
+	}
+}
+
+// callsToScale gives the pool another size, which has to reach its sets.
+func (p *machinePool) callsToScale() int {
 	p.h.controller.runDue()
-	calls, replicas := p.cloud.Count(), p.h.rand.Int64N(7)
+	calls, replicas := p.cloud.Count(), (*p.live.Spec.Replicas+1+p.h.rand.Int64N(6))%7
 	p.edit(func(next *hivev1.MachinePool, _ *shape) {
 		next.Spec.Replicas, next.Annotations[allowNoWorkers] = &replicas, strconv.FormatBool(replicas == 0)
 	})
@@ -291,7 +299,8 @@ func (p *machinePool) checkScalingNeedsNoCloud() {
 	for _, set := range p.spoke.setsOf(p.poolName) {
 		size += int64(set.Replicas)
 	}
-	if calls = p.cloud.Count() - calls; size != replicas || calls > 0 {
-		p.h.failf("the bystander has %d of %d replicas, after %d calls to EC2", size, replicas, calls)
+	if size != replicas {
+		p.h.failf("the bystander has %d of %d replicas", size, replicas)
 	}
+	return p.cloud.Count() - calls
 }

@@ -29,6 +29,7 @@ var (
 	histories = flag.Int("histories", 150, "how many histories to simulate")
 	firstSeed = flag.Uint64("seed", 1, "the seed of the first history")
 	keepGoing = flag.Bool("keep-going", false, "go on after a history has failed")
+	showSteps = flag.Bool("show-steps", false, "put the cluster as each step leaves it into a failed history")
 )
 
 const stepsPerHistory = 8
@@ -240,6 +241,9 @@ func (h *history) step() {
 	}
 	if h.main.mayBeBackingOff() {
 		h.runUntilQuiet(pastBackOff)
+	}
+	if *showSteps {
+		h.notef("the cluster is now:\n%s", h.main.String())
 	}
 	h.checkPromises()
 }
