@@ -4,13 +4,16 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
+	jsonv2 "github.com/go-json-experiment/json"
 	kjson "sigs.k8s.io/json"
 
 	"poolkeeper.io/poolkeeper/pkg/util/order"
 	"poolkeeper.io/poolkeeper/pkg/util/phrase"
+	"poolkeeper.io/poolkeeper/pkg/util/tolerant"
 )
 
 // ProviderSpec is the JSON that describes a machine to its cloud. It stays text, so that the fields
@@ -23,13 +26,19 @@ type Fields map[string]any
 // Decode reads the fields that T knows.
 func Decode[T any](spec ProviderSpec) (*T, error) {
 	var value *T
-	if err := kjson.UnmarshalCaseSensitivePreserveInts([]byte(spec), &value); err != nil {
-		return nil, fmt.Errorf("its providerSpec cannot be read: %w", err)
-	}
-	if value == nil {
+	err := tolerant.Unmarshal([]byte(spec), &value)
+	// The parser's own words differ from one process to the next, and a status must not.
+	switch misfit, is := errors.AsType[*jsonv2.SemanticError](err); {
+	case is && misfit.JSONPointer != "":
+		return nil, fmt.Errorf("its providerSpec cannot be read at %s",
+			strings.Join(slices.Collect(misfit.JSONPointer.Tokens()), "."))
+	case err != nil:
+		return nil, errors.New("its providerSpec cannot be read as a JSON object")
+	case value == nil:
 		return nil, errors.New("its providerSpec is empty")
+	default:
+		return value, nil
 	}
-	return value, nil
 }
 
 // Encode turns a platform's own type into a ProviderSpec.

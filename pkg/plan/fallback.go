@@ -2,10 +2,11 @@ package plan
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"time"
+
+	"github.com/tidwall/gjson"
 
 	"poolkeeper.io/poolkeeper/pkg/annotations"
 	"poolkeeper.io/poolkeeper/pkg/model"
@@ -23,11 +24,10 @@ const (
 )
 
 func (p planner) typeOf(spec model.ProviderSpec) string {
-	var name string
-	if fields, err := model.Decode[map[string]json.RawMessage](spec); err == nil {
-		_ = json.Unmarshal((*fields)[p.layout.InstanceType.Field], &name) // Anything but a string is no type.
+	if !gjson.Valid(string(spec)) {
+		return ""
 	}
-	return name
+	return gjson.Get(string(spec), p.layout.InstanceType.Field).Str // Anything but a string is no type.
 }
 
 // withType returns the very same text if the spec has that type already, or cannot be read.

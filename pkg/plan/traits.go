@@ -37,11 +37,13 @@ func (p planner) followTraits(want, set *model.MachineSet) {
 	if p.layout.Generator == nil || (!reshaped && labelled == "") {
 		return
 	}
-	var was model.Traits
-	if set != nil {
+	is := p.layout.Generator.Traits(want.ProviderSpec)
+	was := is
+	if set == nil {
+		was = model.Traits{}
+	} else if reshaped {
 		was = p.layout.Generator.Traits(set.ProviderSpec)
 	}
-	is := p.layout.Generator.Traits(want.ProviderSpec)
 	if is.Size != was.Size {
 		maps.DeleteFunc(want.Annotations, func(key, _ string) bool { return slices.Contains(sizeAnnotations(), key) })
 	}

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"regexp"
+	"strings"
 
 	"poolkeeper.io/poolkeeper/pkg/model"
 )
@@ -46,13 +47,17 @@ func Spelled(zone string) string {
 	return zone
 }
 
-var hugeExponent = regexp.MustCompile(
-	`"(diskSize|memorySize|systemDiskSize|maxPrice)"\s*:\s*"\s*[-+]?[\d.]*[eE][-+]?\d{3}`)
+// hugeExponent matches what follows a key.
+var hugeExponent = regexp.MustCompile(`^\s*:\s*"\s*[-+]?[\d.]*[eE][-+]?\d{3}`)
 
 // HugeQuantity names a field with a quantity such as 1e-999999999, which would take hours to parse, or returns "".
 func HugeQuantity(text string) string {
-	if match := hugeExponent.FindStringSubmatch(text); match != nil {
-		return match[1]
+	for _, key := range []string{`"diskSize"`, `"memorySize"`, `"systemDiskSize"`, `"maxPrice"`} {
+		for _, rest, found := strings.Cut(text, key); found; _, rest, found = strings.Cut(rest, key) {
+			if hugeExponent.MatchString(rest) {
+				return strings.Trim(key, `"`)
+			}
+		}
 	}
 	return ""
 }
