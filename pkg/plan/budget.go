@@ -100,18 +100,19 @@ func (p planner) budget(zones []shapedZone, left []leftover, writes model.Writes
 
 // isMoving tells whether the sets' total is, or after a failed write could be, above the size that the pool is to keep.
 func (p planner) isMoving(b budgeted, t targets) bool {
-	var waits, blocked, grows, recorded bool
+	var waits, blocked, grows, gives, recorded bool
 	for _, z := range b.zones {
 		if !z.held() {
 			waits = waits || z.Surplus() > 0
-			grows = grows || z.Target > z.size()
+			grows, gives = grows || z.Target > z.size(), gives || z.Target < z.size()
 			recorded = recorded || rebalanceOf(z.set).Total > 0
 		}
 	}
 	for _, l := range b.left {
 		waits, blocked = waits || (l.Surplus() > 0 && l.mayGo), blocked || l.Surplus() > 0
+		gives = gives || (l.mayGo && l.set.Size() > 0)
 	}
-	return waits || ((grows || recorded) && (blocked || t.shares != "")) || (recorded && p.layout.inDoubt())
+	return waits || ((grows || recorded) && (blocked || gives || t.shares != "")) || (recorded && p.layout.inDoubt())
 }
 
 // members returns the sets whose Machines count towards the pool's need.
@@ -127,7 +128,10 @@ func (p planner) members(b budgeted) []capacity.Set {
 	}
 	for _, l := range b.left {
 		if l.isMember() {
-			members = append(members, capacity.Set{MachineSet: l.set, Avoided: l.avoided})
+			members = append(members, capacity.Set{
+				MachineSet: l.set, Avoided: l.avoided,
+				Unproven: rollout.Unproven(p.Spoke, p.Spoke.MachinesOf(l.set.Name)),
+			})
 		}
 	}
 	return members

@@ -27,7 +27,7 @@ func Observe(in Input, sets []*Set, writes *model.Writes) *Rollout {
 		s.stored = model.RecordIn[annotations.RolloutRecord](s.Object, annotations.Rollout)
 		s.record = r.recordOf(s)
 		if s.record.Edit != "" || s.Object.Surge() > 0 {
-			s.Unproven = where(s.all, r.isUnproven)
+			s.Unproven = Unproven(r.Spoke, s.all)
 		}
 		s.unusable = where(s.Outdated, func(m *model.Machine) bool { return r.isUnusable(m, s) })
 	}
@@ -35,9 +35,12 @@ func Observe(in Input, sets []*Set, writes *model.Writes) *Rollout {
 	return r
 }
 
-func (r *Rollout) isUnproven(m *model.Machine) bool {
-	node := r.Spoke.Nodes[m.Node]
-	return r.Spoke.IsReady(m) && (node.Cordoned || !r.Spoke.MeetsRules(node))
+// Unproven picks the ready Machines whose Nodes are cordoned, or have yet to meet a NodeReadinessRule.
+func Unproven(spoke model.Snapshot, machines []*model.Machine) []*model.Machine {
+	return where(machines, func(m *model.Machine) bool {
+		node := spoke.Nodes[m.Node]
+		return spoke.IsReady(m) && (node.Cordoned || !spoke.MeetsRules(node))
+	})
 }
 
 func (r *Rollout) recordOf(s *Set) annotations.RolloutRecord {

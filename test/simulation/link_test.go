@@ -162,6 +162,7 @@ func (p *machinePool) write(change model.Change) (model.Object, error) {
 	case p.unreachable:
 		return nil, spoke.ErrDisconnected
 	case name == p.frozen && kind == model.KindMachineSet, p.h.rough && p.luck(change)%7 == 0:
+		p.notef("    refused: %s", change)
 		return nil, problem.New(model.SyncFailure(kind), "%s is refused.", change.Subject()).Fix("Wait.")
 	}
 	before := p.spoke.objects[kind][name]

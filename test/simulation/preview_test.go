@@ -31,7 +31,7 @@ type attempts struct {
 type previewInput struct {
 	controller              *controller
 	deployment              *hivev1.ClusterDeployment
-	poolVersion             string
+	poolVersions            string
 	spokeEvents, cloudCalls int
 }
 
@@ -55,6 +55,9 @@ func (c *controller) preview(p *machinePool, version *hivev1.MachinePool, memory
 		},
 	}
 	input := previewInput{c, p.cachedDeployment, version.ResourceVersion, p.link.events, p.cloud.Count()}
+	for _, sibling := range c.runner.PoolsOf(c.ctx, version.ClusterKey()) {
+		input.poolVersions += " " + sibling.ResourceVersion
+	}
 	return command.PlanEach(c.ctx, p.cachedDeployment, []*hivev1.MachinePool{version},
 		func(scene model.Scene) plan.Plan {
 			// For some seconds, a pass knows what no command can. Mostly this changes nothing.

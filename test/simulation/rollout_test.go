@@ -198,7 +198,9 @@ func (p *machinePool) checkARolloutNeedsNoHelp() {
 		s.size, next.Annotations[maxSurge] = lastSize, pick(p.h, "1", "2", "50%")
 	})
 	p.h.runUntilQuiet(briefWait)
-	if p.sparesWorkers() && len(p.live.Spec.Taints) > 0 { // The replacements would take no ordinary pods.
+	tainted := func(set *model.MachineSet) bool { return len(set.Taints) > 0 } // Perhaps by a pool that has gone.
+	if p.sparesWorkers() && slices.ContainsFunc(p.spoke.setsOf(p.poolName), tainted) {
+		// The replacements would take no ordinary pods.
 		p.edit(func(next *hivev1.MachinePool, _ *shape) { next.Annotations[allowNoWorkers] = "true" })
 		p.h.runUntilQuiet(briefWait)
 	}
