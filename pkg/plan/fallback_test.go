@@ -33,16 +33,16 @@ func newFallenBack(t require.TestingT) *world {
 	w.followReplicas()
 	w.joinAll()
 	w.pass()
-	require.Equal(t, "m5.other", w.launches("a"))
+	require.Equal(t, "m5.other", w.launches())
 	return w
 }
 
-func (w *world) launches(zone string) string { return w.decode(w.set(zone).ProviderSpec).Type }
+func (w *world) launches() string { return w.decode(w.set("a").ProviderSpec).Type }
 
-func (w *world) retypeByHand(zone, to string) {
-	spec, err := w.set(zone).ProviderSpec.With(model.Fields{"Type": to})
+func (w *world) retypeByHand(to string) {
+	spec, err := w.set("a").ProviderSpec.With(model.Fields{"Type": to})
 	require.NoError(w.t, err)
-	w.set(zone).ProviderSpec = spec
+	w.set("a").ProviderSpec = spec
 }
 
 func TestFallbackStartsOverThoughAHealthCheckDeletesTheFailedMachines(t *testing.T) {
@@ -59,13 +59,13 @@ func TestFallbackStartsOverThoughAHealthCheckDeletesTheFailedMachines(t *testing
 					seenAs(w, m)
 				}
 				w.Apply(w.plan())
-				tried = append(tried, w.launches("a"))
+				tried = append(tried, w.launches())
 				for _, m := range w.machines((*model.Machine).Failed) {
 					w.Remove(m)
 				}
 				w.followReplicas()
 				w.Apply(w.plan())
-				tried, w.Now = append(tried, w.launches("a")), w.Now.Add(40*time.Second)
+				tried, w.Now = append(tried, w.launches()), w.Now.Add(40*time.Second)
 			}
 			assert.Equal(t, []string{"m5.other", "small", "m5.other"}, slices.Compact(tried))
 		})
@@ -90,7 +90,7 @@ func TestFallbackAndAShrinkInOnePassCostNoReadyMachine(t *testing.T) {
 func TestOrphanedSetGetsItsOwnTypeBack(t *testing.T) {
 	w := newFallenBack(t)
 	w.Spoke = w.Spoke.After(removalOf(w, "Orphan").Changes)
-	assert.Equal(t, "small", w.launches("a"))
+	assert.Equal(t, "small", w.launches())
 	assert.Equal(t, 3, w.ready())
 }
 
@@ -99,11 +99,11 @@ func TestATypeThatNoFallbackExplainsIsDrift(t *testing.T) {
 		"a listed type by hand": func() *world {
 			w := newShortage(t)
 			w.Join(w.machines(isJoining)[0])
-			w.retypeByHand("a", "m5.other")
+			w.retypeByHand("m5.other")
 			return w
 		},
-		"another type by hand": func() *world { w := newFallenBack(t); w.retypeByHand("a", "huge"); return w },
-		"another architecture": func() *world { w := newFallenBack(t); w.retypeByHand("a", "arm"); return w },
+		"another type by hand": func() *world { w := newFallenBack(t); w.retypeByHand("huge"); return w },
+		"another architecture": func() *world { w := newFallenBack(t); w.retypeByHand("arm"); return w },
 		"the record is wiped": func() *world {
 			w := newFallenBack(t)
 			delete(w.set("a").Annotations, annotations.Fallback)
@@ -112,23 +112,23 @@ func TestATypeThatNoFallbackExplainsIsDrift(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := arrange()
-			has := w.launches("a")
+			has := w.launches()
 			w.Now = w.Now.Add(time.Hour)
 			w.pass()
-			assert.Equal(t, has, w.launches("a"), "the pool does not override the platform")
+			assert.Equal(t, has, w.launches(), "the pool does not override the platform")
 			assert.Equal(t, "False/ProviderSpecDiffers", w.Condition(model.UpToDate))
 
 			w.Pool.Annotations[annotations.Override] = "true"
 			w.pass()
-			assert.Equal(t, "small", w.launches("a"))
+			assert.Equal(t, "small", w.launches())
 		})
 	}
 }
 
 func TestFallbackKeepsToTheArchitectureOfTheSet(t *testing.T) {
 	w := newShortage(t)
-	w.retypeByHand("a", "arm")
+	w.retypeByHand("arm")
 	w.machines(isJoining)[0].ProviderSpec = w.set("a").ProviderSpec
 	w.Apply(w.plan())
-	assert.Equal(t, "arm", w.launches("a"))
+	assert.Equal(t, "arm", w.launches())
 }

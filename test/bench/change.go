@@ -61,10 +61,10 @@ func (t *trial) measureWaitingChange(ctx context.Context) error {
 			}
 			return false
 		})
-		if watching.Err() != nil {
-			return nil
+		if watching.Err() == nil {
+			return err
 		}
-		return err
+		return nil
 	})
 	group.Go(func() error {
 		defer stopWatching()

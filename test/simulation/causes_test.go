@@ -47,7 +47,8 @@ func (h *history) renew() {
 		next.Annotations = map[string]string{override: "true", maxSurge: "1"}
 		next.Spec.Replicas, next.Spec.Autoscaling = new(int64(size)), nil
 		if h.chance(50) {
-			next.Spec.Replicas, next.Spec.Autoscaling = nil, &hivev1.Autoscaling{MinReplicas: size, MaxReplicas: size}
+			next.Spec.Replicas = nil
+			next.Spec.Autoscaling = &hivev1.Autoscaling{MinReplicas: size, MaxReplicas: size}
 		}
 	})
 	h.runUntilQuiet(pastBackOff)

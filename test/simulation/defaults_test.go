@@ -125,10 +125,12 @@ func (p *machinePool) checkDefaults(change model.Change) {
 		p.checkEvictsNothing(after.Name, change.Before.(*model.Node).Taints, after.Taints)
 	}
 	if set, ok := change.Before.(*model.MachineSet); ok && slices.Contains(p.disowned, set.UID) && !p.inStatus(set) {
-		if change.Verb == model.Delete {
+		switch change.Verb {
+		case model.Delete:
 			p.h.failf("%s was deleted, although the pool had disowned it", set.Name)
-		} else if change.Verb == model.Orphan {
+		case model.Orphan:
 			p.h.count("disowned set spared")
+		default:
 		}
 	}
 }

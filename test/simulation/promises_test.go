@@ -280,9 +280,12 @@ func (c *cluster) verdicts() (all verdicts) {
 // The third and fourth promises: another cluster's faults cost this one nothing, and its scaling asks EC2 nothing.
 func (p *machinePool) checkScalingNeedsNoCloud() {
 	// The hourly refresh of the pool's answers can fall into one try, but not into two.
-	if p.callsToScale() > 0 && p.callsToScale() > 0 {
-		p.h.failf("the bystander calls EC2 to scale")
+	for range 2 {
+		if p.callsToScale() == 0 {
+			return
+		}
 	}
+	p.h.failf("the bystander calls EC2 to scale")
 }
 
 // callsToScale gives the pool another size, which has to reach its sets.

@@ -39,10 +39,10 @@ func (h *Hub) Watch(
 			warnings, checked = h.leaseWarnings(ctx, leaseNamespace), time.Now()
 		}
 		status := h.describe(ctx, scope, pools)
-		if status.Warnings = warnings; ctx.Err() != nil {
-			return nil
+		if status.Warnings = warnings; ctx.Err() == nil {
+			return show(status)
 		}
-		return show(status)
+		return nil
 	}, interrupted)
 }
 

@@ -30,7 +30,7 @@ func installAWS(t *testing.T, zones ...string) *lab.AWSCluster {
 	return cluster
 }
 
-func installOpenStack(t *testing.T) *lab.Cluster {
+func installOpenStack(t *testing.T) {
 	cloud, cluster := day0.OpenStack(), shared.Use(t).NewCluster("released", nil)
 	require.NoError(t, cluster.Install(t.Context(), lab.Installation{
 		Platform: cloud.Cluster, PlatformSpec: cloud.Infrastructure,
@@ -39,7 +39,6 @@ func installOpenStack(t *testing.T) *lab.Cluster {
 			Raw: []byte(cloud.Master(cluster.InfraID, cloud.Zones[0])), ContentType: runtime.ContentTypeJSON,
 		},
 	}))
-	return cluster
 }
 
 // workers includes a Machine that has been released from its set.

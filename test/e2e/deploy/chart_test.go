@@ -97,7 +97,7 @@ func TestChartRefusesAMisspeltKeyAtAnyDepth(t *testing.T) {
 		"gate.tolerations[0].efect":                            "efect",
 		"networkPolicy.metricsFrom[0].podSelector.matchLables": "matchLables",
 		"networkPolicy.egress[0].ports[0].prot":                "prot",
-		"rolloutPolicy.stages[0].aproval":                      "aproval",
+		"rolloutPolicy.stages[0].approvel":                     "approvel",
 	}
 	var values []string
 	for path := range misspelt {

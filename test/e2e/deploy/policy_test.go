@@ -34,7 +34,7 @@ func TestThePolicysCRDRefusesMistakes(t *testing.T) {
 		{"10%", "0", "must be at least 1"},
 		{"soak: 1h", "soak: 1d", "spec.stages[0].soak"},
 		{"Manual", "manual", "spec.stages[1].approval"},
-		{"approval", "aproval", "unknown field"},
+		{"approval", "approvel", "unknown field"},
 		{"spec:", "spec:\n  maxSurge: -1", "must not be negative"},
 	} {
 		assert.ErrorContains(t, try(c.old, c.mistake), c.want)
