@@ -70,13 +70,24 @@ func (c *cluster) failedMachines() []*model.Machine {
 }
 
 func (c *cluster) needsRemedy() bool {
-	return len(c.failedMachines())+len(c.migratedMachines()) > 0 || c.markedByHand != "" ||
+	return len(c.failedMachines())+len(c.migratedMachines())+len(c.unlocatedMachines()) > 0 ||
+		c.markedByHand != "" ||
 		slices.ContainsFunc(c.livePools(),
 			func(p *machinePool) bool { return !p.isSynced() || p.lacksAddedMachines() || p.isHalted() })
 }
 
 func (c *cluster) migratedMachines() []*model.Machine {
 	return list(c.spoke.objects, func(m *model.Machine) bool { return m.ClusterAPI })
+}
+
+// unlocatedMachines are those of which a pool says that their subnet cannot be told.
+func (c *cluster) unlocatedMachines() []*model.Machine {
+	return list(c.spoke.objects, func(m *model.Machine) bool {
+		return !m.Deleting && slices.ContainsFunc(c.livePools(), func(p *machinePool) bool {
+			upToDate := p.condition("UpToDate")
+			return upToDate.Reason == "MachineSubnetUnknown" && strings.Contains(upToDate.Message, m.Name)
+		})
+	})
 }
 
 func (p *machinePool) isHalted() bool { return p.condition("Progressing").Reason == "RolloutHalted" }
@@ -112,6 +123,14 @@ func (c *cluster) remedy() {
 	}
 	c.markedByHand = ""
 	for _, m := range c.failedMachines() {
+		c.deleteMachine(m)
+	}
+	for _, m := range c.unlocatedMachines() {
+		for _, p := range c.pools {
+			if slices.Contains(p.joined(), m) {
+				p.ledger.taken++
+			}
+		}
 		c.deleteMachine(m)
 	}
 	if foreign := get[*model.Autoscaler](c.spoke.objects, foreignAutoscaler); foreign != nil {
