@@ -203,9 +203,11 @@ func (s story) stick(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := s.show(ctx, expectation{"Ready", corev1.ConditionFalse, "MachineStuck", []string{stuck}}); err != nil {
+	notReady, err := s.await(ctx, expectation{"Ready", corev1.ConditionFalse, "MachineStuck", []string{stuck}})
+	if err != nil {
 		return err
 	}
+	s.condition(firstSentence(notReady)) // The rest is a remedy, as the next step shows.
 	s.note("Its node arrives after all.")
 	s.lab.Spoke.Cloud.Release(everyMachine)
 	if err := s.show(ctx, nodesReady(nodesAtLast)); err != nil {
