@@ -28,7 +28,7 @@ CONTROLLER_TESTS := ./test/e2e/pools ./test/e2e/gate ./test/e2e/leader
 # These are pure, so the race detector would only slow them down. Any other in pkg gets it.
 SEQUENTIAL := /pkg/(annotations|apis/.*|capacity|cli/(poolfile|view)|gate|handback|health|model|plan|providers|rollout|settings|status)$$
 
-.PHONY: help build static test test-controllers test-race test-others quick lint vendor generate verify compat demo lab soak bench fuzz dist oci chart sbom release test-dist image tools bin/demo bin/bench FORCE
+.PHONY: help build static test test-controllers test-race test-others quick lint vendor generate verify compat demo picture lab soak bench fuzz dist oci chart sbom release test-dist image tools bin/demo bin/bench FORCE
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-10s %s\n", $$1, $$2 }' Makefile
@@ -81,6 +81,9 @@ compat: ## Check that nothing released is gone (ARGS=-update makes this checkout
 
 demo: build bin/demo ## Show poolkeeper at work on real API servers
 	@$(WITH_BINARY) bin/demo
+
+picture: ## Redraw the README's picture from the demo's output
+	$(WITH_SERVERS) go test -count=1 ./test/demo -run TestStoryIsTrue -update
 
 lab: build bin/demo ## Leave the demo's clusters running (ARGS=-no-controller to run your own)
 	@$(WITH_BINARY) bin/demo -stay $(ARGS)

@@ -3,13 +3,17 @@ package main
 import (
 	"bufio"
 	"context"
+	"errors"
 	"io"
+	"log"
 	"os"
 	"os/exec"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -17,22 +21,26 @@ import (
 	"poolkeeper.io/poolkeeper/test/lab"
 )
 
-// confineFiles gives the lab a temporary directory that needs quoting, and checks that it is left empty.
-func confineFiles(t *testing.T) {
-	dir := filepath.Join(t.TempDir(), "it's $HOME")
-	require.NoError(t, os.Mkdir(dir, 0o700))
-	t.Setenv("KUBECACHEDIR", t.TempDir())
-	t.Setenv("GOTMPDIR", t.TempDir())
-	t.Setenv("TMPDIR", dir)
-	t.Cleanup(func() {
-		left, err := os.ReadDir(dir)
-		require.NoError(t, err)
-		assert.Empty(t, left, "temporary files")
-	})
+// TestMain gives the labs a temporary directory that needs quoting, and checks that they leave it empty.
+func TestMain(m *testing.M) {
+	root, err := os.MkdirTemp("", "demo")
+	if err != nil {
+		log.Fatal(err)
+	}
+	labs := filepath.Join(root, "it's $HOME")
+	err = errors.Join(os.Mkdir(labs, 0o700),
+		os.Setenv("TMPDIR", labs), os.Setenv("GOTMPDIR", root), os.Setenv("KUBECACHEDIR", root))
+	if err == nil {
+		m.Run()
+		err = os.Remove(labs) // Only an empty directory goes.
+	}
+	if err := errors.Join(err, os.RemoveAll(root)); err != nil {
+		log.Fatal(err)
+	}
 }
 
 func TestStoryIsTrueAndFitsTheScreen(t *testing.T) {
-	confineFiles(t)
+	t.Parallel()
 	var out strings.Builder
 	err := run(t.Context(), options{}, screen{out: &out, progress: io.Discard})
 	require.NoError(t, err, out.String())
@@ -46,10 +54,10 @@ func TestStoryIsTrueAndFitsTheScreen(t *testing.T) {
 	for _, line := range lines {
 		assert.LessOrEqual(t, len([]rune(line)), width, line)
 	}
+	checkPicture(t, out.String())
 }
 
 func TestStoryFailsWhenPoolkeeperDoesNothing(t *testing.T) {
-	confineFiles(t)
 	t.Setenv("POOLKEEPER_BIN", "/usr/bin/true")
 	var out strings.Builder
 	err := run(t.Context(), options{}, screen{out: &out, progress: io.Discard})
@@ -63,7 +71,6 @@ type visitor struct {
 }
 
 func visit(t *testing.T, o options) (v visitor) {
-	confineFiles(t)
 	ctx, interrupt := context.WithCancel(t.Context())
 	printed, out := io.Pipe()
 	ended := make(chan error, 1)
@@ -99,14 +106,30 @@ func (v visitor) awaitSixNodes(t *testing.T) {
 	}))
 }
 
-func TestLabsSuggestionsWork(t *testing.T) {
-	v := visit(t, options{stay: true})
+// TestTheLabDoesWhatItsPagesAndSuggestionsSay has one lab, which each part takes as the last has left it.
+func TestTheLabDoesWhatItsPagesAndSuggestionsSay(t *testing.T) {
+	t.Parallel()
+	o := options{stay: true, pace: pace{stage: time.Second}}
+	if *slowly {
+		o.pace = personsPace()
+	}
+	v := visit(t, o)
+	require.True(t, t.Run("environment", v.inheritsNoAccount), "the rest could reach a real account")
+	for _, page := range []string{"README.md", "docs/try-it.md", "docs/tasks.md"} {
+		require.True(t, t.Run(path.Base(page), func(t *testing.T) { v.follow(t, page) }))
+	}
+	t.Run("suggestions", v.takesSuggestions)
+}
+
+func (v visitor) inheritsNoAccount(t *testing.T) {
 	env := v.shell(t.Context(), "env")
 	env.Env = []string{"PATH=" + os.Getenv("PATH"), "AWS_PROFILE=inherited", "AWS_ENDPOINT_URL_EC2=inherited"}
 	variables, err := env.Output()
 	require.NoError(t, err)
 	assert.NotContains(t, string(variables), "=inherited")
+}
 
+func (v visitor) takesSuggestions(t *testing.T) {
 	for _, command := range v.suggestions {
 		out, err := v.shell(t.Context(), command).CombinedOutput()
 		require.NoError(t, err, "%s\n%s", command, out)
@@ -123,6 +146,7 @@ func TestLabTellsOfFaultsAndMistypedKeys(t *testing.T) {
 }
 
 func TestLabWithoutAControllerTakesOnesOwn(t *testing.T) {
+	t.Parallel()
 	v := visit(t, options{stay: true, noController: true})
 	out, err := v.shell(t.Context(),
 		`kubectl patch machinepool -n demo demo-worker --type merge -p '{"spec":{"replicas":6}}' -o yaml`).

@@ -24,10 +24,11 @@ const (
 
 type options struct {
 	stay, noController bool
+	pace               pace
 }
 
 func main() {
-	var o options
+	o := options{pace: personsPace()}
 	flag.BoolVar(&o.stay, "stay", false, "leave the clusters running until Ctrl-C, instead of telling the story")
 	flag.BoolVar(&o.noController, "no-controller", false,
 		"with -stay: leave the controller out, so that you can run your own")
@@ -64,7 +65,7 @@ func run(ctx context.Context, o options, s screen) (err error) {
 		return err
 	}
 	if o.stay {
-		return w.stay(ctx, !o.noController)
+		return w.stay(ctx, o)
 	}
 	return w.explain(w.tell(ctx))
 }

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"os"
 	"strings"
+	"time"
 
 	machinev1 "github.com/openshift/api/machine/v1beta1"
 	corev1 "k8s.io/api/core/v1"
@@ -24,20 +25,20 @@ const (
 	nodesUnderLoad = nodesAtLast + 1
 )
 
-// policy takes the time to settle, and the canary's soak.
+// policy takes one time, for settling and for the canary's soak.
 const policy = `apiVersion: poolkeeper.io/v1alpha1
 kind: RolloutPolicy
 metadata: {name: default}
 spec:
   maxSurge: 50%%
-  settle: %s
+  settle: %[1]s
   stages:
-    - {name: canary, clusterSelector: {matchLabels: {env: dev}}, soak: %s}
+    - {name: canary, clusterSelector: {matchLabels: {env: dev}}, soak: %[1]s}
     - {name: production, soak: 0s, approval: Manual}
 `
 
-func (w *world) writePolicy(settle, soak string) error {
-	return os.WriteFile(w.path(policyFile), fmt.Appendf(nil, policy, settle, soak), 0o600)
+func (w *world) writePolicy(wait time.Duration) error {
+	return os.WriteFile(w.path(policyFile), fmt.Appendf(nil, policy, wait), 0o600)
 }
 
 // addCanary installs a cluster of one worker on a spoke of its own, and gives it a pool.
@@ -75,7 +76,7 @@ func (s story) awaitBoth(ctx context.Context, want expectation) error {
 }
 
 func (s story) breakCanary(ctx context.Context) error {
-	if err := errors.Join(s.runController(ctx), s.addCanary(ctx), s.writePolicy("1s", "1s")); err != nil {
+	if err := errors.Join(s.runController(ctx), s.addCanary(ctx), s.writePolicy(time.Second)); err != nil {
 		return err
 	}
 	if _, err := s.lab.Hub.Kubectl(ctx, "apply", "-f", s.path(policyFile)); err != nil {

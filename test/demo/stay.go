@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -13,24 +14,34 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/wait"
+	"sigs.k8s.io/yaml"
 
+	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
 	"poolkeeper.io/poolkeeper/test/lab"
 	"poolkeeper.io/poolkeeper/test/lab/fakeaws"
 	"poolkeeper.io/poolkeeper/test/lab/fakecloud"
 )
 
-// joinDelay leaves a person the time to see new nodes join.
-const joinDelay = 5 * time.Second
+// poolsFile holds both clusters' pools, as a Git repository would.
+const poolsFile = "pools.yaml"
 
-// stay applies the pool, says how to reach the clusters, and returns nil when the context ends.
-func (w *world) stay(ctx context.Context, withController bool) error {
-	if err := errors.Join(w.applyPool(ctx), w.linkPrograms(ctx), w.addCanary(ctx),
-		w.writePolicy("15s", "15s")); err != nil {
+// pace is how long a Node takes to join, and how long the policy lets a change settle and soak.
+type pace struct{ join, stage time.Duration }
+
+// personsPace leaves the time to see each thing happen. docs/try-it.md gives these figures.
+func personsPace() pace { return pace{join: 5 * time.Second, stage: 15 * time.Second} }
+
+// stay applies the pools, says how to reach the clusters, and returns nil when the context ends.
+func (w *world) stay(ctx context.Context, o options) error {
+	if err := errors.Join(w.linkPrograms(ctx), w.addCanary(ctx), w.writePolicy(o.pace.stage)); err != nil {
 		return err
 	}
-	w.lab.Spoke.Cloud.SetJoinDelay(joinDelay)
-	w.canary.Spoke.Cloud.SetJoinDelay(joinDelay)
-	if withController {
+	if err := w.applyBothPools(ctx); err != nil {
+		return err
+	}
+	w.lab.Spoke.Cloud.SetJoinDelay(o.pace.join)
+	w.canary.Spoke.Cloud.SetJoinDelay(o.pace.join)
+	if !o.noController {
 		if err := w.runController(ctx); err != nil {
 			return err
 		}
@@ -45,11 +56,29 @@ func (w *world) stay(ctx context.Context, withController bool) error {
 	w.verbatim(w.suggestions()...)
 	w.heading("", "To stage changes, with the cluster canary before demo:")
 	w.verbatim(`kubectl apply -f "$POLICY"`, "poolkeeper rollout status")
-	w.heading("", "To break things, name zones or types in a ConfigMap on a spoke. docs/lab.md has more.")
+	w.heading("", "To break things, name zones or types in a ConfigMap on a spoke. docs/try-it.md has more.")
 	w.verbatim(faultSuggestions()...)
 	w.heading("", "Ctrl-C stops the lab and removes its files.")
 	w.echoFaults(ctx)
 	return nil
+}
+
+// applyBothPools gives each the override annotation, as a fleet that stages its changes does.
+func (w *world) applyBothPools(ctx context.Context) error {
+	var documents [][]byte
+	w.pool.Annotations, w.canaryPool.TypeMeta = w.canaryPool.Annotations, w.pool.TypeMeta
+	for _, pool := range []*hivev1.MachinePool{w.canaryPool, w.pool} {
+		document, err := yaml.Marshal(pool)
+		if err != nil {
+			return err
+		}
+		documents = append(documents, document)
+	}
+	if err := os.WriteFile(w.path(poolsFile), bytes.Join(documents, []byte("---\n")), 0o600); err != nil {
+		return err
+	}
+	_, err := w.lab.Hub.Kubectl(ctx, "apply", "-f", w.path(poolsFile))
+	return err
 }
 
 func faultSuggestions() []string {
@@ -103,6 +132,7 @@ func (w *world) shellSetup(spareSubnets string) []string {
 		"export KUBECONFIG=" + quote(w.lab.Hub.Kubeconfig),
 		"export SPOKE=" + quote(w.lab.Spoke.Kubeconfig),
 		"export CANARY=" + quote(w.canary.Spoke.Kubeconfig),
+		"export POOLS=" + quote(w.path(poolsFile)),
 		"export POLICY=" + quote(w.path(policyFile)),
 		"export SUBNETS=" + quote(spareSubnets),
 		"for name in $(env | grep -o '^" + fakeaws.VariablePrefix + `[A-Z0-9_]*'); do unset "$name"; done`,
