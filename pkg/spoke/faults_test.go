@@ -200,6 +200,7 @@ func TestAWatchThatFallsTooFarBehindListsAgain(t *testing.T) {
 	for replicas := range int32(200) {
 		edit(t, server, worker, scaleTo(replicas+1))
 	}
+	server.CatchUp() // The new list may have come amid the edits. The deletion has left the history by now.
 	assert.Equal(t, []string{worker}, names(m.awaitReplicas(200).Snapshot.Sets))
 	assert.Equal(t, 1, attempts(server))
 }
