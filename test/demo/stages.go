@@ -119,7 +119,8 @@ func (s story) showStages(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	table, _, _ := strings.Cut(status[strings.Index(status, "STAGE"):], "\n\n")
+	_, rest, _ := strings.Cut(status, "\n\n") // The headline comes first.
+	table, _, _ := strings.Cut(rest, "\n\n")
 	words := strings.Join(strings.Fields(table), " ")
 	if err := mustMention(words, "canary 1 0 0 1 0", "production 1 0 0 0 1"); err != nil {
 		return err
