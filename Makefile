@@ -6,8 +6,10 @@ STATIC_BIN     ?= bin/poolkeeper-static
 DIST           ?= dist
 OCI_PLATFORMS  ?= linux/amd64 linux/arm64
 FUZZTIME       ?= 20s
-# For each of the three parts of `make test`. Many packages start API servers, which starve each other on a small machine.
+# For each part of `make test`. Many packages start API servers, which starve each other on a small machine.
 TEST_PACKAGES_AT_ONCE ?= 2
+# RACE=1 runs the same tests with the race detector on all that is concurrent, as CI does. That takes half as long again.
+RACE ?=
 
 # The linter's cache holds absolute paths, so one that checkouts share reports findings in files that are gone.
 export GOLANGCI_LINT_CACHE ?= $(CURDIR)/bin/lint-cache
@@ -25,10 +27,11 @@ WITH_BINARY := $(WITH_SERVERS) POOLKEEPER_BIN="$(CURDIR)/bin/poolkeeper" exec
 GO_TEST := GOGC=400 GORACE=atexit_sleep_ms=0 go test -vet=off -timeout 30m -p $(TEST_PACKAGES_AT_ONCE)
 # The longest packages come first.
 CONTROLLER_TESTS := ./test/e2e/pools ./test/e2e/gate ./test/e2e/leader
+COMMAND_TESTS := ./test/e2e/deploy ./test/e2e/cli ./test/demo
 # These are pure, so the race detector would only slow them down. Any other in pkg gets it.
-SEQUENTIAL := /pkg/(annotations|apis/.*|capacity|cli/(poolfile|view)|gate|handback|health|model|plan|providers|rollout|settings|status)$$
+SEQUENTIAL := /pkg/(annotations|apis/.*|capacity|cli/(poolfile|view)|gate|handback|health|model|plan|providers(/aws)?|rollout|settings|stages|status)$$
 
-.PHONY: help build static test test-controllers test-race test-others quick lint vendor generate verify compat demo picture lab soak bench fuzz dist oci chart sbom release test-dist image tools bin/demo bin/bench FORCE
+.PHONY: help build static test test-controllers test-commands test-packages quick lint vendor generate verify compat demo picture lab soak bench fuzz dist oci chart sbom release test-dist image tools bin/demo bin/bench FORCE
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-10s %s\n", $$1, $$2 }' Makefile
@@ -40,22 +43,24 @@ static: ## Build the static, stripped binary that archives and the image hold
 	CGO_ENABLED=0 go build -trimpath -ldflags '-s -w $(STAMP)' -o '$(STATIC_BIN)' ./cmd/poolkeeper
 
 # The parts run side by side, since each spends much of its time waiting.
-test: tools ## Run every test
+test: tools ## Run every test (RACE=1 adds the race detector)
 	go build -ldflags=-s -o bin/plain/poolkeeper ./cmd/poolkeeper
-	go build -ldflags=-w -race -o bin/race/poolkeeper ./cmd/poolkeeper
-	$(MAKE) --no-print-directory --keep-going --jobs=3 test-controllers test-race test-others
+	$(if $(RACE),go build -ldflags=-w -race -o bin/race/poolkeeper ./cmd/poolkeeper)
+	$(MAKE) --no-print-directory --keep-going --jobs=3 test-controllers test-commands test-packages
 
 # The race detector watches poolkeeper, and not the lab around it, which would double the time.
 test-controllers:
-	$(WITH_SERVERS) POOLKEEPER_BIN=bin/race/poolkeeper $(GO_TEST) $(CONTROLLER_TESTS)
+	$(WITH_SERVERS) POOLKEEPER_BIN=bin/$(if $(RACE),race,plain)/poolkeeper $(GO_TEST) $(CONTROLLER_TESTS)
 
-test-race:
-	$(WITH_SERVERS) $(GO_TEST) -race $$(go list ./pkg/... | grep -Ev '$(SEQUENTIAL)')
-	$(GO_TEST) -race ./test/simulation -run '^TestHistories$$' -histories 24
+test-commands:
+	$(WITH_SERVERS) POOLKEEPER_BIN=bin/plain/poolkeeper $(GO_TEST) $(COMMAND_TESTS)
 
-test-others:
-	$(WITH_SERVERS) POOLKEEPER_BIN=bin/plain/poolkeeper $(GO_TEST) ./test/e2e/deploy ./test/e2e/cli ./test/demo \
-		$$(go list ./... | grep -v /pkg/ | grep -v $(CONTROLLER_TESTS:.%=-e %)) $$(go list ./pkg/... | grep -E '$(SEQUENTIAL)')
+test-packages:
+	$(WITH_SERVERS) $(GO_TEST) $(if $(RACE),-race) $$(go list ./pkg/... | grep -Ev '$(SEQUENTIAL)')
+	$(if $(RACE),$(GO_TEST) -race ./test/simulation -run '^TestHistories$$' -histories 24)
+	$(WITH_SERVERS) POOLKEEPER_BIN=bin/plain/poolkeeper $(GO_TEST) \
+		$$(go list ./... | grep -v -e /pkg/ $(patsubst .%,-e %,$(CONTROLLER_TESTS) $(COMMAND_TESTS))) \
+		$$(go list ./pkg/... | grep -E '$(SEQUENTIAL)')
 
 quick: ## Run the tests that need no server
 	go test $$(go list ./pkg/... | grep -v -e /pkg/operator -e /pkg/spoke) ./test/simulation
