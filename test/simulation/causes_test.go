@@ -102,7 +102,7 @@ func (h *history) renew() {
 // and then get it back.
 func TestSpotReturnsAndCostsNoCapacity(t *testing.T) {
 	t.Parallel()
-	for n := range uint64(14) {
+	for n := range uint64(*histories/25 + 1) {
 		simulate(t, (*history).returnToSpot, 2*(*firstSeed+n), tally{}) // Even seeds are on AWS.
 	}
 }
