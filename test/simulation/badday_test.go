@@ -313,7 +313,7 @@ func (p *machinePool) checkSizeIsKept(size int32, happened []string) {
 	p.faults, p.faultsChanged = faults{downZone: p.downZone}, time.Now()
 	p.edit(func(next *hivev1.MachinePool, _ *shape) { next.Spec.MachineLabels = nil })
 	p.h.runUntilQuiet(pastBackOff)
-	most := size + 1 // The autoscaler may have added one.
+	most := size + p.ledger.added // A late write of the autoscaler can undo a whole shrink.
 	if slices.Contains(happened, "a webhook drops records") || slices.Contains(happened, "a record is spoilt") {
 		most += size / 3 // A zone's Machines may be added twice, and are then the autoscaler's to remove.
 	}

@@ -16,8 +16,8 @@ type ledger struct {
 	// least is the lowest need since then, and resized is true if the pool has been given another size.
 	least   int32
 	resized bool
-	// taken counts the Machines that other writers have cost the pool.
-	taken int32
+	// taken counts the Machines that other writers have cost the pool, and added those that they have given it.
+	taken, added int32
 	// unready names the Machines that were not ready at some time, and avoided the zones that were avoided.
 	unready, avoided []string
 }
@@ -104,7 +104,11 @@ func (p *machinePool) releasedIn(o objects) []*model.Machine {
 // noteInterference records that another writer has changed a set's replicas, or taken the set away.
 func (c *cluster) noteInterference(set *model.MachineSet, replicas int32) {
 	for _, p := range c.pools {
-		if lost := set.Replicas - replicas; lost > 0 && p.poolName == set.Labels[poolLabel] {
+		if p.poolName != set.Labels[poolLabel] {
+			continue
+		}
+		p.ledger.added += max(0, replicas-set.Replicas)
+		if lost := set.Replicas - replicas; lost > 0 {
 			p.ledger.taken += lost
 			p.undone = true
 			if p.live != nil && p.live.Spec.Replicas == nil {
