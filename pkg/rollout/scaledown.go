@@ -24,13 +24,14 @@ func (r *Rollout) holdOffScaleDown(s *Set) {
 	draining := holdsOff(set) && slices.ContainsFunc(r.Draining(),
 		func(m *model.Machine) bool { return m.Released != nil && m.Released.Set == set.Name })
 	switch needed := s.releasing || len(s.Released) > 0 || draining; {
-	case needed && !holdsOff(set):
+	case needed && (!holdsOff(set) || set.Annotations[annotations.ScaleDown] == ""): // A record can be left over.
 		r.writes.Sets = append(r.writes.Sets, model.SetEdit{
 			Set: set, Why: "the autoscaler is to leave a rollout's replacements alone",
 			Labels: map[string]string{annotations.LabelHoldOff: "true"},
 			Annotations: map[string]string{
-				annotations.ScaleDown:    heldOff,
-				annotations.ScaleDownWas: cmp.Or(set.Annotations[annotations.ScaleDown], noScaleDownValue),
+				annotations.ScaleDown: heldOff,
+				annotations.ScaleDownWas: cmp.Or(set.Annotations[annotations.ScaleDown],
+					set.Annotations[annotations.ScaleDownWas], noScaleDownValue),
 			},
 		})
 	case !needed && holdsOff(set):

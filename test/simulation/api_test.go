@@ -104,6 +104,9 @@ func asAPIObject(object model.Object) wire.APIObject {
 	case *model.Node:
 		objectMeta.Labels, objectMeta.Annotations = o.NodeLabels, map[string]string{untouched: ""}
 		addWishes(objectMeta.Annotations, o.Wishes)
+		if o.HadMachine {
+			objectMeta.Annotations["machine.openshift.io/machine"] = "openshift-machine-api/" + o.Name
+		}
 		node := &corev1.Node{ObjectMeta: objectMeta, Spec: corev1.NodeSpec{Taints: o.Taints, Unschedulable: o.Cordoned}}
 		node.Status.Conditions = []corev1.NodeCondition{
 			{Type: corev1.NodeReady, Status: conditionStatus(o.Ready), LastTransitionTime: inSeconds(o.ReadyChanged)},

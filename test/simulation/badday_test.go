@@ -35,7 +35,7 @@ func TestBadDays(t *testing.T) {
 }
 
 func TestBadDaysThatOnceFailed(t *testing.T) {
-	for _, seed := range []uint64{111, 178, 774, 869, 926, 1395, 1405} {
+	for _, seed := range []uint64{111, 178, 774, 869, 926, 1395, 1405, 4363} {
 		simulate(t, (*history).badDay, seed, tally{})
 	}
 }
@@ -77,8 +77,8 @@ func mishaps() []mishap {
 
 func records() []string {
 	return []string{
-		surgeNote, fallbackNote, releasedNote,
-		"poolkeeper.io/rollout", "poolkeeper.io/rebalance", "poolkeeper.io/scale-down-was",
+		surgeNote, fallbackNote, releasedNote, rolloutNote,
+		"poolkeeper.io/rebalance", "poolkeeper.io/scale-down-was",
 	}
 }
 

@@ -28,6 +28,7 @@ const (
 	avoidZones     = "poolkeeper.io/avoid-zones"
 	maxSurge       = "poolkeeper.io/max-surge"
 	surgeNote      = "poolkeeper.io/surge"
+	rolloutNote    = "poolkeeper.io/rollout"
 	syncMachines   = "poolkeeper.io/sync-machines"
 	deletionPolicy = "poolkeeper.io/deletion-policy"
 )

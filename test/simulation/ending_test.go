@@ -6,6 +6,7 @@ import (
 
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
 	"poolkeeper.io/poolkeeper/pkg/model"
+	"poolkeeper.io/poolkeeper/pkg/util/order"
 )
 
 // checkEnding ends every fault, takes the remedies that only a person can,
@@ -82,10 +83,14 @@ func (c *cluster) migratedMachines() []*model.Machine {
 
 // unlocatedMachines are those of which a pool says that their subnet cannot be told.
 func (c *cluster) unlocatedMachines() []*model.Machine {
+	return c.namedBy("UpToDate", "MachineSubnetUnknown")
+}
+
+// namedBy returns the Machines that any pool's condition names while it has that reason.
+func (c *cluster) namedBy(condition, reason string) []*model.Machine {
 	return list(c.spoke.objects, func(m *model.Machine) bool {
 		return !m.Deleting && slices.ContainsFunc(c.livePools(), func(p *machinePool) bool {
-			upToDate := p.condition("UpToDate")
-			return upToDate.Reason == "MachineSubnetUnknown" && strings.Contains(upToDate.Message, m.Name)
+			return p.condition(condition).Reason == reason && strings.Contains(p.condition(condition).Message, m.Name)
 		})
 	})
 }
@@ -118,7 +123,10 @@ func (c *cluster) remedy() {
 	for _, m := range c.migratedMachines() {
 		c.editMachine(m, func(m *model.Machine) { m.ClusterAPI = false })
 	}
-	if m := get[*model.Machine](c.spoke.objects, c.markedByHand); m != nil {
+	marked := append(c.namedBy("Progressing", "RolloutHalted"), get[*model.Machine](c.spoke.objects, c.markedByHand))
+	for _, m := range order.Distinct(order.Keep(marked, func(m *model.Machine) bool {
+		return m != nil && m.MarkedByOther
+	})) {
 		c.editMachine(m, func(m *model.Machine) { m.MarkedByOther = false })
 	}
 	c.markedByHand = ""

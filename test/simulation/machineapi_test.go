@@ -73,6 +73,7 @@ func (c *cluster) runMachine(machine *model.Machine) {
 		c.put(&next)
 		c.put(&model.Node{
 			Meta: model.Meta{Name: machine.Name}, Ready: true, ReadyChanged: time.Now(), Cordoned: c.cordons,
+			HadMachine:      true,
 			Conditions:      networkConditions(!c.spoke.hasRule() || (!c.noNetwork && !c.h.rough)),
 			LabelsAndTaints: model.LabelsAndTaints{NodeLabels: machine.NodeLabels, Taints: machine.Taints},
 		})

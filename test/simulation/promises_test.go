@@ -284,6 +284,7 @@ func (p *machinePool) checkScalingNeedsNoCloud() {
 		if p.callsToScale() == 0 {
 			return
 		}
+		p.h.runUntilQuiet(briefWait)
 	}
 	p.h.failf("the bystander calls EC2 to scale")
 }

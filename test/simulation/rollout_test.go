@@ -92,7 +92,13 @@ func (p *machinePool) checkStepMayBegin() {
 		limit = (int(*cmp.Or(version.Spec.Replicas, &size))*limit + 99) / 100
 		p.h.count("step in percent")
 	}
-	if extra := int(p.surge(mirror)) + len(p.releasedIn(mirror)); extra > limit {
+	surge := p.surge(mirror)
+	for _, set := range mirror.setsOf(p.poolName) {
+		if set.Annotations[surgeNote] == set.Annotations[rolloutNote] { // Spoilt together, and so no Machine.
+			surge -= surgeOf(set)
+		}
+	}
+	if extra := int(surge) + len(p.releasedIn(mirror)); extra > limit {
 		p.h.failf("%s has %d extra Machines, above its limit of %d", p.poolName, extra, limit)
 	}
 	p.checkCeiling(limit)
