@@ -2,19 +2,28 @@ package plan
 
 import (
 	"slices"
+	"time"
 
 	"poolkeeper.io/poolkeeper/pkg/annotations"
 	"poolkeeper.io/poolkeeper/pkg/capacity"
 	"poolkeeper.io/poolkeeper/pkg/model"
 	"poolkeeper.io/poolkeeper/pkg/problem"
 	"poolkeeper.io/poolkeeper/pkg/rollout"
+	"poolkeeper.io/poolkeeper/pkg/util/order"
 )
+
+// workerRecheck is how often a plan that depends on other pools' workers is made anew. Their Nodes do not wake a pool.
+const workerRecheck = 5 * time.Second
 
 // protectLastWorkers plans again, without any shrink, step or new taint for a running Machine, if the first plan
 // would leave the cluster no worker and that is forbidden.
 func (p planner) protectLastWorkers(makePlan func(planner) Plan) Plan {
 	planned := makePlan(p)
-	if !capacity.TakesLastWorker(p.Spoke, slices.Concat(planned.Changes, p.taintsAhead(planned))) {
+	ahead, recheck := p.taintsAhead(planned), p.Now.Add(workerRecheck)
+	if !capacity.TakesLastWorker(p.Spoke, slices.Concat(planned.Changes, ahead)) {
+		if p.guardsWorkers() && slices.ContainsFunc(ahead, model.Change.MayTakeWorkers) {
+			planned.Again = order.Earliest(planned.Again, recheck)
+		}
 		return planned
 	}
 	last := problem.New(problem.LastWorkers,
@@ -26,7 +35,7 @@ func (p planner) protectLastWorkers(makePlan func(planner) Plan) Plan {
 	}
 	p.sparesWorkers = true
 	held := makePlan(p)
-	held.Rebalancing = ""
+	held.Rebalancing, held.Again = "", order.Earliest(held.Again, recheck)
 	held.Problems = append(held.Problems,
 		last.Fix("It goes on once another worker is ready, or if you annotate the pool "+
 			annotations.AllowNoWorkers+"=true."))

@@ -11,13 +11,9 @@ import (
 	"poolkeeper.io/poolkeeper/pkg/util/order"
 )
 
-const (
-	// cloudWait is how long a pool waits for its cloud before it scales on a guess at its zones. Most answers
-	// come sooner, and a guess that is overturned a moment later would start machines for nothing.
-	cloudWait = time.Second
-	// workerRecheck is how often a held shrink looks for another worker. Other pools' Nodes do not wake a pool.
-	workerRecheck = 5 * time.Second
-)
+// cloudWait is how long a pool waits for its cloud before it scales on a guess at its zones. Most answers
+// come sooner, and a guess that is overturned a moment later would start machines for nothing.
+const cloudWait = time.Second
 
 // decision is a plan whose Again counts the look-ups too.
 type decision struct {
@@ -32,9 +28,6 @@ func (r *Runner) plan(m *Memory, scene model.Scene, resolved Resolved) decision 
 	planned, questions := resolved.Plan(scene)
 	planned.Again = order.Earliest(planned.Again, questions.Ask(r.waker(scene.Pool)))
 	now, hasSets := time.Now(), len(scene.Pool.Status.MachineSets) > 0
-	if hasReason(planned.Problems, problem.LastWorkers) {
-		planned.Again = order.Earliest(planned.Again, now.Add(workerRecheck))
-	}
 
 	// One edit of both type and size would else start Machines of the old type, a moment before the check has passed.
 	growsUnchecked := planned.AwaitsPreflight && hasSets && slices.ContainsFunc(planned.Changes, apply.Grows)
