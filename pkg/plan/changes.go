@@ -15,12 +15,15 @@ func (p planner) changes(b budgeted) Plan {
 	planned := Plan{Drift: b.drift, Rebalancing: p.rebalancing(b), Machines: p.machines(b), Again: b.writes.Again}
 	found := &b.writes.Findings
 	var changes []model.Change
+	// movesLast is true if a set reaches its subnet only in the stage of the deletions, which then wait for a pass.
+	var movesLast bool
 	for _, z := range b.zones {
 		switch {
 		case !z.held():
 			set, change := p.keepInStep(z, b.record)
 			if change.Verb == model.Update && z.Replicas < z.set.Replicas && (b.topsUp || p.countsOnAdoption(b)) {
 				change.Stage = model.StageRetire // It is skipped if a write that it counts on fails.
+				movesLast = movesLast || z.action == move
 			}
 			planned.Sets = append(planned.Sets, set)
 			changes = append(append(changes, p.keepMachines(z.set, z.victims, z.patched, found)...), change)
@@ -37,10 +40,10 @@ func (p planner) changes(b budgeted) Plan {
 			Name: l.set.Name, Site: p.layout.Locations[l.set.Name].Site, Role: l.role,
 			InStatus: l.inStatus, Surplus: l.Surplus(),
 		})
-		if l.mayGo {
-			changes = append(changes, p.retire(l, b.record)...)
-		} else {
+		if !l.mayGo {
 			changes = append(changes, p.leave(l.set, b.record, l.disowned)...)
+		} else if l.Replicas > 0 || !movesLast {
+			changes = append(changes, p.retire(l, b.record)...)
 		}
 	}
 	planned.Changes = inOrder(b.writes.AddTo(append(changes, p.keepAutoscalers(b.zones, found)...)))

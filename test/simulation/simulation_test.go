@@ -93,7 +93,9 @@ func simulateMany(t *testing.T, story func(*history), interesting []string) {
 // TestHistoriesThatOnceFailed keeps seeds that only a soak would reach.
 func TestHistoriesThatOnceFailed(t *testing.T) {
 	t.Parallel()
-	for _, seed := range []uint64{408, 919, 1119, 1761, 2166, 3783, 5466, 6330, 7990, 8578, 8992, 9008, 9321} {
+	for _, seed := range []uint64{
+		408, 919, 1119, 1761, 2166, 3783, 5466, 6330, 7990, 8578, 8992, 9008, 9262, 9321,
+	} {
 		simulate(t, (*history).steps, seed, tally{})
 	}
 }
