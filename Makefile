@@ -94,7 +94,7 @@ lab: build bin/demo ## Leave the demo's clusters running (ARGS=-no-controller to
 	@$(WITH_BINARY) bin/demo -stay $(ARGS)
 
 soak: ## Simulate 10,000 random histories, as many bad days, and 400 staged fleets
-	go test -v ./test/simulation -run 'TestHistories|TestBadDays|TestStagedHistories' -timeout 2h -histories 10000
+	go test -v ./test/simulation -run 'TestHistories|TestBadDays|TestStagedHistories' -timeout 2h -histories 10000 -keep-going
 
 bench: build bin/bench ## Measure the controller on a simulated fleet (flags go in ARGS)
 	@$(WITH_BINARY) bin/bench $(ARGS)
