@@ -315,7 +315,9 @@ func (p *machinePool) checkSizeIsKept(size int32, happened []string) {
 	p.h.runUntilQuiet(pastBackOff)
 	most := size + p.ledger.added // A late write of the autoscaler can undo a whole shrink.
 	if slices.Contains(happened, "a webhook drops records") || slices.Contains(happened, "a record is spoilt") {
-		most += size / 3 // A zone's Machines may be added twice, and are then the autoscaler's to remove.
+		// Without a record, a zone's Machines may be added twice, on top of a first try that was half made.
+		// They are then the autoscaler's to remove.
+		most = max(most, size+1) + size/3
 	}
 	if total := p.total(); total < size-p.ledger.taken || total > most {
 		p.h.failf("%s had %d replicas before the outage, and has %d", p.poolName, size, total)
