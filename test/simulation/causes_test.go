@@ -118,7 +118,8 @@ func (h *history) returnToSpot() {
 			next.Annotations = map[string]string{override: "true", maxSurge: "1", fallbackTypes: "on-demand"}
 			next.Spec.Replicas, next.Spec.Autoscaling = new(int64(size)), nil
 			if autoscales {
-				next.Spec.Replicas, next.Spec.Autoscaling = nil, &hivev1.Autoscaling{MinReplicas: size, MaxReplicas: size}
+				next.Spec.Replicas = nil
+				next.Spec.Autoscaling = &hivev1.Autoscaling{MinReplicas: size, MaxReplicas: size}
 			}
 		})
 		h.runUntilQuiet(pastGrace)
