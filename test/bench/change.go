@@ -16,6 +16,7 @@ import (
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
 	policyv1 "poolkeeper.io/poolkeeper/pkg/apis/poolkeeper/v1alpha1"
 	"poolkeeper.io/poolkeeper/pkg/model"
+	"poolkeeper.io/poolkeeper/pkg/util/backoff"
 	"poolkeeper.io/poolkeeper/test/lab/fakespoke"
 )
 
@@ -78,7 +79,7 @@ func (t *trial) measureWaitingChange(ctx context.Context) error {
 		case <-time.After(t.patience()):
 			return errors.New("not every pool comes to wait for its turn")
 		}
-		if err := errors.Join(sleep(ctx, t.settle()), t.controller.settle(ctx)); err != nil {
+		if err := errors.Join(backoff.Sleep(ctx, t.settle()), t.controller.settle(ctx)); err != nil {
 			return err
 		}
 		var err error

@@ -14,6 +14,7 @@ import (
 
 	"github.com/prometheus/procfs"
 
+	"poolkeeper.io/poolkeeper/pkg/util/backoff"
 	"poolkeeper.io/poolkeeper/test/lab"
 )
 
@@ -95,7 +96,7 @@ func (c *controller) settle(ctx context.Context) error {
 		if err != nil || (now.passes == last.passes && now.writes == last.writes) {
 			return err
 		}
-		if last = now; sleep(ctx, time.Second) != nil {
+		if last = now; backoff.Sleep(ctx, time.Second) != nil {
 			return fmt.Errorf("the controller does not come to rest: %w", ctx.Err())
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"poolkeeper.io/poolkeeper/pkg/util/backoff"
 	"poolkeeper.io/poolkeeper/test/lab"
 )
 
@@ -45,7 +46,7 @@ func BenchmarkHandover(b *testing.B) {
 
 // peakMemoryOf follows a process to its end, since the kernel's account goes with it.
 func peakMemoryOf(ctx context.Context, c *controller) (peak float64) {
-	for sleep(ctx, 5*time.Millisecond) == nil {
+	for backoff.Sleep(ctx, 5*time.Millisecond) == nil {
 		used, err := c.usage()
 		if err != nil {
 			break

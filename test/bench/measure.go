@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"poolkeeper.io/poolkeeper/pkg/util/backoff"
 	"poolkeeper.io/poolkeeper/test/lab"
 	"poolkeeper.io/poolkeeper/test/lab/fakespoke"
 )
@@ -124,7 +125,7 @@ func (t *trial) rest(ctx context.Context, length time.Duration) (resting, error)
 	countsBefore, countsErr := t.controller.counts(ctx)
 	before, usageErr := t.controller.usage()
 	began := time.Now()
-	if err := errors.Join(countsErr, usageErr, sleep(ctx, length)); err != nil {
+	if err := errors.Join(countsErr, usageErr, backoff.Sleep(ctx, length)); err != nil {
 		return resting{}, err
 	}
 	after, usageErr := t.controller.usage()
@@ -167,7 +168,7 @@ func (t *trial) measureDrift(ctx context.Context) error {
 		if times[i] > maxRepairP99/2 {
 			log.Printf("%d clusters: a repair took %s", t.clusters, times[i].Round(time.Millisecond))
 		}
-		if err := sleep(ctx, time.Until(d.at.Add(t.idle/2/time.Duration(len(times))))); err != nil {
+		if err := backoff.Sleep(ctx, time.Until(d.at.Add(t.idle/2/time.Duration(len(times))))); err != nil {
 			return err
 		}
 	}
@@ -221,13 +222,4 @@ func (t *trial) editUntil(ctx context.Context, end <-chan struct{}) error {
 		}
 	}
 	return nil
-}
-
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(d):
-		return nil
-	}
 }
