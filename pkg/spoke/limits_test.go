@@ -1,6 +1,7 @@
 package spoke_test
 
 import (
+	"bytes"
 	"compress/gzip"
 	"fmt"
 	"io"
@@ -25,23 +26,32 @@ import (
 
 const mebibyte = 1 << 20
 
-func padded[T metav1.Object](object T, bytes int) T {
-	object.SetAnnotations(map[string]string{"note": strings.Repeat("x", bytes)})
+func padded[T metav1.Object](object T, size int) T {
+	object.SetAnnotations(map[string]string{"note": strings.Repeat("x", size)})
 	return object
 }
 
-// endless replies with a start, and then with the same text until the client hangs up.
+// endless replies with a start, and then with the same text until the client hangs up. It zips each only once, as
+// members of one gzip stream: a server that is slow to zip would meet the client's timeout before its limit.
 func endless(code int, zipped bool, start, repeated string) http.HandlerFunc {
+	encode := func(text string) []byte {
+		if !zipped {
+			return []byte(text)
+		}
+		var member bytes.Buffer
+		zipper, _ := gzip.NewWriterLevel(&member, gzip.BestSpeed)
+		_, _ = io.WriteString(zipper, text)
+		_ = zipper.Close()
+		return member.Bytes()
+	}
+	first, chunk := encode(start), encode(strings.Repeat(repeated, 1+(256<<10)/len(repeated)))
 	return func(w http.ResponseWriter, _ *http.Request) {
-		var body io.Writer = w
 		if zipped {
 			w.Header().Set("Content-Encoding", "gzip")
-			body, _ = gzip.NewWriterLevel(w, gzip.BestSpeed)
 		}
 		w.WriteHeader(code)
-		_, err := io.WriteString(body, start)
-		for chunk := []byte(strings.Repeat(repeated, 1+(64<<10)/len(repeated))); err == nil; {
-			_, err = body.Write(chunk)
+		for _, err := w.Write(first); err == nil; {
+			_, err = w.Write(chunk)
 		}
 	}
 }
