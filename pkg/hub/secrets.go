@@ -19,13 +19,17 @@ func (e SecretError) Error() string { return e.text }
 
 // ReadSecrets reads each Secret from the hub when it is asked for.
 func ReadSecrets(hub client.Reader) model.Secrets {
-	return func(ctx context.Context, name types.NamespacedName) (map[string][]byte, error) {
+	return func(ctx context.Context, name types.NamespacedName) (map[string]string, error) {
 		ctx, cancel := context.WithTimeout(ctx, Timeout)
 		defer cancel()
 		var secret corev1.Secret
 		switch err := hub.Get(ctx, name, &secret); {
 		case err == nil:
-			return secret.Data, nil
+			data := make(map[string]string, len(secret.Data))
+			for key, value := range secret.Data {
+				data[key] = string(value)
+			}
+			return data, nil
 		case apierrors.IsNotFound(err), name.Name == "":
 			return nil, fmt.Errorf("there is no Secret %s", name)
 		case apierrors.IsForbidden(err):

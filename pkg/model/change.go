@@ -2,7 +2,6 @@ package model
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -117,7 +116,7 @@ func (c Change) Edits() []Edit {
 	if c.After == nil {
 		return nil
 	}
-	c = c.withoutSameMaps()
+	c = c.withoutSameEntries()
 	var before fields
 	if c.Before != nil {
 		before = c.Before.fields()
@@ -126,8 +125,8 @@ func (c Change) Edits() []Edit {
 	return append(edits, providerSpecOf(c.Before).edits(providerSpecOf(c.After))...)
 }
 
-// withoutSameMaps spares flattening most of a set, which every pass compares and few change.
-func (c Change) withoutSameMaps() Change {
+// withoutSameEntries spares flattening most of a set, which every pass compares and few change.
+func (c Change) withoutSameEntries() Change {
 	was, existed := c.Before.(*MachineSet)
 	is, exists := c.After.(*MachineSet)
 	if !existed || !exists {
@@ -138,12 +137,23 @@ func (c Change) withoutSameMaps() Change {
 		{&before.Labels, &after.Labels}, {&before.Annotations, &after.Annotations},
 		{&before.MachineLabels, &after.MachineLabels}, {&before.NodeLabels, &after.NodeLabels},
 	} {
-		if maps.Equal(*pair[0], *pair[1]) {
-			*pair[0], *pair[1] = nil, nil
-		}
+		*pair[0], *pair[1] = Differing(*pair[0], *pair[1]), Differing(*pair[1], *pair[0])
 	}
 	c.Before, c.After = &before, &after
 	return c
+}
+
+// Differing returns the entries that another map lacks, or has with another value.
+func Differing(entries, from map[string]string) (differing map[string]string) {
+	for key, value := range entries {
+		if other, present := from[key]; !present || other != value {
+			if differing == nil {
+				differing = map[string]string{}
+			}
+			differing[key] = value
+		}
+	}
+	return differing
 }
 
 func providerSpecOf(object Object) ProviderSpec {

@@ -9,6 +9,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 
 	"poolkeeper.io/poolkeeper/pkg/annotations"
@@ -90,7 +91,7 @@ func (s *MachineSet) Surge() int32 {
 			return step.Surge
 		}
 	}
-	surge, _ := strconv.Atoi(s.Annotations[annotations.Surge]) // A bad one is 0.
+	surge, _ := strconv.Atoi(cmp.Or(s.Annotations[annotations.Surge], "0")) // A bad one is 0.
 	if surge < 0 || surge > int(s.Replicas/2) {
 		return 0
 	}
@@ -230,6 +231,9 @@ type Node struct {
 	LabelsAndTaints
 	Wishes
 
+	// Hostname is the label that NodeLabels lack, so that the Nodes of a set can share one map. It may be empty.
+	Hostname string
+
 	Ready bool
 	// ReadyChanged is when the Ready condition last changed, if the Node says.
 	ReadyChanged time.Time
@@ -246,6 +250,15 @@ type Node struct {
 func (*Node) Kind() Kind { return KindNode }
 
 func (n *Node) WithMetadata(m Meta) Object { c := *n; c.Meta = m; return &c }
+
+// WithHostname returns a copy whose NodeLabels are whole.
+func (n *Node) WithHostname() *Node {
+	whole := *n
+	if n.Hostname != "" {
+		whole.NodeLabels = labels.Merge(n.NodeLabels, labels.Set{corev1.LabelHostname: n.Hostname})
+	}
+	return &whole
+}
 
 // Gates returns the readiness taints that keep pods off the Node.
 func (n *Node) Gates() []corev1.Taint {

@@ -43,7 +43,7 @@ func (s Snapshot) MeetsRules(node *Node) bool {
 		rules = append(rules,
 			readiness.NodeReadinessRule{ObjectMeta: metav1.ObjectMeta{Name: rule.Name, UID: rule.UID}, Spec: rule.Spec})
 	}
-	seen := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Labels: node.NodeLabels}}
+	seen := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Labels: node.WithHostname().NodeLabels}}
 	for _, key := range node.Completions {
 		metav1.SetMetaDataAnnotation(&seen.ObjectMeta, key, "")
 	}

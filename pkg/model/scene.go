@@ -121,5 +121,6 @@ func (s Scene) Original(sets []*MachineSet, locations map[string]Location) *Mach
 	})
 }
 
-// Secrets returns the data of a Secret on the hub. The text of its error is for users, and names the Secret.
-type Secrets func(context.Context, types.NamespacedName) (map[string][]byte, error)
+// Secrets returns the data of a Secret on the hub, as strings, which a cache and a connection can share.
+// The text of its error is for users, and names the Secret.
+type Secrets func(context.Context, types.NamespacedName) (map[string]string, error)

@@ -91,8 +91,9 @@ func (s Snapshot) IsReady(m *Machine) bool {
 
 // ReleasedFrom returns the Machines that are out of a set, in name order, without those being deleted.
 func (s Snapshot) ReleasedFrom(set *MachineSet) []*Machine {
+	pool := set.Pool()
 	return Select(s.Machines,
-		func(m *Machine) bool { return m.ReleasedBy(set.Pool()) && m.Released.Set == set.Name && !m.Deleting })
+		func(m *Machine) bool { return m.ReleasedBy(pool) && m.Released.Set == set.Name && !m.Deleting })
 }
 
 // WithReleased returns a set's Machines, and then those that are out of it.

@@ -24,6 +24,8 @@ import (
 type Operator struct {
 	// Name is the user agent, the default name of the lease, and the usual namespace.
 	Name string
+	// GCPercent is the GOGC to use, or zero for Go's own.
+	GCPercent int
 	// Resources are the custom resources that must be served for work to go on.
 	Resources []schema.GroupVersionResource
 	// WithoutCRDs, if set, is called after each poll that finds nothing amiss but Resources. No lease is held then.

@@ -43,6 +43,7 @@ func run(ctx context.Context, o Operator, flags *commonFlags, logs io.Writer) er
 	defer stopServing()
 
 	logger(ctx).Info("Starting", "name", o.Name, "version", version.String())
+	limitMemory(ctx, o.GCPercent)
 	if err = p.awaitSettings(ctx); err == nil {
 		ctx = flags.log.into(ctx, logs)
 		kubeclient.RouteLogs(logr.FromContextOrDiscard(ctx), logs)

@@ -92,7 +92,7 @@ func (p planner) keepInStep(z budgetedZone, record annotations.RebalanceRecord) 
 		location = model.Location{Site: z.Site}
 	}
 
-	want := resized(p.located(base, location), z.Step, p.recordFor(z, record))
+	want := p.resized(base, location, z.Step, p.recordFor(z, record))
 	if p.braked() && z.set != nil { // A move that is under way goes on afterwards.
 		want.Annotate(map[string]string{annotations.Rebalance: z.set.Annotations[annotations.Rebalance]})
 	}
@@ -190,9 +190,11 @@ func (p planner) located(set *model.MachineSet, location model.Location) *model.
 	return want
 }
 
-// resized returns a copy of the set that has taken the step.
-func resized(set *model.MachineSet, s rollout.Step, record annotations.RebalanceRecord) *model.MachineSet {
-	want := set.Editable()
+// resized returns the set as located does, once it has taken the step.
+func (p planner) resized(
+	set *model.MachineSet, location model.Location, s rollout.Step, record annotations.RebalanceRecord,
+) *model.MachineSet {
+	want := p.located(set, location)
 	want.Replicas = s.Replicas
 	delete(want.Annotations, annotations.Surge)
 	if s.Surge > 0 {

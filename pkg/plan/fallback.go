@@ -96,11 +96,11 @@ func (p planner) withoutFallback(set *model.MachineSet) model.ProviderSpec {
 
 // fallBack gives each set the next type where its zone cannot launch the present one.
 func (p planner) fallBack(shaped []shapedZone) (zones []shapedZone, writes model.Writes) {
-	for _, z := range shaped {
-		if z.set != nil {
-			p.fallBackIn(&z, &writes)
+	zones = slices.Clone(shaped)
+	for i := range zones {
+		if zones[i].set != nil {
+			p.fallBackIn(&zones[i], &writes)
 		}
-		zones = append(zones, z)
 	}
 	return zones, writes
 }

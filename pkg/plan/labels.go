@@ -185,6 +185,7 @@ func (p planner) keepNode(machine *model.Machine, serves string) []model.Change 
 	if node == nil || !p.syncsMachines() {
 		return nil
 	}
+	node = node.WithHostname()
 	want := *node
 	want.LabelsAndTaints = p.synced(node.LabelsAndTaints, node)
 	want.MachineLabels = nil

@@ -32,7 +32,11 @@ func (p planner) differences(
 
 // compareMachines finds the zone's Machines that have drifted, released ones included.
 func (p planner) compareMachines(z *shapedZone, dropped annotations.StatedRecord) {
-	known := map[model.ProviderSpec]struct{ replace, patch model.Fields }{}
+	type needed struct{ replace, patch model.Fields }
+	known := map[model.ProviderSpec]needed{}
+	if len(dropped.Fields) == 0 && len(p.options.FallbackTypes) == 0 {
+		known[z.spec] = needed{} // The template has just been found to need nothing.
+	}
 	z.drifted, z.patched = map[*model.Machine]model.Fields{}, map[*model.Machine]model.ProviderSpec{}
 	for _, m := range p.Spoke.WithReleased(z.set) {
 		needs, compared := known[m.ProviderSpec]

@@ -19,7 +19,7 @@ func (p planner) retire(l leftover, record annotations.RebalanceRecord) []model.
 	changes := []model.Change{p.deleteSet(l.set, model.StageRetire, why)}
 	if l.Replicas > 0 {
 		changes = p.keepMachines(l.set, l.victims, nil, &problem.Findings{}) // What cannot be synced is about to go.
-		want := resized(p.located(l.set, p.layout.Locations[l.set.Name]), l.Step, record)
+		want := p.resized(l.set, p.layout.Locations[l.set.Name], l.Step, record)
 		changes = append(changes, model.Updating(l.set, want, model.StageRetire, l.set.Name,
 			why+", and the set shrinks as Machines elsewhere become ready"))
 	}

@@ -57,6 +57,7 @@ func (p planner) checkMaxAge() []*problem.Problem {
 // observeRollout hands the zones to the package rollout. A set that is not the pool's, and stays so, takes no part.
 func (p planner) observeRollout(shaped []shapedZone, writes *model.Writes) (zones []budgetedZone, _ *rollout.Rollout) {
 	var sets []*rollout.Set
+	zones = slices.Grow(zones, len(shaped))
 	for _, z := range shaped {
 		s := &rollout.Set{Held: z.held()}
 		zones = append(zones, budgetedZone{shapedZone: z, Set: s})

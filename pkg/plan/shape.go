@@ -41,6 +41,7 @@ type shapedZone struct {
 
 // shape works out each set's providerSpec. A zone for which there can be none is left alone from here on.
 func (p planner) shape(sized []sizedZone, found *problem.Findings) (zones []shapedZone, awaitsPreflight bool) {
+	zones = slices.Grow(zones, len(sized))
 	for _, z := range sized {
 		next, verdict := p.shapeZone(z)
 		found.Report(verdict.Problem)

@@ -17,6 +17,9 @@ func (p planner) unsynced(z shapedZone) (names []string) {
 	for _, m := range p.Spoke.MachinesOf(z.set.Name) {
 		var node model.LabelsAndTaints // Someone may have seen to the Node by hand.
 		if found := p.Spoke.Nodes[m.Node]; found != nil {
+			if _, named := p.Pool.Spec.Labels[corev1.LabelHostname]; named {
+				found = found.WithHostname()
+			}
 			node = found.LabelsAndTaints
 		}
 		lacksTaint := func(t corev1.Taint) bool { return !hasTaint(m.Taints, t) && !hasTaint(node.Taints, t) }

@@ -20,7 +20,6 @@ import (
 type Platform struct {
 	// Name is the platform's field under spec.platform.
 	Name       string
-	HasPool    func(hivev1.MachinePoolPlatform) bool
 	HasCluster func(hivev1.ClusterPlatform) bool
 	Can        Capabilities
 

@@ -3,6 +3,7 @@ package providers
 import (
 	"github.com/prometheus/client_golang/prometheus"
 
+	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
 	"poolkeeper.io/poolkeeper/pkg/provider"
 	"poolkeeper.io/poolkeeper/pkg/providers/aws"
 	"poolkeeper.io/poolkeeper/pkg/providers/azure"
@@ -11,6 +12,7 @@ import (
 	"poolkeeper.io/poolkeeper/pkg/providers/nutanix"
 	"poolkeeper.io/poolkeeper/pkg/providers/openstack"
 	"poolkeeper.io/poolkeeper/pkg/providers/vsphere"
+	"poolkeeper.io/poolkeeper/pkg/util/order"
 )
 
 // Clouds holds what the platforms need for their look-ups. The zero value will do for validation and capabilities.
@@ -30,15 +32,26 @@ func (c Clouds) Close() {
 	c.Nutanix.Close()
 }
 
-// Platforms is the list of platforms.
-func (c Clouds) Platforms() []provider.Platform {
-	return []provider.Platform{
-		c.AWS.Entry(),
-		vsphere.Platform(),
-		azure.Platform(),
-		gcp.Platform(),
-		openstack.Platform(),
-		ibmcloud.Platform(),
-		nutanix.Platform(c.Nutanix),
+// entry is a platform in the list. It is made only when it is wanted, since each pass asks for its own several times.
+type entry struct {
+	named    bool
+	platform func() provider.Platform
+}
+
+// list has every platform, and tells those that a pool names.
+func (c Clouds) list(in hivev1.MachinePoolPlatform) []entry {
+	return []entry{
+		{in.AWS != nil, c.AWS.Entry},
+		{in.VSphere != nil, vsphere.Platform},
+		{in.Azure != nil, azure.Platform},
+		{in.GCP != nil, gcp.Platform},
+		{in.OpenStack != nil, openstack.Platform},
+		{in.IBMCloud != nil, ibmcloud.Platform},
+		{in.Nutanix != nil, func() provider.Platform { return nutanix.Platform(c.Nutanix) }},
 	}
+}
+
+// Platforms returns them all.
+func (c Clouds) Platforms() []provider.Platform {
+	return order.Map(c.list(hivev1.MachinePoolPlatform{}), func(e entry) provider.Platform { return e.platform() })
 }

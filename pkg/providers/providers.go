@@ -14,12 +14,11 @@ import (
 
 // Of returns a pool's platform. It is false unless the pool names exactly one.
 func (c Clouds) Of(p *hivev1.MachinePool) (provider.Platform, bool) {
-	named := slices.DeleteFunc(c.Platforms(),
-		func(each provider.Platform) bool { return !each.HasPool(p.Spec.Platform) })
+	named := slices.DeleteFunc(c.list(p.Spec.Platform), func(e entry) bool { return !e.named })
 	if len(named) != 1 {
 		return provider.Platform{}, false
 	}
-	return named[0], true
+	return named[0].platform(), true
 }
 
 // CapabilitiesOf returns those of a pool's platform, or none if it has no one platform.

@@ -51,7 +51,7 @@ func inWorld(t *testing.T, test func(*testing.T, *world)) {
 		w.AddOwned(pooltest.Prefix+"a", 2, `{"zone":"a"}`)
 		w.Scale(2)
 		w.Populate()
-		noSecret := func(context.Context, types.NamespacedName) (map[string][]byte, error) { return nil, nil }
+		noSecret := func(context.Context, types.NamespacedName) (map[string]string, error) { return nil, nil }
 		w.runner = &reconcile.Runner{
 			Planner: reconcile.Planner{Secrets: noSecret, Reader: &liveHub{}, RegistrationGrace: pooltest.Grace},
 			Hub:     w, Spokes: w, PromptReports: rate.NewLimiter(rate.Inf, 0),

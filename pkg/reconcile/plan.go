@@ -25,6 +25,10 @@ type decision struct {
 
 // plan decides, and starts the look-ups that the next plan needs.
 func (r *Runner) plan(m *Memory, scene model.Scene, resolved Resolved) decision {
+	if resolved.isPremature(scene) {
+		again := resolved.readers.Questions().Ask(r.waker(scene.Pool))
+		return decision{Plan: plan.Plan{Again: again}, awaitsCloud: true}
+	}
 	planned, questions := resolved.Plan(scene)
 	planned.Again = order.Earliest(planned.Again, questions.Ask(r.waker(scene.Pool)))
 	now, hasSets := time.Now(), len(scene.Pool.Status.MachineSets) > 0
@@ -45,6 +49,12 @@ func (r *Runner) plan(m *Memory, scene model.Scene, resolved Resolved) decision 
 	guessAt := order.IfAfter(m.pendingSince.Add(cloudWait), now)
 	planned.Again = order.Earliest(planned.Again, guessAt)
 	return decision{Plan: planned, awaitsCloud: !guessAt.IsZero()}
+}
+
+// isPremature tells that a plan would be dropped: the cloud has yet to answer, and there are no sets to guess by.
+// In a fleet's first start, that is so in half of all passes.
+func (r Resolved) isPremature(scene model.Scene) bool {
+	return r.layout.Pending && len(scene.Pool.Status.MachineSets) == 0
 }
 
 func hasReason(problems []*problem.Problem, reason problem.Reason) bool {

@@ -142,6 +142,6 @@ func targetOf(ctx context.Context, secrets model.Secrets, cluster *hivev1.Cluste
 		ofHub, _ := errors.AsType[hub.SecretError](err)
 		target.Unreadable, target.HubRemedy = err.Error(), ofHub.Remedy
 	}
-	target.Kubeconfig = string(secret["kubeconfig"])
+	target.Kubeconfig = secret["kubeconfig"]
 	return target
 }

@@ -64,7 +64,7 @@ func TestWhichClustersAreLookedAt(t *testing.T) {
 			w.Cluster.Status.Conditions = []hivev1.Condition{c.condition}
 			lookedAt := false
 			planner := reconcile.Previewer{Read: spoke.Read, Planner: reconcile.Planner{
-				Secrets: func(context.Context, types.NamespacedName) (map[string][]byte, error) {
+				Secrets: func(context.Context, types.NamespacedName) (map[string]string, error) {
 					lookedAt = true
 					return nil, errors.New("there is none")
 				},

@@ -13,7 +13,11 @@ func (r *Runner) stage(ctx context.Context, m *Memory, seen observation) observa
 	edited := seen.scene
 	seen.scene = stages.Admit(edited, r.Permit(ctx, edited.Pool, edited.Cluster), func() stages.Effect {
 		// This plan asks nothing, and leaves the pool's own schedule of look-ups as it is.
-		planned, _ := r.Resolve(ctx, edited, new(m.Lookups)).Plan(edited)
+		resolved := r.Resolve(ctx, edited, new(m.Lookups))
+		if resolved.isPremature(edited) {
+			return stages.Effect{Unknown: true}
+		}
+		planned, _ := resolved.Plan(edited)
 		return planned.Effect
 	})
 

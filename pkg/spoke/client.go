@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"math/rand/v2"
-	"net"
 	"net/http"
 	"net/url"
 	"strings"
@@ -76,7 +75,7 @@ func newClient(ctx context.Context, target Target, codec *wire.Codec) (*client, 
 	life, end := context.WithCancel(context.Background())
 	c := &client{codec: codec, host: server.Host, close: end}
 	transport, err := rest.HTTPWrappersForConfig(config, toHost{host: server.Host, next: &http.Transport{
-		TLSClientConfig: tlsConfig, DialContext: dialer(life, target.IP), Proxy: config.Proxy,
+		TLSClientConfig: tlsConfig, DialContext: dialer(life, server, target.IP), Proxy: config.Proxy,
 		ForceAttemptHTTP2: true, TLSHandshakeTimeout: answerTimeout,
 		// The defaults would let each spoke buffer megabytes.
 		HTTP2: &http.HTTP2Config{
@@ -98,32 +97,6 @@ func newClient(ctx context.Context, target Target, codec *wire.Codec) (*client, 
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	})
 	return c, err
-}
-
-// dialer makes sockets that are closed when life ends.
-// The transport's own context outlives the request, and so the client.
-func dialer(life context.Context, ip string) func(context.Context, string, string) (net.Conn, error) {
-	return func(_ context.Context, network, address string) (net.Conn, error) {
-		if _, port, err := net.SplitHostPort(address); err == nil && ip != "" {
-			address = net.JoinHostPort(strings.Trim(ip, "[]"), port)
-		}
-		conn, err := (&net.Dialer{Timeout: answerTimeout}).DialContext(life, network, address)
-		if err != nil {
-			return nil, err
-		}
-		return socket{Conn: conn, forget: context.AfterFunc(life, func() { _ = conn.Close() })}, nil
-	}
-}
-
-type socket struct {
-	net.Conn
-
-	forget func() bool
-}
-
-func (s socket) Close() error {
-	s.forget()
-	return s.Conn.Close()
 }
 
 // toHost puts the real host into a request at the last moment. client-go labels its metrics

@@ -103,7 +103,7 @@ func (l *Lab) Launch(ctx context.Context, command Command) (*Process, error) {
 		slices.DeleteFunc(os.Environ(), leadsOutside),
 		l.AWS.Environment(),
 		[]string{
-			"GOGC=", // The controller paces its own collector unless this is set, as it is for the tests.
+			"GOGC=", // Otherwise the controller would take the tests' own.
 			"KUBECONFIG=" + cmp.Or(command.Kubeconfig, l.defaultKubeconfig(subcommand)), reporterAddress + anyPort,
 		},
 		command.Env,

@@ -84,7 +84,7 @@ func (h *history) restart() {
 	}
 }
 
-func anySecret(context.Context, types.NamespacedName) (map[string][]byte, error) { return nil, nil }
+func anySecret(context.Context, types.NamespacedName) (map[string]string, error) { return nil, nil }
 
 func (c *controller) wake(key types.NamespacedName) {
 	c.mu.Lock()

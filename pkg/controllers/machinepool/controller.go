@@ -130,7 +130,7 @@ func setup(
 	context.AfterFunc(ctx, r.runner.Clouds.Close)
 	err = errors.Join(r.addIndexes(ctx, mgr.GetFieldIndexer()),
 		metrics.Register(newPoolCollector(r.ownPools, &r.pools, options.PoolMetrics)),
-		mgr.Add(events), mgr.Add(manager.RunnableFunc(r.sweepSecrets)), mgr.Add(manager.RunnableFunc(r.paceGC)))
+		mgr.Add(events), mgr.Add(manager.RunnableFunc(r.sweepSecrets)))
 	if err != nil {
 		return err
 	}

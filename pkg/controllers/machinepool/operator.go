@@ -22,6 +22,10 @@ import (
 	"poolkeeper.io/poolkeeper/pkg/operator"
 )
 
+// gcPercent is far below Go's default, which would double a fleet's memory for nothing:
+// most of the heap is the spokes' mirrors and connections, which stay.
+const gcPercent = 30
+
 // Options are the controller's settings.
 type Options struct {
 	RegistrationGrace, UnreachableGrace time.Duration
@@ -45,7 +49,7 @@ type Options struct {
 func Operator(options *Options) operator.Operator {
 	hive, guard, informers := hivev1.GroupVersion(), &hiveGuard{}, &hubInformers{}
 	return operator.Operator{
-		Name: name,
+		Name: name, GCPercent: gcPercent,
 		Resources: []schema.GroupVersionResource{
 			hive.WithResource("machinepools"), hive.WithResource("clusterdeployments"),
 		},

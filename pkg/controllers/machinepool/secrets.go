@@ -31,7 +31,7 @@ type secretCache struct {
 
 type cachedSecret struct {
 	version string
-	data    map[string][]byte
+	data    map[string]string
 }
 
 func newSecretCache(metadata client.Reader, fetch model.Secrets) *secretCache {
@@ -52,7 +52,7 @@ func (c *secretCache) watchedVersion(ctx context.Context, name types.NamespacedN
 }
 
 // read is a model.Secrets.
-func (c *secretCache) read(ctx context.Context, name types.NamespacedName) (map[string][]byte, error) {
+func (c *secretCache) read(ctx context.Context, name types.NamespacedName) (map[string]string, error) {
 	version := c.watchedVersion(ctx, name)
 	if version == "" {
 		// The watch may merely lag behind a Secret that came with its cluster.
@@ -74,7 +74,7 @@ func (c *secretCache) read(ctx context.Context, name types.NamespacedName) (map[
 		}
 		return data, err
 	})
-	return data.(map[string][]byte), err
+	return data.(map[string]string), err
 }
 
 // dropOutdated forgets a Secret that has changed or gone.

@@ -31,9 +31,9 @@ func (w *watched) Get(_ context.Context, name client.ObjectKey, into client.Obje
 
 func TestASecretIsFetchedOnceForEachVersion(t *testing.T) {
 	hub, fetches, refusal := &watched{}, 0, error(nil)
-	secrets := newSecretCache(hub, func(context.Context, types.NamespacedName) (map[string][]byte, error) {
+	secrets := newSecretCache(hub, func(context.Context, types.NamespacedName) (map[string]string, error) {
 		fetches++
-		return map[string][]byte{"kubeconfig": []byte(hub.version)}, refusal
+		return map[string]string{"kubeconfig": hub.version}, refusal
 	})
 	for _, step := range []struct {
 		why, version string
@@ -50,7 +50,7 @@ func TestASecretIsFetchedOnceForEachVersion(t *testing.T) {
 		hub.version, refusal = step.version, step.refusal
 		data, err := secrets.read(t.Context(), types.NamespacedName{Name: "admin"})
 		require.Equal(t, step.refusal, err, step.why)
-		require.Equal(t, step.version, string(data["kubeconfig"]), step.why)
+		require.Equal(t, step.version, data["kubeconfig"], step.why)
 		require.Equal(t, step.fetches, fetches, step.why)
 	}
 }
@@ -58,7 +58,7 @@ func TestASecretIsFetchedOnceForEachVersion(t *testing.T) {
 func TestASecretLeavesMemoryWhenItGoesOrIsNoLongerUsed(t *testing.T) {
 	ctx, hub, name := t.Context(), &watched{version: "1"}, types.NamespacedName{Name: "admin"}
 	secrets := newSecretCache(hub,
-		func(context.Context, types.NamespacedName) (map[string][]byte, error) { return nil, nil })
+		func(context.Context, types.NamespacedName) (map[string]string, error) { return nil, nil })
 	sweep := func(used bool) {
 		secrets.dropUnused(ctx, func(context.Context, types.NamespacedName) bool { return used })
 	}

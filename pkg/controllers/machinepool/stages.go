@@ -24,7 +24,7 @@ func (r *reconciler) setupStages(
 		return err
 	}
 	turns := &rolloutpolicy.Controller{
-		Policies: hub.Policies{Client: hubClient.RESTClient()}, Cache: r.cache, Claim: r.claim,
+		Policies: hub.Policies{Client: hubClient.RESTClient()}, Claim: r.claim,
 		Flags: stages.Flags{MaxConcurrent: options.MaxConcurrentRollouts, Soak: options.RolloutSoak},
 		Wake: func(pool types.NamespacedName) {
 			if r.hasRun() { // Until then there may be no queue, and every pool has its first pass to come.

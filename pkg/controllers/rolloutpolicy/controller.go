@@ -26,6 +26,8 @@ import (
 const (
 	// pause spaces the decisions, so that a commit to a whole fleet leads to a few, and not to one for each pool.
 	pause = 200 * time.Millisecond
+	// restPerPool spaces them further on a large hub, where they would else take a tenth of a core while it is busy.
+	restPerPool = 100 * time.Microsecond
 	// retry is the wait after a failed request, and while the hub lacks the CRD.
 	retry = time.Second
 )
@@ -35,8 +37,6 @@ const (
 type Controller struct {
 	Policies hub.Policies
 	Flags    stages.Flags
-	// Cache has the hub's pools and ClusterDeployments.
-	Cache client.Reader
 	// Claim says whose a cluster is.
 	Claim func(*hivev1.ClusterDeployment) Claim
 	// Wake asks for a pass over a pool, and must not block.
@@ -67,19 +67,23 @@ type reading struct {
 // Setup adds the controller to a manager.
 func (c *Controller) Setup(ctx context.Context, mgr manager.Manager, metrics prometheus.Registerer) error {
 	c.touched, c.decided = make(chan struct{}, 1), make(chan struct{})
-	for _, kind := range []client.Object{&hub.Pool{}, &hub.Cluster{}} {
-		informer, err := mgr.GetCache().GetInformer(ctx, kind, cache.BlockUntilSynced(false))
-		if err != nil {
-			return err
-		}
-		if _, err := informer.AddEventHandler(toolscache.ResourceEventHandlerFuncs{
-			AddFunc: func(any) { c.touch() }, UpdateFunc: func(_, _ any) { c.touch() },
-			DeleteFunc: func(any) { c.touch() },
-		}); err != nil {
-			return err
-		}
+	pools, poolsErr := c.watch(ctx, mgr, &hub.Pool{})
+	clusters, clustersErr := c.watch(ctx, mgr, &hub.Cluster{})
+	c.fleet = fleetCache{pools: pools, clusters: clusters, byPool: map[types.NamespacedName]*cachedPool{}}
+	return errors.Join(poolsErr, clustersErr, metrics.Register(newCollector(c)), mgr.Add(manager.RunnableFunc(c.run)))
+}
+
+func (c *Controller) watch(
+	ctx context.Context, mgr manager.Manager, kind client.Object,
+) (toolscache.SharedInformer, error) {
+	informer, err := mgr.GetCache().GetInformer(ctx, kind, cache.BlockUntilSynced(false))
+	if err != nil {
+		return nil, err
 	}
-	return errors.Join(metrics.Register(newCollector(c)), mgr.Add(manager.RunnableFunc(c.run)))
+	_, err = informer.AddEventHandler(toolscache.ResourceEventHandlerFuncs{
+		AddFunc: func(any) { c.touch() }, UpdateFunc: func(_, _ any) { c.touch() }, DeleteFunc: func(any) { c.touch() },
+	})
+	return informer.(toolscache.SharedInformer), err // Only a cache of several namespaces has another kind.
 }
 
 func (c *Controller) touch() {
@@ -108,6 +112,7 @@ func (c *Controller) run(ctx context.Context) error {
 	var current reading
 	var due <-chan time.Time
 	var touched <-chan struct{}
+	var rested time.Time
 	for {
 		select {
 		case <-ctx.Done():
@@ -115,11 +120,12 @@ func (c *Controller) run(ctx context.Context) error {
 		case current = <-readings:
 		case <-due:
 		case <-touched:
-			due, touched = time.After(pause), nil
+			due, touched = time.After(max(pause, time.Until(rested))), nil
 			continue
 		}
 		var again time.Time
 		current.policy, again = c.decide(ctx, current)
+		rested = time.Now().Add(time.Duration(len(c.fleet.byPool)) * restPerPool)
 		if due, touched = nil, c.touched; !again.IsZero() {
 			due = time.After(max(time.Until(again), pause))
 		}

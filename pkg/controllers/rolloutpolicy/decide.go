@@ -29,9 +29,9 @@ func (c *Controller) decide(ctx context.Context, read reading) (*policyv1.Rollou
 		c.publish(stages.Decision{}, stages.Fleet{}, time.Now())
 		return stored, time.Time{}
 	}
-	fleet, err := c.fleet.read(ctx, c.Cache, c.Claim)
-	if err != nil {
-		return stored, time.Now().Add(retry)
+	fleet, ok := c.fleet.read(c.Claim)
+	if !ok {
+		return stored, time.Now().Add(pause)
 	}
 	now, ledger := time.Now(), hub.LedgerOf(stored)
 	if last == nil { // No pass has to wait for a write.

@@ -1,11 +1,11 @@
 package rolloutpolicy
 
 import (
-	"context"
-	"errors"
+	"maps"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
+	toolscache "k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
@@ -23,47 +23,54 @@ const (
 	Hive
 )
 
-// fleetCache reads a pool anew only when it or its cluster has changed.
-type fleetCache map[types.NamespacedName]cachedPool
+// fleetCache reads a pool anew only when it or its cluster has changed. It takes the informers' own objects:
+// a client's List would copy the whole hub for each decision.
+type fleetCache struct {
+	pools, clusters toolscache.SharedInformer
+	byPool          map[types.NamespacedName]*cachedPool
+	reads           int
+}
 
 type cachedPool struct {
 	versions [2]string
 	pool     stages.Pool
 	counts   bool
+	// lastRead is the number of the last read that found the pool.
+	lastRead int
 }
 
-func (f *fleetCache) read(
-	ctx context.Context, from client.Reader, claim func(*hivev1.ClusterDeployment) Claim,
-) (stages.Fleet, error) {
-	var pools hub.PoolList
-	var clusters hub.ClusterList
-	if err := errors.Join(from.List(ctx, &pools, client.UnsafeDisableDeepCopy),
-		from.List(ctx, &clusters, client.UnsafeDisableDeepCopy)); err != nil {
-		return stages.Fleet{}, err
+// read is not ok until the informers have the whole hub.
+func (f *fleetCache) read(claim func(*hivev1.ClusterDeployment) Claim) (_ stages.Fleet, ok bool) {
+	if !f.pools.HasSynced() || !f.clusters.HasSynced() {
+		return stages.Fleet{}, false
 	}
-	fleet := stages.Fleet{Pools: make([]stages.Pool, 0, len(pools.Items))}
-	byKey := make(map[types.NamespacedName]*hivev1.ClusterDeployment, len(clusters.Items))
-	for i := range clusters.Items {
-		if cluster := &clusters.Items[i].ClusterDeployment; claim(cluster) != Hive {
+	pools, clusters := f.pools.GetStore().List(), f.clusters.GetStore().List()
+	fleet := stages.Fleet{Pools: make([]stages.Pool, 0, len(pools))}
+	byKey := make(map[types.NamespacedName]*hivev1.ClusterDeployment, len(clusters))
+	for _, item := range clusters {
+		if cluster := &item.(*hub.Cluster).ClusterDeployment; claim(cluster) != Hive {
 			byKey[client.ObjectKeyFromObject(cluster)], fleet.Clusters = cluster, append(fleet.Clusters, cluster.Labels)
 		}
 	}
-	now, next := time.Now(), make(fleetCache, len(pools.Items))
-	for i := range pools.Items {
-		p := &pools.Items[i].MachinePool
+	f.reads++
+	now := time.Now()
+	for _, item := range pools {
+		p := &item.(*hub.Pool).MachinePool
 		key, cluster := client.ObjectKeyFromObject(p), byKey[p.ClusterKey()]
 		if cluster == nil {
 			continue
 		}
-		entry, versions := (*f)[key], [2]string{p.ResourceVersion, cluster.ResourceVersion}
-		if expires := entry.pool.Expires; entry.versions != versions || (!expires.IsZero() && !now.Before(expires)) {
+		entry, versions := f.byPool[key], [2]string{p.ResourceVersion, cluster.ResourceVersion}
+		if entry == nil || entry.versions != versions ||
+			(!entry.pool.Expires.IsZero() && !now.Before(entry.pool.Expires)) {
+			entry = &cachedPool{versions: versions}
 			entry.pool, entry.counts = stages.ReadPool(p, cluster, now)
-			entry.versions, entry.pool.OfOtherShard = versions, claim(cluster) == OtherShard
+			entry.pool.OfOtherShard, f.byPool[key] = claim(cluster) == OtherShard, entry
 		}
-		if next[key] = entry; entry.counts {
+		if entry.lastRead = f.reads; entry.counts {
 			fleet.Pools = append(fleet.Pools, entry.pool)
 		}
 	}
-	*f = next
-	return fleet, nil
+	maps.DeleteFunc(f.byPool, func(_ types.NamespacedName, entry *cachedPool) bool { return entry.lastRead != f.reads })
+	return fleet, true
 }

@@ -65,10 +65,6 @@ func RawOf(p *hivev1.ZonalPool) (hivev1.RawFields, bool) {
 func Entry[F, T any](p Platform[F, T]) provider.Platform {
 	return provider.Platform{
 		Name: p.Field,
-		HasPool: func(in hivev1.MachinePoolPlatform) bool {
-			_, ok := p.Raw(in)
-			return ok
-		},
 		// Without Hive, a ClusterDeployment need not say which of these platforms it is on.
 		HasCluster: func(in hivev1.ClusterPlatform) bool { return p.InCluster(in) || in == hivev1.ClusterPlatform{} },
 		Can:        provider.Capabilities{ScalesFromZero: p.ScalesFromZero},

@@ -21,7 +21,6 @@ import (
 func (p Platform) Entry() provider.Platform {
 	return provider.Platform{
 		Name:       "aws",
-		HasPool:    func(in hivev1.MachinePoolPlatform) bool { return in.AWS != nil },
 		HasCluster: func(in hivev1.ClusterPlatform) bool { return in.AWS != nil },
 		Can:        provider.Capabilities{MatchesBySubnet: true, ScalesFromZero: true},
 		Validate:   validate, Patch: readPatch, Layout: p.Layout, UnderHive: p.underHive,

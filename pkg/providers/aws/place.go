@@ -23,6 +23,8 @@ type builder struct {
 	owned     []*model.MachineSet
 	configs   map[model.ProviderSpec]*machinev1.AWSMachineProviderConfig
 	locations map[string]model.Location
+	// ofMasters is nil until masterSubnets has been asked.
+	ofMasters []subnet.Question
 }
 
 func newBuilder(scene model.Scene, ec2 *ec2Reader, boot *bootReader) *builder {

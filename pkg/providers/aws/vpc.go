@@ -57,7 +57,7 @@ func (s *builder) listedVPC(ask asker) (vpc string, sure bool) {
 }
 
 func (s *builder) hasControlPlane(vpc string, ask asker) (has, sure bool) {
-	masters := subnetQuestions(s.masters())
+	masters := s.masterSubnets()
 	if len(masters) == 0 {
 		return false, true
 	}
@@ -68,7 +68,7 @@ func (s *builder) hasControlPlane(vpc string, ask asker) (has, sure bool) {
 // clusterVPC returns the VPC of the control plane's subnet, or nothing if no master tells.
 // If the masters' own filters match in several VPCs, the pool's list may decide it.
 func (s *builder) clusterVPC(ask asker) (vpc string, sure bool) {
-	if vpc, sure := commonVPC(subnetQuestions(s.masters()), ask); vpc != "" || !sure {
+	if vpc, sure := commonVPC(s.masterSubnets(), ask); vpc != "" || !sure {
 		return vpc, sure
 	}
 	listed, sure := s.listedVPC(ask)
@@ -93,6 +93,14 @@ func commonVPC(questions []subnet.Question, ask asker) (vpc string, sure bool) {
 		}
 	}
 	return "", true
+}
+
+// masterSubnets is asked for each set that names its subnet by a filter.
+func (s *builder) masterSubnets() []subnet.Question {
+	if s.ofMasters == nil {
+		s.ofMasters = subnetQuestions(s.masters())
+	}
+	return s.ofMasters
 }
 
 func subnetQuestions(configs []*providerConfig) []subnet.Question {

@@ -20,7 +20,6 @@ import (
 func Platform() provider.Platform {
 	return provider.Platform{
 		Name:       "vsphere",
-		HasPool:    func(p hivev1.MachinePoolPlatform) bool { return p.VSphere != nil },
 		HasCluster: func(c hivev1.ClusterPlatform) bool { return c.VSphere != nil },
 		Can:        provider.Capabilities{ScalesFromZero: true},
 		Validate:   validate, Patch: readPatch, UnderHive: underHive,

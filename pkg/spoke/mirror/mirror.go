@@ -56,6 +56,7 @@ func (c *Collection) IsAnswered() bool { return c.Listed || c.Unreadable != "" }
 
 func (c *Collection) put(object model.Object) {
 	name := object.Metadata().Name
+	c.share(object)
 	c.uncount(c.Objects[name])
 	c.Objects[name] = object
 	c.Bytes += SizeOf(object)
@@ -114,13 +115,13 @@ func (c *Collection) Observe(object model.Object, gone bool) []Event {
 	if before != nil {
 		meta = before.Metadata()
 		meta.ResourceVersion = object.Metadata().ResourceVersion
-		if same := before.WithMetadata(meta); reflect.DeepEqual(same, object) {
-			c.Objects[meta.Name] = same // Its strings are the ones that other objects share.
+		if reflect.DeepEqual(before.WithMetadata(meta), object) {
+			shareWith(object, before)
+			c.Objects[meta.Name] = object
 			c.Bytes += int64(len(meta.ResourceVersion) - len(before.Metadata().ResourceVersion))
 			return nil
 		}
 	}
-	shareStrings(object)
 	c.put(object)
 	return []Event{{Before: before, After: object}}
 }
@@ -131,7 +132,6 @@ func (c *Collection) Replace(objects map[string]model.Object, version string) []
 	for _, object := range objects {
 		events = append(events, c.Observe(object, false)...)
 	}
-	shareMachineLabels(events)
 	for name, object := range c.Objects {
 		if objects[name] == nil &&
 			(!c.written[name] || !order.OlderVersion(version, object.Metadata().ResourceVersion)) {

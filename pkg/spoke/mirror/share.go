@@ -2,15 +2,31 @@ package mirror
 
 import (
 	"maps"
+	"slices"
 	"unique"
 
 	"poolkeeper.io/poolkeeper/pkg/model"
 )
 
-// shareStrings makes an object that is about to be kept use one copy of the text that it has in common
-// with those that arrive with it. A set's Machines and Nodes are nearly alike.
-func shareStrings(object model.Object) {
-	switch o := object.(type) {
+// maxCandidates keeps the search for a like object from growing with the spoke. Maps give them in random order.
+const maxCandidates = 64
+
+// share makes an object that is about to be kept use the maps, lists and text of one that is kept already.
+// A set's Machines are nearly alike, and so are its Nodes.
+func (c *Collection) share(object model.Object) {
+	if shareWith(object, c.Objects[object.Metadata().Name]) {
+		return
+	}
+	tried := 0
+	for _, other := range c.Objects {
+		if shareWith(object, other) {
+			return
+		}
+		if tried++; tried == maxCandidates {
+			break
+		}
+	}
+	switch o := object.(type) { // It is the first of its sort.
 	case *model.MachineSet:
 		o.ProviderSpec = Shared(o.ProviderSpec)
 	case *model.Machine:
@@ -20,20 +36,40 @@ func shareStrings(object model.Object) {
 	}
 }
 
-// shareMachineLabels has the new Machines of each set use one map, where theirs are equal.
-func shareMachineLabels(events []Event) {
-	bySet := map[string]map[string]string{}
-	for _, e := range events {
-		if machine, is := e.After.(*model.Machine); is {
-			if labels, seen := bySet[machine.Set]; seen && maps.Equal(labels, machine.MachineLabels) {
-				machine.MachineLabels = labels
-			}
-			bySet[machine.Set] = machine.MachineLabels
+// shareWith is false, and changes nothing, unless the two have the same bulk. The other may be nil.
+func shareWith(object, other model.Object) bool {
+	switch o := object.(type) {
+	case *model.MachineSet:
+		like, is := other.(*model.MachineSet)
+		if is = is && o.ProviderSpec == like.ProviderSpec; is {
+			o.ProviderSpec = like.ProviderSpec
 		}
+		return is
+	case *model.Machine:
+		like, is := other.(*model.Machine)
+		if is = is && o.Set == like.Set && o.ProviderSpec == like.ProviderSpec &&
+			maps.Equal(o.MachineLabels, like.MachineLabels); is {
+			o.Set, o.ProviderSpec, o.MachineLabels = like.Set, like.ProviderSpec, like.MachineLabels
+			if maps.Equal(o.NodeLabels, like.NodeLabels) {
+				o.NodeLabels = like.NodeLabels
+			}
+		}
+		return is
+	case *model.Node:
+		like, is := other.(*model.Node)
+		if is = is && maps.Equal(o.NodeLabels, like.NodeLabels); is {
+			o.NodeLabels = like.NodeLabels
+			if slices.Equal(o.Conditions, like.Conditions) {
+				o.Conditions = like.Conditions
+			}
+		}
+		return is
+	default:
+		return true
 	}
 }
 
-// Shared returns the one copy of a text that many objects have.
+// Shared returns the one copy of a text that many objects have, also on other spokes.
 func Shared[T ~string](text T) T { return unique.Make(text).Value() }
 
 func sharedLabels(labels map[string]string) map[string]string {

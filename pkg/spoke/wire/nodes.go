@@ -63,11 +63,15 @@ func (d nodeDecoder) decode(frame []byte) (Event, error) {
 	if last, known := d.last[name]; known && what == watch.Modified && last.fingerprint == fingerprint {
 		meta := last.node.Metadata()
 		meta.ResourceVersion = string(valueOf(parts.metadata, metadataVersion))
-		return Event{What: what, Object: last.node.WithMetadata(meta)}, nil
+		last.node = last.node.WithMetadata(meta) // The mirror keeps this copy too, so the earlier one can go.
+		d.last[meta.Name] = last
+		return Event{What: what, Object: last.node}, nil
 	}
-	event := Event{What: what, Object: undecodableNode(parts.metadata)}
+	event := Event{What: what}
 	if node, err := parts.unmarshal(what == watch.Bookmark); err == nil {
 		event = newWatchEvent(what, node)
+	} else {
+		event.Object = undecodableNode(parts.metadata)
 	}
 	delete(d.last, name)
 	if name == event.Object.Metadata().Name && (what == watch.Added || what == watch.Modified) {

@@ -2,6 +2,8 @@ package wire
 
 import (
 	"encoding/json"
+	"maps"
+	"slices"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
 	machinev1 "github.com/openshift/api/machine/v1beta1"
@@ -10,6 +12,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
 
 	"poolkeeper.io/poolkeeper/pkg/annotations"
 	"poolkeeper.io/poolkeeper/pkg/model"
@@ -33,12 +36,8 @@ func Encode(change model.Change) ([]byte, error) {
 // mergePatch holds only what differs, so all that was trimmed away stays as it is.
 func mergePatch(change model.Change) ([]byte, error) {
 	meta := change.After.Metadata()
-	// The commonest change by far is not worth comparing two whole sets as JSON.
-	if edits := change.Edits(); len(edits) == 1 && edits[0].Field == "replicas" {
-		return json.Marshal(map[string]any{
-			"metadata": map[string]string{"resourceVersion": meta.ResourceVersion, "uid": string(meta.UID)},
-			"spec":     map[string]int32{"replicas": change.After.(*model.MachineSet).Replicas},
-		})
+	if patch, fits := setPatchOf(change); fits {
+		return json.Marshal(patch)
 	}
 	// Only one side has the UID and version, which puts them into the patch as its preconditions.
 	was, is := change.Before.WithMetadata(model.Meta{Name: meta.Name}), change.After.WithMetadata(meta)
@@ -59,6 +58,46 @@ func mergePatch(change model.Change) ([]byte, error) {
 		return nil, err
 	}
 	return jsonpatch.CreateMergePatch(before, after)
+}
+
+// setPatch is for the commonest change by far, which is not worth comparing two whole sets as JSON.
+type setPatch struct {
+	Metadata struct {
+		UID             types.UID          `json:"uid"`
+		ResourceVersion string             `json:"resourceVersion"`
+		Labels          map[string]*string `json:"labels,omitempty"`
+		Annotations     map[string]*string `json:"annotations,omitempty"`
+	} `json:"metadata"`
+	Spec map[string]int32 `json:"spec,omitempty"`
+}
+
+// setPatchOf fits a change to a set that leaves its template alone.
+func setPatchOf(change model.Change) (patch setPatch, fits bool) {
+	was, isSet := change.Before.(*model.MachineSet)
+	is, _ := change.After.(*model.MachineSet)
+	if !isSet || was.ProviderSpec != is.ProviderSpec || !maps.Equal(was.MachineLabels, is.MachineLabels) ||
+		!maps.Equal(was.NodeLabels, is.NodeLabels) || !slices.Equal(was.Taints, is.Taints) {
+		return patch, false
+	}
+	meta := &patch.Metadata
+	meta.UID, meta.ResourceVersion = is.UID, is.ResourceVersion
+	meta.Labels, meta.Annotations = mapPatch(was.Labels, is.Labels), mapPatch(was.Annotations, is.Annotations)
+	if was.Replicas != is.Replicas {
+		patch.Spec = map[string]int32{"replicas": is.Replicas}
+	}
+	return patch, true
+}
+
+// mapPatch has null for a key that goes.
+func mapPatch(was, is map[string]string) map[string]*string {
+	patch := map[string]*string{}
+	for key := range model.Differing(was, is) {
+		patch[key] = nil
+	}
+	for key, value := range model.Differing(is, was) {
+		patch[key] = &value
+	}
+	return patch
 }
 
 func providerSpecIn(object model.Object) *model.ProviderSpec {

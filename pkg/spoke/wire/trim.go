@@ -26,7 +26,7 @@ const nodeTerminating corev1.NodeConditionType = "Terminating"
 // maxWordBytes bounds a phase, a reason or a name that the spoke does not validate.
 const maxWordBytes = 100
 
-// Trim keeps what poolkeeper reads of an API object. It returns nil for any other kind.
+// Trim keeps what poolkeeper reads of an API object, and takes over its maps. It returns nil for any other kind.
 func Trim(object APIObject) model.Object {
 	switch o := object.(type) {
 	case *machinev1.MachineSet:
@@ -189,6 +189,9 @@ func trimNode(node *corev1.Node) *model.Node {
 	trimmed := &model.Node{Meta: metaOf(node), LabelsAndTaints: model.LabelsAndTaints{
 		NodeLabels: node.Labels, Taints: node.Spec.Taints,
 	}, Cordoned: node.Spec.Unschedulable, Wishes: model.WishesIn(node.Annotations)}
+	if trimmed.Hostname = node.Labels[corev1.LabelHostname]; trimmed.Hostname != "" {
+		delete(trimmed.NodeLabels, corev1.LabelHostname)
+	}
 	_, trimmed.HadMachine = node.Annotations[annotations.Machine]
 	for key := range node.Annotations {
 		if strings.HasPrefix(key, readiness.TaintPrefix) {
@@ -199,7 +202,7 @@ func trimNode(node *corev1.Node) *model.Node {
 	trimmed.Conditions = slices.Grow(trimmed.Conditions, len(node.Status.Conditions))
 	for _, condition := range node.Status.Conditions {
 		trimmed.Conditions = append(trimmed.Conditions,
-			model.NodeCondition{Type: mirror.Shared(condition.Type), Status: mirror.Shared(condition.Status)})
+			model.NodeCondition{Type: condition.Type, Status: condition.Status})
 		if condition.Type == corev1.NodeReady {
 			trimmed.Ready, trimmed.ReadyChanged = condition.Status == corev1.ConditionTrue,
 				condition.LastTransitionTime.Time

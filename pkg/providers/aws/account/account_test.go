@@ -42,14 +42,14 @@ func config(text string) secret { return secret{"aws_config": text} }
 
 // accountsOn serves Secrets by "namespace/name".
 func accountsOn(policy account.Policy, secrets map[string]secret) *account.Accounts {
-	return account.New(policy, func(_ context.Context, name types.NamespacedName) (map[string][]byte, error) {
+	return account.New(policy, func(_ context.Context, name types.NamespacedName) (map[string]string, error) {
 		found, exists := secrets[name.String()]
 		if !exists {
 			return nil, fmt.Errorf("there is no Secret %s", name)
 		}
-		data := map[string][]byte{}
+		data := map[string]string{}
 		for key, value := range found {
-			data[key] = []byte(value)
+			data[key] = value
 		}
 		return data, nil
 	})

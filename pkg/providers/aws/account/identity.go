@@ -41,17 +41,16 @@ const (
 )
 
 // readIdentity reads either of Hive's Secret formats.
-func readIdentity(secret map[string][]byte) (identity, error) {
+func readIdentity(secret map[string]string) (identity, error) {
 	profiles := map[string]profile{"default": {}}
 	if config, ok := secret[configKey]; ok {
 		var err error
-		if profiles, err = readConfig(config); err != nil {
+		if profiles, err = readConfig([]byte(config)); err != nil {
 			return identity{}, err
 		}
 	} else {
 		for _, key := range slices.Sorted(maps.Keys(secret)) { // Of two spellings, always the same one wins.
-			profiles["default"][strings.ToLower(key)] = strings.TrimSpace(
-				strings.TrimPrefix(string(secret[key]), "\uFEFF"))
+			profiles["default"][strings.ToLower(key)] = strings.TrimSpace(strings.TrimPrefix(secret[key], "\uFEFF"))
 		}
 	}
 	for _, forbidden := range []string{"credential_process", "endpoint_url"} {
