@@ -4,6 +4,8 @@ import (
 	"maps"
 	"time"
 
+	"github.com/cespare/xxhash/v2"
+
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
 	"poolkeeper.io/poolkeeper/pkg/model"
 	"poolkeeper.io/poolkeeper/pkg/problem"
@@ -21,27 +23,29 @@ const (
 )
 
 // repairs notices a fight: the same value written to the same field again and again, for an unchanged pool.
+// It keeps only hashes, since a pool that rests has no pass in which to forget.
 type repairs struct {
 	generation int64
-	fields     map[repairedField]repair
+	fields     map[hash]repair
 }
 
-type repairedField struct{ subject, field string }
+type hash = uint64
 
 type repair struct {
-	value    string
+	value    hash
 	count    int
 	at, next time.Time
 }
 
 // writesOf lists the values that a change writes. Creating and deleting count as writing a field with no name.
-func writesOf(change model.Change) map[repairedField]string {
-	if change.Verb == model.Create || change.Verb == model.Delete {
-		return map[repairedField]string{{subject: change.Subject()}: string(change.Verb)}
+func writesOf(change model.Change) map[hash]hash {
+	edits := []model.Edit{{After: string(change.Verb)}}
+	if change.Verb != model.Create && change.Verb != model.Delete {
+		edits = change.Edits()
 	}
-	writes := map[repairedField]string{}
-	for _, edit := range change.Edits() {
-		writes[repairedField{change.Subject(), edit.Field}] = edit.After
+	subject, writes := change.Subject(), map[hash]hash{}
+	for _, edit := range edits {
+		writes[xxhash.Sum64String(subject+" "+edit.Field)] = xxhash.Sum64String(edit.After)
 	}
 	return writes
 }
@@ -49,7 +53,7 @@ func writesOf(change model.Change) map[repairedField]string {
 // note records the changes that a pass has made.
 func (r *repairs) note(changes []model.Change, p *hivev1.MachinePool, now time.Time) {
 	if r.generation != p.Generation || r.fields == nil {
-		*r = repairs{generation: p.Generation, fields: map[repairedField]repair{}}
+		*r = repairs{generation: p.Generation, fields: map[hash]repair{}}
 	}
 	for _, change := range changes {
 		for field, value := range writesOf(change) {
@@ -63,7 +67,7 @@ func (r *repairs) note(changes []model.Change, p *hivev1.MachinePool, now time.T
 			r.fields[field] = next
 		}
 	}
-	maps.DeleteFunc(r.fields, func(_ repairedField, last repair) bool { return now.Sub(last.at) > quietPeriod })
+	maps.DeleteFunc(r.fields, func(_ hash, last repair) bool { return now.Sub(last.at) > quietPeriod })
 }
 
 // heldUntil is when a change may be made. One that writes anything new is never held.

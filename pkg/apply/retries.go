@@ -30,7 +30,7 @@ type retry struct {
 	// problem is nil while the failures are too few to report.
 	problem *problem.Problem
 	// The same writes are not sent again before notBefore, whatever wakes the pool.
-	writes    map[repairedField]string
+	writes    map[hash]hash
 	notBefore time.Time
 }
 

@@ -37,8 +37,8 @@ type Placement struct {
 	Site
 	// Name is for a set that has to be created.
 	Name string
-	// Move takes an existing providerSpec to this subnet.
-	Move Fields
+	// Move returns what takes an existing providerSpec to this subnet. It may be nil.
+	Move func() Fields
 	// Within is a wider zone by whose name this one can be avoided too, if there is one.
 	Within string
 	// KeepsShare has the replicas spread as while the zone was left alone, so that getting its set resizes no other.

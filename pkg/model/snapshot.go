@@ -134,7 +134,11 @@ func (s Snapshot) After(changes []Change) Snapshot {
 }
 
 func changed[T Object](objects map[string]T, changes []Change) map[string]T {
-	result := maps.Collect(maps.All(objects)) // Unlike a clone, it is never nil.
+	if !slices.ContainsFunc(changes, func(c Change) bool { _, is := c.Object().(T); return is }) {
+		return objects
+	}
+	result := make(map[string]T, len(objects))
+	maps.Copy(result, objects)
 	for _, change := range changes {
 		switch object, ok := change.Object().(T); {
 		case !ok:

@@ -173,7 +173,7 @@ func (p planner) keepMachines(
 		}
 		if p.syncsMachines() || want.Marked != machine.Marked ||
 			want.ProviderSpec != machine.ProviderSpec || machine.Released != nil {
-			changes = append(changes, model.Updating(machine, &want, stage, serves, why))
+			changes = append(changes, model.Updating(machine, new(want), stage, serves, why))
 		}
 		changes = append(changes, p.keepNode(machine, serves)...)
 	}

@@ -108,8 +108,8 @@ func (p planner) propose(z shapedZone) (model.Applied, error) {
 		return p.layout.Generator.New(z.Placement)
 	}
 	applied, err := p.layout.Generator.Apply(z.spec, z.Zone, z.set.Stated())
-	if err == nil && z.action == move {
-		applied.Spec, err = applied.Spec.With(z.Move)
+	if err == nil && z.action == move && z.Move != nil {
+		applied.Spec, err = applied.Spec.With(z.Move())
 	}
 	return applied, err
 }

@@ -78,6 +78,8 @@ type observation struct {
 	// scene is what is planned. It differs from onHub while changes are staged.
 	scene, onHub model.Scene
 	writer       spoke.Writer
+	// resolved is nil unless staging has had to resolve the scene that is planned.
+	resolved *Resolved
 	// shrinks counts the cluster's shrinks that had ended before it.
 	shrinks int
 	// again is when the scene changes with no event, or zero.

@@ -66,7 +66,7 @@ func (r *Runner) Run(
 		return r.report(ctx, m, pool, cluster, *stop)
 	}
 	seen = r.stage(ctx, m, seen)
-	resolved := r.Resolve(ctx, seen.scene, &m.Lookups)
+	resolved := r.resolve(ctx, m, seen)
 	planned := r.plan(m, seen.scene, resolved)
 	done := r.apply(ctx, m, seen, planned)
 	return r.report(ctx, m, pool, cluster, r.conclude(m, pool, seen, planned, done))

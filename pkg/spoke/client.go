@@ -2,11 +2,14 @@ package spoke
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
+	"io"
 	"math/rand/v2"
 	"net/http"
 	"net/url"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -71,6 +74,9 @@ func newClient(ctx context.Context, target Target, codec *wire.Codec) (*client, 
 		return nil, errors.New(
 			"its certificates or key are not valid, or it has both a CA and insecure-skip-tls-verify")
 	}
+	if len(config.CertData) > 0 {
+		tlsConfig.GetClientCertificate = forgetful(tlsConfig.GetClientCertificate, target)
+	}
 
 	life, end := context.WithCancel(context.Background())
 	c := &client{codec: codec, host: server.Host, close: end}
@@ -99,6 +105,26 @@ func newClient(ctx context.Context, target Target, codec *wire.Codec) (*client, 
 	return c, err
 }
 
+type certificateGetter = func(*tls.CertificateRequestInfo) (*tls.Certificate, error)
+
+// forgetful lets go of a parsed key after one handshake. Most connections never need a second,
+// and the key takes twice the memory of the whole kubeconfig.
+func forgetful(parsed certificateGetter, target Target) certificateGetter {
+	var unused atomic.Pointer[certificateGetter]
+	unused.Store(&parsed)
+	return func(request *tls.CertificateRequestInfo) (*tls.Certificate, error) {
+		if get := unused.Swap(nil); get != nil {
+			return (*get)(request)
+		}
+		config, err := target.restConfig()
+		if err != nil {
+			return nil, err
+		}
+		certificate, err := tls.X509KeyPair(config.CertData, config.KeyData)
+		return &certificate, err
+	}
+}
+
 // toHost puts the real host into a request at the last moment. client-go labels its metrics
 // by the host that it sees, which would be a set of series for every spoke.
 type toHost struct {
@@ -107,7 +133,8 @@ type toHost struct {
 }
 
 func (t toHost) RoundTrip(request *http.Request) (*http.Response, error) {
-	request = request.Clone(request.Context())
+	request = request.WithContext(request.Context()) // A shallow copy, as the headers stay.
+	request.URL = new(*request.URL)
 	request.URL.Host, request.Host = t.host, t.host
 	return t.next.RoundTrip(request)
 }
@@ -152,12 +179,16 @@ func (c *client) probe(ctx context.Context) error {
 
 // fetch makes a request whose reply is one object.
 func fetch(ctx context.Context, request *rest.Request) ([]byte, error) {
-	body, err := request.SetHeader("Accept", runtime.ContentTypeJSON).Stream(ctx)
+	body, err := open(ctx, request)
 	if err != nil {
 		return nil, err
 	}
 	defer body.Close()
 	return wire.ReadObject(body)
+}
+
+func open(ctx context.Context, request *rest.Request) (io.ReadCloser, error) {
+	return request.SetHeader("Accept", runtime.ContentTypeJSON).Stream(ctx)
 }
 
 func (c *client) collection(path string, options metav1.ListOptions) *rest.Request {
@@ -182,9 +213,10 @@ func (c *client) write(ctx context.Context, change model.Change) (model.Object, 
 		request = c.rest.Post().AbsPath(path).SetHeader("Content-Type", runtime.ContentTypeJSON)
 	default:
 	}
-	reply, err := fetch(ctx, request.Param("fieldManager", wire.FieldManager).Body(body))
+	reply, err := open(ctx, request.Param("fieldManager", wire.FieldManager).Body(body))
 	if err != nil {
 		return nil, err
 	}
+	defer reply.Close()
 	return c.codec.DecodeStored(change, reply)
 }

@@ -36,7 +36,7 @@ func (h *history) serve(change model.Change, stored model.Object) (model.Object,
 		return nil, spoke.ErrStale
 	case change.Verb == model.Create:
 		body = bytes.Replace(body, []byte(`"metadata":{`), []byte(`"metadata":{"resourceVersion":"0",`), 1)
-		return h.codec.DecodeStored(change, body)
+		return h.codec.DecodeStored(change, bytes.NewReader(body))
 	}
 
 	var request struct {
@@ -64,7 +64,7 @@ func (h *history) serve(change model.Change, stored model.Object) (model.Object,
 	if bytes.Contains(before, []byte(untouched)) && !bytes.Contains(after, []byte(untouched)) {
 		return nil, fmt.Errorf("%s removes another writer's annotation", body)
 	}
-	return h.codec.DecodeStored(change, after)
+	return h.codec.DecodeStored(change, bytes.NewReader(after))
 }
 
 // asWatched returns an object as the controller's watch delivers it: through the real trimming.

@@ -6,6 +6,7 @@ import (
 	"context"
 
 	"github.com/prometheus/client_golang/prometheus"
+	"k8s.io/utils/lru"
 
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
 	"poolkeeper.io/poolkeeper/pkg/lookup"
@@ -24,13 +25,17 @@ type Platform struct {
 	readSpoke  provider.SpokeReader
 	resolver   *subnet.Resolver
 	bootImages *lookup.Cache[bootQuestion, bootAnswer]
+	// decoded has the latest providerSpecs, since a cluster's pools all read the same ones, pass after pass.
+	decoded *lru.Cache
 }
+
+const maxDecoded = 512
 
 // NewPlatform returns a Platform with caches of its own. The registerer may be nil.
 func NewPlatform(accounts Accounts, readSpoke provider.SpokeReader, registerer prometheus.Registerer) Platform {
 	return Platform{
 		Account: accounts, readSpoke: readSpoke, resolver: subnet.NewResolver(registerer),
-		bootImages: lookup.New[bootQuestion, bootAnswer](lookup.Options{}),
+		bootImages: lookup.New[bootQuestion, bootAnswer](lookup.Options{}), decoded: lru.New(maxDecoded),
 	}
 }
 

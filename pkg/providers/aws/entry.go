@@ -58,7 +58,7 @@ func (p Platform) Layout(
 
 	ec2, warnings := p.reader(ctx, scene.Cluster, fresh)
 	boot := p.bootReader(scene.Cluster, fresh)
-	layout := newBuilder(scene, ec2, boot).layout()
+	layout := newBuilder(scene, ec2, boot, p.decoded).layout()
 	layout.Warnings = slices.Concat(layout.Warnings, warnings, fallbackWarnings(scene))
 	// The spoke adds and changes an instance's tags, but leaves one that was removed.
 	layout.InPlace = []string{"tags"}

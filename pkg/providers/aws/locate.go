@@ -35,14 +35,26 @@ func (r reference) describeFilters() string {
 	return "filter " + phrase.Clip(strings.Join(parts, " "), 200)
 }
 
-// config returns a decoded providerSpec, or nil for a broken one.
+// config returns a decoded providerSpec, which must not be changed, or nil for a broken one.
 func (s *builder) config(spec model.ProviderSpec) *machinev1.AWSMachineProviderConfig {
 	config, seen := s.configs[spec]
 	if !seen {
-		if tolerant.Unmarshal([]byte(spec), &config) != nil {
-			config = nil
-		}
+		config = s.decode(spec)
 		s.configs[spec] = config
+	}
+	return config
+}
+
+func (s *builder) decode(spec model.ProviderSpec) (config *machinev1.AWSMachineProviderConfig) {
+	const maxUsualBytes = 16 << 10 // A larger one is not kept, as it would outlast its spoke's quota.
+	if kept, ok := s.decoded.Get(spec); ok {
+		return kept.(*machinev1.AWSMachineProviderConfig)
+	}
+	if tolerant.Unmarshal([]byte(spec), &config) != nil {
+		return nil
+	}
+	if len(spec) <= maxUsualBytes {
+		s.decoded.Add(spec, config)
 	}
 	return config
 }

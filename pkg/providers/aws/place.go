@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	machinev1 "github.com/openshift/api/machine/v1beta1"
+	"k8s.io/utils/lru"
 
 	"poolkeeper.io/poolkeeper/pkg/annotations"
 	"poolkeeper.io/poolkeeper/pkg/model"
@@ -21,15 +22,16 @@ type builder struct {
 	boot *bootReader
 
 	owned     []*model.MachineSet
+	decoded   *lru.Cache
 	configs   map[model.ProviderSpec]*machinev1.AWSMachineProviderConfig
 	locations map[string]model.Location
 	// ofMasters is nil until masterSubnets has been asked.
 	ofMasters []subnet.Question
 }
 
-func newBuilder(scene model.Scene, ec2 *ec2Reader, boot *bootReader) *builder {
+func newBuilder(scene model.Scene, ec2 *ec2Reader, boot *bootReader, decoded *lru.Cache) *builder {
 	return &builder{
-		Scene: scene, ec2: ec2, boot: boot, owned: scene.Owned(),
+		Scene: scene, ec2: ec2, boot: boot, decoded: decoded, owned: scene.Owned(),
 		configs:   map[model.ProviderSpec]*machinev1.AWSMachineProviderConfig{},
 		locations: map[string]model.Location{},
 	}
@@ -93,9 +95,11 @@ func (s *builder) placement(site model.Site) model.Placement {
 	s.adoptable(site.Zone)
 	ref := reference{zone: site.Zone, AWSResourceReference: machinev1.AWSResourceReference{ID: &site.Subnet}}
 	site.Annotations = map[string]string{annotations.SubnetRef: ref.digest(site.Subnet)}
-	return model.Placement{Site: site, Name: name, Move: model.Fields{
-		"subnet":    model.Fields{"id": site.Subnet, "arn": nil, "filters": nil},
-		"placement": model.Fields{"availabilityZone": site.Zone},
+	return model.Placement{Site: site, Name: name, Move: func() model.Fields {
+		return model.Fields{
+			"subnet":    model.Fields{"id": site.Subnet, "arn": nil, "filters": nil},
+			"placement": model.Fields{"availabilityZone": site.Zone},
+		}
 	}}
 }
 

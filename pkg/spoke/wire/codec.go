@@ -3,7 +3,9 @@
 package wire
 
 import (
+	"bytes"
 	"errors"
+	"io"
 	"sync"
 
 	"github.com/go-json-experiment/json"
@@ -52,6 +54,15 @@ func NewCodec() *Codec {
 	}
 }
 
+func (c *Codec) borrowBuffer() *bytes.Buffer {
+	buffer, ok := c.buffers.Get().(*bytes.Buffer)
+	if !ok {
+		return &bytes.Buffer{}
+	}
+	buffer.Reset()
+	return buffer
+}
+
 // serializeLarge lets one large object at a time be decoded, since a long list of empty items
 // takes fifty times its size for that moment. Usual objects never wait.
 func (c *Codec) serializeLarge(encoded []byte) (done func()) {
@@ -71,9 +82,14 @@ func (c *Codec) Unmarshal(reply []byte, into any) error {
 }
 
 // DecodeStored reads the reply to a create or a patch.
-func (c *Codec) DecodeStored(change model.Change, reply []byte) (model.Object, error) {
-	defer c.serializeLarge(reply)()
-	stored, err := c.decodeObject(change.After.Kind(), reply)
+func (c *Codec) DecodeStored(change model.Change, body io.Reader) (model.Object, error) {
+	reply := c.borrowBuffer()
+	defer c.buffers.Put(reply)
+	if _, err := reply.ReadFrom(limitObject(body)); err != nil {
+		return nil, err
+	}
+	defer c.serializeLarge(reply.Bytes())()
+	stored, err := c.decodeObject(change.After.Kind(), reply.Bytes())
 	if err != nil || !isIdentified(stored) || stored.Metadata().Name != change.After.Metadata().Name {
 		return nil, ErrGarbled
 	}

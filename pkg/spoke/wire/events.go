@@ -55,12 +55,8 @@ func (r EventReader) Next() (Event, error) {
 	if first[0] >= '\t' || r.kind != model.KindNode {
 		read, decode = r.readLine, r.decodeJSON
 	}
-	raw, ok := r.codec.buffers.Get().(*bytes.Buffer)
-	if !ok {
-		raw = &bytes.Buffer{}
-	}
+	raw := r.codec.borrowBuffer()
 	defer r.codec.buffers.Put(raw)
-	raw.Reset()
 	if err := read(raw); err != nil {
 		return Event{}, err
 	}
