@@ -47,7 +47,7 @@ type Options struct {
 
 // IsTrue reads a Hive annotation: whatever is not a spelling of true is false.
 func IsTrue(value string) bool {
-	on, err := strconv.ParseBool(value)
+	on, err := strconv.ParseBool(cmp.Or(value, "false")) // Its error for an absent one is not free.
 	return on && err == nil
 }
 
@@ -56,9 +56,15 @@ type reader func(value string) (want string)
 
 // ReadOptions reads a pool's annotations.
 func ReadOptions(annotations map[string]string) Options {
-	options := Options{Override: IsTrue(annotations[Override])}
-	options.Invalid = read(annotations, options.ofPool)
-	return options
+	override := IsTrue(annotations[Override])
+	for key := range annotations {
+		if strings.HasPrefix(key, Prefix) { // Most pools have none of ours, and each pass asks often.
+			options := Options{Override: override}
+			options.Invalid = read(annotations, options.ofPool)
+			return options
+		}
+	}
+	return Options{Override: override}
 }
 
 // ReadClusterOptions reads a ClusterDeployment's annotations.
@@ -122,7 +128,7 @@ func (o *Options) ofCluster() map[string]reader {
 }
 
 func read(annotations map[string]string, known func() map[string]reader) (invalid []*problem.Problem) {
-	readers := sync.OnceValue(known) // Most pools have none of ours.
+	readers := sync.OnceValue(known) // Most objects have none of ours.
 	for _, key := range slices.Sorted(maps.Keys(annotations)) {
 		if !strings.HasPrefix(key, Prefix) {
 			continue

@@ -75,13 +75,14 @@ func IntentOf(p *hivev1.MachinePool, cluster *hivev1.ClusterDeployment, now time
 
 // withPlaces gives a spec.platform the zones and subnets of another.
 func withPlaces(platform, from []byte) []byte {
-	for name := range gjson.ParseBytes(platform).Map() {
-		for _, field := range []string{".zones", ".failureDomains", ".subnets"} {
+	for name, fields := range gjson.ParseBytes(platform).ForEach {
+		for _, field := range []string{"zones", "failureDomains", "subnets"} {
 			// An error leaves nothing, which then cannot be decoded.
-			if places := gjson.GetBytes(from, name+field); places.Exists() {
-				platform, _ = sjson.SetRawBytes(platform, name+field, []byte(places.Raw))
-			} else {
-				platform, _ = sjson.DeleteBytes(platform, name+field)
+			path := name.Str + "." + field
+			if places := gjson.GetBytes(from, path); places.Exists() {
+				platform, _ = sjson.SetRawBytes(platform, path, []byte(places.Raw))
+			} else if fields.Get(field).Exists() {
+				platform, _ = sjson.DeleteBytes(platform, path)
 			}
 		}
 	}

@@ -2,6 +2,7 @@ package model
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -116,6 +117,9 @@ func (c Change) Edits() []Edit {
 	if c.After == nil {
 		return nil
 	}
+	if c.keepsSet() {
+		return nil
+	}
 	c = c.withoutSameEntries()
 	var before fields
 	if c.Before != nil {
@@ -125,7 +129,15 @@ func (c Change) Edits() []Edit {
 	return append(edits, providerSpecOf(c.Before).edits(providerSpecOf(c.After))...)
 }
 
-// withoutSameEntries spares flattening most of a set, which every pass compares and few change.
+// keepsSet is a short cut, since every pass compares each set and few change one.
+func (c Change) keepsSet() bool {
+	was, existed := c.Before.(*MachineSet)
+	is, exists := c.After.(*MachineSet)
+	return existed && exists && was.HasTemplateOf(is) && was.Replicas == is.Replicas &&
+		maps.Equal(was.Labels, is.Labels) && maps.Equal(was.Annotations, is.Annotations)
+}
+
+// withoutSameEntries spares flattening most of a set.
 func (c Change) withoutSameEntries() Change {
 	was, existed := c.Before.(*MachineSet)
 	is, exists := c.After.(*MachineSet)

@@ -3,6 +3,7 @@ package model
 import (
 	"cmp"
 	"maps"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -100,6 +101,12 @@ func (s *MachineSet) Surge() int32 {
 
 // Size is the set's replicas without its surge.
 func (s *MachineSet) Size() int32 { return s.Replicas - s.Surge() }
+
+// HasTemplateOf tells whether two sets make the very same Machines.
+func (s *MachineSet) HasTemplateOf(other *MachineSet) bool {
+	return s.ProviderSpec == other.ProviderSpec && maps.Equal(s.MachineLabels, other.MachineLabels) &&
+		maps.Equal(s.NodeLabels, other.NodeLabels) && slices.Equal(s.Taints, other.Taints)
+}
 
 // Editable returns a copy of the set whose labels and annotations may be changed.
 func (s *MachineSet) Editable() *MachineSet {

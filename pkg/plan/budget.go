@@ -13,7 +13,7 @@ import (
 )
 
 type budgetedZone struct {
-	shapedZone
+	*shapedZone
 	*rollout.Set
 
 	// victims have to be marked before the replicas are lowered.

@@ -92,8 +92,8 @@ func (p planner) drift(zones []budgetedZone, report rollout.Report) *Drift {
 		if z.difference != "" {
 			drift.Differences = append(drift.Differences, z.difference)
 		}
-		drift.Unlocated = append(drift.Unlocated, p.unlocated(z.shapedZone)...)
-		drift.Unsynced = append(drift.Unsynced, p.unsynced(z.shapedZone)...)
+		drift.Unlocated = append(drift.Unlocated, p.unlocated(*z.shapedZone)...)
+		drift.Unsynced = append(drift.Unsynced, p.unsynced(*z.shapedZone)...)
 	}
 	return drift
 }

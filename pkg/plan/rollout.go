@@ -58,9 +58,9 @@ func (p planner) checkMaxAge() []*problem.Problem {
 func (p planner) observeRollout(shaped []shapedZone, writes *model.Writes) (zones []budgetedZone, _ *rollout.Rollout) {
 	var sets []*rollout.Set
 	zones = slices.Grow(zones, len(shaped))
-	for _, z := range shaped {
+	for i, z := range shaped {
 		s := &rollout.Set{Held: z.held()}
-		zones = append(zones, budgetedZone{shapedZone: z, Set: s})
+		zones = append(zones, budgetedZone{shapedZone: &shaped[i], Set: s})
 		if z.held() && !p.owns(z.set) {
 			continue
 		}

@@ -85,7 +85,8 @@ func newClient(ctx context.Context, target Target, codec *wire.Codec) (*client, 
 		ForceAttemptHTTP2: true, TLSHandshakeTimeout: answerTimeout,
 		// The defaults would let each spoke buffer megabytes.
 		HTTP2: &http.HTTP2Config{
-			MaxReadFrameSize: 16 << 10, MaxReceiveBufferPerStream: 256 << 10, MaxEncoderHeaderTableSize: 512,
+			MaxReadFrameSize: 16 << 10, MaxReceiveBufferPerStream: 256 << 10,
+			MaxEncoderHeaderTableSize: 512, MaxDecoderHeaderTableSize: 256,
 		},
 	}})
 	if err != nil {

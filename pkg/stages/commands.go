@@ -30,8 +30,8 @@ func (Decision) Skip(stored annotations.LedgerRecord, p *Pool) annotations.Ledge
 // Resume lets the changes go on that are held because a pool gave up its own.
 func (d Decision) Resume(stored annotations.LedgerRecord, fleet Fleet) (annotations.LedgerRecord, []*Pool) {
 	var held []*Pool
-	for i := range fleet.Pools {
-		if p := &fleet.Pools[i]; d.Ledger.Abandoned[p.Change] && !p.State.hasBegun() {
+	for _, p := range fleet.Pools {
+		if d.Ledger.Abandoned[p.Change] && !p.State.hasBegun() {
 			held = append(held, p)
 		}
 	}

@@ -18,7 +18,7 @@ const maxTurns = 500
 
 // Fleet is a hub at one moment.
 type Fleet struct {
-	Pools []Pool
+	Pools []*Pool
 	// Clusters holds the labels of every ClusterDeployment.
 	Clusters []labels.Set
 }
@@ -85,8 +85,7 @@ func Survey(policy Policy, ledger annotations.LedgerRecord, fleet Fleet, now tim
 	for _, s := range policy.stages {
 		d.stages = append(d.stages, stageState{stage: s, lowestOrder: math.MaxInt32})
 	}
-	for i := range fleet.Pools {
-		p := &fleet.Pools[i]
+	for _, p := range fleet.Pools {
 		d.Again, d.waits = order.Earliest(d.Again, p.Expires), d.waits || p.State == Waiting
 		if stage := policy.stageOf(p); stage >= 0 {
 			d.count(&d.stages[stage], p)

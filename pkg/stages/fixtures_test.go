@@ -111,7 +111,7 @@ func (h *hub) fleet() (fleet stages.Fleet) {
 	for name, p := range h.pools {
 		pool, takesPart := stages.ReadPool(p, clusterOf(name), h.now)
 		require.True(h.t, takesPart)
-		fleet.Pools, fleet.Clusters = append(fleet.Pools, pool), append(fleet.Clusters, clusterOf(name).Labels)
+		fleet.Pools, fleet.Clusters = append(fleet.Pools, &pool), append(fleet.Clusters, clusterOf(name).Labels)
 	}
 	return fleet
 }

@@ -15,19 +15,18 @@ type book struct {
 
 	policy Policy
 	now    time.Time
-	pools  []Pool
+	pools  []*Pool
 }
 
 // review returns a ledger as the pools' states leave it. It gives out no turn.
-func review(policy Policy, before annotations.LedgerRecord, pools []Pool, now time.Time) annotations.LedgerRecord {
+func review(policy Policy, before annotations.LedgerRecord, pools []*Pool, now time.Time) annotations.LedgerRecord {
 	b := book{policy: policy, now: now, pools: pools}
 	turns := make(map[string]annotations.TurnRecord, len(before.Turns))
 	for _, turn := range before.Turns {
 		turns[turn.Pool] = turn
 	}
 	var givenUp []annotations.TurnRecord
-	for i := range pools {
-		p := &pools[i]
+	for _, p := range pools {
 		b.carryOver(before, p)
 		turn, had := turns[p.Key]
 		delete(turns, p.Key)
@@ -105,8 +104,7 @@ func (b *book) keepTurn(p *Pool, turn annotations.TurnRecord) {
 
 // abandon holds the changes that were waiting behind a turn that was given up.
 func (b *book) abandon(turn annotations.TurnRecord) {
-	for i := range b.pools {
-		p := &b.pools[i]
+	for _, p := range b.pools {
 		if (p.State == Waiting || p.State == Unreported) && p.Key != turn.Pool && b.policy.stageOf(p) >= 0 &&
 			!b.isOfTheCure(p, turn) {
 			b.Abandoned.Add(p.Change)

@@ -37,8 +37,7 @@ func (d Decision) PermitFor(p *hivev1.MachinePool, cluster *hivev1.ClusterDeploy
 
 // Concerns returns this shard's pools that need a pass, because an earlier decision told them something else.
 func (d Decision) Concerns(before Decision, fleet Fleet, then, now time.Time) (pools []*Pool) {
-	for i := range fleet.Pools {
-		p := &fleet.Pools[i]
+	for _, p := range fleet.Pools {
 		was, is := before.Permit(p, then), d.Permit(p, now)
 		if p.State == Done || p.State.hasBegun() { // It has nothing to wait for.
 			was.Wait, is.Wait = model.Wait{}, model.Wait{}

@@ -60,7 +60,7 @@ func (f *fleet) read() (all stages.Fleet) {
 			continue
 		}
 		if read, takesPart := stages.ReadPool(p.cached, p.cachedDeployment, time.Now()); takesPart {
-			all.Pools = append(all.Pools, read)
+			all.Pools = append(all.Pools, &read)
 		}
 	}
 	if f.planted.fleet != nil {

@@ -47,7 +47,7 @@ func (h *Hub) Fleet(ctx context.Context) (Fleet, error) {
 	now := time.Now()
 	for _, p := range pools {
 		if pool, takesPart := stages.ReadPool(p, clusters[p.ClusterKey()], now); takesPart {
-			fleet.Pools, fleet.stored[pool.Key] = append(fleet.Pools, pool), p
+			fleet.Pools, fleet.stored[pool.Key] = append(fleet.Pools, &pool), p
 		}
 	}
 	return fleet, nil
@@ -57,7 +57,7 @@ func (h *Hub) Fleet(ctx context.Context) (Fleet, error) {
 // so their stage is taken to exist if a pool that it would cover reports a turn or a wait.
 func (f Fleet) Survey(policy *policyv1.RolloutPolicy) stages.Decision {
 	var flags stages.Flags
-	if slices.ContainsFunc(f.Pools, func(p stages.Pool) bool {
+	if slices.ContainsFunc(f.Pools, func(p *stages.Pool) bool {
 		phase, _ := p.Phase()
 		return phase.Waits() && annotations.ReadOptions(f.stored[p.Key].Annotations).MayReplace() ||
 			slices.Contains([]stages.Phase{stages.Rolling, stages.Halted, stages.Soaking}, phase)

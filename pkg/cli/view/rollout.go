@@ -55,7 +55,7 @@ type StagedPool struct {
 
 // NewRollout describes a survey of those pools. The policy may be nil, and stored has the pools by their Key.
 func NewRollout(
-	policy *policyv1.RolloutPolicy, survey stages.Decision, pools []stages.Pool,
+	policy *policyv1.RolloutPolicy, survey stages.Decision, pools []*stages.Pool,
 	stored map[string]*hivev1.MachinePool, now time.Time,
 ) Rollout {
 	next := survey.Next(now)
@@ -85,8 +85,8 @@ func NewRollout(
 		add(stage.Name, stagedWaiting, stage.Waiting...)
 		add(stage.Name, stagedPassedOver, stage.PassedOver...)
 	}
-	for i := range pools {
-		if p := &pools[i]; p.State == stages.Waiting && !listed[p.Key] {
+	for _, p := range pools {
+		if p.State == stages.Waiting && !listed[p.Key] {
 			add("", stagedWaiting, p)
 		}
 	}

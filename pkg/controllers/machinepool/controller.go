@@ -44,6 +44,7 @@ const (
 
 type reconciler struct {
 	hiveSettings
+	indexes
 
 	shard   labels.Selector
 	cache   client.Reader
@@ -128,7 +129,7 @@ func setup(
 		return err
 	}
 	context.AfterFunc(ctx, r.runner.Clouds.Close)
-	err = errors.Join(r.addIndexes(ctx, mgr.GetFieldIndexer()),
+	err = errors.Join(r.addIndexes(ctx, mgr.GetCache()),
 		metrics.Register(newPoolCollector(r.ownPools, &r.pools, options.PoolMetrics)),
 		mgr.Add(events), mgr.Add(manager.RunnableFunc(r.sweepSecrets)))
 	if err != nil {

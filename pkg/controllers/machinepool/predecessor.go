@@ -108,12 +108,12 @@ func (g *hiveGuard) finalizePools(ctx context.Context, config *rest.Config) erro
 }
 
 // contestedByHive holds a cluster that is taken over for as long as Hive has a second ClusterDeployment of its spoke.
-func (r *reconciler) contestedByHive(ctx context.Context, cluster *hivev1.ClusterDeployment) *problem.Problem {
+func (r *reconciler) contestedByHive(_ context.Context, cluster *hivev1.ClusterDeployment) *problem.Problem {
 	if !r.takenOverOnly {
 		return nil
 	}
 	var hives []string
-	for _, twin := range r.twinsOf(ctx, cluster) {
+	for _, twin := range r.twinsOf(cluster) {
 		if predecessor.MayWrite(&twin.ClusterDeployment) {
 			hives = append(hives, twin.Namespace+"/"+twin.Name)
 		}

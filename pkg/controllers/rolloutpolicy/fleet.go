@@ -45,7 +45,7 @@ func (f *fleetCache) read(claim func(*hivev1.ClusterDeployment) Claim) (_ stages
 		return stages.Fleet{}, false
 	}
 	pools, clusters := f.pools.GetStore().List(), f.clusters.GetStore().List()
-	fleet := stages.Fleet{Pools: make([]stages.Pool, 0, len(pools))}
+	fleet := stages.Fleet{Pools: make([]*stages.Pool, 0, len(pools))}
 	byKey := make(map[types.NamespacedName]*hivev1.ClusterDeployment, len(clusters))
 	for _, item := range clusters {
 		if cluster := &item.(*hub.Cluster).ClusterDeployment; claim(cluster) != Hive {
@@ -68,7 +68,7 @@ func (f *fleetCache) read(claim func(*hivev1.ClusterDeployment) Claim) (_ stages
 			entry.pool.OfOtherShard, f.byPool[key] = claim(cluster) == OtherShard, entry
 		}
 		if entry.lastRead = f.reads; entry.counts {
-			fleet.Pools = append(fleet.Pools, entry.pool)
+			fleet.Pools = append(fleet.Pools, &entry.pool)
 		}
 	}
 	maps.DeleteFunc(f.byPool, func(_ types.NamespacedName, entry *cachedPool) bool { return entry.lastRead != f.reads })

@@ -67,8 +67,8 @@ func (c collector) Collect(metrics chan<- prometheus.Metric) {
 }
 
 func oldestWait(fleet stages.Fleet) (oldest time.Time) {
-	for i := range fleet.Pools {
-		if p := &fleet.Pools[i]; p.State == stages.Waiting && !p.PassedOver {
+	for _, p := range fleet.Pools {
+		if p.State == stages.Waiting && !p.PassedOver {
 			_, since := p.Phase()
 			oldest = order.Earliest(oldest, since)
 		}

@@ -27,10 +27,8 @@ func (c *Collection) share(object model.Object) {
 		}
 	}
 	switch o := object.(type) { // It is the first of its sort.
-	case *model.MachineSet:
-		o.ProviderSpec = Shared(o.ProviderSpec)
 	case *model.Machine:
-		o.ProviderSpec, o.MachineLabels = Shared(o.ProviderSpec), sharedLabels(o.MachineLabels)
+		o.MachineLabels = sharedLabels(o.MachineLabels)
 	case *model.Node:
 		o.NodeLabels = sharedLabels(o.NodeLabels)
 	}
@@ -52,6 +50,9 @@ func shareWith(object, other model.Object) bool {
 			o.Set, o.ProviderSpec, o.MachineLabels = like.Set, like.ProviderSpec, like.MachineLabels
 			if maps.Equal(o.NodeLabels, like.NodeLabels) {
 				o.NodeLabels = like.NodeLabels
+			}
+			if o.Phase == like.Phase {
+				o.Phase = like.Phase
 			}
 		}
 		return is

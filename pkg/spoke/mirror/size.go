@@ -33,6 +33,10 @@ func variableSize(v reflect.Value) (size int) {
 		for i := range v.Len() {
 			size += entryOverhead + variableSize(v.Index(i))
 		}
+	case kind == reflect.Map && v.Type() == reflect.TypeFor[map[string]string](): // Reflection would copy each entry.
+		for key, value := range v.Interface().(map[string]string) {
+			size += entryOverhead + len(key) + len(value)
+		}
 	case kind == reflect.Map:
 		for entry := v.MapRange(); entry.Next(); {
 			size += entryOverhead + variableSize(entry.Key()) + variableSize(entry.Value())

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io"
 	"sync"
+	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -49,9 +50,24 @@ func NewCodec() *Codec {
 	skipManagedFields := json.UnmarshalFromFunc(
 		func(in *jsontext.Decoder, _ *[]metav1.ManagedFieldsEntry) error { return in.SkipValue() })
 	return &Codec{
-		Statuses:    serializer.NewCodecFactory(scheme).WithoutConversion(),
-		jsonOptions: json.JoinOptions(json.WithUnmarshalers(skipManagedFields), tolerant.Lenient()),
+		Statuses: serializer.NewCodecFactory(scheme).WithoutConversion(),
+		jsonOptions: json.JoinOptions(tolerant.Lenient(),
+			json.WithUnmarshalers(json.JoinUnmarshalers(skipManagedFields, json.UnmarshalFromFunc(readTime)))),
 	}
+}
+
+// readTime does what Time's own method does, which would start another parser for each.
+func readTime(in *jsontext.Decoder, into *metav1.Time) error {
+	if in.PeekKind() != '"' {
+		return errors.ErrUnsupported
+	}
+	text, err := in.ReadToken()
+	if err != nil {
+		return err
+	}
+	parsed, err := time.Parse(time.RFC3339, text.String())
+	into.Time = parsed.Local()
+	return err
 }
 
 func (c *Codec) borrowBuffer() *bytes.Buffer {

@@ -2,8 +2,6 @@ package wire
 
 import (
 	"encoding/json"
-	"maps"
-	"slices"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
 	machinev1 "github.com/openshift/api/machine/v1beta1"
@@ -75,8 +73,7 @@ type setPatch struct {
 func setPatchOf(change model.Change) (patch setPatch, fits bool) {
 	was, isSet := change.Before.(*model.MachineSet)
 	is, _ := change.After.(*model.MachineSet)
-	if !isSet || was.ProviderSpec != is.ProviderSpec || !maps.Equal(was.MachineLabels, is.MachineLabels) ||
-		!maps.Equal(was.NodeLabels, is.NodeLabels) || !slices.Equal(was.Taints, is.Taints) {
+	if !isSet || !was.HasTemplateOf(is) {
 		return patch, false
 	}
 	meta := &patch.Metadata

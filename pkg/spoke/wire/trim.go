@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"slices"
 	"strings"
+	"unique"
 
 	machinev1 "github.com/openshift/api/machine/v1beta1"
 	autoscalingv1beta1 "github.com/openshift/cluster-autoscaler-operator/pkg/apis/autoscaling/v1beta1"
@@ -62,8 +63,10 @@ func metaOf(o metav1.Object) model.Meta {
 	}
 }
 
+// providerSpecOf copies no text that has just come with another object.
 func providerSpecOf(spec machinev1.MachineSpec) model.ProviderSpec {
-	return model.ProviderSpec(ptr.Deref(spec.ProviderSpec.Value, runtime.RawExtension{}).Raw)
+	raw := ptr.Deref(spec.ProviderSpec.Value, runtime.RawExtension{}).Raw
+	return model.ProviderSpec(unique.Make(string(raw)).Value())
 }
 
 // underClusterAPI is also true while authority is being handed over, in either direction.
@@ -191,6 +194,9 @@ func trimNode(node *corev1.Node) *model.Node {
 	}, Cordoned: node.Spec.Unschedulable, Wishes: model.WishesIn(node.Annotations)}
 	if trimmed.Hostname = node.Labels[corev1.LabelHostname]; trimmed.Hostname != "" {
 		delete(trimmed.NodeLabels, corev1.LabelHostname)
+	}
+	if trimmed.Hostname == node.Name {
+		trimmed.Hostname = node.Name // One copy will do.
 	}
 	_, trimmed.HadMachine = node.Annotations[annotations.Machine]
 	for key := range node.Annotations {
