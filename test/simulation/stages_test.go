@@ -373,8 +373,8 @@ func TestTheOracleCatchesFaultsInTheStages(t *testing.T) {
 	t.Parallel()
 	for mention, planted := range map[string]plantedFault{
 		"although fleet": {fleet: func(f *stages.Fleet) { // Failing pools are overlooked.
-			f.Pools = slices.DeleteFunc(f.Pools, func(p stages.Pool) bool { return p.State == stages.Failing })
-			f.Pools = slices.DeleteFunc(f.Pools, func(p stages.Pool) bool { return p.State == stages.UnderWay })
+			f.Pools = slices.DeleteFunc(f.Pools, func(p *stages.Pool) bool { return p.State == stages.Failing })
+			f.Pools = slices.DeleteFunc(f.Pools, func(p *stages.Pool) bool { return p.State == stages.UnderWay })
 		}},
 		"has given that change up": {decision: func(d *stages.Decision) { d.Ledger.Abandoned = nil }},
 		"has not finished":         {permit: func(p *stages.Permit) { p.Soak = 0 }},
