@@ -33,9 +33,9 @@ controller:
   enabled: true
   # For each shard.
   replicas: 2
-  # How many clusters of about 30 Nodes a shard has. Its memory request, limit and GOMEMLIMIT follow from this.
+  # How many clusters of about 30 Nodes a shard has. Its memory request and limit follow from this.
   clusters: 1000
-  # Laid over the computed resources. GOMEMLIMIT follows the limit.
+  # Laid over the computed resources.
   resources: {}
   # A Deployment for each. Every cluster must match exactly one selector. A shard may have its own `clusters`.
   #   - {name: default, selector: "poolkeeper.io/shard!=b"}

@@ -31,10 +31,6 @@ spec:
           args:
             - run
             - --leader-elect
-          env:
-            # Keep this a tenth under the memory limit.
-            - name: GOMEMLIMIT
-              value: 920MiB
           ports:
             - name: metrics
               containerPort: 8080
@@ -56,9 +52,9 @@ spec:
           resources:
             requests:
               cpu: 100m
-              memory: 700Mi
+              memory: 500Mi
             limits:
-              memory: 1Gi
+              memory: 824Mi
           securityContext:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true

@@ -199,15 +199,14 @@ func volumeAt(t *testing.T, pod corev1.PodSpec, path string) corev1.Volume {
 func TestMemoryFollowsTheFleet(t *testing.T) {
 	t.Parallel()
 	for values, want := range map[string][]string{
-		"controller.clusters=50":   {"130Mi", "512Mi", "460MiB"},
-		"controller.clusters=2000": {"1300Mi", "1624Mi", "1459MiB"},
-		"controller.shards[0].name=default,controller.shards[0].clusters=500": {"400Mi", "724Mi", "650MiB"},
-		"controller.resources.limits.memory=2Gi":                              {"700Mi", "2Gi", "1840MiB"},
-		"controller.resources.limits.memory=256Mi":                            {"256Mi", "256Mi", "230MiB"},
+		"controller.clusters=50":   {"120Mi", "512Mi"},
+		"controller.clusters=2000": {"900Mi", "1224Mi"},
+		"controller.shards[0].name=default,controller.shards[0].clusters=500": {"300Mi", "624Mi"},
+		"controller.resources.limits.memory=2Gi":                              {"500Mi", "2Gi"},
+		"controller.resources.limits.memory=256Mi":                            {"256Mi", "256Mi"},
 	} {
-		c := controllerPod(t, "--set="+values).Containers[0]
-		assert.Equal(t, want, []string{c.Resources.Requests.Memory().String(), c.Resources.Limits.Memory().
-			String(), environmentOf(c)["GOMEMLIMIT"]}, values)
+		given := controllerPod(t, "--set="+values).Containers[0].Resources
+		assert.Equal(t, want, []string{given.Requests.Memory().String(), given.Limits.Memory().String()}, values)
 	}
 }
 

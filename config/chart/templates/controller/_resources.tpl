@@ -1,9 +1,9 @@
 {{/*
-A shard's resources, and its GOMEMLIMIT, from its number of clusters and any resources that were given.
-The request is 100 MiB and 0.6 MiB a cluster (docs/performance.md#sizing). The limit leaves room for an oversized spoke on top.
+A shard's resources, from its number of clusters and any resources that were given.
+The request is 100 MiB and 0.4 MiB a cluster (docs/performance.md#sizing). The limit leaves room for an oversized spoke on top.
 */}}
 {{- define "poolkeeper.sizing" -}}
-{{- $request := add 100 (div (mul .clusters 6) 10) }}
+{{- $request := add 100 (div (mul .clusters 4) 10) }}
 {{- $limit := max 512 (add $request 324) }}
 {{- with dig "limits" "memory" "" .given }}
 {{- $limit = mul (regexFind "[0-9]+" . | atoi) (hasSuffix "Gi" . | ternary 1024 1) }}
@@ -12,6 +12,5 @@ The request is 100 MiB and 0.6 MiB a cluster (docs/performance.md#sizing). The l
 {{- $computed := dict
   "requests" (dict "cpu" (printf "%dm" (max 100 (div .clusters 10))) "memory" (printf "%dMi" $request))
   "limits" (dict "memory" (mod $limit 1024 | eq 0 | ternary (printf "%dGi" (div $limit 1024)) (printf "%dMi" $limit))) -}}
-resources: {{- mergeOverwrite $computed .given | toYaml | nindent 2 }}
-goMemLimit: {{ div (mul $limit 920) 1024 }}MiB
+{{- mergeOverwrite $computed .given | toYaml }}
 {{- end }}

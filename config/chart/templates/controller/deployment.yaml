@@ -20,7 +20,7 @@
 {{- range $controller.shards }}
 {{- $name := eq .name "default" | ternary "poolkeeper" (print "poolkeeper-" .name) }}
 {{- $labels := dict "app.kubernetes.io/name" "poolkeeper" "app.kubernetes.io/component" "controller" "app.kubernetes.io/instance" .name }}
-{{- $sizing := include "poolkeeper.sizing" (dict "clusters" (.clusters | default $controller.clusters) "given" ($controller.resources | default dict)) | fromYaml }}
+{{- $resources := include "poolkeeper.sizing" (dict "clusters" (.clusters | default $controller.clusters) "given" ($controller.resources | default dict)) | fromYaml }}
 ---
 apiVersion: apps/v1
 kind: Deployment
@@ -64,8 +64,6 @@ spec:
             - {{ print "--shard-selector=" . | quote }}
             {{- end }}
           env:
-            - name: GOMEMLIMIT
-              value: {{ $sizing.goMemLimit }}
             {{- with $.Values.proxy.httpProxy }}
             - name: HTTP_PROXY
               value: {{ quote . }}
@@ -88,7 +86,7 @@ spec:
             {{- end }}
           {{- include "poolkeeper.ports" . | nindent 10 }}
           {{- include "poolkeeper.container" (dict "root" $ "probes" "probes") | nindent 10 }}
-          resources: {{- toYaml $sizing.resources | nindent 12 }}
+          resources: {{- toYaml $resources | nindent 12 }}
           {{- with $mounts }}
           volumeMounts: {{- toYaml . | nindent 12 }}
           {{- end }}
