@@ -24,7 +24,9 @@ WITH_BINARY := $(WITH_SERVERS) POOLKEEPER_BIN="$(CURDIR)/bin/poolkeeper" exec
 
 # `make lint` vets. Tests have small heaps, and at the default pace spend much of their time collecting them.
 # A race binary would sleep for a second at each exit.
-GO_TEST := GOGC=400 GORACE=atexit_sleep_ms=0 go test -vet=off -timeout 30m -p $(TEST_PACKAGES_AT_ONCE)
+# The lab's controllers import kustomize, whose plugins would double the time to link each test.
+GO_TEST := TMPDIR="$$(hack/test-tmpdir.sh)" GOGC=400 GORACE=atexit_sleep_ms=0 \
+	go test -tags=kustomize_disable_go_plugin_support -vet=off -timeout 30m -p $(TEST_PACKAGES_AT_ONCE)
 # The longest packages come first.
 CONTROLLER_TESTS := ./test/e2e/pools ./test/e2e/gate ./test/e2e/leader
 COMMAND_TESTS := ./test/e2e/deploy ./test/e2e/cli ./test/demo

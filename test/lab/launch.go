@@ -103,7 +103,7 @@ func (l *Lab) Launch(ctx context.Context, command Command) (*Process, error) {
 		slices.DeleteFunc(os.Environ(), leadsOutside),
 		l.AWS.Environment(),
 		[]string{
-			"GOGC=", // Otherwise the controller would take the tests' own.
+			l.collectorPace(),
 			"KUBECONFIG=" + cmp.Or(command.Kubeconfig, l.defaultKubeconfig(subcommand)), reporterAddress + anyPort,
 		},
 		command.Env,
@@ -142,4 +142,12 @@ func (l *Lab) defaultKubeconfig(subcommand string) string {
 	default:
 		return os.DevNull // An empty value would mean the user's own.
 	}
+}
+
+// collectorPace leaves a benchmark's poolkeeper its own. A test's has a small heap, and would mostly be collecting it.
+func (l *Lab) collectorPace() string {
+	if l.options.AllCores {
+		return "GOGC="
+	}
+	return "GOGC=200"
 }

@@ -63,7 +63,9 @@ spec:
             {{- with .selector }}
             - {{ print "--shard-selector=" . | quote }}
             {{- end }}
+          {{- if or $.Values.proxy.httpProxy $.Values.proxy.httpsProxy $trustedCA $controller.env }}
           env:
+          {{- end }}
             {{- with $.Values.proxy.httpProxy }}
             - name: HTTP_PROXY
               value: {{ quote . }}
