@@ -74,7 +74,7 @@ func newClient(ctx context.Context, target Target, codec *wire.Codec) (*client, 
 		return nil, errors.New(
 			"its certificates or key are not valid, or it has both a CA and insecure-skip-tls-verify")
 	}
-	if len(config.CertData) > 0 {
+	if tlsConfig != nil && tlsConfig.GetClientCertificate != nil {
 		tlsConfig.GetClientCertificate = forgetful(tlsConfig.GetClientCertificate, target)
 	}
 
