@@ -127,6 +127,19 @@ func TestSyncMachines(t *testing.T) {
 	}, w.Spoke.Nodes[name].LabelsAndTaints)
 }
 
+func TestANodesHostnameCountsAsOneOfItsLabels(t *testing.T) {
+	w := newWorld(t, 1)
+	w.Populate()
+	w.Pool.Annotations[annotations.SyncMachines] = "true"
+	w.Pool.Spec.Labels = labels{corev1.LabelHostname: "one"}
+	node := w.Spoke.Nodes[w.Spoke.MachinesOf(prefix + "a")[0].Name]
+
+	node.Hostname = "one"
+	assert.NotContains(t, pooltest.Changes(w.plan()), "Update Node a-m0001")
+	node.Hostname = "other"
+	assert.Contains(t, pooltest.Changes(w.plan()), "Update Node a-m0001")
+}
+
 func TestWarningsHoldNothingUp(t *testing.T) {
 	w := newWorld(t, 1)
 	w.Pool.Spec.Taints = []corev1.Taint{taint("readiness.k8s.io/net", "")}

@@ -126,3 +126,11 @@ func TestUsableTargets(t *testing.T) {
 	require.NotNil(t, problem, "with an IP override, the certificate still has to be for the host")
 	assert.Contains(t, problem.Message, "TLS certificate")
 }
+
+func TestACertificateWithoutItsKeyIsNotSent(t *testing.T) {
+	t.Parallel()
+	_, fault := spoke.Read(t.Context(),
+		targetWith(t, startSpoke(t), func(_ *api.Config, _ *api.Cluster, u *api.AuthInfo) { u.ClientKeyData = nil }))
+	require.NotNil(t, fault)
+	assert.Contains(t, fault.Message, "401")
+}

@@ -36,9 +36,11 @@ type Mirror map[model.Kind]*Collection
 
 // Collection is the copy of one kind.
 type Collection struct {
-	// put and remove keep Bytes in step with Objects.
+	// put and remove keep Bytes and byNode in step with Objects.
 	Objects map[string]model.Object
 	Bytes   int64
+	// byNode names the Machines of each Node.
+	byNode map[string][]string
 	// Listed is false until the first list has arrived; the objects mean nothing before.
 	Listed bool
 	// Unreadable says why an optional kind cannot be listed.
@@ -55,14 +57,29 @@ func (c *Collection) IsAnswered() bool { return c.Listed || c.Unreadable != "" }
 func (c *Collection) put(object model.Object) {
 	name := object.Metadata().Name
 	c.share(object)
-	c.Bytes += SizeOf(object) - SizeOf(c.Objects[name])
+	c.uncount(c.Objects[name])
 	c.Objects[name] = object
+	c.Bytes += SizeOf(object)
+	if machine, is := object.(*model.Machine); is && machine.Node != "" {
+		c.byNode[machine.Node] = append(c.byNode[machine.Node], name)
+	}
 }
 
 func (c *Collection) remove(name string) {
-	c.Bytes -= SizeOf(c.Objects[name])
+	c.uncount(c.Objects[name])
 	delete(c.Objects, name)
 	delete(c.written, name)
+}
+
+func (c *Collection) uncount(object model.Object) {
+	c.Bytes -= SizeOf(object)
+	if machine, is := object.(*model.Machine); is {
+		c.byNode[machine.Node] = slices.DeleteFunc(c.byNode[machine.Node],
+			func(name string) bool { return name == machine.Name })
+		if len(c.byNode[machine.Node]) == 0 {
+			delete(c.byNode, machine.Node)
+		}
+	}
 }
 
 // Event is one object before and after. Either may be nil.
@@ -72,7 +89,9 @@ type Event struct{ Before, After model.Object }
 func New() Mirror {
 	m := Mirror{}
 	for _, kind := range slices.Concat(RequiredKinds(), OptionalKinds()) {
-		m[kind] = &Collection{Objects: map[string]model.Object{}, written: map[string]bool{}}
+		m[kind] = &Collection{
+			Objects: map[string]model.Object{}, byNode: map[string][]string{}, written: map[string]bool{},
+		}
 	}
 	return m
 }

@@ -26,7 +26,7 @@ func (m Mirror) Concerns(e Event, p Pool) bool {
 			concerned = m.poolOfMachine(o) == p.Name || (o.IsControlPlane() && e.Before == nil) ||
 				(o.Deleting && strings.HasPrefix(o.Set, prefix)) // Its drain can outlast its set.
 		case *model.Node:
-			concerned = m.isNodeOf(o.Name, p.Name)
+			concerned = m.poolOfNode(o.Name) == p.Name
 		case *model.Autoscaler:
 			concerned = o.Pool() == p.Name || m.poolOf(o.Target) == p.Name ||
 				strings.HasPrefix(o.Target, prefix) || strings.HasPrefix(o.Name, prefix)
@@ -63,15 +63,14 @@ func (m Mirror) poolOf(setName string) string {
 	return ""
 }
 
-// isNodeOf goes through all Machines, which costs far less than the pass that a changed Node leads to.
-func (m Mirror) isNodeOf(node, pool string) bool {
-	for _, object := range m[model.KindMachine].Objects {
-		machine, is := object.(*model.Machine)
-		if is && machine.Node == node && !machine.Deleting && m.poolOfMachine(machine) == pool {
-			return true
+func (m Mirror) poolOfNode(node string) string {
+	machines := m[model.KindMachine]
+	for _, name := range machines.byNode[node] {
+		if machine := machines.Objects[name].(*model.Machine); !machine.Deleting {
+			return m.poolOfMachine(machine)
 		}
 	}
-	return false
+	return ""
 }
 
 func (m Mirror) poolOfMachine(machine *model.Machine) string {

@@ -1,0 +1,44 @@
+package spoke_test
+
+import (
+	"reflect"
+	"testing"
+
+	machinev1 "github.com/openshift/api/machine/v1beta1"
+	"github.com/stretchr/testify/assert"
+	corev1 "k8s.io/api/core/v1"
+
+	"poolkeeper.io/poolkeeper/pkg/model"
+)
+
+func isOneMap(a, b map[string]string) bool {
+	return reflect.ValueOf(a).UnsafePointer() == reflect.ValueOf(b).UnsafePointer()
+}
+
+func TestLikeObjectsShareTheirLabelsUntilOneChanges(t *testing.T) {
+	t.Parallel()
+	server := startSpoke(t)
+	join := func(name string) {
+		node := newNode(name)
+		node.Labels[corev1.LabelTopologyZone] = "a"
+		server.Put(newMachine(name, worker))
+		server.Put(node)
+	}
+	join("listed")
+	m, _ := connected(t, server)
+	join("joined")
+	s := m.awaitSnapshot("the Machine", func(s model.Snapshot) bool {
+		return s.Machines["joined"] != nil && s.Nodes["joined"] != nil
+	}).Snapshot
+	assert.True(t, isOneMap(s.Nodes["listed"].NodeLabels, s.Nodes["joined"].NodeLabels))
+	assert.True(t, isOneMap(s.Machines["listed"].MachineLabels, s.Machines["joined"].MachineLabels))
+
+	m.awaitVersion(edit(t, server, "joined", func(n *corev1.Node) { n.Labels[corev1.LabelTopologyZone] = "b" }))
+	s = m.awaitVersion(edit(t, server, "joined", func(m *machinev1.Machine) { m.Labels["tier"] = "web" }))
+	for name, zone := range map[string]string{"listed": "a", "joined": "b"} {
+		assert.Equal(t, map[string]string{corev1.LabelHostname: name, corev1.LabelTopologyZone: zone},
+			s.Nodes[name].WithHostname().NodeLabels)
+	}
+	assert.Contains(t, s.Machines["joined"].MachineLabels, "tier")
+	assert.NotContains(t, s.Machines["listed"].MachineLabels, "tier")
+}
