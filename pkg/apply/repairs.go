@@ -32,10 +32,14 @@ type repairs struct {
 type hash = uint64
 
 type repair struct {
-	value    hash
-	count    int
-	at, next time.Time
+	value hash
+	count int
+	// at is in nanoseconds since the epoch, and wait is how long after it the next is held.
+	at   int64
+	wait time.Duration
 }
+
+func (r repair) isQuiet(now time.Time) bool { return now.Sub(time.Unix(0, r.at)) > quietPeriod }
 
 // writesOf lists the values that a change writes. Creating and deleting count as writing a field with no name.
 func writesOf(change model.Change) map[hash]hash {
@@ -57,17 +61,17 @@ func (r *repairs) note(changes []model.Change, p *hivev1.MachinePool, now time.T
 	}
 	for _, change := range changes {
 		for field, value := range writesOf(change) {
-			next := repair{value: value, count: 1, at: now}
-			if last := r.fields[field]; last.value == value && now.Sub(last.at) <= quietPeriod {
+			next := repair{value: value, count: 1, at: now.UnixNano()}
+			if last := r.fields[field]; last.value == value && !last.isQuiet(now) {
 				next.count = last.count + 1
 			}
 			if next.count >= freeRepairs {
-				next.next = now.Add(backoff.Delay(next.count-freeRepairs+1, maxRepairWait))
+				next.wait = backoff.Delay(next.count-freeRepairs+1, maxRepairWait)
 			}
 			r.fields[field] = next
 		}
 	}
-	maps.DeleteFunc(r.fields, func(_ hash, last repair) bool { return now.Sub(last.at) > quietPeriod })
+	maps.DeleteFunc(r.fields, func(_ hash, last repair) bool { return last.isQuiet(now) })
 }
 
 // heldUntil is when a change may be made. One that writes anything new is never held.
@@ -78,10 +82,10 @@ func (r *repairs) heldUntil(change model.Change, p *hivev1.MachinePool) time.Tim
 	}
 	for field, value := range writesOf(change) {
 		last := r.fields[field]
-		if last.value != value || last.next.IsZero() {
+		if last.value != value || last.wait == 0 {
 			return time.Time{}
 		}
-		until = order.Earliest(until, last.next)
+		until = order.Earliest(until, time.Unix(0, last.at).Add(last.wait))
 	}
 	return until
 }

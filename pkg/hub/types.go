@@ -2,6 +2,8 @@
 package hub
 
 import (
+	"slices"
+
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
@@ -32,7 +34,7 @@ func (p *Pool) UnmarshalJSON(data []byte) error {
 	dropped, err := tolerant.Decode(data, &p.MachinePool)
 	status, rest := dropped.SplitStatus()
 	p.Undecodable, p.Status.Undecodable = rest.String(), status.String()
-	p.ManagedFields = nil
+	p.ManagedFields, p.Status.Conditions = nil, slices.Clone(p.Status.Conditions) // The decoder leaves much room.
 	return err
 }
 

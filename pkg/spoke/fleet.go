@@ -154,7 +154,7 @@ func (f *Fleet) join(member Member, target Target) *link {
 		l = &link{fleet: f, target: target, stop: stop, members: members}
 		l.urgent, l.hurry = context.WithCancel(context.Background())
 		f.links[cluster] = l
-		go l.supervise(ctx)
+		go l.supervise(ctx, 0)
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()

@@ -37,30 +37,45 @@ type link struct {
 	queued []types.NamespacedName
 }
 
-// supervise connects again and again. A problem stands until the next attempt has ended.
-func (l *link) supervise(ctx context.Context) {
-	for failures := 0; ctx.Err() == nil; {
-		lasted, fault := l.runSession(ctx)
-		if ctx.Err() != nil {
-			return
-		}
-		tooLarge := fault.Reason == problem.ClusterTooLarge
-		if tooLarge && lasted > maxRetryWait {
-			failures = 0
-		}
-		if lasted >= steadySession && !tooLarge {
-			// An API server that is being replaced is no outage, so try once before saying anything.
-			failures = 0
-			l.setState(ctx, nil, nil)
+// supervise connects until there is a session, and is called again when that ends.
+// A problem stands until the next attempt has ended.
+func (l *link) supervise(ctx context.Context, failures int) {
+	for ctx.Err() == nil {
+		s, fault := l.openSession(ctx)
+		if fault != nil {
+			failures = l.backOff(ctx, failures, 0, fault)
 			continue
 		}
-		failures++
-		l.setState(ctx, nil, fault)
-		_ = backoff.Sleep(ctx, backoff.Delay(failures, maxRetryWait)) // The loop looks at the context.
+		began := time.Now()
+		l.setState(ctx, s, nil)
+		s.prober.start(s.ctx, s.client.probe, s.fail)
+		context.AfterFunc(s.ctx, func() {
+			s.client.close()
+			l.supervise(ctx, l.backOff(ctx, failures, time.Since(began), s.client.unreachable(context.Cause(s.ctx))))
+		})
+		return
 	}
 }
 
-func (l *link) runSession(ctx context.Context) (time.Duration, *problem.Problem) {
+// backOff reports the end of an attempt, waits until it is time for the next, and returns the failures in a row.
+func (l *link) backOff(ctx context.Context, failures int, lasted time.Duration, fault *problem.Problem) int {
+	switch tooLarge := fault.Reason == problem.ClusterTooLarge; {
+	case ctx.Err() != nil:
+		return 0
+	case lasted >= steadySession && !tooLarge:
+		// An API server that is being replaced is no outage, so try once before saying anything.
+		l.setState(ctx, nil, nil)
+		return 0
+	case lasted > maxRetryWait:
+		failures = 0
+	}
+	l.setState(ctx, nil, fault)
+	_ = backoff.Sleep(ctx, backoff.Delay(failures+1, maxRetryWait)) // The caller looks at the context.
+	return failures + 1
+}
+
+// openSession returns a session whose snapshots can be given out.
+func (l *link) openSession(ctx context.Context) (*session, *problem.Problem) {
 	var place slot
 	if l.state() == stateConnecting { // Retries are spread by their back-off, and must not use the slots up.
 		place = l.fleet.slots.take(ctx, l.urgent.Done(), dialHold)
@@ -68,24 +83,19 @@ func (l *link) runSession(ctx context.Context) (time.Duration, *problem.Problem)
 	c, fault := connect(ctx, l.target, l.fleet.codec)
 	if fault != nil {
 		place.giveBack()
-		return 0, fault
+		return nil, fault
 	}
-	defer c.close()
 
 	// Only a spoke that has just answered gets the longer hold.
 	if !place.extend(listHold) {
 		place = l.fleet.slots.take(ctx, l.urgent.Done(), listHold)
 	}
 	s := startSession(ctx, c, cmp.Or(l.fleet.MaxMemory, DefaultMaxMemory), l.wakeConcerned)
-	err := s.awaitLists(place.giveBack)
-	if err != nil {
-		return 0, c.unreachable(err)
+	if err := s.awaitLists(place.giveBack); err != nil {
+		c.close()
+		return nil, c.unreachable(err)
 	}
-
-	began := time.Now()
-	l.setState(ctx, s, nil)
-	err = s.probeUntilFault()
-	return time.Since(began), c.unreachable(err)
+	return s, nil
 }
 
 func (l *link) setState(ctx context.Context, s *session, fault *problem.Problem) {

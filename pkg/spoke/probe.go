@@ -19,18 +19,25 @@ const (
 	probeTick = 2 * time.Second
 )
 
-// prober finds a spoke that is gone, which watches alone do not. It is safe for concurrent use.
+// prober finds a spoke that is gone, which watches alone do not. It runs on a timer, since a goroutine
+// for each spoke would keep a stack. It is safe for concurrent use.
 type prober struct {
-	suspicion chan struct{}
+	silence, unproven time.Duration
 
 	mu              sync.Mutex
 	heard, accepted time.Time
+	suspected       bool
+	// timer is nil until the start.
+	timer *time.Timer
 }
 
 // newProber is for a spoke that has just answered.
 func newProber() *prober {
 	now := time.Now()
-	return &prober{suspicion: make(chan struct{}, 1), heard: now, accepted: now}
+	return &prober{
+		silence: backoff.Jitter(maxSilence - probeTick), unproven: backoff.Jitter(maxUnproven - probeTick),
+		heard: now, accepted: now,
+	}
 }
 
 // noteEvent records that a watch has delivered something.
@@ -48,42 +55,48 @@ func (p *prober) noteAccepted() {
 	p.heard = p.accepted
 }
 
-// suspect asks for a probe at once.
+// suspect asks for a probe at once, unless one is under way.
 func (p *prober) suspect() {
-	select {
-	case p.suspicion <- struct{}{}:
-	default:
-	}
-}
-
-func (p *prober) due(silence, unproven time.Duration) time.Time {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return order.Earliest(p.heard.Add(silence), p.accepted.Add(unproven))
+	if p.suspected = true; p.timer != nil && p.timer.Stop() {
+		p.timer.Reset(0)
+	}
 }
 
-// run probes until that fails or the context ends.
-func (p *prober) run(ctx context.Context, probe func(context.Context) error) error {
-	silence, unproven := backoff.Jitter(maxSilence-probeTick), backoff.Jitter(maxUnproven-probeTick)
-	for {
-		due := p.due(silence, unproven)
-		if time.Now().Before(due) {
-			toTick := probeTick - due.Sub(due.Truncate(probeTick))
-			select {
-			case <-ctx.Done():
-				return context.Cause(ctx)
-			case <-time.After(time.Until(due) + toTick):
-				continue
-			case <-p.suspicion:
+// start probes until the context ends, or until a probe fails, which it tells.
+func (p *prober) start(ctx context.Context, probe func(context.Context) error, fail func(error)) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	timer := time.AfterFunc(0, func() {
+		for ctx.Err() == nil && p.isDueElseWait() {
+			if err := probe(ctx); err != nil {
+				fail(err)
+				return
 			}
+			p.noteProbed()
 		}
-		if err := probe(ctx); err != nil {
-			return err
-		}
-		p.noteAccepted()
-		select {
-		case <-p.suspicion: // It arose during the probe, which has answered it.
-		default:
-		}
+	})
+	p.timer = timer
+	context.AfterFunc(ctx, func() { timer.Stop() })
+}
+
+// isDueElseWait sets the timer unless it is time for a probe.
+func (p *prober) isDueElseWait() bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	due := order.Earliest(p.heard.Add(p.silence), p.accepted.Add(p.unproven))
+	if p.suspected || !time.Now().Before(due) {
+		return true
 	}
+	p.timer.Reset(time.Until(due) + probeTick - due.Sub(due.Truncate(probeTick)))
+	return false
+}
+
+// noteProbed also answers a suspicion that arose during the probe.
+func (p *prober) noteProbed() {
+	p.noteAccepted()
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.suspected = false
 }

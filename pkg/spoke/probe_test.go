@@ -3,6 +3,7 @@ package spoke
 import (
 	"context"
 	"errors"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -12,6 +13,14 @@ import (
 )
 
 var errGone = errors.New("the spoke is gone")
+
+// probeUntilFault returns what ended the probing.
+func probeUntilFault(ctx context.Context, p *prober, probe func(context.Context) error) error {
+	ctx, fail := context.WithCancelCause(ctx)
+	p.start(ctx, probe, fail)
+	<-ctx.Done()
+	return context.Cause(ctx)
+}
 
 // firstProbe does something every ten seconds of a simulated hour, and returns when the first probe came.
 func firstProbe(t *testing.T, do func(*prober)) (after time.Duration, probed bool) {
@@ -28,7 +37,7 @@ func firstProbe(t *testing.T, do func(*prober)) (after time.Duration, probed boo
 			}
 		}
 	}()
-	err := p.run(ctx, func(context.Context) error { return errGone })
+	err := probeUntilFault(ctx, p, func(context.Context) error { return errGone })
 	return time.Since(began), errors.Is(err, errGone)
 }
 
@@ -57,15 +66,15 @@ func TestOneProbeAnswersEverySuspicionThatAroseBeforeItsAnswer(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		ctx, cancel := context.WithTimeout(t.Context(), 15*time.Second)
 		defer cancel()
-		p, probes := newProber(), 0
+		p, probes := newProber(), new(atomic.Int32)
 		p.suspect()
-		err := p.run(ctx, func(context.Context) error {
-			if probes++; probes == 1 {
+		err := probeUntilFault(ctx, p, func(context.Context) error {
+			if probes.Add(1) == 1 {
 				p.suspect()
 			}
 			return nil
 		})
 		require.ErrorIs(t, err, context.DeadlineExceeded)
-		assert.Equal(t, 1, probes)
+		assert.EqualValues(t, 1, probes.Load())
 	})
 }

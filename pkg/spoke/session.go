@@ -192,12 +192,6 @@ func (s *session) awaitLists(listed func()) error {
 	return context.Cause(s.ctx)
 }
 
-// probeUntilFault returns what ended the session.
-func (s *session) probeUntilFault() error {
-	s.fail(s.prober.run(s.ctx, s.client.probe))
-	return context.Cause(s.ctx)
-}
-
 // snapshot starts to watch ClusterAutoscalers and rules only when a pool first needs them, which most spokes never do.
 // It is not ok for a pool that autoscales while the spoke may still list its MachineAutoscalers.
 // The same goes for auto-repair and MachineHealthChecks.

@@ -9,10 +9,23 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"poolkeeper.io/poolkeeper/pkg/model"
+	"poolkeeper.io/poolkeeper/test/lab/fakespoke"
 )
 
 func isOneMap(a, b map[string]string) bool {
 	return reflect.ValueOf(a).UnsafePointer() == reflect.ValueOf(b).UnsafePointer()
+}
+
+func TestLikeNodesOfTwoSpokesShareTheirLabels(t *testing.T) {
+	t.Parallel()
+	f := newFleet(t)
+	labelsOn := func(cluster string, options fakespoke.Options) map[string]string {
+		server := startSpokeWith(t, options)
+		edit(t, server, worker, func(n *corev1.Node) { n.Labels[corev1.LabelTopologyZone] = "a" })
+		return f.member(cluster, "worker", targetOf(server)).awaitWhole().Snapshot.Nodes[worker].NodeLabels
+	}
+	assert.True(t, isOneMap(labelsOn("new", fakespoke.Options{InfraID: infraID}),
+		labelsOn("old", fakespoke.Options{InfraID: infraID, NoStreamedLists: true})))
 }
 
 func TestLikeObjectsShareTheirLabelsUntilOneChanges(t *testing.T) {

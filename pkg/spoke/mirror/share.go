@@ -26,11 +26,8 @@ func (c *Collection) share(object model.Object) {
 			break
 		}
 	}
-	switch o := object.(type) { // It is the first of its sort.
-	case *model.Machine:
-		o.MachineLabels = sharedLabels(o.MachineLabels)
-	case *model.Node:
-		o.NodeLabels = sharedLabels(o.NodeLabels)
+	if machine, is := object.(*model.Machine); is { // It is the first of its set.
+		machine.MachineLabels = sharedLabels(machine.MachineLabels)
 	}
 }
 

@@ -41,6 +41,7 @@ type Codec struct {
 	// buffers holds *bytes.Buffer. A watch borrows one only while an event arrives.
 	buffers sync.Pool
 	large   sync.Mutex
+	labels  labelSets
 }
 
 // NewCodec returns a Codec that any number of spokes can share.
@@ -50,6 +51,7 @@ func NewCodec() *Codec {
 	skipManagedFields := json.UnmarshalFromFunc(
 		func(in *jsontext.Decoder, _ *[]metav1.ManagedFieldsEntry) error { return in.SkipValue() })
 	return &Codec{
+		labels:   newLabelSets(),
 		Statuses: serializer.NewCodecFactory(scheme).WithoutConversion(),
 		jsonOptions: json.JoinOptions(tolerant.Lenient(),
 			json.WithUnmarshalers(json.JoinUnmarshalers(skipManagedFields, json.UnmarshalFromFunc(readTime)))),

@@ -61,7 +61,7 @@ func BenchmarkHeartbeat(b *testing.B) {
 	event := nodeEvent(b, watch.Modified, usualNode())
 	b.Run("nodeDecoder", func(b *testing.B) {
 		b.ReportAllocs()
-		for decoder := newNodeDecoder(); b.Loop(); {
+		for decoder := newNodeDecoder(newLabelSets()); b.Loop(); {
 			if _, err := decoder.decode(event); err != nil {
 				b.Fatal(err)
 			}

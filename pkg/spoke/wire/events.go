@@ -37,7 +37,7 @@ type EventReader struct {
 
 // NewEventReader returns a reader that has no stream yet.
 func (c *Codec) NewEventReader(kind model.Kind) EventReader {
-	return EventReader{kind: kind, codec: c, stream: bufio.NewReaderSize(nil, 512), nodes: newNodeDecoder()}
+	return EventReader{kind: kind, codec: c, stream: bufio.NewReaderSize(nil, 512), nodes: newNodeDecoder(c.labels)}
 }
 
 // Reset begins on the body of a new watch.

@@ -34,6 +34,7 @@ func (c *Codec) DecodePage(body io.Reader, kind model.Kind, add addFunc) (metav1
 		if !isIdentified(item) {
 			return ErrGarbled
 		}
+		c.labels.share(item)
 		return add(item)
 	})
 	_, syntactic := errors.AsType[*jsontext.SyntacticError](err)

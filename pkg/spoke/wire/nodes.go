@@ -38,8 +38,9 @@ const (
 // so it recognises a Node of which only the version is new, and does not decode that again.
 // In BenchmarkHeartbeat that takes 4 µs and 0.2 kB, where the generated decoder takes 80 µs and 52 kB.
 type nodeDecoder struct {
-	seed maphash.Seed
-	last map[string]decodedNode
+	labels labelSets
+	seed   maphash.Seed
+	last   map[string]decodedNode
 }
 
 type decodedNode struct {
@@ -47,8 +48,8 @@ type decodedNode struct {
 	node        model.Object
 }
 
-func newNodeDecoder() nodeDecoder {
-	return nodeDecoder{seed: maphash.MakeSeed(), last: map[string]decodedNode{}}
+func newNodeDecoder(labels labelSets) nodeDecoder {
+	return nodeDecoder{labels: labels, seed: maphash.MakeSeed(), last: map[string]decodedNode{}}
 }
 
 func (d nodeDecoder) decode(frame []byte) (Event, error) {
@@ -70,6 +71,7 @@ func (d nodeDecoder) decode(frame []byte) (Event, error) {
 	event := Event{What: what}
 	if node, err := parts.unmarshal(what == watch.Bookmark); err == nil {
 		event = newWatchEvent(what, node)
+		d.labels.share(event.Object)
 	} else {
 		event.Object = undecodableNode(parts.metadata)
 	}
