@@ -62,10 +62,10 @@ func replying(body string) http.HandlerFunc {
 
 func cutting(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }
 
+// It is not parallel: with a small share of a core, a read would time out before it had met its limit.
 func TestASpokePastALimitIsTooLarge(t *testing.T) {
-	t.Parallel()
 	const object, reply = "an object of more than 4 MiB", "a reply of more than 64 MiB"
-	item := `{"metadata":{"name":"a","resourceVersion":"1"},"unknown":"` + strings.Repeat("x", mebibyte) + `"},`
+	item := `{"metadata":{"name":"a","resourceVersion":"1"}}` + strings.Repeat(" ", mebibyte) + ","
 	sets := only(fakespoke.MachineSet)
 	for name, c := range map[string]struct {
 		put   fakespoke.Object
