@@ -93,7 +93,9 @@ func run() (missed bool, err error) {
 	for _, miss := range misses {
 		fmt.Println("Missed:", miss)
 	}
-	if len(misses) == 0 {
+	if o.sizes[0] > targetClusters {
+		fmt.Printf("The limits are for up to %d clusters, and were not checked.\n", targetClusters)
+	} else if len(misses) == 0 {
 		fmt.Println("Every target is met.")
 	}
 	return len(misses) > 0, nil
