@@ -25,15 +25,15 @@ WITH_BINARY := $(WITH_SERVERS) POOLKEEPER_BIN="$(CURDIR)/bin/poolkeeper" exec
 # `make lint` vets. Tests have small heaps, and at the default pace spend much of their time collecting them.
 # A race binary would sleep for a second at each exit.
 # The lab's controllers import kustomize, whose plugins would double the time to link each test.
-GO_TEST := TMPDIR="$$(hack/test-tmpdir.sh)" GOGC=400 GORACE=atexit_sleep_ms=0 \
+GO_TEST := env TMPDIR="$$(hack/test-tmpdir.sh)" GOGC=400 GORACE=atexit_sleep_ms=0 \
 	go test -tags=kustomize_disable_go_plugin_support -vet=off -timeout 30m -p $(TEST_PACKAGES_AT_ONCE)
 # The longest packages come first.
 CONTROLLER_TESTS := ./test/e2e/pools ./test/e2e/gate ./test/e2e/leader
 COMMAND_TESTS := ./test/e2e/deploy ./test/e2e/cli ./test/demo
-# These are pure, so the race detector would only slow them down. Any other in pkg gets it.
-SEQUENTIAL := /pkg/(annotations|apis/.*|capacity|cli/(poolfile|view)|gate|handback|health|model|plan|providers(/aws)?|rollout|settings|stages|status)$$
+# These only compute, so the race detector would only slow them down. Any other in pkg gets it.
+PURE := /(hack/.*|test/simulation|pkg/(annotations|apis/.*|capacity|cli/(poolfile|view)|gate|handback|health|model|plan|providers(/aws)?|rollout|settings|stages|status))$$
 
-.PHONY: help build static test test-controllers test-commands test-packages quick lint vendor generate verify compat demo picture lab soak bench fuzz dist oci chart sbom release test-dist image tools bin/demo bin/bench FORCE
+.PHONY: help build static test test-controllers test-commands test-packages test-pure quick lint vendor generate verify compat demo picture lab soak bench fuzz dist oci chart sbom release test-dist image tools bin/demo bin/bench FORCE
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-10s %s\n", $$1, $$2 }' Makefile
@@ -48,7 +48,7 @@ static: ## Build the static, stripped binary that archives and the image hold
 test: tools ## Run every test (RACE=1 adds the race detector)
 	go build -ldflags=-s -o bin/plain/poolkeeper ./cmd/poolkeeper
 	$(if $(RACE),go build -ldflags=-w -race -o bin/race/poolkeeper ./cmd/poolkeeper)
-	$(MAKE) --no-print-directory --keep-going --jobs=3 test-controllers test-commands test-packages
+	$(MAKE) --no-print-directory --keep-going --jobs=4 test-controllers test-commands test-packages test-pure
 
 # The race detector watches poolkeeper, and not the lab around it, which would double the time.
 test-controllers:
@@ -58,11 +58,14 @@ test-commands:
 	$(WITH_SERVERS) POOLKEEPER_BIN=bin/plain/poolkeeper $(GO_TEST) $(COMMAND_TESTS)
 
 test-packages:
-	$(WITH_SERVERS) $(GO_TEST) $(if $(RACE),-race) $$(go list ./pkg/... | grep -Ev '$(SEQUENTIAL)')
-	$(if $(RACE),$(GO_TEST) -race ./test/simulation -run '^TestHistories$$' -histories 24)
+	$(WITH_SERVERS) $(GO_TEST) $(if $(RACE),-race) $$(go list ./pkg/... | grep -Ev '$(PURE)')
 	$(WITH_SERVERS) POOLKEEPER_BIN=bin/plain/poolkeeper $(GO_TEST) \
-		$$(go list ./... | grep -v -e /pkg/ $(patsubst .%,-e %,$(CONTROLLER_TESTS) $(COMMAND_TESTS))) \
-		$$(go list ./pkg/... | grep -E '$(SEQUENTIAL)')
+		$$(go list ./... | grep -v -e /pkg/ $(patsubst .%,-e %,$(CONTROLLER_TESTS) $(COMMAND_TESTS)) | grep -Ev '$(PURE)')
+
+# These never wait, so they take the CPU that the others leave, and the cores are busy to the end.
+test-pure:
+	nice -n 19 $(GO_TEST) $$(go list ./... | grep -E '$(PURE)')
+	$(if $(RACE),nice -n 19 $(GO_TEST) -race ./test/simulation -run '^TestHistories$$' -histories 24)
 
 quick: ## Run the tests that need no server
 	go test $$(go list ./pkg/... | grep -v -e /pkg/operator -e /pkg/spoke) ./test/simulation

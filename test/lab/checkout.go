@@ -19,7 +19,7 @@ type checkout struct {
 	serverBinaries string
 }
 
-func findCheckout(ctx context.Context) (checkout, error) {
+func findCheckout(ctx context.Context, oldestServers bool) (checkout, error) {
 	goMod, err := output(exec.CommandContext(ctx, "go", "env", "GOMOD"))
 	if err != nil {
 		return checkout{}, err
@@ -28,7 +28,11 @@ func findCheckout(ctx context.Context) (checkout, error) {
 		return checkout{}, errors.New("the lab must be started from inside poolkeeper's checkout")
 	}
 	c := checkout{root: filepath.Dir(goMod)}
-	c.serverBinaries, err = output(exec.CommandContext(ctx, c.path("hack/server-binaries.sh")))
+	find := exec.CommandContext(ctx, c.path("hack/server-binaries.sh"))
+	if oldestServers {
+		find.Args = append(find.Args, "oldest")
+	}
+	c.serverBinaries, err = output(find)
 	return c, err
 }
 

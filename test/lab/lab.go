@@ -60,6 +60,8 @@ type Options struct {
 	NoCRDs bool
 	// AllCores is for benchmarks. Otherwise each server keeps to one core, where the same work takes less CPU time.
 	AllCores bool
+	// OldestServers runs the oldest Kubernetes that the manifests support.
+	OldestServers bool
 }
 
 // Lab is a running lab. Hub and Spoke are nil if they were left out.
@@ -96,7 +98,7 @@ func Start(ctx context.Context, options Options) (*Lab, error) {
 	routeLogs()
 	l := &Lab{options: options}
 	var err error
-	if l.checkout, err = findCheckout(ctx); err != nil {
+	if l.checkout, err = findCheckout(ctx, options.OldestServers); err != nil {
 		return nil, err
 	}
 	if l.reaper, err = reaper.Start(); err != nil {
@@ -138,6 +140,14 @@ func (l *Lab) Reset(ctx context.Context) error {
 		errs = append(errs, spoke.reset(ctx))
 	}
 	return errors.Join(errs...)
+}
+
+// SecondSpoke is added when it is first asked for. Unlike AddSpoke, it serves one test after another.
+func (l *Lab) SecondSpoke(ctx context.Context) (*Spoke, error) {
+	if spokes := l.allSpokes(); len(spokes) > 1 {
+		return spokes[1], nil
+	}
+	return l.AddSpoke(ctx)
 }
 
 // Close stops everything and removes the lab's files.

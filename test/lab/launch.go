@@ -34,6 +34,8 @@ type Command struct {
 	Env []string
 	// Dir is the working directory. It defaults to the checkout's root.
 	Dir string
+	// Binary is the poolkeeper to run. It defaults to the lab's.
+	Binary string
 }
 
 // Result is what a finished Command left.
@@ -78,11 +80,13 @@ func (l *Lab) Exec(ctx context.Context, command Command) (Result, error) {
 // Launch starts a command and waits until it listens or ends, but not until it is ready.
 // It runs until it ends or is ended, or until Reset or Close.
 func (l *Lab) Launch(ctx context.Context, command Command) (*Process, error) {
-	binary, err := l.Binary(ctx)
-	if err != nil {
-		return nil, err
+	var err error
+	if command.Binary == "" {
+		if command.Binary, err = l.Binary(ctx); err != nil {
+			return nil, err
+		}
 	}
-	program, err := l.reaper.Guard(binary)
+	program, err := l.reaper.Guard(command.Binary)
 	if err != nil {
 		return nil, err
 	}

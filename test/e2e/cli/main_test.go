@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -21,10 +20,7 @@ import (
 	"poolkeeper.io/poolkeeper/test/lab"
 )
 
-var (
-	shared      *lab.Lab
-	secondSpoke = sync.OnceValues(func() (*lab.Spoke, error) { return shared.AddSpoke(context.Background()) })
-)
+var shared *lab.Lab
 
 func TestMain(m *testing.M) { os.Exit(lab.RunTests(m, lab.Options{}, &shared)) }
 
@@ -107,7 +103,7 @@ func (w world) file(text string) string {
 
 // addDeadCluster registers a cluster whose spoke has stopped, and a pool for it.
 func (w world) addDeadCluster() {
-	spoke, err := secondSpoke()
+	spoke, err := w.SecondSpoke(w.t.Context())
 	require.NoError(w.t, err)
 	dead, err := w.InstallAWS(w.t.Context(), lab.AWSOptions{Name: "a-dead", Spoke: spoke, NoWorkers: true})
 	require.NoError(w.t, err)

@@ -21,7 +21,7 @@ func (w world) poolNames(code int, args ...string) (names []string) {
 
 func TestSelectorChoosesPoolsByTheirCluster(t *testing.T) {
 	w := newWorld(t, lab.AWSOptions{})
-	spoke, err := secondSpoke()
+	spoke, err := w.SecondSpoke(t.Context())
 	require.NoError(t, err)
 	other, err := w.InstallAWS(t.Context(), lab.AWSOptions{Name: "other", Spoke: spoke, NoWorkers: true})
 	require.NoError(t, err)

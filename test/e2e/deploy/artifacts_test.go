@@ -30,17 +30,20 @@ func TestReleasedBinaryReconcilesAPoolOutsideTheCheckout(t *testing.T) {
 		w.deployment.Spec.Template.Spec.ServiceAccountName)
 	require.NoError(t, err)
 
+	built, err := w.Binary(w.ctx)
+	require.NoError(t, err)
+
 	replicas := 1
-	for name, obtain := range map[string]func(*testing.T) string{
+	for name, obtain := range map[string]func(t *testing.T, built string) string{
 		"image": fromImage, "archive": fromArchive, "clone": fromClone,
 	} {
 		t.Run(name, func(t *testing.T) {
-			t.Setenv("POOLKEEPER_BIN", obtain(t))
+			binary := obtain(t, built)
 			own := &workers{AWSCluster: c.AWSCluster, world: &world{Lab: w.Lab, t: t, ctx: t.Context()}, pool: c.pool}
 			replicas++
 			own.scale(replicas)
 			process, err := w.Launch(t.Context(),
-				lab.Command{Args: []string{"run"}, Kubeconfig: kubeconfig, Dir: t.TempDir()})
+				lab.Command{Binary: binary, Args: []string{"run"}, Kubeconfig: kubeconfig, Dir: t.TempDir()})
 			require.NoError(t, err)
 			defer process.Kill()
 			own.await(replicas)
@@ -49,11 +52,9 @@ func TestReleasedBinaryReconcilesAPoolOutsideTheCheckout(t *testing.T) {
 }
 
 // artifact returns the one file in the release's directory that matches, after pack has filled that if need be.
-func artifact(t *testing.T, pattern string, pack func(binary, dist string)) string {
+func artifact(t *testing.T, built, pattern string, pack func(binary, dist string)) string {
 	dist := os.Getenv(distVariable)
 	if dist == "" {
-		built, err := shared.Binary(t.Context())
-		require.NoError(t, err)
 		binary := filepath.Join(t.TempDir(), runtime.GOOS, runtime.GOARCH, "poolkeeper")
 		require.NoError(t, os.MkdirAll(filepath.Dir(binary), 0o700))
 		require.NoError(t, os.Symlink(built, binary))
@@ -78,21 +79,21 @@ func unpack(t *testing.T, archive string) string {
 	return directory
 }
 
-func fromArchive(t *testing.T) string {
+func fromArchive(t *testing.T, built string) string {
 	files := unpack(t,
-		artifact(t, "poolkeeper_*_"+runtime.GOOS+"_"+runtime.GOARCH+".tar.gz", func(binary, dist string) {
+		artifact(t, built, "poolkeeper_*_"+runtime.GOOS+"_"+runtime.GOARCH+".tar.gz", func(binary, dist string) {
 			run(t, "hack/dist.sh", "v0", dist, binary)
 		}))
 	assert.FileExists(t, filepath.Join(files, "LICENSE"))
 	return filepath.Join(files, "poolkeeper")
 }
 
-func fromImage(t *testing.T) string {
+func fromImage(t *testing.T, built string) string {
 	if runtime.GOOS != "linux" {
 		t.Skip("the image is for Linux")
 	}
 	const name = "poolkeeper-image.tar"
-	directory := unpack(t, artifact(t, name, func(binary, dist string) {
+	directory := unpack(t, artifact(t, built, name, func(binary, dist string) {
 		run(t, "go", slices.Concat([]string{"run"}, raceFlag(),
 			[]string{"./hack/oci", "-allow-dynamic", "-o", filepath.Join(dist, name), binary})...)
 		run(t, "hack/checksums.sh", dist)
@@ -144,7 +145,7 @@ func assertStatic(t *testing.T, binary string, machine elf.Machine) {
 }
 
 // fromClone builds the last commit, so it fails if the build needs a file that git ignores.
-func fromClone(t *testing.T) string {
+func fromClone(t *testing.T, _ string) string {
 	source, err := filepath.Abs(root)
 	require.NoError(t, err)
 	if _, err := os.Stat(filepath.Join(source, ".git")); err != nil {

@@ -74,8 +74,7 @@ func (w *world) applyOpenCRDs() {
 }
 
 func TestStandaloneCRDsKeepWhatHiveStoredAndRefuseNewMistakes(t *testing.T) {
-	useNewHub(t)
-	w := &world{Lab: shared.Use(t), t: t, ctx: t.Context()}
+	w := withEmptyHub(t, lab.Options{})
 	w.applyOpenCRDs()
 	w.kubectl("create", "-f", writeFile(t, storedByHive))
 

@@ -53,6 +53,7 @@ func (c *workers) awaitGone() {
 }
 
 func TestAForbiddenReadHoldsADeleteAndNotGrowth(t *testing.T) {
+	t.Parallel()
 	for _, resource := range []string{"namespaces", "customresourcedefinitions"} {
 		t.Run(resource, func(t *testing.T) {
 			w := newWorld(t)
@@ -74,6 +75,7 @@ func TestAForbiddenReadHoldsADeleteAndNotGrowth(t *testing.T) {
 }
 
 func TestDeletingACRDTouchesNoSpoke(t *testing.T) {
+	t.Parallel()
 	for name, each := range map[string]struct {
 		crds []string
 		// down is true if the controller only starts afterwards.

@@ -55,8 +55,7 @@ func (r release) objects() objects {
 }
 
 func TestHelmInstallsUpgradesAndUninstallsWithoutLosingAPool(t *testing.T) {
-	useNewHub(t)
-	w := &world{Lab: shared.Use(t), t: t, ctx: t.Context()}
+	w := withEmptyHub(t, lab.Options{})
 	require.NoError(t, w.Hub.InstallCRDs(standInCRDs))
 	r := release{w, "fleet"}
 

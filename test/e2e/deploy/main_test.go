@@ -29,13 +29,10 @@ const (
 	withHive   = "config/overlays/with-hive"
 )
 
-var (
-	shared      *lab.Lab
-	secondSpoke = sync.OnceValues(func() (*lab.Spoke, error) { return shared.AddSpoke(context.Background()) })
-)
+// The labs install no CRDs, so a hub has only what the manifests bring.
+var labs = lab.Labs{Options: lab.Options{NoCRDs: true}, AtOnce: 2}
 
-// The lab installs no CRDs, so the hub has only what the manifests bring.
-func TestMain(m *testing.M) { os.Exit(lab.RunTests(m, lab.Options{NoCRDs: true}, &shared)) }
+func TestMain(m *testing.M) { os.Exit(labs.RunTests(m)) }
 
 // world is the lab, for one test.
 type world struct {
@@ -47,18 +44,40 @@ type world struct {
 	deployment appsv1.Deployment
 }
 
-func newWorld(t *testing.T) *world {
-	w := &world{Lab: shared.Use(t), t: t, ctx: t.Context()}
-	if !w.isUnchanged(lastApplied[w.Hub]) {
-		lastApplied[w.Hub] = w.applyObjects(standalone)
+// newWorld makes the test parallel. A test whose subtests call it should call t.Parallel itself.
+func newWorld(t *testing.T) *world { return deployedIn(t, labs.Use(t)) }
+
+// deployedIn has the standalone overlay applied.
+func deployedIn(t *testing.T, l *lab.Lab) *world {
+	w := &world{Lab: l, t: t, ctx: t.Context()}
+	stored, _ := lastApplied.Load(w.Hub)
+	applied, _ := stored.([]unstructured.Unstructured)
+	if !w.isUnchanged(applied) {
+		applied = w.applyObjects(standalone)
+		lastApplied.Store(w.Hub, applied)
 	}
-	w.deployment = w.deploymentsIn(lastApplied[w.Hub])[0]
+	w.deployment = w.deploymentsIn(applied)[0]
 	w.awaitCRDs()
 	return w
 }
 
+// withEmptyHub is like newWorld, with a hub that is new and goes with the test.
+func withEmptyHub(t *testing.T, options lab.Options) *world {
+	l := labs.Use(t)
+	options.NoSpoke, options.NoCRDs = true, true
+	other, err := lab.Start(t.Context(), options)
+	require.NoError(t, err)
+	usual := l.Hub
+	l.Hub = other.Hub
+	t.Cleanup(func() {
+		l.Hub = usual
+		require.NoError(t, other.Close())
+	})
+	return &world{Lab: l, t: t, ctx: t.Context()}
+}
+
 // lastApplied has the standalone overlay's objects on each hub. Applying them is slow, and few tests change them.
-var lastApplied = map[*lab.Server][]unstructured.Unstructured{}
+var lastApplied sync.Map
 
 func (w *world) isUnchanged(applied []unstructured.Unstructured) bool {
 	for _, object := range applied {
@@ -160,7 +179,7 @@ func (w *world) addWorkers(spoke *lab.Spoke) *workers {
 
 func (w *world) addWorkersOnSecondSpoke() *workers {
 	w.t.Helper()
-	spoke, err := secondSpoke()
+	spoke, err := w.SecondSpoke(w.ctx)
 	require.NoError(w.t, err)
 	return w.addWorkers(spoke)
 }

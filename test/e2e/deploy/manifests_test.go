@@ -39,8 +39,9 @@ func manifestsIn(t *testing.T, directory string) (kustomizations, files []string
 	return kustomizations, files
 }
 
-func TestEveryKustomizationAndExampleApplies(t *testing.T) {
-	w := newWorld(t)
+func TestEveryKustomizationAndExampleApplies(t *testing.T) { checkEveryManifestApplies(t, newWorld(t)) }
+
+func checkEveryManifestApplies(t *testing.T, w *world) {
 	require.NoError(t, w.Hub.InstallCRDs(lab.ReadinessCRDs, standInCRDs))
 
 	kustomizations, _ := manifestsIn(t, "config")
@@ -65,8 +66,9 @@ func TestOnlyTheStandaloneOverlayReplacesHivesCRDs(t *testing.T) {
 	assert.NotContains(t, w.kubectl("kustomize", shards), crd)
 }
 
-func TestPodPassesTheRestrictedLevel(t *testing.T) {
-	w := newWorld(t)
+func TestPodPassesTheRestrictedLevel(t *testing.T) { checkPodSecurity(t, newWorld(t)) }
+
+func checkPodSecurity(t *testing.T, w *world) {
 	pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{
 		Namespace: w.deployment.Namespace, Name: "probe",
 	}, Spec: w.deployment.Spec.Template.Spec}
@@ -93,7 +95,7 @@ func TestContainerPortsAreTheDefaultAddresses(t *testing.T) {
 }
 
 func TestTheReportersPortIsItsDefaultAndUnassignedOnOpenShiftsHosts(t *testing.T) {
-	help, err := shared.Exec(t.Context(), lab.Command{Args: []string{"help", "report"}})
+	help, err := labs.Use(t).Exec(t.Context(), lab.Command{Args: []string{"help", "report"}})
 	require.NoError(t, err)
 	all := kustomize(t, "config/examples/reporter-host-network")
 	ports := typed[appsv1.DaemonSet](t, all, "DaemonSet/poolkeeper-reporter").Spec.Template.Spec.Containers[0].Ports

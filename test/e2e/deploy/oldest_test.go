@@ -13,19 +13,18 @@ import (
 )
 
 func TestOnTheOldestKubernetes(t *testing.T) {
-	t.Setenv("KUBEBUILDER_ASSETS", strings.TrimSpace(run(t, "hack/server-binaries.sh", "oldest")))
-	useNewHub(t)
-	version, err := shared.Hub.Kubectl(t.Context(), "get", "--raw=/version")
-	require.NoError(t, err)
-	require.Contains(t, version, `"v1.31.`, "docs/install.md names the version")
+	oldest := withEmptyHub(t, lab.Options{OldestServers: true})
+	require.Contains(t, oldest.kubectl("get", "--raw=/version"), `"v1.31.`, "docs/install.md names the version")
+	check := func(name string, check func(*testing.T, *world)) {
+		t.Run(name, func(t *testing.T) { check(t, deployedIn(t, oldest.Use(t))) })
+	}
 
-	t.Run("manifests", TestEveryKustomizationAndExampleApplies)
-	t.Run("pod", TestPodPassesTheRestrictedLevel)
-	t.Run("admission", TestAdmissionPolicyGuardsThePlatformAndJudgesLabelsAsKubernetesDoes)
-	t.Run("policy", TestThePolicysCRDRefusesMistakes)
+	check("manifests", checkEveryManifestApplies)
+	check("pod", checkPodSecurity)
+	check("admission", checkAdmissionPolicy)
+	check("policy", checkPolicyCRD)
 	// This comes last, since it leaves Helm in charge.
-	t.Run("from kustomize to Helm", func(t *testing.T) {
-		w := newWorld(t)
+	check("from kustomize to Helm", func(t *testing.T, w *world) {
 		c := w.addWorkers(w.Spoke)
 		w.apply(shards)
 		r := release{w, "poolkeeper"}
@@ -44,7 +43,10 @@ func TestOnTheOldestKubernetes(t *testing.T) {
 }
 
 func TestAdmissionPolicyGuardsThePlatformAndJudgesLabelsAsKubernetesDoes(t *testing.T) {
-	w := newWorld(t)
+	checkAdmissionPolicy(t, newWorld(t))
+}
+
+func checkAdmissionPolicy(t *testing.T, w *world) {
 	cluster := &lab.AWSCluster{Cluster: &lab.Cluster{Name: "default"}}
 	pool := cluster.Pool("worker", 3)
 	require.NoError(t, w.Hub.Client.Create(w.ctx, pool))

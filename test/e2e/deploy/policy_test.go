@@ -16,8 +16,9 @@ import (
 
 const examplePolicy = "config/examples/rolloutpolicy.yaml"
 
-func TestThePolicysCRDRefusesMistakes(t *testing.T) {
-	w := newWorld(t)
+func TestThePolicysCRDRefusesMistakes(t *testing.T) { checkPolicyCRD(t, newWorld(t)) }
+
+func checkPolicyCRD(t *testing.T, w *world) {
 	example, err := fs.ReadFile(checkout(), examplePolicy)
 	require.NoError(t, err)
 	try := func(old, instead string) error {

@@ -14,8 +14,6 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
-
-	"poolkeeper.io/poolkeeper/test/lab"
 )
 
 const (
@@ -69,8 +67,9 @@ func render(t *testing.T, args ...string) objects {
 func kustomize(t *testing.T, kustomizations ...string) objects {
 	t.Helper()
 	var stream string
+	kubectl := strings.TrimSpace(run(t, "hack/server-binaries.sh")) + "/kubectl"
 	for _, kustomization := range kustomizations {
-		stream += "---\n" + run(t, shared.Hub.KubectlPath(), "kustomize", kustomization)
+		stream += "---\n" + run(t, kubectl, "kustomize", kustomization)
 	}
 	return parse(t, stream)
 }
@@ -100,16 +99,4 @@ func typed[T any](t *testing.T, from objects, key string) (object T) {
 	require.NotNil(t, from[key], key)
 	require.NoError(t, runtime.DefaultUnstructuredConverter.FromUnstructured(from[key].Object, &object))
 	return object
-}
-
-// useNewHub gives the lab an empty hub until the test ends.
-func useNewHub(t *testing.T) {
-	other, err := lab.Start(t.Context(), lab.Options{NoSpoke: true, NoCRDs: true})
-	require.NoError(t, err)
-	usual := shared.Hub
-	shared.Hub = other.Hub
-	t.Cleanup(func() {
-		shared.Hub = usual
-		require.NoError(t, other.Close())
-	})
 }
