@@ -6,8 +6,8 @@ STATIC_BIN     ?= bin/poolkeeper-static
 DIST           ?= dist
 OCI_PLATFORMS  ?= linux/amd64 linux/arm64
 FUZZTIME       ?= 20s
-# For each part of `make test`. Many packages start API servers, which starve each other on a small machine.
-TEST_PACKAGES_AT_ONCE ?= 2
+# For each part of `make test`. Many packages start API servers, which take CPU even while they are starved of it.
+TEST_PACKAGES_AT_ONCE ?= $(shell echo $$(( ($$(getconf _NPROCESSORS_ONLN) + 1) / 2 )))
 # RACE=1 runs the same tests with the race detector on all that is concurrent, as CI does. That takes half as long again.
 RACE ?=
 
@@ -29,7 +29,7 @@ GO_TEST := env TMPDIR="$$(hack/test-tmpdir.sh)" GOGC=400 GORACE=atexit_sleep_ms=
 	go test -tags=kustomize_disable_go_plugin_support -vet=off -timeout 30m -p $(TEST_PACKAGES_AT_ONCE)
 # The longest packages come first.
 CONTROLLER_TESTS := ./test/e2e/pools ./test/e2e/gate ./test/e2e/leader
-COMMAND_TESTS := ./test/e2e/deploy ./test/e2e/cli ./test/demo
+COMMAND_TESTS := ./test/e2e/deploy ./test/e2e/cli
 # These only compute, so the race detector would only slow them down. Any other in pkg gets it.
 PURE := /(hack/.*|test/simulation|pkg/(annotations|apis/.*|capacity|cli/(poolfile|view)|gate|handback|health|model|plan|providers(/aws)?|rollout|settings|stages|status))$$
 

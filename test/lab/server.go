@@ -105,11 +105,11 @@ func (s *Server) environment(r *reaper.Reaper, options Options) (*envtest.Enviro
 		Set("audit-policy-file", policy).
 		Set("audit-log-path", s.audit.path).
 		Set("audit-log-maxsize", "100000")
+	store := &envtest.Etcd{Path: string(etcd), DataDir: filepath.Join(s.dir, "etcd"), Out: log, Err: log}
+	// etcd is never started again, so its file need not keep up.
+	store.Configure().Set("backend-batch-interval", "10s")
 	return &envtest.Environment{
-		ControlPlane: envtest.ControlPlane{
-			APIServer: s.apiServer,
-			Etcd:      &envtest.Etcd{Path: string(etcd), DataDir: filepath.Join(s.dir, "etcd"), Out: log, Err: log},
-		},
+		ControlPlane:             envtest.ControlPlane{APIServer: s.apiServer, Etcd: store},
 		Scheme:                   runtime.NewScheme(),
 		UseExistingCluster:       new(false),
 		ControlPlaneStartTimeout: patience,
