@@ -33,7 +33,7 @@ COMMAND_TESTS := ./test/e2e/deploy ./test/e2e/cli
 # These only compute, so the race detector would only slow them down. Any other in pkg gets it.
 PURE := /(hack/.*|test/simulation|pkg/(annotations|apis/.*|capacity|cli/(poolfile|view)|gate|handback|health|model|plan|providers(/aws)?|rollout|settings|stages|status))$$
 
-.PHONY: help build static test test-controllers test-commands test-packages test-pure quick lint vendor generate verify compat demo picture lab soak bench fuzz dist oci chart sbom release test-dist image tools bin/demo bin/bench FORCE
+.PHONY: help build static test test-controllers test-commands test-lab test-packages test-pure quick lint vendor generate verify compat demo picture lab soak bench fuzz dist oci chart sbom release test-dist image tools bin/demo bin/bench FORCE
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-10s %s\n", $$1, $$2 }' Makefile
@@ -48,7 +48,7 @@ static: ## Build the static, stripped binary that archives and the image hold
 test: tools ## Run every test (RACE=1 adds the race detector)
 	go build -ldflags=-s -o bin/plain/poolkeeper ./cmd/poolkeeper
 	$(if $(RACE),go build -ldflags=-w -race -o bin/race/poolkeeper ./cmd/poolkeeper)
-	$(MAKE) --no-print-directory --keep-going --jobs=4 test-controllers test-commands test-packages test-pure
+	$(MAKE) --no-print-directory --keep-going --jobs=5 test-controllers test-commands test-lab test-packages test-pure
 
 # The race detector watches poolkeeper, and not the lab around it, which would double the time.
 test-controllers:
@@ -59,6 +59,8 @@ test-commands:
 
 test-packages:
 	$(WITH_SERVERS) $(GO_TEST) $(if $(RACE),-race) $$(go list ./pkg/... | grep -Ev '$(PURE)')
+
+test-lab:
 	$(WITH_SERVERS) POOLKEEPER_BIN=bin/plain/poolkeeper $(GO_TEST) \
 		$$(go list ./... | grep -v -e /pkg/ $(patsubst .%,-e %,$(CONTROLLER_TESTS) $(COMMAND_TESTS)) | grep -Ev '$(PURE)')
 
