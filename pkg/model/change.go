@@ -2,7 +2,6 @@ package model
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -117,55 +116,16 @@ func (c Change) Edits() []Edit {
 	if c.After == nil {
 		return nil
 	}
-	if c.keepsSet() {
-		return nil
+	var edits []Edit
+	switch before := c.Before.(type) {
+	case nil:
+		edits = fields(nil).edits(c.After.fields())
+	case *MachineSet:
+		edits = before.edits(c.After.(*MachineSet))
+	default:
+		edits = before.fields().edits(c.After.fields())
 	}
-	c = c.withoutSameEntries()
-	var before fields
-	if c.Before != nil {
-		before = c.Before.fields()
-	}
-	edits := before.edits(c.After.fields())
 	return append(edits, providerSpecOf(c.Before).edits(providerSpecOf(c.After))...)
-}
-
-// keepsSet is a short cut, since every pass compares each set and few change one.
-func (c Change) keepsSet() bool {
-	was, existed := c.Before.(*MachineSet)
-	is, exists := c.After.(*MachineSet)
-	return existed && exists && was.HasTemplateOf(is) && was.Replicas == is.Replicas &&
-		maps.Equal(was.Labels, is.Labels) && maps.Equal(was.Annotations, is.Annotations)
-}
-
-// withoutSameEntries spares flattening most of a set.
-func (c Change) withoutSameEntries() Change {
-	was, existed := c.Before.(*MachineSet)
-	is, exists := c.After.(*MachineSet)
-	if !existed || !exists {
-		return c
-	}
-	before, after := *was, *is
-	for _, pair := range [][2]*map[string]string{
-		{&before.Labels, &after.Labels}, {&before.Annotations, &after.Annotations},
-		{&before.MachineLabels, &after.MachineLabels}, {&before.NodeLabels, &after.NodeLabels},
-	} {
-		*pair[0], *pair[1] = Differing(*pair[0], *pair[1]), Differing(*pair[1], *pair[0])
-	}
-	c.Before, c.After = &before, &after
-	return c
-}
-
-// Differing returns the entries that another map lacks, or has with another value.
-func Differing(entries, from map[string]string) (differing map[string]string) {
-	for key, value := range entries {
-		if other, present := from[key]; !present || other != value {
-			if differing == nil {
-				differing = map[string]string{}
-			}
-			differing[key] = value
-		}
-	}
-	return differing
 }
 
 func providerSpecOf(object Object) ProviderSpec {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"iter"
 	"slices"
 	"strconv"
 	"strings"
@@ -66,20 +67,60 @@ func (f fields) addValue(path string, value any) {
 	}
 }
 
-func (f fields) edits(after fields) []Edit {
-	var edits []Edit
-	for path, value := range f {
-		if after[path] != value {
-			edits = append(edits, Edit{Field: path, Before: value, After: after[path]})
+func (f fields) edits(after fields) []Edit { return sorted(appendEdits(nil, "", f, after)) }
+
+// appendEdits compares the entries of two maps. Without a name, their keys are whole paths.
+func appendEdits(edits []Edit, name string, before, after map[string]string) []Edit {
+	for key := range differingKeys(before, after) {
+		edit := Edit{Field: key, Before: shown(before, key), After: shown(after, key)}
+		if name != "" {
+			edit.Field = name + "[" + key + "]"
+		}
+		if edit.Before != edit.After {
+			edits = append(edits, edit)
 		}
 	}
-	for path, value := range after {
-		if f[path] == "" {
-			edits = append(edits, Edit{Field: path, After: value})
-		}
+	return edits
+}
+
+func shown(values map[string]string, key string) string {
+	if value, present := values[key]; present {
+		return cmp.Or(value, `""`)
 	}
+	return ""
+}
+
+func sorted(edits []Edit) []Edit {
 	slices.SortFunc(edits, func(a, b Edit) int { return strings.Compare(a.Field, b.Field) })
 	return edits
+}
+
+// MapPatch is the merge patch between two maps. It has null for a key that goes.
+func MapPatch(before, after map[string]string) map[string]*string {
+	patch := map[string]*string{}
+	for key := range differingKeys(before, after) {
+		patch[key] = nil
+		if value, stays := after[key]; stays {
+			patch[key] = &value
+		}
+	}
+	return patch
+}
+
+// differingKeys are those that only one of two maps has, or that have two values.
+func differingKeys(a, b map[string]string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for key, value := range a {
+			if other, present := b[key]; (!present || other != value) && !yield(key) {
+				return
+			}
+		}
+		for key := range b {
+			if _, present := a[key]; !present && !yield(key) {
+				return
+			}
+		}
+	}
 }
 
 func (m LabelsAndTaints) fields() fields {
@@ -98,6 +139,23 @@ func (s *MachineSet) fields() fields {
 	f.addMap("annotations", s.Annotations)
 	f.add("replicas", strconv.Itoa(int(s.Replicas)))
 	return f
+}
+
+// edits gives what comparing the fields would. It flattens nothing, since every pass compares each set.
+func (s *MachineSet) edits(after *MachineSet) (edits []Edit) {
+	edits = appendEdits(edits, "labels", s.Labels, after.Labels)
+	edits = appendEdits(edits, "annotations", s.Annotations, after.Annotations)
+	edits = appendEdits(edits, "machineLabels", s.MachineLabels, after.MachineLabels)
+	edits = appendEdits(edits, "nodeLabels", s.NodeLabels, after.NodeLabels)
+	if !slices.Equal(s.Taints, after.Taints) {
+		edits = appendEdits(edits, "",
+			LabelsAndTaints{Taints: s.Taints}.fields(), LabelsAndTaints{Taints: after.Taints}.fields())
+	}
+	if s.Replicas != after.Replicas {
+		edits = append(edits,
+			Edit{Field: "replicas", Before: strconv.Itoa(int(s.Replicas)), After: strconv.Itoa(int(after.Replicas))})
+	}
+	return sorted(edits)
 }
 
 func (m *Machine) fields() fields {

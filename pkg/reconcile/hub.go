@@ -21,8 +21,8 @@ import (
 
 // Hub is where a pass writes about its pool.
 type Hub interface {
-	// PatchMetadata and PatchStatus send the difference, provided that the pool is still
-	// at the version before, and give after its new version.
+	// PatchMetadata, which is for finalizers and annotations, and PatchStatus make the change, provided that
+	// the pool is still at the version before, and give after its new version.
 	PatchMetadata(ctx context.Context, before, after *hivev1.MachinePool) error
 	PatchStatus(ctx context.Context, before, after *hivev1.MachinePool) error
 	// Announce must not block.

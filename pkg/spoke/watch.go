@@ -19,9 +19,6 @@ import (
 const (
 	// watchLife is about how long the server is asked to keep one watch open.
 	watchLife = 20 * time.Minute
-	// A watch that starts with a list needs bookmarks. They would be two fifths of all that wakes
-	// an idle fleet, so that watch is short and the later ones do without.
-	firstWatchLife = 2 * time.Minute
 	// briefWatch is too short a life for a watch to be opened again without a wait.
 	briefWatch = time.Second
 )
@@ -135,17 +132,19 @@ func (w *watcher) endList(found *listing, version string) error {
 	return w.session.replace(found, version)
 }
 
-// stream takes in one watch. Without a version to start from, it asks for the current objects first.
+// stream takes in one watch.
+// Without a version to start from, it asks for the current objects, and ends after them.
 func (w *watcher) stream(ctx context.Context) error {
 	s, kind := w.session, w.kind
-	options, life := metav1.ListOptions{Watch: true, ResourceVersion: w.version}, watchLife
+	options := metav1.ListOptions{
+		Watch: true, ResourceVersion: w.version, TimeoutSeconds: new(int64(backoff.Jitter(watchLife).Seconds())),
+	}
 	if w.version == "" {
 		options.SendInitialEvents, options.ResourceVersionMatch = new(true), metav1.ResourceVersionMatchNotOlderThan
-		options.AllowWatchBookmarks, life = true, firstWatchLife
+		options.AllowWatchBookmarks = true
 	}
-	options.TimeoutSeconds = new(int64(backoff.Jitter(life).Seconds()))
 	// A proxy can swallow one stream, end and all, while the spoke answers every probe.
-	ctx, cancel := context.WithTimeout(ctx, life+answerTimeout)
+	ctx, cancel := context.WithTimeout(ctx, watchLife+answerTimeout)
 	defer cancel()
 	slow := time.AfterFunc(slowAnswer, s.prober.suspect)
 	body, err := s.client.collection(w.path, options).Stream(ctx)
@@ -171,7 +170,8 @@ func (w *watcher) stream(ctx context.Context) error {
 		case w.version != "":
 			err = w.observe(e)
 		case e.EndsList:
-			err, initial = w.endList(initial, e.Object.Metadata().ResourceVersion), nil
+			// This stream has large buffers, and its bookmarks would be two fifths of all that wakes an idle fleet.
+			return w.endList(initial, e.Object.Metadata().ResourceVersion)
 		case e.What == watch.Deleted:
 			initial.remove(e.Object)
 		case e.What != watch.Bookmark:

@@ -3,7 +3,7 @@ package machinepool
 import (
 	"context"
 	"encoding/json"
-	"fmt"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
+	"poolkeeper.io/poolkeeper/pkg/model"
 	"poolkeeper.io/poolkeeper/pkg/reconcile"
 	"poolkeeper.io/poolkeeper/pkg/util/outbox"
 )
@@ -21,45 +22,55 @@ type hubWriter struct {
 	events *outbox.Outbox
 }
 
+// poolPatch is a merge patch that only fits one version of a pool.
+type poolPatch struct {
+	Metadata struct {
+		ResourceVersion string             `json:"resourceVersion"`
+		Annotations     map[string]*string `json:"annotations,omitempty"`
+		Finalizers      *[]string          `json:"finalizers,omitempty"`
+	} `json:"metadata"`
+	Status *wholeStatus `json:"status,omitempty"`
+}
+
+// wholeStatus leaves no field out, so it also replaces the values that could not be decoded.
+type wholeStatus struct {
+	Replicas            int32                     `json:"replicas"`
+	MachineSets         []hivev1.MachineSetStatus `json:"machineSets"`
+	Conditions          []hivev1.Condition        `json:"conditions"`
+	OwnedLabels         []string                  `json:"ownedLabels"`
+	OwnedMachineLabels  []string                  `json:"ownedMachineLabels"`
+	OwnedTaints         []hivev1.TaintIdentifier  `json:"ownedTaints"`
+	ControlledByReplica *int64                    `json:"controlledByReplica"`
+	Undecodable         string                    `json:"-"`
+}
+
 func (h hubWriter) PatchMetadata(ctx context.Context, before, after *hivev1.MachinePool) error {
-	changes, err := difference(&hivev1.MachinePool{ObjectMeta: before.ObjectMeta},
-		&hivev1.MachinePool{ObjectMeta: after.ObjectMeta})
-	if err != nil {
-		return err
+	var patch poolPatch
+	patch.Metadata.Annotations = model.MapPatch(before.Annotations, after.Annotations)
+	if !slices.Equal(before.Finalizers, after.Finalizers) {
+		patch.Metadata.Finalizers = &after.Finalizers
 	}
-	return send(after, func(answer client.Object) error { return h.client.Patch(ctx, answer, changes) })
+	return patch.send(before, after,
+		func(answer client.Object, changes client.Patch) error { return h.client.Patch(ctx, answer, changes) })
 }
 
 func (h hubWriter) PatchStatus(ctx context.Context, before, after *hivev1.MachinePool) error {
-	changes, err := statusPatch(before, after.Status)
-	if err != nil {
-		return err
-	}
-	return send(after, func(answer client.Object) error { return h.client.Status().Patch(ctx, answer, changes) })
-}
-
-// statusPatch replaces a status that was half read, since the difference from it would leave the bad values in place.
-func statusPatch(before *hivev1.MachinePool, status hivev1.MachinePoolStatus) (client.Patch, error) {
-	if version := (metav1.ObjectMeta{ResourceVersion: before.ResourceVersion}); before.Status.Undecodable == "" {
-		return difference(&hivev1.MachinePool{ObjectMeta: version, Status: before.Status},
-			&hivev1.MachinePool{ObjectMeta: version, Status: status})
-	}
-	whole, err := json.Marshal(status)
-	return client.RawPatch(types.JSONPatchType, fmt.Appendf(nil,
-		`[{"op":"replace","path":"/metadata/resourceVersion","value":%q},{"op":"add","path":"/status","value":%s}]`,
-		before.ResourceVersion, whole)), err
-}
-
-func difference(before, after *hivev1.MachinePool) (client.Patch, error) {
-	changes, err := client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}).Data(after)
-	return client.RawPatch(types.MergePatchType, changes), err
+	return poolPatch{Status: (*wholeStatus)(&after.Status)}.send(before, after,
+		func(answer client.Object, changes client.Patch) error {
+			return h.client.Status().Patch(ctx, answer, changes)
+		})
 }
 
 // send asks for only the metadata back, which spares both sides most of the encoding.
-func send(after *hivev1.MachinePool, patch func(answer client.Object) error) error {
+func (p poolPatch) send(before, after *hivev1.MachinePool, request func(client.Object, client.Patch) error) error {
+	p.Metadata.ResourceVersion = before.ResourceVersion
+	body, err := json.Marshal(p)
+	if err != nil {
+		return err
+	}
 	answer := &metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{Namespace: after.Namespace, Name: after.Name}}
 	answer.SetGroupVersionKind(hivev1.GroupVersion().WithKind("MachinePool"))
-	err := patch(answer)
+	err = request(answer, client.RawPatch(types.MergePatchType, body))
 	after.ResourceVersion = answer.ResourceVersion
 	return err
 }

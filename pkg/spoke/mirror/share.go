@@ -55,11 +55,8 @@ func shareWith(object, other model.Object) bool {
 		return is
 	case *model.Node:
 		like, is := other.(*model.Node)
-		if is = is && maps.Equal(o.NodeLabels, like.NodeLabels); is {
-			o.NodeLabels = like.NodeLabels
-			if slices.Equal(o.Conditions, like.Conditions) {
-				o.Conditions = like.Conditions
-			}
+		if is = is && slices.Equal(o.Conditions, like.Conditions); is { // Its labels are shared as they are decoded.
+			o.Conditions = like.Conditions
 		}
 		return is
 	default:

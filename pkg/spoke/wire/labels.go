@@ -1,12 +1,12 @@
 package wire
 
 import (
+	"cmp"
 	"hash/maphash"
-	"maps"
 
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/lru"
-
-	"poolkeeper.io/poolkeeper/pkg/model"
 )
 
 const (
@@ -26,22 +26,32 @@ func newLabelSets() labelSets {
 	return labelSets{seed: maphash.MakeSeed(), byHash: lru.New(maxLabelSets)}
 }
 
-// share gives a Node the map of an earlier one with equal labels. It leaves any other object alone.
-func (s labelSets) share(object model.Object) {
-	node, is := object.(*model.Node)
-	if !is || len(node.NodeLabels) == 0 {
-		return
-	}
+// isSharedLabel tells whether a field of a Node's metadata is a label, other than the one that names the Node.
+func isSharedLabel(f protoField) bool {
+	return f.number == metadataLabels && string(valueOf(f.value(), entryKey)) != corev1.LabelHostname
+}
+
+// decode returns the shared labels in a Node's metadata: the very map of an earlier Node, if they are the same.
+func (s labelSets) decode(metadata []byte) (_ map[string]string, err error) {
 	const entryBytes = 64
 	var hash uint64
 	var size int
-	for key, value := range node.NodeLabels {
-		hash += maphash.Comparable(s.seed, [2]string{key, value})
-		size += entryBytes + len(key) + len(value)
+	for f := range fieldsOf(metadata) {
+		if isSharedLabel(f) {
+			hash, size = hash+maphash.Bytes(s.seed, f.whole), size+entryBytes+len(f.whole)
+		}
 	}
-	if kept, ok := s.byHash.Get(hash); ok && maps.Equal(kept.(map[string]string), node.NodeLabels) {
-		node.NodeLabels = kept.(map[string]string)
-	} else if size <= maxLabelSetBytes {
-		s.byHash.Add(hash, node.NodeLabels)
+	if kept, ok := s.byHash.Get(hash); ok {
+		return kept.(map[string]string), nil
 	}
+	var decoded metav1.ObjectMeta
+	for f := range fieldsOf(metadata) {
+		if isSharedLabel(f) {
+			err = cmp.Or(err, decoded.Unmarshal(f.whole))
+		}
+	}
+	if err == nil && size <= maxLabelSetBytes {
+		s.byHash.Add(hash, decoded.Labels)
+	}
+	return decoded.Labels, err
 }

@@ -8,8 +8,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/watch"
 
 	"poolkeeper.io/poolkeeper/pkg/model"
 )
@@ -34,7 +34,6 @@ func (c *Codec) DecodePage(body io.Reader, kind model.Kind, add addFunc) (metav1
 		if !isIdentified(item) {
 			return ErrGarbled
 		}
-		c.labels.share(item)
 		return add(item)
 	})
 	_, syntactic := errors.AsType[*jsontext.SyntacticError](err)
@@ -124,9 +123,8 @@ func (c *Codec) decodeNodePage(reply io.Reader, _ model.Kind, add addFunc) (page
 
 func (c *Codec) decodeListedNode(encoded []byte) model.Object {
 	defer c.serializeLarge(encoded)()
-	var node corev1.Node
-	if node.Unmarshal(encoded) != nil {
+	if !isWellFormed(encoded) {
 		return undecodableNode(valueOf(encoded, nodeMetadata))
 	}
-	return Trim(&node)
+	return partsOf(encoded).decode(watch.Added, c.labels).Object
 }

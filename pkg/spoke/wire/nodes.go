@@ -28,7 +28,8 @@ const (
 	entryKey                           = 1 // of a map
 	nodeMetadata, nodeSpec, nodeStatus = 1, 2, 3
 
-	metadataName, metadataVersion, metadataAnnotations, metadataManagedFields = 1, 6, 12, 17
+	metadataName, metadataVersion                              = 1, 6
+	metadataLabels, metadataAnnotations, metadataManagedFields = 11, 12, 17
 
 	statusConditions                                    = 4
 	conditionType, conditionStatus, conditionTransition = 1, 2, 4
@@ -56,7 +57,7 @@ func (d nodeDecoder) decode(frame []byte) (Event, error) {
 	what := watch.EventType(valueOf(frame, eventType))
 	envelope := bytes.TrimPrefix(valueOf(valueOf(frame, eventObject), extensionRaw), []byte(protobufPrefix))
 	encoded := valueOf(envelope, envelopeRaw)
-	parts := nodeParts{valueOf(encoded, nodeMetadata), valueOf(encoded, nodeSpec), valueOf(encoded, nodeStatus)}
+	parts := partsOf(encoded)
 	if !isWellFormed(encoded) {
 		return Event{}, ErrGarbled
 	}
@@ -68,13 +69,7 @@ func (d nodeDecoder) decode(frame []byte) (Event, error) {
 		d.last[meta.Name] = last
 		return Event{What: what, Object: last.node}, nil
 	}
-	event := Event{What: what}
-	if node, err := parts.unmarshal(what == watch.Bookmark); err == nil {
-		event = newWatchEvent(what, node)
-		d.labels.share(event.Object)
-	} else {
-		event.Object = undecodableNode(parts.metadata)
-	}
+	event := parts.decode(what, d.labels)
 	delete(d.last, name)
 	if name == event.Object.Metadata().Name && (what == watch.Added || what == watch.Modified) {
 		d.last[event.Object.Metadata().Name] = decodedNode{fingerprint: fingerprint, node: event.Object}
@@ -91,6 +86,10 @@ func undecodableNode(metadata []byte) model.Object {
 
 // nodeParts are a Node's three messages. Of the status only the conditions are read: the images are most of its bytes.
 type nodeParts struct{ metadata, spec, status []byte }
+
+func partsOf(node []byte) nodeParts {
+	return nodeParts{valueOf(node, nodeMetadata), valueOf(node, nodeSpec), valueOf(node, nodeStatus)}
+}
 
 // isKept tells whether trimNode reads a field of the metadata.
 func isKept(f protoField) bool {
@@ -130,12 +129,13 @@ func (p nodeParts) fingerprint(seed maphash.Seed) uint64 {
 	return hash.Sum64()
 }
 
-// unmarshal copies all that it keeps. Unmarshalling a message field by field merges them.
-func (p nodeParts) unmarshal(allAnnotations bool) (*corev1.Node, error) {
+// decode copies all that it keeps. Unmarshalling a message field by field merges them.
+func (p nodeParts) decode(what watch.EventType, shared labelSets) Event {
 	node := &corev1.Node{}
-	err := node.Spec.Unmarshal(p.spec)
+	labels, err := shared.decode(p.metadata)
+	err = cmp.Or(err, node.Spec.Unmarshal(p.spec))
 	for f := range fieldsOf(p.metadata) {
-		if isKept(f) || (allAnnotations && f.number == metadataAnnotations) {
+		if (isKept(f) && !isSharedLabel(f)) || (what == watch.Bookmark && f.number == metadataAnnotations) {
 			err = cmp.Or(err, node.ObjectMeta.Unmarshal(f.whole))
 		}
 	}
@@ -144,7 +144,12 @@ func (p nodeParts) unmarshal(allAnnotations bool) (*corev1.Node, error) {
 			err = cmp.Or(err, node.Status.Unmarshal(f.whole))
 		}
 	}
-	return node, err
+	if err != nil || !isWellFormed(p.metadata) || !isWellFormed(p.status) {
+		return Event{What: what, Object: undecodableNode(p.metadata)}
+	}
+	event := newWatchEvent(what, node)
+	event.Object.(*model.Node).NodeLabels = labels
+	return event
 }
 
 // protoField is one field of a protobuf message, with its tag.

@@ -78,23 +78,12 @@ func setPatchOf(change model.Change) (patch setPatch, fits bool) {
 	}
 	meta := &patch.Metadata
 	meta.UID, meta.ResourceVersion = is.UID, is.ResourceVersion
-	meta.Labels, meta.Annotations = mapPatch(was.Labels, is.Labels), mapPatch(was.Annotations, is.Annotations)
+	meta.Labels = model.MapPatch(was.Labels, is.Labels)
+	meta.Annotations = model.MapPatch(was.Annotations, is.Annotations)
 	if was.Replicas != is.Replicas {
 		patch.Spec = map[string]int32{"replicas": is.Replicas}
 	}
 	return patch, true
-}
-
-// mapPatch has null for a key that goes.
-func mapPatch(was, is map[string]string) map[string]*string {
-	patch := map[string]*string{}
-	for key := range model.Differing(was, is) {
-		patch[key] = nil
-	}
-	for key, value := range model.Differing(is, was) {
-		patch[key] = &value
-	}
-	return patch
 }
 
 func providerSpecIn(object model.Object) *model.ProviderSpec {
