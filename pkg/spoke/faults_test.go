@@ -151,25 +151,19 @@ func TestMissingAutoscalerKindsCostOnlyAutoscaling(t *testing.T) {
 
 func TestAnUnsyncedCacheIsNeverAnEmptyCluster(t *testing.T) {
 	t.Parallel()
-	for _, noStreamedLists := range []bool{false, true} {
-		for _, slow := range only(fakespoke.MachineSet, fakespoke.Machine, fakespoke.Node,
-			fakespoke.MachineAutoscaler) {
-			server := startSpokeWith(t, fakespoke.Options{InfraID: infraID, NoStreamedLists: noStreamedLists})
-			server.Put(newAutoscaler(worker, worker))
-			server.SetFault(fakespoke.Fault{Hang: true, Kinds: only(slow)})
-			m := newFleet(t).member("prod", "worker", targetOf(server))
-			assert.Equal(t, spoke.View{Connecting: true}, m.observe())
-			require.Eventually(t, func() bool {
-				return len(server.Requests(func(r fakespoke.Request) bool { return r.Watch })) >= 4
-			}, patience, tick)
-			assert.Never(t, func() bool { return !m.observe().Connecting }, 20*tick, tick, "without %ss", slow)
+	for _, slow := range only(fakespoke.MachineSet, fakespoke.Machine, fakespoke.Node, fakespoke.MachineAutoscaler) {
+		server := startSpoke(t)
+		server.Put(newAutoscaler(worker, worker))
+		server.SetFault(fakespoke.Fault{Hang: true, Kinds: only(slow)})
+		m := newFleet(t).member("prod", "worker", targetOf(server))
+		assert.Equal(t, spoke.View{Connecting: true}, m.observe())
+		require.Eventually(t, func() bool {
+			return len(server.Requests(func(r fakespoke.Request) bool { return r.Watch })) == 3
+		}, patience, tick)
+		assert.Never(t, func() bool { return !m.observe().Connecting }, 20*tick, tick, "without %ss", slow)
 
-			server.SetFault(fakespoke.Fault{})
-			assert.Len(t, m.awaitWhole().Snapshot.Autoscalers, 1)
-			lists := server.Requests(func(r fakespoke.Request) bool { return r.Kind != "" && !r.Watch })
-			assert.Equal(t, noStreamedLists, len(lists) > 0,
-				"whole lists are asked only of a spoke that cannot stream them")
-		}
+		server.SetFault(fakespoke.Fault{})
+		assert.Len(t, m.awaitWhole().Snapshot.Autoscalers, 1)
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"poolkeeper.io/poolkeeper/pkg/model"
 	"poolkeeper.io/poolkeeper/pkg/spoke/mirror"
+	"poolkeeper.io/poolkeeper/pkg/spoke/wire"
 )
 
 const pageSize = 250
@@ -25,26 +26,20 @@ func newListing(kind model.Kind, quota *memoryQuota) *listing {
 }
 
 func (l *listing) add(object model.Object) error {
-	l.remove(object)
-	l.objects[object.Metadata().Name] = object
-	l.bytes += mirror.SizeOf(object)
+	name := object.Metadata().Name
+	l.bytes += mirror.SizeOf(object) - mirror.SizeOf(l.objects[name])
+	l.objects[name] = object
 	return l.quota.use(l.kind, l.bytes)
 }
 
-func (l *listing) remove(object model.Object) {
-	name := object.Metadata().Name
-	l.bytes -= mirror.SizeOf(l.objects[name])
-	delete(l.objects, name)
-}
-
 // list reads all objects of a kind as of now, and returns that version.
-func (c *client) list(ctx context.Context, path string, into *listing) (version string, err error) {
+func (c *client) list(ctx context.Context, path string, reader wire.Reader, into *listing) (version string, err error) {
 	for options := (metav1.ListOptions{Limit: pageSize}); ; {
 		body, err := c.collection(path, options).Stream(ctx)
 		if err != nil {
 			return "", err
 		}
-		page, err := c.codec.DecodePage(body, into.kind, into.add)
+		page, err := reader.Page(body, into.add)
 		_ = body.Close() // All that counts has been read.
 		if err != nil {
 			return "", err

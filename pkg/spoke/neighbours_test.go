@@ -41,7 +41,7 @@ func TestNoSetIsCreatedByAPlanThatMissedOneOfClusterAPI(t *testing.T) {
 	t.Parallel()
 	for name, options := range map[string]fakespoke.Options{
 		"current": {InfraID: infraID, ClusterAPIVersion: "v1beta2"},
-		"older":   {InfraID: infraID, ClusterAPIVersion: "v1beta1", NoStreamedLists: true},
+		"older":   {InfraID: infraID, ClusterAPIVersion: "v1beta1"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

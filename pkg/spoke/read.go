@@ -29,7 +29,7 @@ func Read(ctx context.Context, target Target) (model.Snapshot, *problem.Problem)
 		found := newListing(kind, quota)
 		var version string
 		err := c.atPathOf(ctx, kind, func(path string) (err error) {
-			version, err = c.list(ctx, path, found)
+			version, err = c.list(ctx, path, c.codec.NewReader(kind), found)
 			return err
 		})
 		if err == nil || meansNone(kind, err) {

@@ -12,11 +12,11 @@ import (
 	"poolkeeper.io/poolkeeper/test/lab/fakespoke"
 )
 
-// awaitLastingWatches waits until each of the four usual kinds has left the watch that brought its list.
-func awaitLastingWatches(t *testing.T, server *fakespoke.Server) {
+// awaitWatches waits until each of the four usual kinds has gone on from its list to a watch.
+func awaitWatches(t *testing.T, server *fakespoke.Server) {
 	t.Helper()
 	require.EventuallyWithT(t, func(t *assert.CollectT) {
-		assert.Len(t, server.Requests(func(r fakespoke.Request) bool { return r.Watch }), 2*4)
+		assert.Len(t, server.Requests(func(r fakespoke.Request) bool { return r.Watch }), 4)
 	}, patience, tick)
 }
 
@@ -24,7 +24,7 @@ func TestAConflictThatTheWatchDoesNotExplainLeadsToANewList(t *testing.T) {
 	t.Parallel()
 	server := startSpoke(t)
 	m, view := connected(t, server)
-	awaitLastingWatches(t, server)
+	awaitWatches(t, server)
 	server.SilenceWatches()
 	edit(t, server, worker, scaleTo(4))
 	require.NoError(t, server.Delete(fakespoke.Machine, worker))
@@ -44,7 +44,7 @@ func TestAConflictThatTheWatchExplainsReadsNothing(t *testing.T) {
 	}
 	edit(t, server, worker, scaleTo(4))
 	m.awaitReplicas(4)
-	awaitLastingWatches(t, server)
+	awaitWatches(t, server)
 	before := reads()
 	require.ErrorIs(t, write(t, view, scaling(view.Snapshot.Sets[worker], 2)), spoke.ErrStale)
 	assert.Never(t, func() bool { return reads() > before }, 3*time.Second, 10*tick)

@@ -9,7 +9,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"poolkeeper.io/poolkeeper/pkg/model"
-	"poolkeeper.io/poolkeeper/test/lab/fakespoke"
 )
 
 func isOneMap(a, b map[string]string) bool {
@@ -19,13 +18,12 @@ func isOneMap(a, b map[string]string) bool {
 func TestLikeNodesOfTwoSpokesShareTheirLabels(t *testing.T) {
 	t.Parallel()
 	f := newFleet(t)
-	labelsOn := func(cluster string, options fakespoke.Options) map[string]string {
-		server := startSpokeWith(t, options)
+	labelsOn := func(cluster string) map[string]string {
+		server := startSpoke(t)
 		edit(t, server, worker, func(n *corev1.Node) { n.Labels[corev1.LabelTopologyZone] = "a" })
 		return f.member(cluster, "worker", targetOf(server)).awaitWhole().Snapshot.Nodes[worker].NodeLabels
 	}
-	assert.True(t, isOneMap(labelsOn("new", fakespoke.Options{InfraID: infraID}),
-		labelsOn("old", fakespoke.Options{InfraID: infraID, NoStreamedLists: true})))
+	assert.True(t, isOneMap(labelsOn("one"), labelsOn("other")))
 }
 
 func TestLikeObjectsShareTheirLabelsUntilOneChanges(t *testing.T) {

@@ -23,8 +23,8 @@ func badTaints() []corev1.Taint {
 	return []corev1.Taint{{Key: "k", TimeAdded: new(metav1.Unix(0, 0))}}
 }
 
-func startSpokeWithBadValues(t *testing.T, noStreamedLists bool) *fakespoke.Server {
-	server := startSpokeWith(t, fakespoke.Options{InfraID: infraID, NoStreamedLists: noStreamedLists})
+func startSpokeWithBadValues(t *testing.T) *fakespoke.Server {
+	server := startSpoke(t)
 	server.SetFault(fakespoke.Fault{
 		Rewrite: strings.NewReplacer(":1234567890", ":9999999999", "1970-01-01T00:00:00Z", "1970-01-01t00:00:00z"),
 	})
@@ -33,44 +33,42 @@ func startSpokeWithBadValues(t *testing.T, noStreamedLists bool) *fakespoke.Serv
 
 func TestAnUndecodableObjectCostsOnlyItself(t *testing.T) {
 	t.Parallel()
-	for _, noStreamedLists := range []bool{false, true} {
-		server := startSpokeWithBadValues(t, noStreamedLists)
-		first, _ := connected(t, server)
-		edit(t, server, infra, scaleTo(badSize))
-		edit(t, server, worker, func(m *machinev1.Machine) { m.Spec.Taints = badTaints() })
-		autoscaler := newAutoscaler("by-hand", worker)
-		autoscaler.Spec.MaxReplicas = badSize
-		server.Put(autoscaler)
+	server := startSpokeWithBadValues(t)
+	first, _ := connected(t, server)
+	edit(t, server, infra, scaleTo(badSize))
+	edit(t, server, worker, func(m *machinev1.Machine) { m.Spec.Taints = badTaints() })
+	autoscaler := newAutoscaler("by-hand", worker)
+	autoscaler.Spec.MaxReplicas = badSize
+	server.Put(autoscaler)
 
-		watched := first.awaitSnapshot("the bad objects",
-			func(s model.Snapshot) bool { return len(s.Undecodable) == 3 }).Snapshot
-		later := newFleet(t).member("prod", "worker", first.target).
-			awaitSnapshot("a list", func(model.Snapshot) bool { return true }).Snapshot
-		read, problem := spoke.Read(t.Context(), first.target)
-		require.Nil(t, problem)
-		const why = " has a value that its type cannot hold"
-		for _, s := range []model.Snapshot{watched, later, read} {
-			assert.Equal(t, []model.Undecodable{
-				{Kind: model.KindMachine, Name: worker, Set: worker, Why: "spec.taints[0].timeAdded" + why},
-				{Kind: model.KindAutoscaler, Name: "by-hand", Set: worker, Why: "spec.maxReplicas" + why},
-				{Kind: model.KindMachineSet, Name: infra, Pool: "infra", Why: "spec.replicas" + why},
-			}, s.Undecodable)
-			assert.Equal(t, [][]string{{worker}, {infra}, nil},
-				[][]string{names(s.Sets), names(s.Machines), names(s.Autoscalers)})
-		}
-
-		edit(t, server, infra, scaleTo(2))
-		require.NoError(t, server.Delete(fakespoke.Machine, worker))
-		require.NoError(t, server.Delete(fakespoke.MachineAutoscaler, "by-hand"))
-		cured := first.awaitSnapshot("the cure", func(s model.Snapshot) bool { return s.Undecodable == nil }).Snapshot
-		assert.EqualValues(t, 2, cured.Sets[infra].Replicas)
-		assert.Equal(t, 3, attempts(server))
+	watched := first.awaitSnapshot("the bad objects",
+		func(s model.Snapshot) bool { return len(s.Undecodable) == 3 }).Snapshot
+	later := newFleet(t).member("prod", "worker", first.target).
+		awaitSnapshot("a list", func(model.Snapshot) bool { return true }).Snapshot
+	read, problem := spoke.Read(t.Context(), first.target)
+	require.Nil(t, problem)
+	const why = " has a value that its type cannot hold"
+	for _, s := range []model.Snapshot{watched, later, read} {
+		assert.Equal(t, []model.Undecodable{
+			{Kind: model.KindMachine, Name: worker, Set: worker, Why: "spec.taints[0].timeAdded" + why},
+			{Kind: model.KindAutoscaler, Name: "by-hand", Set: worker, Why: "spec.maxReplicas" + why},
+			{Kind: model.KindMachineSet, Name: infra, Pool: "infra", Why: "spec.replicas" + why},
+		}, s.Undecodable)
+		assert.Equal(t, [][]string{{worker}, {infra}, nil},
+			[][]string{names(s.Sets), names(s.Machines), names(s.Autoscalers)})
 	}
+
+	edit(t, server, infra, scaleTo(2))
+	require.NoError(t, server.Delete(fakespoke.Machine, worker))
+	require.NoError(t, server.Delete(fakespoke.MachineAutoscaler, "by-hand"))
+	cured := first.awaitSnapshot("the cure", func(s model.Snapshot) bool { return s.Undecodable == nil }).Snapshot
+	assert.EqualValues(t, 2, cured.Sets[infra].Replicas)
+	assert.Equal(t, 3, attempts(server))
 }
 
 func TestAnUndecodableReplyIsAFailedWrite(t *testing.T) {
 	t.Parallel()
-	server := startSpokeWithBadValues(t, false)
+	server := startSpokeWithBadValues(t)
 	m, view := connected(t, server)
 	server.Lag()
 	err := write(t, view, scaling(view.Snapshot.Sets[worker], badSize))

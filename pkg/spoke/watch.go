@@ -3,6 +3,7 @@ package spoke
 import (
 	"context"
 	"errors"
+	"io"
 	"net/http"
 	"time"
 
@@ -86,14 +87,10 @@ func (s *session) listAndWatch(kind model.Kind, path string) (listed bool, err e
 		timeout = answerTimeout
 	}
 	overdue := time.AfterFunc(timeout, func() { stop(context.DeadlineExceeded) })
-	defer overdue.Stop()
 
-	w := &watcher{session: s, kind: kind, path: path, events: s.client.codec.NewEventReader(kind), overdue: overdue}
-	err = w.stream(ctx)
-	if code := statusCode(err); w.version == "" &&
-		(err == nil || errors.Is(err, wire.ErrWatchBroken) || (code != 0 && code != http.StatusNotFound)) {
-		err = w.list(ctx) // An older server cannot send a list through a watch.
-	}
+	w := &watcher{session: s, kind: kind, path: path, reader: s.client.codec.NewReader(kind)}
+	err = w.list(ctx)
+	overdue.Stop()
 	for err == nil {
 		began := time.Now()
 		if err = w.stream(ctx); err == nil && time.Since(began) < briefWatch {
@@ -111,74 +108,56 @@ type watcher struct {
 	session *session
 	kind    model.Kind
 	path    string
-	events  wire.EventReader
-	// version is how far it has come. It is empty, and overdue is running, until the list is whole.
+	reader  wire.Reader
+	// version is how far it has come. It is empty until the list is whole.
 	version string
-	overdue *time.Timer
 }
 
-func (w *watcher) list(ctx context.Context) error {
+// list is a request of its own. Not every spoke can send one through a watch, which would then keep its buffers.
+func (w *watcher) list(ctx context.Context) (err error) {
 	found := newListing(w.kind, w.session.quota)
-	version, err := w.session.client.list(ctx, w.path, found)
-	if err != nil {
+	if w.version, err = w.session.client.list(ctx, w.path, w.reader, found); err != nil {
 		return err
 	}
-	return w.endList(found, version)
+	return w.session.replace(found, w.version)
 }
 
-func (w *watcher) endList(found *listing, version string) error {
-	w.overdue.Stop()
-	w.version = version
-	return w.session.replace(found, version)
-}
-
-// stream takes in one watch.
-// Without a version to start from, it asks for the current objects, and ends after them.
+// stream takes in one watch. It asks for no bookmarks, which would be two fifths of all that wakes an idle fleet.
 func (w *watcher) stream(ctx context.Context) error {
-	s, kind := w.session, w.kind
-	options := metav1.ListOptions{
-		Watch: true, ResourceVersion: w.version, TimeoutSeconds: new(int64(backoff.Jitter(watchLife).Seconds())),
-	}
-	if w.version == "" {
-		options.SendInitialEvents, options.ResourceVersionMatch = new(true), metav1.ResourceVersionMatchNotOlderThan
-		options.AllowWatchBookmarks = true
-	}
 	// A proxy can swallow one stream, end and all, while the spoke answers every probe.
 	ctx, cancel := context.WithTimeout(ctx, watchLife+answerTimeout)
 	defer cancel()
-	slow := time.AfterFunc(slowAnswer, s.prober.suspect)
-	body, err := s.client.collection(w.path, options).Stream(ctx)
-	slow.Stop()
+	body, err := w.open(ctx)
 	if err != nil {
 		return err
 	}
 	defer body.Close()
-	s.prober.noteAccepted()
 
-	initial := newListing(kind, s.quota)
-	w.events.Reset(body)
+	w.reader.Reset(body)
 	for err == nil {
 		var e wire.Event
-		if e, err = w.events.Next(); err != nil {
+		if e, err = w.reader.Next(); err != nil {
 			if errors.Is(err, wire.ErrWatchBroken) || wire.IsTooLarge(err) {
 				return err
 			}
 			return nil // However the stream ended, the next request shows whether the spoke is still there.
 		}
-		s.prober.noteEvent()
-		switch {
-		case w.version != "":
-			err = w.observe(e)
-		case e.EndsList:
-			// This stream has large buffers, and its bookmarks would be two fifths of all that wakes an idle fleet.
-			return w.endList(initial, e.Object.Metadata().ResourceVersion)
-		case e.What == watch.Deleted:
-			initial.remove(e.Object)
-		case e.What != watch.Bookmark:
-			err = initial.add(e.Object)
-		}
+		w.session.prober.noteEvent()
+		err = w.observe(e)
 	}
 	return err
+}
+
+func (w *watcher) open(ctx context.Context) (io.ReadCloser, error) {
+	s := w.session
+	defer time.AfterFunc(slowAnswer, s.prober.suspect).Stop()
+	body, err := s.client.collection(w.path, metav1.ListOptions{
+		Watch: true, ResourceVersion: w.version, TimeoutSeconds: new(int64(backoff.Jitter(watchLife).Seconds())),
+	}).Stream(ctx)
+	if err == nil {
+		s.prober.noteAccepted()
+	}
+	return body, err
 }
 
 func (w *watcher) observe(e wire.Event) error {

@@ -116,7 +116,7 @@ func FuzzWatch(f *testing.F) {
 	codec := NewCodec()
 	f.Fuzz(func(t *testing.T, index uint8, stream []byte) {
 		kind, m := kindAt(index), mirror.New()
-		events, c := codec.NewEventReader(kind), m[kind]
+		events, c := codec.NewReader(kind), m[kind]
 		events.Reset(bytes.NewReader(stream))
 		for e, err := events.Next(); err == nil; e, err = events.Next() {
 			require.Equal(t, kind, e.Object.Kind())
@@ -145,7 +145,7 @@ func FuzzList(f *testing.F) {
 	f.Fuzz(func(t *testing.T, index uint8, page []byte) {
 		kind := kindAt(index)
 		count := func(page []byte) (items int, err error) {
-			_, err = codec.DecodePage(bytes.NewReader(page), kind, func(object model.Object) error {
+			_, err = codec.NewReader(kind).Page(bytes.NewReader(page), func(object model.Object) error {
 				require.Equal(t, kind, object.Kind())
 				items++
 				return nil

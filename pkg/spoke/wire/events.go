@@ -9,7 +9,6 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/watch"
 
 	"poolkeeper.io/poolkeeper/pkg/model"
@@ -22,30 +21,28 @@ var ErrWatchBroken = errors.New("the watch is broken")
 type Event struct {
 	What   watch.EventType
 	Object model.Object
-	// EndsList marks the bookmark after the objects that a watch starts with.
-	EndsList bool
 }
 
-// EventReader decodes the watches of one kind, one after another. client-go's decoder scans each JSON object
+// Reader decodes the list of one kind, and then its watches. client-go's decoder scans each JSON object
 // seven times and keeps buffers of the largest size for good, which a fleet cannot afford.
-type EventReader struct {
+type Reader struct {
 	kind   model.Kind
 	codec  *Codec
 	stream *bufio.Reader
 	nodes  nodeDecoder
 }
 
-// NewEventReader returns a reader that has no stream yet.
-func (c *Codec) NewEventReader(kind model.Kind) EventReader {
-	return EventReader{kind: kind, codec: c, stream: bufio.NewReaderSize(nil, 512), nodes: newNodeDecoder(c.labels)}
+// NewReader returns a reader that has no stream yet.
+func (c *Codec) NewReader(kind model.Kind) Reader {
+	return Reader{kind: kind, codec: c, stream: bufio.NewReaderSize(nil, 512), nodes: newNodeDecoder(c.labels)}
 }
 
 // Reset begins on the body of a new watch.
-func (r EventReader) Reset(body io.Reader) { r.stream.Reset(body) }
+func (r Reader) Reset(body io.Reader) { r.stream.Reset(body) }
 
 // Next returns the stream's own error when it ends, and ErrWatchBroken for an error event or one that makes no sense.
 // An object that cannot be decoded is no error.
-func (r EventReader) Next() (Event, error) {
+func (r Reader) Next() (Event, error) {
 	first, err := r.stream.Peek(1)
 	if err != nil {
 		return Event{}, err
@@ -79,7 +76,7 @@ func (e Event) isValid() bool {
 	}
 }
 
-func (r EventReader) readLine(line *bytes.Buffer) error {
+func (r Reader) readLine(line *bytes.Buffer) error {
 	for {
 		part, err := r.stream.ReadSlice('\n')
 		line.Write(part)
@@ -92,7 +89,7 @@ func (r EventReader) readLine(line *bytes.Buffer) error {
 	}
 }
 
-func (r EventReader) readFrame(frame *bytes.Buffer) error {
+func (r Reader) readFrame(frame *bytes.Buffer) error {
 	var size uint32
 	if err := binary.Read(r.stream, binary.BigEndian, &size); err != nil {
 		return err
@@ -104,22 +101,17 @@ func (r EventReader) readFrame(frame *bytes.Buffer) error {
 	return err
 }
 
-func newWatchEvent(what watch.EventType, object APIObject) Event {
-	endsList := what == watch.Bookmark && object.GetAnnotations()[metav1.InitialEventsAnnotationKey] == "true"
-	return Event{What: what, Object: Trim(object), EndsList: endsList}
-}
-
 // eventOf is the wire form of an event.
 type eventOf[T any] struct {
 	Type   watch.EventType `json:"type"`
 	Object T               `json:"object"`
 }
 
-func (r EventReader) decodeJSON(line []byte) (Event, error) {
+func (r Reader) decodeJSON(line []byte) (Event, error) {
 	object := newAPIObject(r.kind)
 	whole := eventOf[APIObject]{Object: object}
 	if json.Unmarshal(line, &whole, r.codec.jsonOptions) == nil && isKind(object, r.kind) {
-		return newWatchEvent(whole.Type, object), nil
+		return Event{What: whole.Type, Object: Trim(object)}, nil
 	}
 	// Only the rare event that fails is scanned again, to tell a bad object from a bad stream.
 	var parts eventOf[jsontext.Value]

@@ -2,12 +2,13 @@ package wire
 
 import (
 	"bufio"
-	"bytes"
+	"encoding/binary"
 	"errors"
 	"io"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+	"google.golang.org/protobuf/encoding/protowire"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/watch"
 
@@ -24,13 +25,13 @@ type pageHeader struct {
 	kind string
 }
 
-// DecodePage fails unless the page is whole and says what it is, so that nothing else is taken for an empty list.
-func (c *Codec) DecodePage(body io.Reader, kind model.Kind, add addFunc) (metav1.ListMeta, error) {
-	reply, decode := bufio.NewReader(limitReply(body)), c.decodeJSONPage
-	if start, _ := reply.Peek(len(protobufPrefix)); string(start) == protobufPrefix && kind == model.KindNode {
-		decode = c.decodeNodePage
+// Page fails unless the page is whole and says what it is, so that nothing else is taken for an empty list.
+func (r Reader) Page(body io.Reader, add addFunc) (metav1.ListMeta, error) {
+	reply, decode := bufio.NewReader(limitReply(body)), r.decodeJSONPage
+	if start, _ := reply.Peek(len(protobufPrefix)); string(start) == protobufPrefix && r.kind == model.KindNode {
+		decode = r.decodeNodePage
 	}
-	page, err := decode(reply, kind, func(item model.Object) error {
+	page, err := decode(reply, func(item model.Object) error {
 		if !isIdentified(item) {
 			return ErrGarbled
 		}
@@ -38,7 +39,7 @@ func (c *Codec) DecodePage(body io.Reader, kind model.Kind, add addFunc) (metav1
 	})
 	_, syntactic := errors.AsType[*jsontext.SyntacticError](err)
 	_, semantic := errors.AsType[*json.SemanticError](err)
-	misnamed := err == nil && (page.kind != apiKind(kind)+"List" || page.ResourceVersion == "")
+	misnamed := err == nil && (page.kind != apiKind(r.kind)+"List" || page.ResourceVersion == "")
 	if !IsTooLarge(err) && (syntactic || semantic || misnamed) {
 		err = ErrGarbled
 	}
@@ -46,9 +47,9 @@ func (c *Codec) DecodePage(body io.Reader, kind model.Kind, add addFunc) (metav1
 }
 
 // decodeJSONPage holds one item at a time, so that a bad one costs only itself and a large page little memory.
-func (c *Codec) decodeJSONPage(reply io.Reader, kind model.Kind, add addFunc) (page pageHeader, err error) {
+func (r Reader) decodeJSONPage(reply *bufio.Reader, add addFunc) (page pageHeader, err error) {
 	window := limitObject(reply)
-	in := jsontext.NewDecoder(window, c.jsonOptions)
+	in := jsontext.NewDecoder(window, r.codec.jsonOptions)
 	item := func() error {
 		window.limit = in.InputOffset() + maxEventBytes
 		encoded, err := in.ReadValue()
@@ -56,8 +57,8 @@ func (c *Codec) decodeJSONPage(reply io.Reader, kind model.Kind, add addFunc) (p
 			return err
 		}
 		window.limit = in.InputOffset() + maxEventBytes
-		defer c.serializeLarge(encoded)()
-		object, err := c.decodeObject(kind, encoded)
+		defer r.codec.serializeLarge(encoded)()
+		object, err := r.codec.decodeObject(r.kind, encoded)
 		if err != nil {
 			return err
 		}
@@ -95,36 +96,38 @@ func eachElement(in *jsontext.Decoder, begin, end jsontext.Kind, read func() err
 	return err
 }
 
-// decodeNodePage takes the items out of the protobuf one by one, so that each is trimmed before the next is decoded.
-func (c *Codec) decodeNodePage(reply io.Reader, _ model.Kind, add addFunc) (page pageHeader, err error) {
-	whole, err := io.ReadAll(reply)
-	if err != nil {
-		return page, err
+// decodeNodePage does the same for protobuf.
+func (r Reader) decodeNodePage(reply *bufio.Reader, add addFunc) (page pageHeader, err error) {
+	raw := r.codec.borrowBuffer()
+	defer r.codec.buffers.Put(raw)
+	hold := func(value io.Reader) error {
+		raw.Reset()
+		_, err := raw.ReadFrom(limitObject(value))
+		return err
 	}
-	envelope := bytes.TrimPrefix(whole, []byte(protobufPrefix))
-	list := valueOf(envelope, envelopeRaw)
-	page.kind = string(valueOf(valueOf(envelope, envelopeType), typeKind))
-	if !isWellFormed(list) || page.Unmarshal(valueOf(list, listMetadata)) != nil {
-		return page, ErrGarbled
-	}
-	for f := range fieldsOf(list) {
-		if f.number != listItems {
-			continue
+	ofList := func(number protowire.Number, value io.Reader) error {
+		switch err := hold(value); {
+		case err != nil:
+			return err
+		case number == listItems:
+			defer r.codec.serializeLarge(raw.Bytes())()
+			return add(r.nodes.decodeNode(watch.Added, raw.Bytes()))
+		case number == listMetadata && page.Unmarshal(raw.Bytes()) != nil:
+			return ErrGarbled
+		default:
+			return nil
 		}
-		if len(f.value()) > maxObjectBytes {
-			return page, errObjectTooLarge
-		}
-		if err := add(c.decodeListedNode(f.value())); err != nil {
-			return page, err
-		}
 	}
-	return page, nil
-}
-
-func (c *Codec) decodeListedNode(encoded []byte) model.Object {
-	defer c.serializeLarge(encoded)()
-	if !isWellFormed(encoded) {
-		return undecodableNode(valueOf(encoded, nodeMetadata))
-	}
-	return partsOf(encoded).decode(watch.Added, c.labels).Object
+	_, _ = reply.Discard(len(protobufPrefix)) // It has been seen.
+	err = eachField(reply, func(number protowire.Number, value io.Reader) (err error) {
+		switch number {
+		case envelopeType:
+			err = hold(value)
+			page.kind = string(valueOf(raw.Bytes(), typeKind))
+		case envelopeRaw:
+			err = eachField(bufio.NewReaderSize(value, binary.MaxVarintLen64), ofList)
+		}
+		return err
+	})
+	return page, err
 }

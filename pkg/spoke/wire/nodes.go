@@ -4,9 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"hash/maphash"
-	"iter"
 
-	"google.golang.org/protobuf/encoding/protowire"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/watch"
 
@@ -35,7 +33,7 @@ const (
 	conditionType, conditionStatus, conditionTransition = 1, 2, 4
 )
 
-// nodeDecoder reads the events of Nodes in protobuf. Heartbeats are nearly all that an idle fleet sends,
+// nodeDecoder reads Nodes in protobuf. Heartbeats are nearly all that an idle fleet sends,
 // so it recognises a Node of which only the version is new, and does not decode that again.
 // In BenchmarkHeartbeat that takes 4 µs and 0.2 kB, where the generated decoder takes 80 µs and 52 kB.
 type nodeDecoder struct {
@@ -57,24 +55,31 @@ func (d nodeDecoder) decode(frame []byte) (Event, error) {
 	what := watch.EventType(valueOf(frame, eventType))
 	envelope := bytes.TrimPrefix(valueOf(valueOf(frame, eventObject), extensionRaw), []byte(protobufPrefix))
 	encoded := valueOf(envelope, envelopeRaw)
-	parts := partsOf(encoded)
 	if !isWellFormed(encoded) {
 		return Event{}, ErrGarbled
 	}
+	return Event{What: what, Object: d.decodeNode(what, encoded)}, nil
+}
+
+func (d nodeDecoder) decodeNode(what watch.EventType, encoded []byte) model.Object {
+	parts := nodeParts{valueOf(encoded, nodeMetadata), valueOf(encoded, nodeSpec), valueOf(encoded, nodeStatus)}
 	name, fingerprint := string(valueOf(parts.metadata, metadataName)), parts.fingerprint(d.seed)
 	if last, known := d.last[name]; known && what == watch.Modified && last.fingerprint == fingerprint {
 		meta := last.node.Metadata()
 		meta.ResourceVersion = string(valueOf(parts.metadata, metadataVersion))
 		last.node = last.node.WithMetadata(meta) // The mirror keeps this copy too, so the earlier one can go.
 		d.last[meta.Name] = last
-		return Event{What: what, Object: last.node}, nil
+		return last.node
 	}
-	event := parts.decode(what, d.labels)
+	node, err := parts.unmarshal(d.labels)
+	if err != nil || !isWellFormed(encoded) || !isWellFormed(parts.metadata) || !isWellFormed(parts.status) {
+		node = undecodableNode(parts.metadata)
+	}
 	delete(d.last, name)
-	if name == event.Object.Metadata().Name && (what == watch.Added || what == watch.Modified) {
-		d.last[event.Object.Metadata().Name] = decodedNode{fingerprint: fingerprint, node: event.Object}
+	if name == node.Metadata().Name && (what == watch.Added || what == watch.Modified) {
+		d.last[node.Metadata().Name] = decodedNode{fingerprint: fingerprint, node: node}
 	}
-	return event, nil
+	return node
 }
 
 func undecodableNode(metadata []byte) model.Object {
@@ -86,10 +91,6 @@ func undecodableNode(metadata []byte) model.Object {
 
 // nodeParts are a Node's three messages. Of the status only the conditions are read: the images are most of its bytes.
 type nodeParts struct{ metadata, spec, status []byte }
-
-func partsOf(node []byte) nodeParts {
-	return nodeParts{valueOf(node, nodeMetadata), valueOf(node, nodeSpec), valueOf(node, nodeStatus)}
-}
 
 // isKept tells whether trimNode reads a field of the metadata.
 func isKept(f protoField) bool {
@@ -129,13 +130,13 @@ func (p nodeParts) fingerprint(seed maphash.Seed) uint64 {
 	return hash.Sum64()
 }
 
-// decode copies all that it keeps. Unmarshalling a message field by field merges them.
-func (p nodeParts) decode(what watch.EventType, shared labelSets) Event {
+// unmarshal copies all that it keeps. Unmarshalling a message field by field merges them.
+func (p nodeParts) unmarshal(shared labelSets) (model.Object, error) {
 	node := &corev1.Node{}
 	labels, err := shared.decode(p.metadata)
 	err = cmp.Or(err, node.Spec.Unmarshal(p.spec))
 	for f := range fieldsOf(p.metadata) {
-		if (isKept(f) && !isSharedLabel(f)) || (what == watch.Bookmark && f.number == metadataAnnotations) {
+		if isKept(f) && !isSharedLabel(f) {
 			err = cmp.Or(err, node.ObjectMeta.Unmarshal(f.whole))
 		}
 	}
@@ -144,54 +145,7 @@ func (p nodeParts) decode(what watch.EventType, shared labelSets) Event {
 			err = cmp.Or(err, node.Status.Unmarshal(f.whole))
 		}
 	}
-	if err != nil || !isWellFormed(p.metadata) || !isWellFormed(p.status) {
-		return Event{What: what, Object: undecodableNode(p.metadata)}
-	}
-	event := newWatchEvent(what, node)
-	event.Object.(*model.Node).NodeLabels = labels
-	return event
-}
-
-// protoField is one field of a protobuf message, with its tag.
-type protoField struct {
-	number protowire.Number
-	whole  []byte
-}
-
-// value returns a string or a nested message.
-func (f protoField) value() []byte {
-	_, _, tagSize := protowire.ConsumeTag(f.whole)
-	value, _ := protowire.ConsumeBytes(f.whole[tagSize:])
-	return value
-}
-
-// fieldsOf stops at the first field that is malformed.
-func fieldsOf(message []byte) iter.Seq[protoField] {
-	return func(yield func(protoField) bool) {
-		for len(message) > 0 {
-			number, _, size := protowire.ConsumeField(message)
-			if size < 0 || !yield(protoField{number: number, whole: message[:size]}) {
-				return
-			}
-			message = message[size:]
-		}
-	}
-}
-
-// valueOf returns the value of the first field with that number, or nil.
-func valueOf(message []byte, number protowire.Number) []byte {
-	for f := range fieldsOf(message) {
-		if f.number == number {
-			return f.value()
-		}
-	}
-	return nil
-}
-
-func isWellFormed(message []byte) bool {
-	rest := len(message)
-	for f := range fieldsOf(message) {
-		rest -= len(f.whole)
-	}
-	return rest == 0
+	trimmed := trimNode(node)
+	trimmed.NodeLabels = labels
+	return trimmed, err
 }

@@ -1,9 +1,11 @@
 package fakespoke
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"strconv"
@@ -14,6 +16,8 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+
+	"poolkeeper.io/poolkeeper/pkg/util/order"
 )
 
 // exchange is one request with the means to answer it.
@@ -112,6 +116,13 @@ func (s *Server) serveCollection(e exchange) error {
 		return s.serveWatch(e, st)
 	}
 	current, version := s.current(st)
+	mediaType := st.mediaTypeFor(e.http)
+	if mediaType == runtime.ContentTypeJSON { // To decode these would take most of a benchmark's time.
+		items := order.Map(current, func(added event) []byte { return st.convert(added.object, mediaType) })
+		return e.send(http.StatusOK, mediaType,
+			fmt.Appendf(nil, `{"apiVersion":%q,"kind":"%sList","metadata":{"resourceVersion":"%d"},"items":[%s]}`,
+				st.GroupVersion(), st.Kind, version, bytes.Join(items, []byte(","))))
+	}
 	items := make([]runtime.Object, len(current))
 	for i, added := range current {
 		items[i] = must(st.decode(added.object))
@@ -123,7 +134,6 @@ func (s *Server) serveCollection(e exchange) error {
 	if err := meta.SetList(list, items); err != nil {
 		return err
 	}
-	mediaType := st.mediaTypeFor(e.http)
 	return e.send(http.StatusOK, mediaType, encode(list, mediaType))
 }
 

@@ -20,8 +20,6 @@ import (
 type Options struct {
 	// InfraID is the Infrastructure's name. Without one, there is no Infrastructure.
 	InfraID string
-	// NoStreamedLists refuses a watch that asks for initial events, as an older API server does.
-	NoStreamedLists bool
 	// History is how many events a watch may fall behind before it is told to list again. Zero means 100.
 	History int
 	// ClusterAPIVersion is v1beta1 or v1beta2, in which Cluster API's sets are served. Empty means no such API group.

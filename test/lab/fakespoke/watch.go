@@ -10,13 +10,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/serializer/streaming"
-	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/utils/ptr"
 )
-
-// bookmarkInterval is a real API server's.
-const bookmarkInterval = time.Minute
 
 // current returns every object as if it had just been added, and the version of that state.
 func (s *Server) current(st *store) (events []event, version int64) {
@@ -43,13 +39,6 @@ func (s *Server) since(st *store, began time.Time, version int64) (events []even
 	return events, s.changed, version < st.forgotten
 }
 
-func (st *store) bookmark(version int64, annotations map[string]string) event {
-	object := st.newObject()
-	object.SetResourceVersion(strconv.FormatInt(version, 10))
-	object.SetAnnotations(annotations)
-	return event{watch.Bookmark, version, encode(object, st.storedAs())}
-}
-
 func (s *Server) serveWatch(e exchange, st *store) error {
 	var options metav1.ListOptions
 	if err := metav1.Convert_url_Values_To_v1_ListOptions(new(e.http.URL.Query()), &options, nil); err != nil {
@@ -57,29 +46,18 @@ func (s *Server) serveWatch(e exchange, st *store) error {
 	}
 	var first []event
 	version, err := strconv.ParseInt(options.ResourceVersion, 10, 64)
-	switch streamed := ptr.Deref(options.SendInitialEvents, false); {
-	case streamed && s.options.NoStreamedLists:
-		return apierrors.NewInvalid(metav1.SchemeGroupVersion.WithKind("ListOptions").GroupKind(), "",
-			field.ErrorList{field.Forbidden(field.NewPath("sendInitialEvents"), "the WatchList feature is off")})
-	case streamed:
-		first, version = s.current(st)
-		first = append(first, st.bookmark(version, map[string]string{metav1.InitialEventsAnnotationKey: "true"}))
-	case err != nil:
+	if err != nil {
 		first, version = s.current(st)
 	}
 	ctx, cancel := context.WithTimeout(e.http.Context(),
 		time.Duration(ptr.Deref(options.TimeoutSeconds, 3600))*time.Second)
 	defer cancel()
-	var bookmarks <-chan time.Time
-	if options.AllowWatchBookmarks {
-		bookmarks = time.Tick(bookmarkInterval)
-	}
-	s.follow(ctx, newStream(e, st), first, version, bookmarks)
+	s.follow(ctx, newStream(e, st), first, version)
 	return nil
 }
 
 // follow sends the pending events and then those after a version, until the watch ends.
-func (s *Server) follow(ctx context.Context, out stream, pending []event, version int64, bookmarks <-chan time.Time) {
+func (s *Server) follow(ctx context.Context, out stream, pending []event, version int64) {
 	for s.suffer(ctx, out.Request) == nil {
 		events, more, expired := s.since(out.store, out.At, version)
 		if expired {
@@ -98,8 +76,6 @@ func (s *Server) follow(ctx context.Context, out stream, pending []event, versio
 		}
 		select {
 		case <-more:
-		case <-bookmarks:
-			pending = []event{out.store.bookmark(version, nil)}
 		case <-ctx.Done():
 			return
 		}
