@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/agnivade/levenshtein"
@@ -56,21 +55,14 @@ type reader func(value string) (want string)
 
 // ReadOptions reads a pool's annotations.
 func ReadOptions(annotations map[string]string) Options {
-	override := IsTrue(annotations[Override])
-	for key := range annotations {
-		if strings.HasPrefix(key, Prefix) { // Most pools have none of ours, and each pass asks often.
-			options := Options{Override: override}
-			options.Invalid = read(annotations, options.ofPool)
-			return options
-		}
-	}
-	return Options{Override: override}
+	options := read(annotations, (*Options).ofPool)
+	options.Override = IsTrue(annotations[Override])
+	return options
 }
 
 // ReadClusterOptions reads a ClusterDeployment's annotations.
-func ReadClusterOptions(annotations map[string]string) (options Options) {
-	options.Invalid = read(annotations, options.ofCluster)
-	return options
+func ReadClusterOptions(annotations map[string]string) Options {
+	return read(annotations, (*Options).ofCluster)
 }
 
 // ofPool lists the annotations that a pool may have.
@@ -127,20 +119,28 @@ func (o *Options) ofCluster() map[string]reader {
 	return map[string]reader{AvoidZones: o.readAvoidZones, TakeOver: boolean(new(bool))}
 }
 
-func read(annotations map[string]string, known func() map[string]reader) (invalid []*problem.Problem) {
-	readers := sync.OnceValue(known) // Most objects have none of ours.
-	for _, key := range slices.Sorted(maps.Keys(annotations)) {
-		if !strings.HasPrefix(key, Prefix) {
-			continue
+func read(annotations map[string]string, known func(*Options) map[string]reader) Options {
+	var ours []string
+	for key := range annotations {
+		if strings.HasPrefix(key, Prefix) {
+			ours = append(ours, key)
 		}
-		if take := readers()[key]; take == nil {
-			invalid = append(invalid, unknownKey(key, slices.Sorted(maps.Keys(readers()))))
+	}
+	if ours == nil { // That is so of most objects, and each pass asks often.
+		return Options{}
+	}
+	slices.Sort(ours)
+	o := &Options{}
+	readers := known(o)
+	for _, key := range ours {
+		if take := readers[key]; take == nil {
+			o.Invalid = append(o.Invalid, unknownKey(key, slices.Sorted(maps.Keys(readers))))
 		} else if want := take(annotations[key]); want != "" {
-			invalid = append(invalid, problem.New(problem.InvalidPool, "Annotation %s is %.80q, but must be %s.",
+			o.Invalid = append(o.Invalid, problem.New(problem.InvalidPool, "Annotation %s is %.80q, but must be %s.",
 				key, annotations[key], want).Fix(correctAnnotation))
 		}
 	}
-	return invalid
+	return *o
 }
 
 const correctAnnotation = "Correct or remove the annotation; until then the pool only grows."

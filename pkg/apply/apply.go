@@ -98,6 +98,9 @@ func (m *Memory) applyStages(ctx context.Context, request Request) Outcome {
 				batch = append(batch, change)
 			}
 		}
+		if len(batch) == 0 {
+			continue
+		}
 		for i, r := range m.writeAll(ctx, request, batch) {
 			if r.made != nil {
 				done.Made = append(done.Made, *r.made)

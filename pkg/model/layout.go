@@ -3,6 +3,8 @@ package model
 import (
 	"encoding/json"
 
+	"github.com/tidwall/gjson"
+
 	"poolkeeper.io/poolkeeper/pkg/annotations"
 	"poolkeeper.io/poolkeeper/pkg/problem"
 )
@@ -133,4 +135,12 @@ type InstanceType struct {
 	Field, Wanted string
 	// Spot returns the fields that make a providerSpec ask for spot instances. One that does not has none.
 	Spot func(ProviderSpec) Fields
+}
+
+// Of returns the type in a providerSpec. Anything but a string is no type.
+func (t InstanceType) Of(spec ProviderSpec) string {
+	if !gjson.Valid(string(spec)) {
+		return ""
+	}
+	return gjson.Get(string(spec), t.Field).Str
 }

@@ -258,6 +258,17 @@ func (*Node) Kind() Kind { return KindNode }
 
 func (n *Node) WithMetadata(m Meta) Object { c := *n; c.Meta = m; return &c }
 
+// HasLabel counts the hostname too.
+func (n *Node) HasLabel(key, value string) bool {
+	return HasLabel(n.NodeLabels, key, value) || (key == corev1.LabelHostname && value != "" && value == n.Hostname)
+}
+
+// HasLabel tells an empty value from a missing one.
+func HasLabel(labels map[string]string, key, value string) bool {
+	had, present := labels[key]
+	return present && had == value
+}
+
 // WithHostname returns a copy whose NodeLabels are whole.
 func (n *Node) WithHostname() *Node {
 	whole := *n

@@ -6,8 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/tidwall/gjson"
-
 	"poolkeeper.io/poolkeeper/pkg/annotations"
 	"poolkeeper.io/poolkeeper/pkg/model"
 	"poolkeeper.io/poolkeeper/pkg/problem"
@@ -23,12 +21,7 @@ const (
 	templateLag = time.Minute
 )
 
-func (p planner) typeOf(spec model.ProviderSpec) string {
-	if !gjson.Valid(string(spec)) {
-		return ""
-	}
-	return gjson.Get(string(spec), p.layout.InstanceType.Field).Str // Anything but a string is no type.
-}
+func (p planner) typeOf(spec model.ProviderSpec) string { return p.layout.InstanceType.Of(spec) }
 
 // withType returns the very same text if the spec has that type already, or cannot be read.
 func (p planner) withType(spec model.ProviderSpec, name string) model.ProviderSpec {

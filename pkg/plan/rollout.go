@@ -35,11 +35,10 @@ func (p planner) rolloutPolicy() rollout.Policy {
 	return policy
 }
 
-func (p planner) requests(m *model.Machine) bool { return p.options.Requests(m.Created, p.Now) }
-
 func (p planner) hasRequested(set *model.MachineSet) bool {
 	return slices.ContainsFunc(p.Spoke.WithReleased(set), func(m *model.Machine) bool {
-		return p.requests(m) || (p.options.MaxAge > 0 && !p.Now.Before(m.Created.Add(p.options.MaxAge)))
+		return p.options.Requests(m.Created, p.Now) ||
+			(p.options.MaxAge > 0 && !p.Now.Before(m.Created.Add(p.options.MaxAge)))
 	})
 }
 
@@ -90,8 +89,7 @@ func (p planner) observeRollout(shaped []shapedZone, writes *model.Writes) (zone
 	}
 	return zones, rollout.Observe(rollout.Input{
 		Scene: p.Scene, Policy: p.policy, InDoubt: p.layout.inDoubt(), Guessed: p.layout.certainty == guessed,
-		SparesWorkers: p.sparesWorkers, FallsBack: len(p.options.FallbackTypes) > 0, Requests: p.requests,
-		HasOwnType: func(m *model.Machine) bool { return p.typeOf(m.ProviderSpec) == p.layout.InstanceType.Wanted },
+		SparesWorkers: p.sparesWorkers, Options: p.options, InstanceType: p.layout.InstanceType,
 	}, sets, writes)
 }
 

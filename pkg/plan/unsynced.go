@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -15,28 +16,23 @@ func (p planner) unsynced(z shapedZone) (names []string) {
 		return nil
 	}
 	for _, m := range p.Spoke.MachinesOf(z.set.Name) {
-		var node model.LabelsAndTaints // Someone may have seen to the Node by hand.
-		if found := p.Spoke.Nodes[m.Node]; found != nil {
-			if _, named := p.Pool.Spec.Labels[corev1.LabelHostname]; named {
-				found = found.WithHostname()
-			}
-			node = found.LabelsAndTaints
-		}
+		node := cmp.Or(p.Spoke.Nodes[m.Node], &model.Node{}) // Someone may have seen to it by hand.
 		lacksTaint := func(t corev1.Taint) bool { return !hasTaint(m.Taints, t) && !hasTaint(node.Taints, t) }
+		onEither := func(key, value string) bool {
+			return model.HasLabel(m.NodeLabels, key, value) || node.HasLabel(key, value)
+		}
+		onMachine := func(key, value string) bool { return model.HasLabel(m.MachineLabels, key, value) }
 		if !m.Failed() && (slices.ContainsFunc(p.Pool.Spec.Taints, lacksTaint) ||
-			lacksLabel(p.Pool.Spec.Labels, m.NodeLabels, node.NodeLabels) ||
-			lacksLabel(machineLabelsOf(p.Pool.Spec), m.MachineLabels)) {
+			lacksLabel(p.Pool.Spec.Labels, onEither) || lacksLabel(machineLabelsOf(p.Pool.Spec), onMachine)) {
 			names = append(names, m.Name)
 		}
 	}
 	return names
 }
 
-// lacksLabel tells whether one of the wanted labels is in none of the maps.
-func lacksLabel(wanted map[string]string, maps ...map[string]string) bool {
+func lacksLabel(wanted map[string]string, has func(key, value string) bool) bool {
 	for key, value := range wanted {
-		if !slices.ContainsFunc(maps,
-			func(has map[string]string) bool { had, ok := has[key]; return ok && had == value }) {
+		if !has(key, value) {
 			return true
 		}
 	}

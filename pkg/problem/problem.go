@@ -3,6 +3,7 @@ package problem
 
 import (
 	"fmt"
+	"slices"
 
 	"poolkeeper.io/poolkeeper/pkg/util/phrase"
 )
@@ -121,3 +122,8 @@ func (f *Findings) Report(fault *Problem) {
 }
 
 func (f *Findings) Warn(warning *Problem) { f.Warnings = append(f.Warnings, warning) }
+
+// Any tells whether one of the problems has one of the reasons.
+func Any(problems []*Problem, reasons ...Reason) bool {
+	return slices.ContainsFunc(problems, func(p *Problem) bool { return slices.Contains(reasons, p.Reason) })
+}

@@ -3,7 +3,6 @@ package provider
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -55,14 +54,10 @@ const credentialsRetry = 30 * time.Second
 // Recheck is told the problems of each finished plan, and speeds up the look-ups while one is Curable.
 // It returns when to look for the cure, or the zero time.
 func (p Platform) Recheck(problems []*problem.Problem, schedule *lookup.Schedule, now time.Time) time.Time {
-	has := func(reasons ...problem.Reason) bool {
-		return slices.ContainsFunc(problems,
-			func(fault *problem.Problem) bool { return slices.Contains(reasons, fault.Reason) })
-	}
-	switch began := schedule.NoteTrouble(has(p.Curable...), now); {
+	switch began := schedule.NoteTrouble(problem.Any(problems, p.Curable...), now); {
 	case began:
 		return now
-	case has(problem.CloudLookupFailed):
+	case problem.Any(problems, problem.CloudLookupFailed):
 		return now.Add(backoff.Jitter(credentialsRetry))
 	}
 	return time.Time{}

@@ -7,7 +7,6 @@ import (
 	"poolkeeper.io/poolkeeper/pkg/apply"
 	"poolkeeper.io/poolkeeper/pkg/model"
 	"poolkeeper.io/poolkeeper/pkg/plan"
-	"poolkeeper.io/poolkeeper/pkg/problem"
 	"poolkeeper.io/poolkeeper/pkg/util/order"
 )
 
@@ -55,8 +54,4 @@ func (r *Runner) plan(m *Memory, scene model.Scene, resolved Resolved) decision 
 // In a fleet's first start, that is so in half of all passes.
 func (r Resolved) isPremature(scene model.Scene) bool {
 	return r.layout.Pending && len(scene.Pool.Status.MachineSets) == 0
-}
-
-func hasReason(problems []*problem.Problem, reason problem.Reason) bool {
-	return slices.ContainsFunc(problems, func(p *problem.Problem) bool { return p.Reason == reason })
 }

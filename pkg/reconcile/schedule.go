@@ -51,7 +51,7 @@ func urgencyOf(stored hivev1.MachinePoolStatus, f status.Findings, made []model.
 	case slices.ContainsFunc(made, func(c model.Change) bool { return c.Verb != model.Update }),
 		!equality.Semantic.DeepEqual(f.Ownership, plan.OwnershipIn(stored)):
 		return immediate
-	case len(made) > 0 && hasReason(f.Plan.Warnings, problem.NotChecked):
+	case len(made) > 0 && problem.Any(f.Plan.Warnings, problem.NotChecked):
 		return immediate // The next pass lacks that warning, as the change is made by then.
 	case len(f.Failures)+len(f.Plan.Problems) > 0, synced != corev1.ConditionTrue && synced != "":
 		return spaced

@@ -14,7 +14,7 @@ func (r *Runner) stage(ctx context.Context, m *Memory, seen observation) observa
 	var asEdited *Resolved
 	schedule := m.Lookups
 	seen.scene = stages.Admit(edited, r.Permit(ctx, edited.Pool, edited.Cluster), func() stages.Effect {
-		// This plan asks nothing, and leaves the pool's own schedule of look-ups as it is.
+		// The pool's own schedule of look-ups stays as it is, unless the edit goes ahead.
 		if asEdited = new(r.Resolve(ctx, edited, &schedule)); asEdited.isPremature(edited) {
 			return stages.Effect{Unknown: true}
 		}

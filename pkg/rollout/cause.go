@@ -51,7 +51,7 @@ func (r *Rollout) causeOf(m *model.Machine, s *Set) (g grounds) {
 		g.cause = SpotReturn
 	}
 	g.upkeep = g.cause != ""
-	if r.Requests(m) {
+	if r.Options.Requests(m.Created, r.Now) {
 		g.cause, g.change = Requested, true
 	}
 	if _, drifted := s.Drifted[m]; (drifted || slices.Contains(s.LackTaint, m)) && (!r.Implied || g.cause == "") {

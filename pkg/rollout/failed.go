@@ -22,7 +22,8 @@ func (r *Rollout) isUnusable(m *model.Machine, s *Set) bool {
 // date. Other sets tell nothing, since an edit such as a new subnet can outdate one set alone.
 func (r *Rollout) isReverted(m *model.Machine, s *Set) bool {
 	return slices.ContainsFunc(s.all, func(older *model.Machine) bool {
-		return older.Created.Before(m.Created) && !s.isOutdated(older) && r.HasOwnType(older)
+		return older.Created.Before(m.Created) && !s.isOutdated(older) &&
+			r.InstanceType.Of(older.ProviderSpec) == r.InstanceType.Wanted
 	})
 }
 
@@ -87,7 +88,7 @@ func (r *Rollout) retryFailed(s *Set) {
 // failedOnEarlierTemplate leaves out the Machines that a rollout or a fallback goes by, and deletes itself.
 func (r *Rollout) failedOnEarlierTemplate(m *model.Machine, s *Set) bool {
 	ofRollout := r.Surge != nil && (s.isOutdated(m) || (len(s.Outdated) > 0 && s.isReplacement(m)))
-	ofFallback := r.FallsBack && m.LaunchFault.IsOfType()
+	ofFallback := len(r.Options.FallbackTypes) > 0 && m.LaunchFault.IsOfType()
 	return m.Failed() && m.Node == "" && !m.ClusterAPI && !ofRollout && !ofFallback &&
 		m.ProviderSpec != "" && m.ProviderSpec.Diff(s.Object.ProviderSpec) != ""
 }

@@ -36,12 +36,10 @@ type Input struct {
 	InDoubt, Guessed bool
 	// SparesWorkers is true when no ready Machine may go, for the sake of the cluster's last workers.
 	SparesWorkers bool
-	// FallsBack is true when a fallback deals with the Machines whose type cannot launch.
-	FallsBack bool
-	// HasOwnType tells whether a Machine is of the pool's instance type, and not of a fallback type.
-	HasOwnType func(*model.Machine) bool
-	// Requests tells whether the pool asks for a Machine to be replaced.
-	Requests func(*model.Machine) bool
+	// Options say which Machines the pool asks to have replaced, and whether a fallback deals with failed launches.
+	Options annotations.Options
+	// InstanceType tells the pool's own type from a fallback type.
+	InstanceType model.InstanceType
 }
 
 // Step is how far one set gets in a pass.

@@ -65,7 +65,7 @@ func (s *session) ensureWatch(kind model.Kind) {
 	if s.stopWatch[kind] == nil {
 		s.stopWatch[kind] = func(error) {}
 		s.mirror[kind].Listed = false // What an earlier watch found is out of date.
-		go s.watch(kind)
+		go (&watcher{session: s, kind: kind}).run()
 	}
 }
 

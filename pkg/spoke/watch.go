@@ -3,7 +3,6 @@ package spoke
 import (
 	"context"
 	"errors"
-	"io"
 	"net/http"
 	"time"
 
@@ -24,140 +23,112 @@ const (
 	briefWatch = time.Second
 )
 
-// watch keeps one kind current until the session ends. A fault that lasts ends the session, or makes an
-// optional kind unreadable. client-go's reflector would retry faults in silence while the mirror grew old,
-// and takes twice the goroutines, which is much of a spoke's memory.
-func (s *session) watch(kind model.Kind) {
-	var lost time.Time
-	for failures := 1; ; {
-		began := time.Now()
-		var listed bool
-		err := s.client.atPathOf(s.ctx, kind, func(path string) (err error) {
-			listed, err = s.listAndWatch(kind, path)
-			return err
-		})
-		if listed {
-			lost = time.Now()
-		}
-		if time.Since(began) > maxRetryWait {
-			failures = 1
-		}
-		longestWait := maxRetryWait
-		// Without a list so far, the session's first wait bounds a required kind's attempts.
-		switch mayRetry := time.Since(lost) <= answerTimeout || (lost.IsZero() && !mirror.IsOptional(kind)); {
-		case s.ctx.Err() != nil:
-			return
-		case errors.Is(err, errRelist):
-			continue
-		case isTransient(err) && mayRetry:
-			longestWait = answerTimeout
-			s.prober.suspect()
-		case meansNone(kind, err):
-			_ = s.replace(newListing(kind, s.quota), "") // Nothing is never too much.
-			if kind == model.KindClusterAPISet {
-				time.AfterFunc(absenceLife, func() { s.forgetWatch(kind) })
-				return
-			}
-		case mirror.IsOptional(kind):
-			lost = time.Time{}
-			_ = s.update(kind, func(c *mirror.Collection) []mirror.Event { return c.Discard(describe(err)) })
-		default:
-			s.fail(listError(err))
-		}
-		if backoff.Sleep(s.ctx, backoff.Delay(failures, longestWait)) != nil {
-			return
-		}
-		failures++
-	}
-}
-
-// isTransient tells whether a new list is likely to get past a fault.
-func isTransient(err error) bool {
-	return errors.Is(err, wire.ErrWatchBroken) || statusCode(err) == http.StatusGone ||
-		statusCode(err) == http.StatusTooManyRequests
-}
-
-// listAndWatch lists a kind and watches on from there, until that fails or a new list is asked for.
-func (s *session) listAndWatch(kind model.Kind, path string) (listed bool, err error) {
-	ctx, stop := context.WithCancelCause(s.ctx)
-	defer stop(nil)
-	s.beginList(kind, stop)
-	timeout := listTimeout
-	if mirror.IsOptional(kind) {
-		timeout = answerTimeout
-	}
-	overdue := time.AfterFunc(timeout, func() { stop(context.DeadlineExceeded) })
-
-	w := &watcher{session: s, kind: kind, path: path, reader: s.client.codec.NewReader(kind)}
-	err = w.list(ctx)
-	overdue.Stop()
-	for err == nil {
-		began := time.Now()
-		if err = w.stream(ctx); err == nil && time.Since(began) < briefWatch {
-			err = wire.ErrWatchBroken
-		}
-	}
-	if ctx.Err() != nil {
-		err = context.Cause(ctx)
-	}
-	return w.version != "", err
-}
-
-// watcher follows one kind from one list on.
+// watcher keeps one kind current until the session ends. client-go's reflector would retry faults in silence
+// while the mirror grew old, and takes twice the goroutines, which is much of a spoke's memory.
 type watcher struct {
 	session *session
 	kind    model.Kind
-	path    string
-	reader  wire.Reader
+
+	// failures counts those in a row, and lost is when the kind was last current.
+	failures int
+	lost     time.Time
+
+	// The rest is of one attempt: a list, and the watches from there on. ctx ends if a new list is asked for.
+	ctx    context.Context
+	stop   context.CancelCauseFunc
+	began  time.Time
+	path   string
+	reader wire.Reader
 	// version is how far it has come. It is empty until the list is whole.
 	version string
 }
 
-// list is a request of its own. Not every spoke can send one through a watch, which would then keep its buffers.
-func (w *watcher) list(ctx context.Context) (err error) {
-	found := newListing(w.kind, w.session.quota)
-	if w.version, err = w.session.client.list(ctx, w.path, w.reader, found); err != nil {
-		return err
+// run spends nearly all its time in stream. Both are kept small, since that decides the size of the goroutine's stack.
+func (w *watcher) run() {
+	for {
+		err := w.list()
+		for err == nil {
+			err = w.stream()
+		}
+		if !w.endAttempt(err) {
+			return
+		}
 	}
-	return w.session.replace(found, w.version)
 }
 
-// stream takes in one watch. It asks for no bookmarks, which would be two fifths of all that wakes an idle fleet.
-func (w *watcher) stream(ctx context.Context) error {
-	// A proxy can swallow one stream, end and all, while the spoke answers every probe.
-	ctx, cancel := context.WithTimeout(ctx, watchLife+answerTimeout)
-	defer cancel()
-	body, err := w.open(ctx)
+// list is a request of its own. Not every spoke can send one through a watch, which would then keep its buffers.
+func (w *watcher) list() error {
+	s, timeout := w.session, listTimeout
+	if mirror.IsOptional(w.kind) {
+		timeout = answerTimeout
+	}
+	ctx, stop := context.WithCancelCause(s.ctx)
+	w.ctx, w.stop, w.began, w.version = ctx, stop, time.Now(), ""
+	s.beginList(w.kind, stop)
+	return s.client.atPathOf(ctx, w.kind, func(path string) (err error) {
+		defer time.AfterFunc(timeout, func() { stop(context.DeadlineExceeded) }).Stop()
+		found := newListing(w.kind, s.quota)
+		w.path, w.reader = path, s.client.codec.NewReader(w.kind)
+		if w.version, err = s.client.list(ctx, path, w.reader, found); err != nil {
+			return err
+		}
+		return s.replace(found, w.version)
+	})
+}
+
+// stream takes in one watch. It returns nil if the next may go on from where that ended.
+func (w *watcher) stream() error {
+	began := time.Now()
+	end, err := w.open()
 	if err != nil {
 		return err
 	}
-	defer body.Close()
-
-	w.reader.Reset(body)
-	for err == nil {
-		var e wire.Event
-		if e, err = w.reader.Next(); err != nil {
-			if errors.Is(err, wire.ErrWatchBroken) || wire.IsTooLarge(err) {
-				return err
-			}
-			return nil // However the stream ended, the next request shows whether the spoke is still there.
-		}
-		w.session.prober.noteEvent()
-		err = w.observe(e)
+	defer end()
+	for more := true; more && w.reader.Await(); {
+		more, err = w.next()
+	}
+	if err == nil && time.Since(began) < briefWatch {
+		return wire.ErrWatchBroken
 	}
 	return err
 }
 
-func (w *watcher) open(ctx context.Context) (io.ReadCloser, error) {
+// open asks for no bookmarks, which would be two fifths of all that wakes an idle fleet.
+func (w *watcher) open() (end func(), _ error) {
 	s := w.session
+	// A proxy can swallow one stream, end and all, while the spoke answers every probe.
+	ctx, cancel := context.WithTimeout(w.ctx, watchLife+answerTimeout)
 	defer time.AfterFunc(slowAnswer, s.prober.suspect).Stop()
 	body, err := s.client.collection(w.path, metav1.ListOptions{
 		Watch: true, ResourceVersion: w.version, TimeoutSeconds: new(int64(backoff.Jitter(watchLife).Seconds())),
 	}).Stream(ctx)
-	if err == nil {
-		s.prober.noteAccepted()
+	if err != nil {
+		cancel()
+		if meansNone(w.kind, err) { // Only a list can tell, as the kind may have another path by now.
+			err = wire.ErrWatchBroken
+		}
+		return nil, err
 	}
-	return body, err
+	s.prober.noteAccepted()
+	w.reader.Reset(body)
+	return func() {
+		_ = body.Close() // Nothing more is wanted of it.
+		cancel()
+	}, nil
+}
+
+// next takes in the event that has begun to arrive.
+func (w *watcher) next() (more bool, _ error) {
+	e, err := w.reader.Next()
+	switch {
+	case errors.Is(err, wire.ErrWatchBroken), wire.IsTooLarge(err):
+		return false, err
+	case err != nil:
+		return false, nil // However the stream ended, the next request shows whether the spoke is still there.
+	}
+	w.session.prober.noteEvent()
+	err = w.observe(e)
+	return err == nil, err
 }
 
 func (w *watcher) observe(e wire.Event) error {
@@ -172,4 +143,51 @@ func (w *watcher) observe(e wire.Event) error {
 	}
 	return w.session.update(w.kind,
 		func(c *mirror.Collection) []mirror.Event { return c.Observe(e.Object, e.What == watch.Deleted) })
+}
+
+// endAttempt waits until it is time for a new list, and is false if there is to be none.
+// A fault that lasts ends the session, or makes an optional kind unreadable.
+func (w *watcher) endAttempt(err error) (again bool) {
+	s, kind := w.session, w.kind
+	if w.ctx.Err() != nil {
+		err = context.Cause(w.ctx)
+	}
+	w.stop(nil)
+	w.reader = wire.Reader{} // It holds Nodes.
+	if w.version != "" {
+		w.lost = time.Now()
+	}
+	if time.Since(w.began) > maxRetryWait {
+		w.failures = 0
+	}
+	longestWait := maxRetryWait
+	// Without a list so far, the session's first wait bounds a required kind's attempts.
+	switch mayRetry := time.Since(w.lost) <= answerTimeout || (w.lost.IsZero() && !mirror.IsOptional(kind)); {
+	case s.ctx.Err() != nil:
+		return false
+	case errors.Is(err, errRelist):
+		return true
+	case isTransient(err) && mayRetry:
+		longestWait = answerTimeout
+		s.prober.suspect()
+	case meansNone(kind, err):
+		_ = s.replace(newListing(kind, s.quota), "") // Nothing is never too much.
+		if kind == model.KindClusterAPISet {
+			time.AfterFunc(absenceLife, func() { s.forgetWatch(kind) })
+			return false
+		}
+	case mirror.IsOptional(kind):
+		w.lost = time.Time{}
+		_ = s.update(kind, func(c *mirror.Collection) []mirror.Event { return c.Discard(describe(err)) })
+	default:
+		s.fail(listError(err))
+	}
+	w.failures++
+	return backoff.Sleep(s.ctx, backoff.Delay(w.failures, longestWait)) == nil
+}
+
+// isTransient tells whether a new list is likely to get past a fault.
+func isTransient(err error) bool {
+	return errors.Is(err, wire.ErrWatchBroken) || statusCode(err) == http.StatusGone ||
+		statusCode(err) == http.StatusTooManyRequests
 }

@@ -11,6 +11,7 @@ import (
 
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
 	"poolkeeper.io/poolkeeper/pkg/hub"
+	"poolkeeper.io/poolkeeper/pkg/operator"
 	"poolkeeper.io/poolkeeper/pkg/reconcile"
 	"poolkeeper.io/poolkeeper/pkg/util/order"
 )
@@ -18,26 +19,33 @@ import (
 // index finds objects in the hub's cache. They are the cache's own, and must not be changed:
 // a client's List would copy them in each pass.
 type index[T client.Object] struct {
-	name    string
-	objects toolscache.Indexer
+	name     string
+	informer toolscache.SharedIndexInformer
 }
 
 func newIndex[T client.Object](
 	ctx context.Context, informers cache.Informers, kind T, name string, keysOf func(T) []string,
 ) (index[T], error) {
-	informer, err := informers.GetInformer(ctx, kind, cache.BlockUntilSynced(false))
+	informer, err := operator.Informer(ctx, informers, kind)
 	if err != nil {
 		return index[T]{}, err
 	}
-	err = informer.AddIndexers(toolscache.Indexers{
+	return index[T]{name: name, informer: informer}, informer.AddIndexers(toolscache.Indexers{
 		name: func(object any) ([]string, error) { return keysOf(object.(T)), nil },
 	})
-	return index[T]{name: name, objects: informer.(toolscache.SharedIndexInformer).GetIndexer()}, err
 }
 
 func (i index[T]) find(key string) []T {
-	found, _ := i.objects.ByIndex(i.name, key) // It fails only for an unknown name.
+	found, _ := i.informer.GetIndexer().ByIndex(i.name, key) // It fails only for an unknown name.
 	return order.Map(found, func(object any) T { return object.(T) })
+}
+
+// all is empty until the cache is whole.
+func (i index[T]) all() []T {
+	if !i.informer.HasSynced() {
+		return nil
+	}
+	return order.Map(i.informer.GetStore().List(), func(object any) T { return object.(T) })
 }
 
 // indexes name objects as "namespace/name".

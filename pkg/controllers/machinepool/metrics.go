@@ -9,14 +9,13 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
-	"poolkeeper.io/poolkeeper/pkg/hub"
 	"poolkeeper.io/poolkeeper/pkg/model"
 	"poolkeeper.io/poolkeeper/pkg/rollout"
 )
 
 // poolCollector reads pools when it is scraped, so that no series outlives its pools.
 type poolCollector struct {
-	pools   func(context.Context) []hivev1.MachinePool
+	pools   func(context.Context) []*hivev1.MachinePool
 	states  *poolStates
 	perPool bool
 
@@ -24,7 +23,7 @@ type poolCollector struct {
 }
 
 func newPoolCollector(
-	pools func(context.Context) []hivev1.MachinePool, states *poolStates, perPool bool,
+	pools func(context.Context) []*hivev1.MachinePool, states *poolStates, perPool bool,
 ) poolCollector {
 	ofPool, ofCondition := []string{"namespace", "pool", "cluster"}, []string{"condition", "status", "reason"}
 	return poolCollector{
@@ -71,7 +70,7 @@ func (c poolCollector) Collect(metrics chan<- prometheus.Metric) {
 				gauge(c.condition, 1, slices.Concat(name, state[:])...)
 			}
 		}
-		counts := c.states.get(client.ObjectKeyFromObject(&p)).machines
+		counts := c.states.get(client.ObjectKeyFromObject(p)).machines
 		if counts == nil {
 			continue
 		}
@@ -95,15 +94,10 @@ func (c poolCollector) Collect(metrics chan<- prometheus.Metric) {
 }
 
 // ownPools returns this shard's pools, or none while the cache has not synced.
-func (r *reconciler) ownPools(ctx context.Context) []hivev1.MachinePool {
-	var pools hub.PoolList
-	if r.cache.List(ctx, &pools, client.UnsafeDisableDeepCopy) != nil {
-		return nil
-	}
-	own := make([]hivev1.MachinePool, 0, len(pools.Items))
-	for i := range pools.Items {
-		if _, mine, _ := r.clusterOf(ctx, &pools.Items[i].MachinePool); mine {
-			own = append(own, pools.Items[i].MachinePool)
+func (r *reconciler) ownPools(ctx context.Context) (own []*hivev1.MachinePool) {
+	for _, stored := range r.poolsByCluster.all() {
+		if _, mine, _ := r.clusterOf(ctx, &stored.MachinePool); mine {
+			own = append(own, &stored.MachinePool)
 		}
 	}
 	return own

@@ -20,7 +20,7 @@ func TestPoolMetrics(t *testing.T) {
 	p.Namespace, p.Name, p.Spec.ClusterDeploymentRef.Name = "n", "c-w", "c"
 	turn := hivev1.Condition{Type: "RolloutTurn", Status: "True", Reason: "Halted"}
 	p.Status.Conditions = []hivev1.Condition{turn, turn, {Type: "Foreign", Status: "True"}}
-	pools := func(context.Context) []hivev1.MachinePool { return []hivev1.MachinePool{p} }
+	pools := func(context.Context) []*hivev1.MachinePool { return []*hivev1.MachinePool{&p} }
 	counts := &reconcile.MachineCounts{
 		Wanted: 3, Ready: 2, Outdated: new(1), ByCause: map[rollout.Cause]int{rollout.Expired: 2},
 	}

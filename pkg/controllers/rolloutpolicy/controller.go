@@ -12,13 +12,13 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
 	toolscache "k8s.io/client-go/tools/cache"
-	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
 	policyv1 "poolkeeper.io/poolkeeper/pkg/apis/poolkeeper/v1alpha1"
 	"poolkeeper.io/poolkeeper/pkg/hub"
+	"poolkeeper.io/poolkeeper/pkg/operator"
 	"poolkeeper.io/poolkeeper/pkg/stages"
 	"poolkeeper.io/poolkeeper/pkg/util/backoff"
 )
@@ -76,14 +76,14 @@ func (c *Controller) Setup(ctx context.Context, mgr manager.Manager, metrics pro
 func (c *Controller) watch(
 	ctx context.Context, mgr manager.Manager, kind client.Object,
 ) (toolscache.SharedInformer, error) {
-	informer, err := mgr.GetCache().GetInformer(ctx, kind, cache.BlockUntilSynced(false))
+	informer, err := operator.Informer(ctx, mgr.GetCache(), kind)
 	if err != nil {
 		return nil, err
 	}
 	_, err = informer.AddEventHandler(toolscache.ResourceEventHandlerFuncs{
 		AddFunc: func(any) { c.touch() }, UpdateFunc: func(_, _ any) { c.touch() }, DeleteFunc: func(any) { c.touch() },
 	})
-	return informer.(toolscache.SharedInformer), err // Only a cache of several namespaces has another kind.
+	return informer, err
 }
 
 func (c *Controller) touch() {

@@ -84,6 +84,28 @@ func BenchmarkHeartbeat(b *testing.B) {
 	})
 }
 
+func TestAPageOfNodesThatIsCutAnywhereIsNoShorterList(t *testing.T) {
+	first, second := usualNode(), usualNode()
+	first.Status.Images, first.ManagedFields, second.Name = nil, nil, "ip-10-0-1-2"
+	page := enveloped(t, "NodeList",
+		&corev1.NodeList{ListMeta: metav1.ListMeta{ResourceVersion: "7"}, Items: []corev1.Node{*second, *first}})
+	codec := NewCodec()
+	for size := len(page); size >= 0; size -= 1 + (len(page)-size)/50 {
+		var names []string
+		_, err := codec.NewReader(model.KindNode).Page(bytes.NewReader(page[:size]), func(node model.Object) error {
+			require.IsType(t, &model.Node{}, node, "cut at %d", size)
+			names = append(names, node.Metadata().Name)
+			return nil
+		})
+		if size == len(page) || err == nil {
+			require.NoError(t, err)
+			require.Equal(t, []string{second.Name, first.Name}, names, "cut at %d", size)
+		} else {
+			require.ErrorIs(t, err, ErrGarbled, "cut at %d", size)
+		}
+	}
+}
+
 func kindAt(index uint8) model.Kind {
 	kinds := slices.Concat(mirror.RequiredKinds(), mirror.OptionalKinds())
 	return kinds[int(index)%len(kinds)]

@@ -40,6 +40,12 @@ func (c *Codec) NewReader(kind model.Kind) Reader {
 // Reset begins on the body of a new watch.
 func (r Reader) Reset(body io.Reader) { r.stream.Reset(body) }
 
+// Await returns once an event begins to arrive, or false if the stream ends. It needs far less stack than Next.
+func (r Reader) Await() bool {
+	_, err := r.stream.Peek(1)
+	return err == nil
+}
+
 // Next returns the stream's own error when it ends, and ErrWatchBroken for an error event or one that makes no sense.
 // An object that cannot be decoded is no error.
 func (r Reader) Next() (Event, error) {
