@@ -178,7 +178,16 @@ func (f *fleet) member(cluster, name string, target spoke.Target) *member {
 // connected returns the pool worker of a fleet of one spoke.
 func connected(t *testing.T, server *fakespoke.Server) (*member, spoke.View) {
 	m := newFleet(t).member("prod", "worker", targetOf(server))
-	return m, m.awaitWhole()
+	view := m.awaitWhole()
+	// A view is whole after the lists, a moment before the watches begin.
+	watched := only(fakespoke.MachineSet, fakespoke.Machine, fakespoke.Node)
+	if view.Snapshot.Unreadable[model.KindAutoscaler] == "" {
+		watched = append(watched, fakespoke.MachineAutoscaler)
+	}
+	for _, kind := range watched {
+		require.Eventually(t, func() bool { return server.IsWatched(kind) }, patience, tick, "a watch of %ss", kind)
+	}
+	return m, view
 }
 
 func (m *member) observe() spoke.View { return m.fleet.Observe(m.Member, m.target) }

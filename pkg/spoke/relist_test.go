@@ -12,19 +12,10 @@ import (
 	"poolkeeper.io/poolkeeper/test/lab/fakespoke"
 )
 
-// awaitWatches waits until each of the four usual kinds has gone on from its list to a watch.
-func awaitWatches(t *testing.T, server *fakespoke.Server) {
-	t.Helper()
-	require.EventuallyWithT(t, func(t *assert.CollectT) {
-		assert.Len(t, server.Requests(func(r fakespoke.Request) bool { return r.Watch }), 4)
-	}, patience, tick)
-}
-
 func TestAConflictThatTheWatchDoesNotExplainLeadsToANewList(t *testing.T) {
 	t.Parallel()
 	server := startSpoke(t)
 	m, view := connected(t, server)
-	awaitWatches(t, server)
 	server.SilenceWatches()
 	edit(t, server, worker, scaleTo(4))
 	require.NoError(t, server.Delete(fakespoke.Machine, worker))
@@ -44,7 +35,6 @@ func TestAConflictThatTheWatchExplainsReadsNothing(t *testing.T) {
 	}
 	edit(t, server, worker, scaleTo(4))
 	m.awaitReplicas(4)
-	awaitWatches(t, server)
 	before := reads()
 	require.ErrorIs(t, write(t, view, scaling(view.Snapshot.Sets[worker], 2)), spoke.ErrStale)
 	assert.Never(t, func() bool { return reads() > before }, 3*time.Second, 10*tick)

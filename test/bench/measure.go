@@ -70,7 +70,7 @@ func (t *trial) run(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		log.Printf("%d clusters: the process has peaked at %d MiB", t.clusters, used.peakMemory>>20)
+		log.Printf("%d clusters: the process has peaked at %.0f MiB", t.clusters, used.peakMemory/mebibyte)
 		t.peakMemory = max(t.peakMemory, used.peakMemory)
 	}
 	return nil

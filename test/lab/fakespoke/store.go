@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"reflect"
 	"strconv"
+	"sync/atomic"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -22,6 +23,8 @@ type store struct {
 	history []event
 	// forgotten is the version of the last event that has left the history.
 	forgotten int64
+	// watches counts those that are open.
+	watches atomic.Int64
 }
 
 type event struct {

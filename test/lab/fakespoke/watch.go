@@ -39,6 +39,9 @@ func (s *Server) since(st *store, began time.Time, version int64) (events []even
 	return events, s.changed, version < st.forgotten
 }
 
+// IsWatched tells whether a watch of the kind is open.
+func (s *Server) IsWatched(kind Kind) bool { return s.stores[kind].watches.Load() > 0 }
+
 func (s *Server) serveWatch(e exchange, st *store) error {
 	var options metav1.ListOptions
 	if err := metav1.Convert_url_Values_To_v1_ListOptions(new(e.http.URL.Query()), &options, nil); err != nil {
@@ -52,6 +55,8 @@ func (s *Server) serveWatch(e exchange, st *store) error {
 	ctx, cancel := context.WithTimeout(e.http.Context(),
 		time.Duration(ptr.Deref(options.TimeoutSeconds, 3600))*time.Second)
 	defer cancel()
+	st.watches.Add(1)
+	defer st.watches.Add(-1)
 	s.follow(ctx, newStream(e, st), first, version)
 	return nil
 }
