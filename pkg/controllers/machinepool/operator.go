@@ -24,7 +24,7 @@ import (
 
 // gcPercent is far below Go's default, which would double a fleet's memory for nothing:
 // most of the heap is the spokes' mirrors and connections, which stay.
-const gcPercent = 35
+const gcPercent = 25
 
 // Options are the controller's settings.
 type Options struct {
