@@ -84,13 +84,17 @@ func (w *watcher) stream() error {
 		return err
 	}
 	defer end()
-	for more := true; more && w.reader.Await(); {
-		more, err = w.next()
+	for err == nil && w.reader.Await() {
+		err = w.next()
 	}
-	if err == nil && time.Since(began) < briefWatch {
+	switch {
+	case wire.IsTooLarge(err):
+		return err
+	case errors.Is(err, wire.ErrWatchBroken), time.Since(began) < briefWatch:
 		return wire.ErrWatchBroken
+	default:
+		return nil // However the stream ended, the next request shows whether the spoke is still there.
 	}
-	return err
 }
 
 // open asks for no bookmarks, which would be two fifths of all that wakes an idle fleet.
@@ -118,20 +122,12 @@ func (w *watcher) open() (end func(), _ error) {
 }
 
 // next takes in the event that has begun to arrive.
-func (w *watcher) next() (more bool, _ error) {
+func (w *watcher) next() error {
 	e, err := w.reader.Next()
-	switch {
-	case errors.Is(err, wire.ErrWatchBroken), wire.IsTooLarge(err):
-		return false, err
-	case err != nil:
-		return false, nil // However the stream ended, the next request shows whether the spoke is still there.
+	if err != nil {
+		return err
 	}
 	w.session.prober.noteEvent()
-	err = w.observe(e)
-	return err == nil, err
-}
-
-func (w *watcher) observe(e wire.Event) error {
 	version := e.Object.Metadata().ResourceVersion
 	if order.OlderVersion(version, w.version) {
 		w.session.relist()
