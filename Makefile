@@ -31,7 +31,7 @@ GO_TEST := env TMPDIR="$$(hack/test-tmpdir.sh)" GOGC=400 GORACE=atexit_sleep_ms=
 CONTROLLER_TESTS := ./test/e2e/pools ./test/e2e/gate ./test/e2e/leader
 COMMAND_TESTS := ./test/e2e/deploy ./test/e2e/cli
 # These only compute, so the race detector would only slow them down. Any other in pkg gets it.
-PURE := /(hack/.*|test/simulation|pkg/(annotations|apis/.*|capacity|cli/(poolfile|view)|gate|handback|health|model|plan|providers(/aws)?|rollout|settings|stages|status))$$
+PURE := /(hack/.*|test/simulation|pkg/(annotations|apis/.*|capacity|cli/(poolfile|view)|gate|handback|health|model|plan|providers(/aws)?|rollout|stages|status))$$
 
 .PHONY: help build static test test-controllers test-commands test-lab test-packages test-pure quick lint vendor generate verify compat demo picture lab soak bench fuzz dist oci chart sbom release test-dist image tools bin/demo bin/bench FORCE
 
@@ -66,8 +66,8 @@ test-lab:
 
 # These never wait, so they take the CPU that the others leave, and the cores are busy to the end.
 test-pure:
-	nice -n 19 $(GO_TEST) $$(go list ./... | grep -E '$(PURE)')
-	$(if $(RACE),nice -n 19 $(GO_TEST) -race ./test/simulation -run '^TestHistories$$' -histories 24)
+	nice -n 10 $(GO_TEST) $$(go list ./... | grep -E '$(PURE)')
+	$(if $(RACE),nice -n 10 $(GO_TEST) -race ./test/simulation -run '^TestHistories$$' -histories 24)
 
 quick: ## Run the tests that need no server
 	go test $$(go list ./pkg/... | grep -v -e /pkg/operator -e /pkg/spoke) ./test/simulation
