@@ -15,7 +15,7 @@ func TakesLastWorker(spoke model.Snapshot, changes []model.Change) bool {
 	// Those that are about to go count too: the change at hand may be what makes their loss the last.
 	works := func(m *model.Machine) bool { return isWorker(spoke, m) }
 	return slices.ContainsFunc(changes, model.Change.MayTakeWorkers) && !keepsWorker(spoke.After(changes)) &&
-		len(model.Select(spoke.Machines, works)) > 0 && !hasWorkerWithoutMachine(spoke)
+		len(spoke.Machines.Select(works)) > 0 && !hasWorkerWithoutMachine(spoke)
 }
 
 // hasWorkerWithoutMachine looks for a Node that no pool can take.

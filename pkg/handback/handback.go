@@ -75,7 +75,7 @@ func refusal(format string, args ...any) *problem.Problem {
 // obstacles are, on every platform, what stops Hive or leaves it open what Hive would do.
 func (p prediction) obstacles() []*problem.Problem {
 	var problems []*problem.Problem
-	if len(model.Select(p.Spoke.Machines, (*model.Machine).IsControlPlane)) == 0 {
+	if len(p.Spoke.Machines.Select((*model.Machine).IsControlPlane)) == 0 {
 		problems = append(problems, refusal("the cluster has no Machine labelled %s=%s",
 			model.LabelType, model.RoleMaster).
 			Fix("Stay on poolkeeper, or restore the control plane's Machines."))

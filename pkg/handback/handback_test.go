@@ -125,7 +125,7 @@ func TestWhatHiveWouldDoOnEveryPlatform(t *testing.T) {
 			delete(set(w, "b").Labels, model.LabelPool)
 		}, []string{`HiveWouldRefuse.*without the pool's label`}},
 		"no master": {func(w *world) {
-			w.Remove(model.Select(w.Spoke.Machines, (*model.Machine).IsControlPlane)[0])
+			w.Remove(w.Spoke.Machines.Select((*model.Machine).IsControlPlane)[0])
 		}, []string{`HiveWouldRefuse.*master`}},
 		"a second owner": {
 			func(w *world) { w.OtherOwners = []string{"other/pool"} }, []string{`ManagedElsewhere.*other/pool`},

@@ -15,7 +15,7 @@ func TestTheRemedyForAFullZoneNamesTheWaysRoundIt(t *testing.T) {
 		w := newWorld(t, 2)
 		stuck := *w.Spoke.MachinesOf("set")[0]
 		stuck.Node, stuck.LaunchFault, stuck.Created = "", fault, w.Now
-		w.Spoke.Machines[stuck.Name] = &stuck
+		w.Put(&stuck)
 		for _, want := range []string{joining, "False/MachineStuck"} {
 			assert.Equal(t, want, w.pass())
 			for _, remedy := range []string{annotations.FallbackTypes, annotations.AvoidZones} {

@@ -200,7 +200,7 @@ func TestEachDeadlineIsAnnouncedAndExact(t *testing.T) {
 		"rising from zero": {
 			func(w world) {
 				w.Scale(0)
-				clear(w.Spoke.Machines)
+				w.Spoke.Machines = nil
 				w.pass()
 				w.Now = w.Now.Add(time.Hour)
 				w.Scale(1)
@@ -222,7 +222,7 @@ func TestEachDeadlineIsAnnouncedAndExact(t *testing.T) {
 			w.after(time.Second)
 			assert.Equal(t, status, w.Pool.Status, "a restart writes nothing")
 
-			clear(w.Spoke.Machines)
+			w.Spoke.Machines = nil
 			w.Populate()
 			assert.Equal(t, ready, w.pass())
 			assert.Zero(t, w.Verdict.Expires)
@@ -248,7 +248,7 @@ func TestFirstRowThatFitsWins(t *testing.T) {
 
 func TestNewPoolIsNotReadyUntilItsFirstNodeIs(t *testing.T) {
 	w := newWorld(t, 2)
-	clear(w.Spoke.Machines)
+	w.Spoke.Machines = nil
 	w.Pool.Status, w.Memory = hivev1.MachinePoolStatus{}, health.Memory{}
 	m := w.launch()
 	assert.Equal(t, "False/NoReadyNodes", w.pass())

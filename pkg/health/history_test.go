@@ -21,8 +21,7 @@ func TestADayOfHealthyChurnNeverDropsReady(t *testing.T) {
 	due, short := map[int][]func(){}, 0
 	for minute := range day {
 		later := func(minutes int, event func()) { due[minute+minutes] = append(due[minute+minutes], event) }
-		settled := model.Select(w.Spoke.Machines,
-			func(m *model.Machine) bool { return !m.Deleting && w.Spoke.IsReady(m) })
+		settled := w.Spoke.Machines.Select(func(m *model.Machine) bool { return !m.Deleting && w.Spoke.IsReady(m) })
 		for _, event := range due[minute] {
 			event()
 		}

@@ -45,7 +45,7 @@ func (s Scene) Grace() time.Duration {
 
 // Draining returns the pool's Machines that are being deleted, in name order. They can outlive their set.
 func (s Scene) Draining() []*Machine {
-	return Select(s.Spoke.Machines, func(m *Machine) bool {
+	return s.Spoke.Machines.Select(func(m *Machine) bool {
 		if !m.Deleting {
 			return false
 		}
@@ -85,7 +85,7 @@ func (s Scene) HasOtherOwner(set *MachineSet) bool {
 
 // Released returns the pool's Machines that are out of their sets, in name order, without those being deleted.
 func (s Scene) Released() []*Machine {
-	return Select(s.Spoke.Machines, func(m *Machine) bool { return m.ReleasedBy(s.Pool.Spec.Name) && !m.Deleting })
+	return s.Spoke.Machines.Select(func(m *Machine) bool { return m.ReleasedBy(s.Pool.Spec.Name) && !m.Deleting })
 }
 
 // Believable returns a stored time, or zero if it is further ahead than any clock's error explains.

@@ -11,7 +11,7 @@ import (
 // Snapshot is one spoke at one moment. Its maps are keyed by name.
 type Snapshot struct {
 	Sets        map[string]*MachineSet
-	Machines    map[string]*Machine
+	Machines    Machines
 	Nodes       map[string]*Node
 	Autoscalers map[string]*Autoscaler
 	// HealthChecks may be empty unless the pool has annotations.AutoRepair, or one of its sets annotations.HealthCheck.
@@ -75,12 +75,12 @@ func (s Snapshot) SetsOf(pool string) []*MachineSet {
 
 // MachinesOf returns a set's Machines, in name order, without those being deleted.
 func (s Snapshot) MachinesOf(set string) []*Machine {
-	return Select(s.Machines, func(m *Machine) bool { return m.Set == set && !m.Deleting })
+	return s.Machines.Select(func(m *Machine) bool { return m.Set == set && !m.Deleting })
 }
 
 // MachineSpecs returns the providerSpecs of the Machines that fit, in the order of their names.
 func (s Snapshot) MachineSpecs(fits func(*Machine) bool) []ProviderSpec {
-	return order.Map(Select(s.Machines, fits), func(m *Machine) ProviderSpec { return m.ProviderSpec })
+	return order.Map(s.Machines.Select(fits), func(m *Machine) ProviderSpec { return m.ProviderSpec })
 }
 
 // IsReady tells whether a Machine has a Node that is Ready and not gated.
@@ -92,7 +92,7 @@ func (s Snapshot) IsReady(m *Machine) bool {
 // ReleasedFrom returns the Machines that are out of a set, in name order, without those being deleted.
 func (s Snapshot) ReleasedFrom(set *MachineSet) []*Machine {
 	pool := set.Pool()
-	return Select(s.Machines,
+	return s.Machines.Select(
 		func(m *Machine) bool { return m.ReleasedBy(pool) && m.Released.Set == set.Name && !m.Deleting })
 }
 
@@ -123,7 +123,7 @@ func (s Snapshot) After(changes []Change) Snapshot {
 		return s
 	}
 	s.Sets = changed(s.Sets, changes)
-	s.Machines = changed(s.Machines, changes)
+	s.Machines = s.Machines.after(changes)
 	s.Nodes = changed(s.Nodes, changes)
 	s.Autoscalers = changed(s.Autoscalers, changes)
 	s.HealthChecks = changed(s.HealthChecks, changes)

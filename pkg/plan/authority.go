@@ -9,7 +9,7 @@ import (
 )
 
 // managedElsewhere says who else is in charge of a set, or returns nil.
-func (p planner) managedElsewhere(set *model.MachineSet) *problem.Problem {
+func (p *planner) managedElsewhere(set *model.MachineSet) *problem.Problem {
 	if p.HasOtherOwner(set) {
 		return problem.New(problem.ManagedElsewhere,
 			"MachineSet %s belongs to MachinePool %s, whose ClusterDeployment is for this same cluster.",
@@ -40,12 +40,12 @@ func (p planner) managedElsewhere(set *model.MachineSet) *problem.Problem {
 }
 
 // owns is false for nil, and for a set that could not be adopted.
-func (p planner) owns(set *model.MachineSet) bool {
+func (p *planner) owns(set *model.MachineSet) bool {
 	return set != nil && set.Pool() == p.Pool.Spec.Name && !p.HasOtherOwner(set)
 }
 
 // undecodable returns a problem for each of the pool's own objects that cannot be decoded.
-func (p planner) undecodable() []*problem.Problem {
+func (p *planner) undecodable() []*problem.Problem {
 	var problems []*problem.Problem
 	for _, object := range p.Spoke.Undecodable {
 		set := p.Spoke.Sets[p.setOf(object)]
@@ -63,7 +63,7 @@ func cannotDecode(object model.Undecodable) *problem.Problem {
 }
 
 // setOf names the set of an undecodable Machine or Node.
-func (p planner) setOf(object model.Undecodable) string {
+func (p *planner) setOf(object model.Undecodable) string {
 	if object.Kind == model.KindNode {
 		for _, m := range p.Spoke.Machines {
 			if m.Node == object.Name && !m.Deleting {
@@ -75,7 +75,7 @@ func (p planner) setOf(object model.Undecodable) string {
 }
 
 // hidesMachines tells whether a set may have a Machine or Node of which it is not known whether it is ready.
-func (p planner) hidesMachines(set *model.MachineSet) bool {
+func (p *planner) hidesMachines(set *model.MachineSet) bool {
 	isIts := func(object model.Undecodable) bool { return p.setOf(object) == set.Name }
 	return slices.Contains(p.Launching, set.Name) || slices.ContainsFunc(p.Spoke.Undecodable, isIts)
 }

@@ -43,7 +43,7 @@ func TestSetOfClusterAPIHoldsThePoolsDeletionUnlessOrphaned(t *testing.T) {
 
 func TestMachineOfClusterAPIIsNotWrittenTo(t *testing.T) {
 	w := newRunning(t, 2)
-	w.Spoke.Machines[prefix+"a-m0001"].ClusterAPI = true
+	w.Machine(prefix + "a-m0001").ClusterAPI = true
 	w.Pool.Annotations[annotations.SyncMachines], w.Pool.Spec.Labels = "true", labels{"tier": "batch"}
 	assert.Equal(t, []string{"Update Machine a-m0002", "Update MachineSet a", "Update Node a-m0002"},
 		pooltest.Changes(w.pass()))

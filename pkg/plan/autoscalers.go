@@ -9,7 +9,7 @@ import (
 )
 
 // keepAutoscalers gives each paired set the autoscaler that its bounds call for, and no other.
-func (p planner) keepAutoscalers(zones []budgetedZone, found *problem.Findings) (changes []model.Change) {
+func (p *planner) keepAutoscalers(zones []budgetedZone, found *problem.Findings) (changes []model.Change) {
 	autoscaling := p.Pool.Spec.Autoscaling != nil
 	// A kind that cannot be listed is a problem only for a pool that needs it.
 	readable := func(kind model.Kind) bool {
@@ -47,7 +47,7 @@ func (p planner) keepAutoscalers(zones []budgetedZone, found *problem.Findings) 
 	return changes
 }
 
-func (p planner) keepAutoscaler(set string, bounds *Bounds, found *problem.Findings) (changes []model.Change) {
+func (p *planner) keepAutoscaler(set string, bounds *Bounds, found *problem.Findings) (changes []model.Change) {
 	const whyBounds = "this is the set's share of the pool's autoscaling range"
 	surplus, why := p.autoscalersOf(set), "the pool does not autoscale"
 	hidden := slices.IndexFunc(p.Spoke.Undecodable,
@@ -86,20 +86,20 @@ func (p planner) keepAutoscaler(set string, bounds *Bounds, found *problem.Findi
 }
 
 // boundsOf returns those that a set's autoscaler has now, or the others if it has none.
-func (p planner) boundsOf(set string, others Bounds) Bounds {
+func (p *planner) boundsOf(set string, others Bounds) Bounds {
 	if own := p.autoscalersOf(set); len(own) > 0 {
 		return Bounds{Min: own[0].Min, Max: own[0].Max}
 	}
 	return others
 }
 
-func (p planner) ownAutoscalers() []*model.Autoscaler {
+func (p *planner) ownAutoscalers() []*model.Autoscaler {
 	return model.Select(p.Spoke.Autoscalers,
 		func(a *model.Autoscaler) bool { return a.Pool() == p.Pool.Spec.Name && !a.Deleting })
 }
 
 // autoscalersOf returns the pool's autoscalers on a set, the one named after it first.
-func (p planner) autoscalersOf(set string) []*model.Autoscaler {
+func (p *planner) autoscalersOf(set string) []*model.Autoscaler {
 	own := slices.DeleteFunc(p.ownAutoscalers(), func(a *model.Autoscaler) bool { return a.Target != set })
 	slices.SortStableFunc(own,
 		func(a, b *model.Autoscaler) int { return order.TrueFirst(a.Name == set, b.Name == set) })

@@ -26,11 +26,11 @@ func CheckAnnotations(p *hivev1.MachinePool, cluster *hivev1.ClusterDeployment) 
 	return problems
 }
 
-func (p planner) braked() bool { return len(p.badAnnotations) > 0 }
+func (p *planner) braked() bool { return len(p.badAnnotations) > 0 }
 
 // onlyGrow takes nothing from any zone.
 // So that no Machines are moved either, a fixed size adds only what the pool lacks.
-func (p planner) onlyGrow(sized []sizedZone, others []*model.MachineSet) []sizedZone {
+func (p *planner) onlyGrow(sized []sizedZone, others []*model.MachineSet) []sizedZone {
 	zones := slices.Clone(sized)
 	for i, z := range sized {
 		zones[i].avoided, zones[i].share = false, z.size()
@@ -70,7 +70,7 @@ func (p planner) onlyGrow(sized []sizedZone, others []*model.MachineSet) []sized
 }
 
 // unlowered returns the zone's bounds, but no lower than those of its autoscaler, or than floor if it has none.
-func (p planner) unlowered(z sizedZone, floor Bounds) *Bounds {
+func (p *planner) unlowered(z sizedZone, floor Bounds) *Bounds {
 	floor = p.boundsOf(z.setName(), floor)
 	return &Bounds{Min: max(z.bounds.Min, floor.Min), Max: max(z.bounds.Max, floor.Max)}
 }

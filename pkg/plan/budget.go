@@ -43,7 +43,7 @@ type budgeted struct {
 
 // budget grows sets at once, and shrinks them as far as the pool keeps the ready Machines that it needs.
 // What is left goes to the rollout. The writes are those of the earlier steps.
-func (p planner) budget(zones []shapedZone, left []leftover, writes model.Writes) budgeted {
+func (p *planner) budget(zones []shapedZone, left []leftover, writes model.Writes) budgeted {
 	b := budgeted{left: slices.Clone(left), writes: writes}
 	var roll *rollout.Rollout
 	b.zones, roll = p.observeRollout(zones, &b.writes)
@@ -99,7 +99,7 @@ func (p planner) budget(zones []shapedZone, left []leftover, writes model.Writes
 }
 
 // isMoving tells whether the sets' total is, or after a failed write could be, above the size that the pool is to keep.
-func (p planner) isMoving(b budgeted, t targets) bool {
+func (p *planner) isMoving(b budgeted, t targets) bool {
 	var waits, blocked, grows, gives, recorded bool
 	for _, z := range b.zones {
 		if !z.held() {
@@ -116,7 +116,7 @@ func (p planner) isMoving(b budgeted, t targets) bool {
 }
 
 // members returns the sets whose Machines count towards the pool's need.
-func (p planner) members(b budgeted) []capacity.Set {
+func (p *planner) members(b budgeted) []capacity.Set {
 	var members []capacity.Set
 	for _, z := range b.zones {
 		if z.set != nil && (!z.held() || p.owns(z.set)) { // A set that cannot be adopted is not the pool's to count on.
@@ -138,7 +138,7 @@ func (p planner) members(b budgeted) []capacity.Set {
 }
 
 // shrink spends the budget on the zones that are being left before it evens out the others.
-func (p planner) shrink(budget *capacity.Budget, b budgeted) {
+func (p *planner) shrink(budget *capacity.Budget, b budgeted) {
 	var leaving, others []string
 	targets := map[string]int32{}
 	for _, z := range b.zones {
@@ -160,7 +160,7 @@ func (p planner) shrink(budget *capacity.Budget, b budgeted) {
 }
 
 // rebalancing says what waits for what. It is empty if nothing does.
-func (p planner) rebalancing(b budgeted) string {
+func (p *planner) rebalancing(b budgeted) string {
 	var giving, blocked, lacking []string
 	for _, z := range b.zones {
 		if !z.held() && z.Surplus() > 0 {
@@ -211,7 +211,7 @@ func (p planner) rebalancing(b budgeted) string {
 }
 
 // countReady is 0 for nil.
-func (p planner) countReady(set *model.MachineSet) int32 {
+func (p *planner) countReady(set *model.MachineSet) int32 {
 	if set == nil {
 		return 0
 	}
@@ -219,14 +219,14 @@ func (p planner) countReady(set *model.MachineSet) int32 {
 }
 
 // countJoined counts the Machines that have a Node, ready or not. It is 0 for nil.
-func (p planner) countJoined(set *model.MachineSet) int32 {
-	return int32(len(model.Select(p.Spoke.Machines, func(m *model.Machine) bool {
+func (p *planner) countJoined(set *model.MachineSet) int32 {
+	return int32(len(p.Spoke.Machines.Select(func(m *model.Machine) bool {
 		return set != nil && m.Set == set.Name && !m.Deleting && m.Node != ""
 	})))
 }
 
 // machines looks past this pass, to where the edit ends.
-func (p planner) machines(b budgeted) Machines {
+func (p *planner) machines(b budgeted) Machines {
 	var m Machines
 	var gone, added, outdated int
 	for _, z := range b.zones {

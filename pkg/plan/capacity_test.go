@@ -151,13 +151,13 @@ func TestVictimsAreMarkedOnlyWhereTheChoiceMatters(t *testing.T) {
 			func(w *world, m *model.Machine) { w.Spoke.Nodes[m.Node].Ready, m.ClusterAPI = false, true }, nil,
 		},
 		"one cannot be decoded": {func(w *world, m *model.Machine) {
-			delete(w.Spoke.Machines, m.Name)
+			w.Drop(m)
 			w.Spoke.Undecodable = []model.Undecodable{{Kind: model.KindMachine, Name: m.Name, Set: m.Set}}
 		}, nil},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newRunning(t, 3)
-			tc.arrange(w, w.Spoke.Machines[prefix+"a-m0003"])
+			tc.arrange(w, w.Machine(prefix+"a-m0003"))
 			w.Scale(2)
 			planned := w.plan()
 			if tc.want == nil {

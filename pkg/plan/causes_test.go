@@ -30,7 +30,7 @@ func spotOf(spec model.ProviderSpec) model.Fields {
 func aged(t *testing.T, replicas ...int32) (*world, []*model.Machine) {
 	w := newWorld(t, replicas...)
 	w.Populate()
-	machines := model.Select(w.Spoke.Machines, func(*model.Machine) bool { return true })
+	machines := slices.Clone(w.Spoke.Machines)
 	for i, m := range machines {
 		m.Created = w.Now.Add(-time.Duration(i+1) * 24 * time.Hour)
 	}
@@ -138,7 +138,7 @@ func TestAProtectedMachineOutlastsARolloutAndAMoveAndGoesLastInAShrink(t *testin
 	w.Scale(1)
 	w.play()
 	require.Len(t, w.Spoke.Machines, 1)
-	require.Contains(t, w.Spoke.Machines, protected.Name)
+	require.NotNil(t, w.Machine(protected.Name))
 	w.Scale(0)
 	w.Pool.Annotations[annotations.AllowNoWorkers] = "true"
 	w.play()

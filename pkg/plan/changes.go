@@ -11,7 +11,7 @@ import (
 )
 
 // changes turns the decisions of the earlier steps into writes.
-func (p planner) changes(b budgeted) Plan {
+func (p *planner) changes(b budgeted) Plan {
 	planned := Plan{Drift: b.drift, Rebalancing: p.rebalancing(b), Machines: p.machines(b), Again: b.writes.Again}
 	found := &b.writes.Findings
 	var changes []model.Change
@@ -61,7 +61,7 @@ func (p planner) changes(b budgeted) Plan {
 }
 
 // countsOnAdoption tells whether the pool has its ready Machines only with those of sets that it has yet to adopt.
-func (p planner) countsOnAdoption(b budgeted) bool {
+func (p *planner) countsOnAdoption(b budgeted) bool {
 	var unowned int32
 	for _, z := range b.zones {
 		if z.action == adopt {
@@ -80,7 +80,7 @@ func (z pairedZone) setName() string {
 }
 
 // keepInStep returns the set of a wanted zone as it is to become.
-func (p planner) keepInStep(z budgetedZone, record annotations.RebalanceRecord) (Set, model.Change) {
+func (p *planner) keepInStep(z budgetedZone, record annotations.RebalanceRecord) (Set, model.Change) {
 	change := model.Change{Verb: model.Update, Before: z.set, Stage: model.StageSets, Serves: z.setName()}
 	base, location := z.set, p.layout.Locations[z.setName()]
 	switch z.action {
@@ -110,14 +110,14 @@ func (p planner) keepInStep(z budgetedZone, record annotations.RebalanceRecord) 
 }
 
 // recordFor spares the sets that a fixed-size move leaves as they are. The pool's replicas say what size to keep.
-func (p planner) recordFor(z budgetedZone, record annotations.RebalanceRecord) annotations.RebalanceRecord {
+func (p *planner) recordFor(z budgetedZone, record annotations.RebalanceRecord) annotations.RebalanceRecord {
 	if p.Pool.Spec.Replicas != nil && z.Target == z.size() && z.Surplus() == 0 && rebalanceOf(z.set).Total == 0 {
 		return annotations.RebalanceRecord{}
 	}
 	return record
 }
 
-func (p planner) newSet(name string) *model.MachineSet {
+func (p *planner) newSet(name string) *model.MachineSet {
 	role := p.layout.Generator.Role()
 	return &model.MachineSet{
 		Meta:   model.Meta{Name: name},
@@ -129,7 +129,7 @@ func (p planner) newSet(name string) *model.MachineSet {
 }
 
 // why gives the weightiest reason for a change to a set.
-func (p planner) why(z budgetedZone, want *model.MachineSet) string {
+func (p *planner) why(z budgetedZone, want *model.MachineSet) string {
 	switch {
 	case z.action == create:
 		return "the pool has no set in " + z.Zone
@@ -156,7 +156,7 @@ func (p planner) why(z budgetedZone, want *model.MachineSet) string {
 	}
 }
 
-func (p planner) whyResized(z budgetedZone) string {
+func (p *planner) whyResized(z budgetedZone) string {
 	switch {
 	case z.avoided:
 		return z.Zone + " is avoided"
@@ -174,7 +174,7 @@ func (p planner) whyResized(z budgetedZone) string {
 const whyLocated = "the set records its pool and its place"
 
 // located returns a copy of the set that records whose it is, and where.
-func (p planner) located(set *model.MachineSet, location model.Location) *model.MachineSet {
+func (p *planner) located(set *model.MachineSet, location model.Location) *model.MachineSet {
 	want := set.Editable()
 	want.Annotations[annotations.Owner] = p.Pool.Namespace + "/" + p.Pool.Name
 	delete(want.Annotations, annotations.Stray)
@@ -191,7 +191,7 @@ func (p planner) located(set *model.MachineSet, location model.Location) *model.
 }
 
 // resized returns the set as located does, once it has taken the step.
-func (p planner) resized(
+func (p *planner) resized(
 	set *model.MachineSet, location model.Location, s rollout.Step, record annotations.RebalanceRecord,
 ) *model.MachineSet {
 	want := p.located(set, location)
@@ -208,7 +208,7 @@ func (p planner) resized(
 }
 
 // leave is for an owned set that is not kept in step. It still records its subnet, which saves the next look-up.
-func (p planner) leave(set *model.MachineSet, record annotations.RebalanceRecord, disowned bool) []model.Change {
+func (p *planner) leave(set *model.MachineSet, record annotations.RebalanceRecord, disowned bool) []model.Change {
 	if set.ClusterAPI || p.HasOtherOwner(set) {
 		return nil
 	}

@@ -11,7 +11,7 @@ import (
 
 // yieldToClusterAPI creates no set that may double one of Cluster API's. A pool that has all its sets is told nothing,
 // because the controller does not look for them on its behalf.
-func (p planner) yieldToClusterAPI(zones []pairedZone, found *problem.Findings) (_ []pairedZone, awaitsSpoke bool) {
+func (p *planner) yieldToClusterAPI(zones []pairedZone, found *problem.Findings) (_ []pairedZone, awaitsSpoke bool) {
 	if len(zones) > 0 && !slices.ContainsFunc(zones, func(z pairedZone) bool { return z.set == nil }) {
 		return zones, false
 	}
@@ -39,7 +39,7 @@ func (p planner) yieldToClusterAPI(zones []pairedZone, found *problem.Findings) 
 }
 
 // madeByClusterAPI reports the pool's sets that only Cluster API has.
-func (p planner) madeByClusterAPI() *problem.Problem {
+func (p *planner) madeByClusterAPI() *problem.Problem {
 	var names []string
 	for _, set := range p.Spoke.ClusterAPISets {
 		if set.Pool == p.Pool.Spec.Name || (set.Pool == "" && p.isUsualInSomeZone(set.Name)) {
@@ -56,7 +56,7 @@ func (p planner) madeByClusterAPI() *problem.Problem {
 
 // isUsualInSomeZone covers the zones that the pool does not list too. Their names differ in the last character,
 // or on AWS begin with the region. The prefix alone would also fit the sets of a pool with a longer name.
-func (p planner) isUsualInSomeZone(name string) bool {
+func (p *planner) isUsualInSomeZone(name string) bool {
 	if aws := p.Cluster.Spec.Platform.AWS; aws != nil && aws.Region != "" &&
 		strings.HasPrefix(name, p.NamePrefix()+"-"+aws.Region) {
 		return true

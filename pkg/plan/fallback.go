@@ -21,10 +21,10 @@ const (
 	templateLag = time.Minute
 )
 
-func (p planner) typeOf(spec model.ProviderSpec) string { return p.layout.InstanceType.Of(spec) }
+func (p *planner) typeOf(spec model.ProviderSpec) string { return p.layout.InstanceType.Of(spec) }
 
 // withType returns the very same text if the spec has that type already, or cannot be read.
-func (p planner) withType(spec model.ProviderSpec, name string) model.ProviderSpec {
+func (p *planner) withType(spec model.ProviderSpec, name string) model.ProviderSpec {
 	if name == "" || slices.Contains([]string{name, ""}, p.typeOf(spec)) {
 		return spec
 	}
@@ -33,14 +33,14 @@ func (p planner) withType(spec model.ProviderSpec, name string) model.ProviderSp
 }
 
 // boots tells whether a type is of the architecture of a set's present one, and so of its image.
-func (p planner) boots(set *model.MachineSet, name string) bool {
+func (p *planner) boots(set *model.MachineSet, name string) bool {
 	g, spec := p.layout.Generator, set.ProviderSpec
 	return g == nil || name == annotations.OnDemand || g.Traits(p.withType(spec, name)).
 		Architecture == g.Traits(spec).Architecture
 }
 
 // fallbackOf returns the record that explains a set's type. It is zero if none does, as after someone has set the type.
-func (p planner) fallbackOf(set *model.MachineSet) annotations.FallbackRecord {
+func (p *planner) fallbackOf(set *model.MachineSet) annotations.FallbackRecord {
 	record := model.RecordIn[annotations.FallbackRecord](set, annotations.Fallback)
 	if record.Original == "" && len(p.options.FallbackTypes) == 0 {
 		return annotations.FallbackRecord{}
@@ -66,29 +66,30 @@ func isStuck(m *model.Machine) bool { return m.Node == "" && m.LaunchFault.IsOfT
 
 // cannotLaunch tells whether a Machine of the set is stuck with that type.
 // A health check deletes a failed one at once, so it may show only as it goes.
-func (p planner) cannotLaunch(set *model.MachineSet, name string) bool {
-	return len(model.Select(p.Spoke.Machines, func(m *model.Machine) bool {
+func (p *planner) cannotLaunch(set *model.MachineSet, name string) bool {
+	return len(p.Spoke.Machines.Select(func(m *model.Machine) bool {
 		recent := m.Drain == nil || p.Now.Before(m.Drain.Since.Add(templateLag))
 		return m.Set == set.Name && isStuck(m) && recent && p.choiceOf(m.ProviderSpec) == name
 	})) > 0
 }
 
 // ownSpec is a set's providerSpec as it would be without a fallback. That is what the pool is compared with.
-func (p planner) ownSpec(set *model.MachineSet) model.ProviderSpec {
+func (p *planner) ownSpec(set *model.MachineSet) model.ProviderSpec {
 	record := p.fallbackOf(set)
 	spec, _ := set.ProviderSpec.With(annotations.Decode[model.Fields](record.Spot)) // On an error it is as it was.
 	return p.withType(spec, record.Original)
 }
 
 // withoutFallback is ownSpec for a pool that has no layout.
-func (p planner) withoutFallback(set *model.MachineSet) model.ProviderSpec {
+func (p *planner) withoutFallback(set *model.MachineSet) model.ProviderSpec {
 	record := model.RecordIn[annotations.FallbackRecord](set, annotations.Fallback)
-	p.layout.InstanceType.Field, p.options.FallbackTypes = cmp.Or(record.Field, "instanceType"), nil
-	return p.ownSpec(set)
+	bare := *p
+	bare.layout.InstanceType.Field, bare.options.FallbackTypes = cmp.Or(record.Field, "instanceType"), nil
+	return bare.ownSpec(set)
 }
 
 // fallBack gives each set the next type where its zone cannot launch the present one.
-func (p planner) fallBack(shaped []shapedZone) (zones []shapedZone, writes model.Writes) {
+func (p *planner) fallBack(shaped []shapedZone) (zones []shapedZone, writes model.Writes) {
 	zones = slices.Clone(shaped)
 	for i := range zones {
 		if zones[i].set != nil {
@@ -98,7 +99,7 @@ func (p planner) fallBack(shaped []shapedZone) (zones []shapedZone, writes model
 	return zones, writes
 }
 
-func (p planner) fallBackIn(z *shapedZone, writes *model.Writes) {
+func (p *planner) fallBackIn(z *shapedZone, writes *model.Writes) {
 	own, wanted := p.ownSpec(z.set), z.spec
 	if z.reshaped = wanted != own; !z.reshaped {
 		z.spec = z.set.ProviderSpec
@@ -107,7 +108,9 @@ func (p planner) fallBackIn(z *shapedZone, writes *model.Writes) {
 		return
 	}
 	if !p.isSpot(wanted) { // The set has yet to become spot, so there is nothing to fall back from.
-		p.options.FallbackTypes = without(p.options.FallbackTypes, []string{annotations.OnDemand})
+		onlyTypes := *p
+		onlyTypes.options.FallbackTypes = without(p.options.FallbackTypes, []string{annotations.OnDemand})
+		p = &onlyTypes
 	}
 	present := p.typeOf(z.set.ProviderSpec)
 	if p.fallbackOf(z.set).Type == annotations.OnDemand {
@@ -157,7 +160,7 @@ type fallbackStep struct {
 	again       time.Time
 }
 
-func (p planner) nextType(z shapedZone, record annotations.FallbackRecord, present string) fallbackStep {
+func (p *planner) nextType(z shapedZone, record annotations.FallbackRecord, present string) fallbackStep {
 	machines := p.Spoke.MachinesOf(z.set.Name)
 	stuck := slices.DeleteFunc(slices.Clone(machines), func(m *model.Machine) bool { return !isStuck(m) })
 	blocked := p.cannotLaunch(z.set, present)

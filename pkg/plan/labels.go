@@ -27,18 +27,18 @@ func Merged(pool *hivev1.MachinePool, has model.LabelsAndTaints) model.LabelsAnd
 }
 
 // templateLabelsAndTaints returns those that a set is to have. One that exists may have to keep its own.
-func (p planner) templateLabelsAndTaints(set *model.MachineSet) model.LabelsAndTaints {
+func (p *planner) templateLabelsAndTaints(set *model.MachineSet) model.LabelsAndTaints {
 	if p.keepsTemplates() && p.Spoke.Sets[set.Name] != nil {
 		return set.LabelsAndTaints
 	}
 	return Merged(p.Pool, set.LabelsAndTaints)
 }
 
-func (p planner) syncsMachines() bool { return p.options.SyncMachines && !p.keepsTemplates() }
+func (p *planner) syncsMachines() bool { return p.options.SyncMachines && !p.keepsTemplates() }
 
 // synced is Merged for a running Machine or its Node, which may be nil. Where a taint is withheld, the taints with
 // its key stay as they are, so that a change of effect opens the Node to nobody.
-func (p planner) synced(has model.LabelsAndTaints, node *model.Node) model.LabelsAndTaints {
+func (p *planner) synced(has model.LabelsAndTaints, node *model.Node) model.LabelsAndTaints {
 	want := Merged(p.Pool, has)
 	for _, taint := range p.Pool.Spec.Taints {
 		// A NoExecute taint evicts at once, past every disruption budget.
@@ -64,7 +64,7 @@ func hasTaint(taints []corev1.Taint, taint corev1.Taint) bool {
 }
 
 // lackingNoExecute returns the Machines that sync-machines leaves without one of the pool's NoExecute taints.
-func (p planner) lackingNoExecute(set *model.MachineSet) (lacking []*model.Machine) {
+func (p *planner) lackingNoExecute(set *model.MachineSet) (lacking []*model.Machine) {
 	if !p.options.SyncMachines || !p.owns(set) {
 		return nil
 	}
@@ -132,7 +132,7 @@ func sameLabelsAndTaints(a, b model.LabelsAndTaints) bool {
 
 // keepMachines marks the victims of a shrink and, on request, syncs labels and taints to running Machines and Nodes.
 // A Node comes after its Machine, whose taints the spoke would otherwise copy straight back. The set may be nil.
-func (p planner) keepMachines(
+func (p *planner) keepMachines(
 	set *model.MachineSet, victims []*model.Machine, patched map[*model.Machine]model.ProviderSpec,
 	found *problem.Findings,
 ) (changes []model.Change) {
@@ -180,7 +180,7 @@ func (p planner) keepMachines(
 	return changes
 }
 
-func (p planner) keepNode(machine *model.Machine, serves string) []model.Change {
+func (p *planner) keepNode(machine *model.Machine, serves string) []model.Change {
 	node := p.Spoke.Nodes[machine.Node]
 	if node == nil || !p.syncsMachines() {
 		return nil

@@ -110,7 +110,7 @@ func TestSyncMachines(t *testing.T) {
 	inOrder := []string{"Update Machine a-m0001", "Update MachineSet a", "Update Node a-m0001"}
 
 	require.Equal(t, inOrder, pooltest.Changes(w.pass()))
-	assert.Equal(t, w.set("a").LabelsAndTaints, w.Spoke.Machines[name].LabelsAndTaints)
+	assert.Equal(t, w.set("a").LabelsAndTaints, w.Machine(name).LabelsAndTaints)
 	assert.Equal(t, model.LabelsAndTaints{
 		NodeLabels: labels{"kubelet": "1", "tier": "web", "empty": ""},
 		Taints:     []corev1.Taint{taint("cordon", ""), taint("dedicated", "web")},

@@ -17,7 +17,7 @@ const workerRecheck = 5 * time.Second
 
 // protectLastWorkers plans again, without any shrink, step or new taint for a running Machine, if the first plan
 // would leave the cluster no worker and that is forbidden.
-func (p planner) protectLastWorkers(makePlan func(planner) Plan) Plan {
+func (p *planner) protectLastWorkers(makePlan func(*planner) Plan) Plan {
 	planned := makePlan(p)
 	ahead, recheck := p.taintsAhead(planned), p.Now.Add(workerRecheck)
 	if !capacity.TakesLastWorker(p.Spoke, slices.Concat(planned.Changes, ahead)) {
@@ -33,8 +33,9 @@ func (p planner) protectLastWorkers(makePlan func(planner) Plan) Plan {
 			last.Fix("Bring up another pool first, unless that is what you want."))
 		return planned
 	}
-	p.sparesWorkers = true
-	held := makePlan(p)
+	sparing := *p
+	sparing.sparesWorkers = true
+	held := makePlan(&sparing)
 	held.Rebalancing, held.Again = "", order.Earliest(held.Again, recheck)
 	held.Problems = append(held.Problems,
 		last.Fix("It goes on once another worker is ready, or if you annotate the pool "+
@@ -44,7 +45,7 @@ func (p planner) protectLastWorkers(makePlan func(planner) Plan) Plan {
 
 // taintsAhead gives each outdated Machine the taints of its replacement, so that a rollout is held before its
 // first step, and not with all pods on the last worker. These changes are only reckoned with.
-func (p planner) taintsAhead(planned Plan) (ahead []model.Change) {
+func (p *planner) taintsAhead(planned Plan) (ahead []model.Change) {
 	if planned.Drift == nil || len(planned.Drift.Causes) == 0 ||
 		p.policy.Surge == nil || p.policy.Surge.Pauses() || p.braked() {
 		return nil
@@ -64,4 +65,4 @@ func (p planner) taintsAhead(planned Plan) (ahead []model.Change) {
 	return ahead
 }
 
-func (p planner) guardsWorkers() bool { return p.ProtectLastWorkers && !p.options.AllowNoWorkers }
+func (p *planner) guardsWorkers() bool { return p.ProtectLastWorkers && !p.options.AllowNoWorkers }

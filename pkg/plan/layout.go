@@ -31,7 +31,7 @@ type layout struct {
 
 func (l layout) inDoubt() bool { return l.certainty >= guessed }
 
-func (p planner) checkLayout(given model.Layout) layout {
+func (p *planner) checkLayout(given model.Layout) layout {
 	l := layout{Layout: given}
 	l.Placements = nil
 	faults := p.undecodable()

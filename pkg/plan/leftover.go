@@ -28,7 +28,7 @@ type leftover struct {
 }
 
 // sortLeftovers is the only place that lets a set of a living pool go.
-func (p planner) sortLeftovers(others []*model.MachineSet, zones []shapedZone, found *problem.Findings) []leftover {
+func (p *planner) sortLeftovers(others []*model.MachineSet, zones []shapedZone, found *problem.Findings) []leftover {
 	// A set that is yet to be created counts, because StageRetire waits for every earlier change.
 	everyZoneHasItsSet := len(zones) > 0 &&
 		!slices.ContainsFunc(zones, func(z shapedZone) bool { return z.held() || z.misplaced })

@@ -88,7 +88,7 @@ func TestShrinkTakesAnExpendableMachineInWhicheverZone(t *testing.T) {
 
 				w.Scale(5)
 				w.converge(5)
-				assert.NotContains(t, w.Spoke.Machines, spoilt.Name)
+				assert.Nil(t, w.Machine(spoilt.Name))
 				assert.Len(t, w.Spoke.Machines, 5)
 			})
 		}

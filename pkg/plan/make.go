@@ -27,8 +27,8 @@ type planner struct {
 	sparesWorkers bool
 }
 
-func newPlanner(scene model.Scene) planner {
-	return planner{Scene: scene, options: annotations.ReadOptions(scene.Pool.Annotations)}
+func newPlanner(scene model.Scene) *planner {
+	return &planner{Scene: scene, options: annotations.ReadOptions(scene.Pool.Annotations)}
 }
 
 // Make plans a pool that has passed Check and is not being deleted.
@@ -54,7 +54,7 @@ func Make(scene model.Scene, given model.Layout) Plan {
 	}
 	shaped, awaitsPreflight := p.shape(sized, found)
 	left := p.sortLeftovers(others, shaped, found)
-	planned := p.protectLastWorkers(func(p planner) Plan {
+	planned := p.protectLastWorkers(func(p *planner) Plan {
 		zones, writes := p.fallBack(shaped)
 		return p.changes(p.budget(zones, left, writes))
 	})
@@ -101,7 +101,7 @@ func inOrder(changes []model.Change) []model.Change {
 		func(a, b model.Change) int { return int(a.Stage - b.Stage) })
 }
 
-func (p planner) gateTaintWarnings() []*problem.Problem {
+func (p *planner) gateTaintWarnings() []*problem.Problem {
 	var warnings []*problem.Problem
 	for _, taint := range p.Pool.Spec.Taints {
 		if strings.HasPrefix(taint.Key, readiness.TaintPrefix) {

@@ -347,6 +347,6 @@ func TestLabelsTellWhoseAReleasedMachineIs(t *testing.T) {
 		released := w.machines(isFinalized)[0]
 		released.Released = model.ReleaseOf(released.MachineLabels, annotation)
 		w.finish(func() { require.GreaterOrEqual(t, w.ready(), 3) })
-		assert.NotContains(t, w.Spoke.Machines, released.Name)
+		assert.Nil(t, w.Machine(released.Name))
 	}
 }

@@ -10,7 +10,7 @@ import (
 
 // differences returns what a providerSpec would need: replace only a new Machine can have, and patch a running one.
 // Every fallback type counts as the pool's own, and what cannot be read needs nothing.
-func (p planner) differences(
+func (p *planner) differences(
 	spec model.ProviderSpec, zone string, dropped annotations.StatedRecord,
 ) (replace, patch model.Fields) {
 	if len(p.options.FallbackTypes) > 0 && slices.Contains(p.options.FallbackTypes, p.typeOf(spec)) {
@@ -31,7 +31,7 @@ func (p planner) differences(
 }
 
 // compareMachines finds the zone's Machines that have drifted, released ones included.
-func (p planner) compareMachines(z *shapedZone, dropped annotations.StatedRecord) {
+func (p *planner) compareMachines(z *shapedZone, dropped annotations.StatedRecord) {
 	type needed struct{ replace, patch model.Fields }
 	known := map[model.ProviderSpec]needed{}
 	if len(dropped.Fields) == 0 && len(p.options.FallbackTypes) == 0 {
@@ -56,7 +56,7 @@ func (p planner) compareMachines(z *shapedZone, dropped annotations.StatedRecord
 	}
 }
 
-func (p planner) isInOtherSubnet(m *model.Machine, z shapedZone) bool {
+func (p *planner) isInOtherSubnet(m *model.Machine, z shapedZone) bool {
 	subnet, own := p.layout.MachineSubnets[m.Name]
 	if !own {
 		subnet = p.layout.Locations[z.set.Name].Subnet
@@ -65,7 +65,7 @@ func (p planner) isInOtherSubnet(m *model.Machine, z shapedZone) bool {
 }
 
 // unlocated is empty while the whole layout is in doubt, which other conditions tell.
-func (p planner) unlocated(z shapedZone) (names []string) {
+func (p *planner) unlocated(z shapedZone) (names []string) {
 	if z.set == nil || z.held() || z.Subnet == "" || p.layout.inDoubt() || len(p.layout.MachineSubnets) == 0 {
 		return nil
 	}
@@ -78,12 +78,12 @@ func (p planner) unlocated(z shapedZone) (names []string) {
 }
 
 // patchesMachines tells whether the pool lets running Machines be written to.
-func (p planner) patchesMachines() bool {
+func (p *planner) patchesMachines() bool {
 	return p.options.SyncMachines || (p.policy.Surge != nil && !p.policy.Implied)
 }
 
 // drift adds up what the zones say of their sets and Machines.
-func (p planner) drift(zones []budgetedZone, report rollout.Report) *Drift {
+func (p *planner) drift(zones []budgetedZone, report rollout.Report) *Drift {
 	if p.layout.Generator == nil {
 		return nil
 	}

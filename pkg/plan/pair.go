@@ -38,7 +38,7 @@ type pairedZone struct {
 func (z pairedZone) held() bool { return z.action == hold }
 
 // pair gives each wanted zone its set, one to one. It also returns the owned sets that no zone took.
-func (p planner) pair(found *problem.Findings) (zones []pairedZone, others []*model.MachineSet) {
+func (p *planner) pair(found *problem.Findings) (zones []pairedZone, others []*model.MachineSet) {
 	owned := p.Owned()
 	byZone := map[string][]*model.MachineSet{}
 	for _, set := range owned {
@@ -79,11 +79,11 @@ func (p planner) pair(found *problem.Findings) (zones []pairedZone, others []*mo
 }
 
 // isKnown tells whether more than its label says that a set is the pool's.
-func (p planner) isKnown(set *model.MachineSet) bool {
+func (p *planner) isKnown(set *model.MachineSet) bool {
 	return p.InStatus(set) || p.layout.Locations[set.Name].UsualName
 }
 
-func (p planner) pairOwned(
+func (p *planner) pairOwned(
 	at model.Placement, candidates []*model.MachineSet,
 ) (*model.MachineSet, action, *problem.Problem) {
 	original := p.Original(candidates, p.layout.Locations)
@@ -106,7 +106,7 @@ func (p planner) pairOwned(
 	}
 }
 
-func (p planner) adoptOrCreate(at model.Placement) (*model.MachineSet, action, *problem.Problem) {
+func (p *planner) adoptOrCreate(at model.Placement) (*model.MachineSet, action, *problem.Problem) {
 	adoptable := model.Select(p.Spoke.Sets, func(set *model.MachineSet) bool {
 		return set.Pool() == "" && !set.Deleting && p.layout.Locations[set.Name].UsualName && p.layout.isAt(set, at)
 	})
@@ -128,7 +128,7 @@ func (p planner) adoptOrCreate(at model.Placement) (*model.MachineSet, action, *
 	}
 }
 
-func (p planner) describeHolder(holder *model.MachineSet) string {
+func (p *planner) describeHolder(holder *model.MachineSet) string {
 	location := p.layout.Locations[holder.Name]
 	switch {
 	case holder.Deleting:
@@ -143,7 +143,7 @@ func (p planner) describeHolder(holder *model.MachineSet) string {
 }
 
 // checkZones returns the refusals that show only once the zones are known.
-func (p planner) checkZones(zones []pairedZone) []*problem.Problem {
+func (p *planner) checkZones(zones []pairedZone) []*problem.Problem {
 	var problems []*problem.Problem
 	for _, z := range zones {
 		switch {

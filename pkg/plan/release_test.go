@@ -55,8 +55,8 @@ func TestReleasedMachineReturnsToItsSet(t *testing.T) {
 			released := w.machines(isFinalized)[0].Name
 			happen(w)
 			w.Apply(w.plan())
-			assert.Equal(t, prefix+"a", w.Spoke.Machines[released].Set)
-			assert.Nil(t, w.Spoke.Machines[released].Released)
+			assert.Equal(t, prefix+"a", w.Machine(released).Set)
+			assert.Nil(t, w.Machine(released).Released)
 			w.followReplicas()
 			assert.Equal(t, 3, w.ready())
 		})
@@ -187,7 +187,7 @@ func TestTagsReplaceNoMachine(t *testing.T) {
 			w.pass()
 			assert.Equal(t, sizes{"a": 2}, w.Sizes())
 			assert.Equal(t, upToDate, w.Condition(model.UpToDate))
-			assert.Equal(t, key != "other", w.decode(w.Spoke.Machines[prefix+"a-m0001"].ProviderSpec).Tag == "new")
+			assert.Equal(t, key != "other", w.decode(w.Machine(prefix+"a-m0001").ProviderSpec).Tag == "new")
 		})
 	}
 }
@@ -246,10 +246,10 @@ func TestReleasedMachineReturnsOnlyOnceItsReplacementCanBeMarked(t *testing.T) {
 	assert.NotZero(t, w.Apply(w.plan()).Again)
 	require.Len(t, w.machines(isFinalized), 1)
 
-	w.Spoke.Machines[unseen.Name] = unseen
+	w.Put(unseen)
 	w.Apply(w.plan())
 	assert.Empty(t, w.machines(isFinalized))
-	assert.True(t, w.Spoke.Machines[unseen.Name].Marked)
+	assert.True(t, w.Machine(unseen.Name).Marked)
 }
 
 func TestPoolThatIsShortKeepsBothAReleasedMachineAndItsReadyReplacement(t *testing.T) {
@@ -289,9 +289,9 @@ func TestReleasedMachineIsNotDeletedInThePassThatGrowsItsSet(t *testing.T) {
 func TestRebootingMachineIsNotTakenForARevertedOneBecauseAnotherSetIsOlder(t *testing.T) {
 	w := newRollout(t, 1, 1, 1)
 	w.spec.InstanceType = "small"
-	rebooting := w.Spoke.Machines[prefix+"b-m0002"]
+	rebooting := w.Machine(prefix + "b-m0002")
 	rebooting.Created, rebooting.ProviderSpec = rebooting.Created.Add(time.Minute), `{"Zone":"b","Type":"other"}`
 	w.reboot("b", 1)
 	w.pass()
-	assert.Contains(t, w.Spoke.Machines, rebooting.Name)
+	assert.NotNil(t, w.Machine(rebooting.Name))
 }

@@ -25,10 +25,10 @@ const (
 	ourPause = "poolkeeper"
 )
 
-func (p planner) healthCheckName() string { return p.NamePrefix() + "-auto-repair" }
+func (p *planner) healthCheckName() string { return p.NamePrefix() + "-auto-repair" }
 
 // ownHealthCheck is nil if there is none. One of another name or label is someone else's.
-func (p planner) ownHealthCheck() *model.HealthCheck {
+func (p *planner) ownHealthCheck() *model.HealthCheck {
 	check := p.Spoke.HealthChecks[p.healthCheckName()]
 	if check == nil || check.Deleting || check.Pool() != p.Pool.Spec.Name ||
 		slices.ContainsFunc(p.Owned(), p.HasOtherOwner) {
@@ -38,7 +38,7 @@ func (p planner) ownHealthCheck() *model.HealthCheck {
 }
 
 // unreadableHealthChecks is nil unless they cannot be listed.
-func (p planner) unreadableHealthChecks() *problem.Problem {
+func (p *planner) unreadableHealthChecks() *problem.Problem {
 	why, unreadable := p.Spoke.Unreadable[model.KindHealthCheck]
 	if !unreadable {
 		return nil
@@ -48,7 +48,7 @@ func (p planner) unreadableHealthChecks() *problem.Problem {
 }
 
 // withHealthCheck adds the writes that give a pool with auto-repair its one MachineHealthCheck, and any other none.
-func (p planner) withHealthCheck(planned Plan) Plan {
+func (p *planner) withHealthCheck(planned Plan) Plan {
 	own, wanted := p.ownHealthCheck(), p.options.AutoRepair
 	if own == nil && !wanted && !slices.ContainsFunc(p.Owned(), (*model.MachineSet).HasHealthCheck) {
 		return planned
@@ -99,7 +99,7 @@ func (p planner) withHealthCheck(planned Plan) Plan {
 }
 
 // healthCheck returns a check as it is to be for the sets. A released Machine lacks the label that it selects by.
-func (p planner) healthCheck(check model.HealthCheck, sets []*model.MachineSet) *model.HealthCheck {
+func (p *planner) healthCheck(check model.HealthCheck, sets []*model.MachineSet) *model.HealthCheck {
 	var names []string
 	var size int32
 	for _, set := range sets {
@@ -135,7 +135,7 @@ func (p planner) healthCheck(check model.HealthCheck, sets []*model.MachineSet) 
 
 // isTryingMachine tells whether a rollout or a fallback awaits a Machine of the set. Were that deleted as it fails,
 // neither could tell, and the set would launch one after another.
-func (p planner) isTryingMachine(set *model.MachineSet) bool {
+func (p *planner) isTryingMachine(set *model.MachineSet) bool {
 	trying := set.Surge() > 0 || len(p.Spoke.ReleasedFrom(set)) > 0 || set.Annotations[annotations.Fallback] != ""
 	return trying && p.countJoined(set) < set.Replicas
 }

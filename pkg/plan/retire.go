@@ -14,7 +14,7 @@ import (
 
 // retire shrinks the set of a dropped zone, and deletes it with its last Machine.
 // This file holds every deletion of a MachineSet.
-func (p planner) retire(l leftover, record annotations.RebalanceRecord) []model.Change {
+func (p *planner) retire(l leftover, record annotations.RebalanceRecord) []model.Change {
 	why := "the pool no longer lists " + l.zone
 	changes := []model.Change{p.deleteSet(l.set, model.StageRetire, why)}
 	if l.Replicas > 0 {
@@ -29,7 +29,7 @@ func (p planner) retire(l leftover, record annotations.RebalanceRecord) []model.
 	return changes
 }
 
-func (p planner) deleteSet(set *model.MachineSet, stage model.Stage, why string) model.Change {
+func (p *planner) deleteSet(set *model.MachineSet, stage model.Stage, why string) model.Change {
 	return model.Change{
 		Verb: model.Delete, Before: set, Stage: stage, Serves: set.Name, Why: why, Machines: machinesIn(p.Spoke, set),
 	}
@@ -42,7 +42,7 @@ func Removal(scene model.Scene) Plan {
 	if doubts := p.doubtsOfRemoval(); len(doubts) > 0 {
 		return Refuse(scene, doubts)
 	}
-	return p.yieldRemoval(p.protectLastWorkers(func(p planner) Plan {
+	return p.yieldRemoval(p.protectLastWorkers(func(p *planner) Plan {
 		if p.sparesWorkers {
 			return Refuse(scene, nil)
 		}
@@ -50,7 +50,7 @@ func Removal(scene model.Scene) Plan {
 	}))
 }
 
-func (p planner) doubtsOfRemoval() []*problem.Problem {
+func (p *planner) doubtsOfRemoval() []*problem.Problem {
 	doubts := CheckAnnotations(p.Pool, p.Cluster)
 	for _, object := range p.Spoke.Undecodable {
 		if object.Pool == p.Pool.Spec.Name {
@@ -64,7 +64,7 @@ func (p planner) doubtsOfRemoval() []*problem.Problem {
 	return doubts
 }
 
-func (p planner) remove() Plan {
+func (p *planner) remove() Plan {
 	why := "the pool is being deleted"
 	if p.options.Orphan {
 		why += " with the policy Orphan"
@@ -135,7 +135,7 @@ func (p planner) remove() Plan {
 
 // managedSets returns those of the sets with the pool's label that go with it. The status may be behind or lost,
 // so a set that it lacks counts too, unless that was disowned, repeats a zone, or has only the label to show.
-func (p planner) managedSets() []*model.MachineSet {
+func (p *planner) managedSets() []*model.MachineSet {
 	locations, byZone := map[string]model.Location{}, map[string][]*model.MachineSet{}
 	for _, set := range p.Owned() {
 		location := providers.Locate(p.Scene, set)
@@ -159,7 +159,7 @@ func (p planner) managedSets() []*model.MachineSet {
 }
 
 // letGo takes the pool's labels and annotations off a set that stays, or warns that it cannot.
-func (p planner) letGo(set *model.MachineSet, planned *Plan, why string) []model.Change {
+func (p *planner) letGo(set *model.MachineSet, planned *Plan, why string) []model.Change {
 	if set.ClusterAPI { // The spoke denies the removal of a label that the set shares with its twin.
 		planned.Warnings = append(planned.Warnings, problem.New(problem.ManagedElsewhere,
 			"MachineSet %s keeps the pool's label, because it mirrors a set of Cluster API.", set.Name).
@@ -171,7 +171,7 @@ func (p planner) letGo(set *model.MachineSet, planned *Plan, why string) []model
 	}
 }
 
-func (p planner) orphaned(set *model.MachineSet) *model.MachineSet {
+func (p *planner) orphaned(set *model.MachineSet) *model.MachineSet {
 	free := rollout.EndHoldOff(set).On(set)
 	free.ProviderSpec = p.withoutFallback(set) // Nothing would bring its own type back later.
 	for _, label := range []string{model.LabelPool, model.LabelManaged, model.LabelSubnet} {

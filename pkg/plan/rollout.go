@@ -11,8 +11,8 @@ import (
 )
 
 // rolloutPolicy says what the pool's rollout may do.
-func (p planner) rolloutPolicy() rollout.Policy {
-	policy := rollout.Policy{Surge: p.options.MaxSurge, Window: p.options.Window, MaxAge: p.options.MaxAge}
+func (p *planner) rolloutPolicy() rollout.Policy {
+	policy := rollout.Policy{Surge: p.options.MaxSurge}
 	if policy.Surge == nil && !p.options.NeverReplaces &&
 		(p.HasUnwanted() || (p.options.MayReplace() && slices.ContainsFunc(p.Owned(), p.hasRequested))) {
 		policy.Surge, policy.Implied = &annotations.SurgeLimit{Count: 1}, true
@@ -35,7 +35,7 @@ func (p planner) rolloutPolicy() rollout.Policy {
 	return policy
 }
 
-func (p planner) hasRequested(set *model.MachineSet) bool {
+func (p *planner) hasRequested(set *model.MachineSet) bool {
 	return slices.ContainsFunc(p.Spoke.WithReleased(set), func(m *model.Machine) bool {
 		return p.options.Requests(m.Created, p.Now) ||
 			(p.options.MaxAge > 0 && !p.Now.Before(m.Created.Add(p.options.MaxAge)))
@@ -43,7 +43,7 @@ func (p planner) hasRequested(set *model.MachineSet) bool {
 }
 
 // checkMaxAge refuses an age at which a Machine could expire before its forerunner has gone.
-func (p planner) checkMaxAge() []*problem.Problem {
+func (p *planner) checkMaxAge() []*problem.Problem {
 	if p.options.MaxAge == 0 || p.options.MaxAge/2 >= p.Grace() {
 		return nil
 	}
@@ -54,7 +54,7 @@ func (p planner) checkMaxAge() []*problem.Problem {
 }
 
 // observeRollout hands the zones to the package rollout. A set that is not the pool's, and stays so, takes no part.
-func (p planner) observeRollout(shaped []shapedZone, writes *model.Writes) (zones []budgetedZone, _ *rollout.Rollout) {
+func (p *planner) observeRollout(shaped []shapedZone, writes *model.Writes) (zones []budgetedZone, _ *rollout.Rollout) {
 	var sets []*rollout.Set
 	zones = slices.Grow(zones, len(shaped))
 	for i, z := range shaped {
@@ -94,7 +94,7 @@ func (p planner) observeRollout(shaped []shapedZone, writes *model.Writes) (zone
 }
 
 // extraIn counts the steps that are still running in sets that are on their way out.
-func (p planner) extraIn(left []leftover) (extra int32) {
+func (p *planner) extraIn(left []leftover) (extra int32) {
 	for _, l := range left {
 		if p.isKnown(l.set) {
 			extra += l.set.Surge() + int32(len(p.Spoke.ReleasedFrom(l.set)))

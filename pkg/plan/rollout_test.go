@@ -58,7 +58,7 @@ func goesFirst(m *model.Machine) bool { return m.Marked || m.MarkedByOther || m.
 func (w *world) delete(m *model.Machine) { m.Deleting, m.Drain = true, &model.Drain{Since: w.Now} }
 
 func (w *world) machines(fits func(*model.Machine) bool) []*model.Machine {
-	return model.Select(w.Spoke.Machines, fits)
+	return w.Spoke.Machines.Select(fits)
 }
 
 func isJoining(m *model.Machine) bool  { return m.Node == "" && !m.Deleting && !m.Failed() }
@@ -110,7 +110,7 @@ func TestOneStepOfARollout(t *testing.T) {
 
 	w.joinAll()
 	assert.Equal(t, []string{"Update Machine a-m0001", "Update MachineSet a"}, pooltest.Changes(w.pass()))
-	assert.True(t, w.Spoke.Machines[prefix+"a-m0001"].Marked)
+	assert.True(t, w.Machine(prefix+"a-m0001").Marked)
 	assert.Equal(t, sizes{"a": 2, "b": 2}, w.Sizes())
 
 	w.followReplicas()
@@ -189,9 +189,9 @@ func TestWithdrawnRolloutGivesItsSurgeBack(t *testing.T) {
 func TestMarkThatIsLeftOverIsTakenBack(t *testing.T) {
 	w := newWorld(t, 2)
 	w.Populate()
-	w.Spoke.Machines[prefix+"a-m0001"].Marked = true
+	w.Machine(prefix + "a-m0001").Marked = true
 	w.pass()
-	assert.False(t, w.Spoke.Machines[prefix+"a-m0001"].Marked)
+	assert.False(t, w.Machine(prefix+"a-m0001").Marked)
 }
 
 func TestRolloutKeepsItsBoundsWhateverTheOrderOfEvents(t *testing.T) {

@@ -40,7 +40,7 @@ type shapedZone struct {
 }
 
 // shape works out each set's providerSpec. A zone for which there can be none is left alone from here on.
-func (p planner) shape(sized []sizedZone, found *problem.Findings) (zones []shapedZone, awaitsPreflight bool) {
+func (p *planner) shape(sized []sizedZone, found *problem.Findings) (zones []shapedZone, awaitsPreflight bool) {
 	zones = slices.Grow(zones, len(sized))
 	for _, z := range sized {
 		next, verdict := p.shapeZone(z)
@@ -55,7 +55,7 @@ func (p planner) shape(sized []sizedZone, found *problem.Findings) (zones []shap
 	return zones, awaitsPreflight
 }
 
-func (p planner) shapeZone(sized sizedZone) (shapedZone, model.Preflight) {
+func (p *planner) shapeZone(sized sizedZone) (shapedZone, model.Preflight) {
 	z := shapedZone{sizedZone: sized}
 	if z.set != nil {
 		z.spec = p.ownSpec(z.set)
@@ -103,7 +103,7 @@ func (p planner) shapeZone(sized sizedZone) (shapedZone, model.Preflight) {
 
 // propose returns the providerSpec that the pool describes for a zone.
 // It is the very same text if the set has it already.
-func (p planner) propose(z shapedZone) (model.Applied, error) {
+func (p *planner) propose(z shapedZone) (model.Applied, error) {
 	if z.action == create {
 		return p.layout.Generator.New(z.Placement)
 	}
@@ -115,7 +115,7 @@ func (p planner) propose(z shapedZone) (model.Applied, error) {
 }
 
 // preflight judges a providerSpec before a set gets it. A braked pool keeps every template that exists.
-func (p planner) preflight(at model.Placement, current, proposed model.ProviderSpec) model.Preflight {
+func (p *planner) preflight(at model.Placement, current, proposed model.ProviderSpec) model.Preflight {
 	switch {
 	case p.braked() && current != "":
 		return model.Preflight{Problem: p.badAnnotations[0]}

@@ -26,7 +26,7 @@ type shortfall struct {
 	again time.Time
 }
 
-func (p planner) shortfall() (s shortfall) {
+func (p *planner) shortfall() (s shortfall) {
 	deadline := p.Edited.Add(p.Grace())
 	if !p.Now.Before(deadline) {
 		return s
@@ -60,14 +60,14 @@ func leastOf(p *hivev1.MachinePool) int32 {
 	}
 }
 
-func (p planner) awaitsSiblings(s shortfall) string {
+func (p *planner) awaitsSiblings(s shortfall) string {
 	return fmt.Sprintf(
 		"Ready Machines stay, for up to %s after the edit, until the cluster's other pools have theirs: %s.",
 		p.Grace(), phrase.List(s.pools))
 }
 
 // notBefore is for the changes of a smaller size or a deletion. It is zero if they may be made now.
-func (p planner) notBefore(changes []model.Change) time.Time {
+func (p *planner) notBefore(changes []model.Change) time.Time {
 	if !slices.ContainsFunc(changes, model.Change.RemovesMachines) {
 		return time.Time{}
 	}
@@ -75,7 +75,7 @@ func (p planner) notBefore(changes []model.Change) time.Time {
 }
 
 // yieldRemoval holds the plan of a pool's deletion for as long as its ready Machines may be missed.
-func (p planner) yieldRemoval(planned Plan) Plan {
+func (p *planner) yieldRemoval(planned Plan) Plan {
 	takesReady := slices.ContainsFunc(planned.Changes, func(c model.Change) bool {
 		set, isSet := c.Before.(*model.MachineSet)
 		return isSet && c.Verb == model.Delete && p.countReady(set) > 0

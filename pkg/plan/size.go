@@ -21,7 +21,7 @@ type sizedZone struct {
 }
 
 // avoidedZones joins the pool's list with its cluster's.
-func (p planner) avoidedZones() []string {
+func (p *planner) avoidedZones() []string {
 	zones := slices.Concat(p.options.AvoidZones, annotations.ReadClusterOptions(p.Cluster.Annotations).AvoidZones)
 	for _, at := range p.layout.Placements {
 		if at.Within != "" && slices.Contains(zones, at.Within) {
@@ -32,7 +32,7 @@ func (p planner) avoidedZones() []string {
 }
 
 // size gives each zone its share. A zone that is left alone keeps one, so that a fault moves no machines.
-func (p planner) size(paired []pairedZone, found *problem.Findings) []sizedZone {
+func (p *planner) size(paired []pairedZone, found *problem.Findings) []sizedZone {
 	p.warnOfUnknownZones(paired, found)
 	zones, avoided := make([]sizedZone, len(paired)), p.avoided
 	isUsed := func(z pairedZone) bool { return !slices.Contains(avoided, z.Zone) }
@@ -76,10 +76,10 @@ func (z pairedZone) size() int32 {
 }
 
 // claim leaves out replicas that wait to be removed. They go in any order, which would pass the remainder around.
-func (p planner) claim(z *sizedZone) int32 { return z.size() - rebalanceOf(z.set).Surplus }
+func (p *planner) claim(z *sizedZone) int32 { return z.size() - rebalanceOf(z.set).Surplus }
 
 // warnOfUnknownZones looks at the pool's own list only: a cluster's is for all its pools, wherever they are.
-func (p planner) warnOfUnknownZones(paired []pairedZone, found *problem.Findings) {
+func (p *planner) warnOfUnknownZones(paired []pairedZone, found *problem.Findings) {
 	unknown := slices.DeleteFunc(slices.Clone(p.options.AvoidZones), func(zone string) bool {
 		return slices.ContainsFunc(paired, func(z pairedZone) bool { return z.Zone == zone || z.Within == zone }) ||
 			slices.ContainsFunc(p.Owned(), func(set *model.MachineSet) bool { return p.layout.zoneOf(set) == zone })
@@ -92,7 +92,7 @@ func (p planner) warnOfUnknownZones(paired []pairedZone, found *problem.Findings
 
 // spreadBounds splits an autoscaling range by the bounds that exist.
 // Live replicas would make the bounds wander with the load.
-func (p planner) spreadBounds(least, most int32, zones []*sizedZone) []Bounds {
+func (p *planner) spreadBounds(least, most int32, zones []*sizedZone) []Bounds {
 	existing := func(z *sizedZone) Bounds { return p.boundsOf(z.setName(), Bounds{}) }
 	maximums := p.spread(most, zones, func(z *sizedZone) int32 { return existing(z).Max })
 	// Only a set with room below its maximum can take a part of the minimum's remainder.
@@ -110,7 +110,7 @@ func (p planner) spreadBounds(least, most int32, zones []*sizedZone) []Bounds {
 }
 
 // expendable counts a set's Machines that are marked to go, cannot launch, or have failed or died.
-func (p planner) expendable(set *model.MachineSet) int32 {
+func (p *planner) expendable(set *model.MachineSet) int32 {
 	var count int32
 	for _, m := range p.Spoke.MachinesOf(set.Name) {
 		node := p.Spoke.Nodes[m.Node]
@@ -123,8 +123,8 @@ func (p planner) expendable(set *model.MachineSet) int32 {
 }
 
 // protected counts a set's Machines that are not to be disrupted. It is 0 for nil.
-func (p planner) protected(set *model.MachineSet) int32 {
-	return int32(len(model.Select(p.Spoke.Machines, func(m *model.Machine) bool {
+func (p *planner) protected(set *model.MachineSet) int32 {
+	return int32(len(p.Spoke.Machines.Select(func(m *model.Machine) bool {
 		return set != nil && m.Set == set.Name && !m.Deleting && p.Spoke.IsProtected(m)
 	})))
 }
@@ -133,7 +133,7 @@ const noRoom = -1
 
 // spread splits total evenly. The remainder goes first to the zones that have most, and then in their order.
 // But where more zones could keep a part of it than it has parts, those give way that lose no sound Machine by that.
-func (p planner) spread(total int32, zones []*sizedZone, has func(*sizedZone) int32) []int32 {
+func (p *planner) spread(total int32, zones []*sizedZone, has func(*sizedZone) int32) []int32 {
 	if len(zones) == 0 {
 		return nil
 	}

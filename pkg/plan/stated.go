@@ -13,7 +13,7 @@ import (
 
 // statedRecord returns the record that goes with a zone's template. A field enters it only once the template has the
 // pool's value, so taking back an edit that never reached the set removes nothing.
-func (p planner) statedRecord(z shapedZone, applied model.Applied) annotations.StatedRecord {
+func (p *planner) statedRecord(z shapedZone, applied model.Applied) annotations.StatedRecord {
 	was := z.set.Stated()
 	if applied.Spec != z.spec {
 		was.Fields = sorted(was.Fields, without(applied.Stated, applied.Differing))
@@ -35,7 +35,7 @@ func (p planner) statedRecord(z shapedZone, applied model.Applied) annotations.S
 }
 
 // stillInUse returns the dropped fields that a Machine of the set has, or may have without showing yet.
-func (p planner) stillInUse(z shapedZone, dropped []string) []string {
+func (p *planner) stillInUse(z shapedZone, dropped []string) []string {
 	if len(dropped) == 0 {
 		return nil
 	}
@@ -55,7 +55,7 @@ func (p planner) stillInUse(z shapedZone, dropped []string) []string {
 }
 
 // differing is empty for a providerSpec that cannot be read.
-func (p planner) differing(spec model.ProviderSpec, z shapedZone, dropped []string) []string {
+func (p *planner) differing(spec model.ProviderSpec, z shapedZone, dropped []string) []string {
 	earlier := annotations.StatedRecord{Fields: dropped, Displaced: z.set.Stated().Displaced}
 	applied, _ := p.layout.Generator.Apply(spec, z.Zone, earlier)
 	return applied.Differing

@@ -60,7 +60,7 @@ func TestNoExecuteTaintIsRolledOutAndNotSynced(t *testing.T) {
 	w.finish(func() {
 		assert.GreaterOrEqual(t, w.ready(), 3)
 		for _, was := range old {
-			if m := w.Spoke.Machines[was.Name]; m != nil {
+			if m := w.Machine(was.Name); m != nil {
 				assert.Equal(t, soft, m.Taints)
 				assert.Equal(t, soft, w.Spoke.Nodes[m.Node].Taints)
 			}

@@ -40,7 +40,7 @@ type targets struct {
 
 // targets takes the sets whose Machines count as the pool's, and the replicas of each zone that are no surge
 // whatever its set claims.
-func (p planner) targets(zones []shapedZone, left []leftover, members []capacity.Set, floors []int32) targets {
+func (p *planner) targets(zones []shapedZone, left []leftover, members []capacity.Set, floors []int32) targets {
 	var t targets
 	for _, z := range zones {
 		if z.held() {
@@ -105,7 +105,7 @@ func (p planner) targets(zones []shapedZone, left []leftover, members []capacity
 }
 
 // inMotion counts the replicas that sets have to give up, and those of the other sets that have no Node yet.
-func (p planner) inMotion(zones []shapedZone, left []leftover) (giving, awaited int32) {
+func (p *planner) inMotion(zones []shapedZone, left []leftover) (giving, awaited int32) {
 	for _, z := range zones {
 		switch {
 		case z.held():

@@ -65,7 +65,7 @@ func (tr *trace) spokeActs() {
 			tr.launch(m)
 		}
 		switch {
-		case tr.Spoke.Machines[m.Name] == nil:
+		case tr.Machine(m.Name) == nil:
 		case m.Failed() || m.LaunchError != "":
 			tr.say("     spoke: %s (%s) cannot launch", m.Name, tr.decode(m.ProviderSpec).Type)
 		default:

@@ -31,7 +31,7 @@ func sizeAnnotations() []string {
 
 // followTraits keeps what the spoke's other controllers know of a set in step with its providerSpec.
 // The set is nil if it is new.
-func (p planner) followTraits(want, set *model.MachineSet) {
+func (p *planner) followTraits(want, set *model.MachineSet) {
 	labelled := architectureIn(want.Annotations[annotationCapacityLabels])
 	reshaped := set == nil || set.ProviderSpec != want.ProviderSpec
 	if p.layout.Generator == nil || (!reshaped && labelled == "") {
@@ -63,7 +63,7 @@ func (p planner) followTraits(want, set *model.MachineSet) {
 
 // isSurely is for correcting a label that has gone stale. A type whose name tells nothing passes for amd64,
 // so that needs a Node to confirm it.
-func (p planner) isSurely(set *model.MachineSet, architecture string) bool {
+func (p *planner) isSurely(set *model.MachineSet, architecture string) bool {
 	return set == nil || architecture != model.AMD64 ||
 		slices.ContainsFunc(p.Spoke.MachinesOf(set.Name), func(m *model.Machine) bool {
 			node := p.Spoke.Nodes[m.Node]
@@ -73,7 +73,7 @@ func (p planner) isSurely(set *model.MachineSet, architecture string) bool {
 
 // lenderOf returns a set that boots the image, the pool's own or the workers' first. For a new set, failing that,
 // any set of theirs will do, since a cluster's pools boot one operating system unless someone has said otherwise.
-func (p planner) lenderOf(image string, isNew bool) *model.MachineSet {
+func (p *planner) lenderOf(image string, isNew bool) *model.MachineSet {
 	boots := func(set *model.MachineSet) bool {
 		return image != "" && p.layout.Generator.Traits(set.ProviderSpec).Image == image
 	}

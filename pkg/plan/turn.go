@@ -9,17 +9,17 @@ import (
 )
 
 // keepsTemplates tells whether the sets that exist, and their running Machines, stay as they are.
-func (p planner) keepsTemplates() bool { return p.braked() || p.Turn.KeepsTemplates }
+func (p *planner) keepsTemplates() bool { return p.braked() || p.Turn.KeepsTemplates }
 
 // withholds tells whether the stages keep a zone from getting another providerSpec.
-func (p planner) withholds(what action) bool {
+func (p *planner) withholds(what action) bool {
 	if what == create {
 		return p.Turn.CreatesNothing
 	}
 	return p.Turn.KeepsTemplates || (what == move && p.Turn.Held)
 }
 
-func (p planner) effectOf(planned Plan) stages.Effect {
+func (p *planner) effectOf(planned Plan) stages.Effect {
 	inTheWay := func(fault *problem.Problem) bool {
 		return planned.Drift == nil ||
 			slices.Contains([]problem.Reason{problem.SubnetsNotFound, problem.CloudLookupFailed, problem.LastWorkers},

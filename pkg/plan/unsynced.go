@@ -11,7 +11,7 @@ import (
 
 // unsynced names the Machines that lack one of the pool's labels or taints, and that nothing will give it to.
 // It is for the status alone: no Machine is replaced for it, and no turn held.
-func (p planner) unsynced(z shapedZone) (names []string) {
+func (p *planner) unsynced(z shapedZone) (names []string) {
 	if z.set == nil || z.held() || p.options.SyncMachines {
 		return nil
 	}

@@ -90,7 +90,7 @@ func TestWhatCannotBeKnownNamesTheZoneAndTheField(t *testing.T) {
 
 func TestAnOmittedAzureSubscriptionIsThatOfTheMachines(t *testing.T) {
 	c := newCluster(t, day0.Azure(), "infra", "")
-	c.Spoke.Machines[infra+"-master-1"].Subscription = "1234"
+	c.Machine(infra + "-master-1").Subscription = "1234"
 	c.describe(`{"osDisk":{"diskEncryptionSet":{"resourceGroup":"g","name":"k"}}}`)
 	require.Empty(t, c.converge().Problems)
 	assert.Contains(t, c.Owned()[0].ProviderSpec,

@@ -151,8 +151,8 @@ func TestDoubtNeverDeletes(t *testing.T) {
 				// With nothing running, only the doubt stands in the way of a delete.
 				s.Scale(0)
 				s.pass()
-				for _, machine := range model.Select(s.Spoke.Machines,
-					func(m *model.Machine) bool { return slices.Contains(s.sets, m.Set) }) {
+				isOwn := func(m *model.Machine) bool { return slices.Contains(s.sets, m.Set) }
+				for _, machine := range s.Spoke.Machines.Select(isOwn) {
 					s.Remove(machine)
 				}
 				if s.list == nil || !arrange(s) {

@@ -62,10 +62,10 @@ func (r *Rollout) causeOf(m *model.Machine, s *Set) (g grounds) {
 
 // isExpired asks for a pass at an expiry that is to come. A Machine that never joins is a fault, and no matter of age.
 func (r *Rollout) isExpired(m *model.Machine) bool {
-	if r.MaxAge == 0 || m.Node == "" {
+	if r.Options.MaxAge == 0 || m.Node == "" {
 		return false
 	}
-	expiry := order.IfAfter(m.Created.Add(r.MaxAge), r.Now)
+	expiry := order.IfAfter(m.Created.Add(r.Options.MaxAge), r.Now)
 	r.writes.AgainAt(expiry)
 	return expiry.IsZero()
 }

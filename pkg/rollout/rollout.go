@@ -15,16 +15,13 @@ import (
 // Policy is what a pool's rollout may do.
 type Policy struct {
 	// Surge is nil if no Machine is to be replaced.
-	Surge  *annotations.SurgeLimit
-	Window annotations.Window
+	Surge *annotations.SurgeLimit
 	// Hold, unless it is zero, is why no step may begin. Those under way finish.
 	Hold Stall
 	// Wait is the same for a change that lacks its turn. Upkeep needs none.
 	Wait Stall
 	// Implied is true if the Surge only follows from a request, and so is not for Drift.
 	Implied bool
-	// MaxAge is zero if Machines do not expire.
-	MaxAge time.Duration
 }
 
 // Input is a pool, with what planning has found out about it.
@@ -36,7 +33,7 @@ type Input struct {
 	InDoubt, Guessed bool
 	// SparesWorkers is true when no ready Machine may go, for the sake of the cluster's last workers.
 	SparesWorkers bool
-	// Options say which Machines the pool asks to have replaced, and whether a fallback deals with failed launches.
+	// Options say which Machines are to be replaced and when, and whether a fallback deals with failed launches.
 	Options annotations.Options
 	// InstanceType tells the pool's own type from a fallback type.
 	InstanceType model.InstanceType

@@ -31,7 +31,7 @@ func (r *Rollout) stall() Stall {
 	if !slices.ContainsFunc(r.sets, func(s *Set) bool { return len(r.due(s)) > 0 }) || hold != (Stall{}) {
 		hold = cmp.Or(r.Wait, hold)
 	}
-	open, opens := r.Window.At(r.Now)
+	open, opens := r.Options.Window.At(r.Now)
 	switch trouble := cmp.Or(r.trouble(), r.overdue()); {
 	case trouble != "":
 		return Stall{health.RolloutHalted, trouble}
@@ -131,7 +131,7 @@ func (r *Rollout) describe(stall Stall, outdated int) health.Rollout {
 	if len(unproven) > 0 {
 		progress += " Waiting for " + phrase.List(unproven) + " to be uncordoned and to meet every NodeReadinessRule."
 	}
-	_, windowChanges := r.Window.At(r.Now)
+	_, windowChanges := r.Options.Window.At(r.Now)
 	r.writes.AgainAt(windowChanges)
 	finishing := underWay && r.Surge != nil && stall.Reason != health.RolloutHalted && !r.SparesWorkers
 	return health.Rollout{

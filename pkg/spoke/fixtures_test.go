@@ -218,7 +218,7 @@ func (m *member) await(what string, fits func(spoke.View) bool) spoke.View {
 
 func (m *member) awaitSnapshot(what string, fits func(model.Snapshot) bool) spoke.View {
 	m.fleet.t.Helper()
-	return m.await(what, func(v spoke.View) bool { return !v.Connecting && v.Problem == nil && fits(v.Snapshot) })
+	return m.await(what, func(v spoke.View) bool { return v.Writer != nil && fits(v.Snapshot) })
 }
 
 // awaitWhole insists that the first snapshot lacks nothing.
@@ -241,7 +241,7 @@ func (m *member) awaitProblem() *problem.Problem {
 
 // hasVersion tells whether the snapshot holds an object of that version, which no other object has.
 func hasVersion(s model.Snapshot, version string) bool {
-	return holds(s.Sets, version) || holds(s.Machines, version) ||
+	return holds(s.Sets, version) || holds(machines(s), version) ||
 		holds(s.Nodes, version) || holds(s.Autoscalers, version)
 }
 
@@ -258,9 +258,17 @@ func (m *member) awaitVersion(version string) model.Snapshot {
 
 func assertWhole(t *testing.T, s model.Snapshot) {
 	t.Helper()
-	for _, found := range [][]string{names(s.Sets), names(s.Machines), names(s.Nodes)} {
+	for _, found := range [][]string{names(s.Sets), names(machines(s)), names(s.Nodes)} {
 		assert.Subset(t, found, []string{infra, worker})
 	}
+}
+
+func machines(s model.Snapshot) map[string]*model.Machine {
+	byName := map[string]*model.Machine{}
+	for _, m := range s.Machines {
+		byName[m.Name] = m
+	}
+	return byName
 }
 
 func names[T any](objects map[string]T) []string { return slices.Sorted(maps.Keys(objects)) }

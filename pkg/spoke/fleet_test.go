@@ -97,7 +97,7 @@ func TestDeletionsWakeThePool(t *testing.T) {
 	require.NoError(t, server.Delete(fakespoke.Node, worker))
 	m.awaitSnapshot("the Node's end", func(s model.Snapshot) bool { return s.Nodes[worker] == nil })
 	require.NoError(t, server.Delete(fakespoke.Machine, worker))
-	m.awaitSnapshot("the Machine's end", func(s model.Snapshot) bool { return s.Machines[worker] == nil })
+	m.awaitSnapshot("the Machine's end", func(s model.Snapshot) bool { return machines(s)[worker] == nil })
 	require.NoError(t, server.Delete(fakespoke.MachineSet, worker))
 	m.awaitSnapshot("the set's end", func(s model.Snapshot) bool { return s.Sets[worker] == nil })
 	assertWhole(t, first.Snapshot)

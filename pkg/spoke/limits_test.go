@@ -192,7 +192,7 @@ func TestAMachinesTextIsClipped(t *testing.T) {
 	})
 	s, problem := spoke.Read(t.Context(), targetOf(server))
 	require.Nil(t, problem)
-	machine := s.Machines[worker]
+	machine := machines(s)[worker]
 	text := fmt.Sprint(*machine, *machine.Drain)
 	assert.Less(t, len(text), 2000)
 	assert.NotContains(t, text, "\x1b")
@@ -200,7 +200,7 @@ func TestAMachinesTextIsClipped(t *testing.T) {
 	assert.Equal(t, "backup", machine.Drain.Hooks[0])
 	assert.Contains(t, machine.Drain.Message, "budget")
 	assert.True(t, since.Time.Equal(machine.Drain.Since))
-	assert.Nil(t, s.Machines[infra].Drain)
+	assert.Nil(t, machines(s)[infra].Drain)
 }
 
 func TestAKubeconfigsAliasesAreLimited(t *testing.T) {

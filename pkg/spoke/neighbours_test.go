@@ -101,7 +101,7 @@ func TestATemplateUnderClusterAPILeavesItsSetOurs(t *testing.T) {
 	_, view := connected(t, server)
 	set := view.Snapshot.Sets[worker]
 	assert.False(t, set.ClusterAPI)
-	assert.True(t, view.Snapshot.Machines[worker].ClusterAPI)
+	assert.True(t, machines(view.Snapshot)[worker].ClusterAPI)
 
 	after := *set
 	after.ProviderSpec, after.NodeLabels = `{"instanceType":"m7i.large"}`, map[string]string{"tier": "web"}
@@ -135,7 +135,7 @@ func TestEitherDeleteAnnotationIsAMarkAndAnUndoClearsBoth(t *testing.T) {
 	m, _ := connected(t, server)
 	annotate := func(annotations map[string]string) *model.Machine {
 		version := edit(t, server, worker, func(m *machinev1.Machine) { m.Annotations = annotations })
-		return m.awaitVersion(version).Machines[worker]
+		return machines(m.awaitVersion(version))[worker]
 	}
 	update := func(before *model.Machine, change func(*model.Machine)) map[string]string {
 		after := *before
@@ -167,10 +167,10 @@ func TestInstanceStateFailsAMachineThatHasNoNode(t *testing.T) {
 		machine := newMachine(worker, worker)
 		machine.Annotations = map[string]string{"machine.openshift.io/instance-state": state}
 		s := m.awaitVersion(server.Put(machine))
-		assert.True(t, s.IsReady(s.Machines[worker]), "%s, with a Node that is fine", state)
+		assert.True(t, s.IsReady(machines(s)[worker]), "%s, with a Node that is fine", state)
 
 		machine.Status = machinev1.MachineStatus{Phase: new("Provisioned")}
-		assert.Equal(t, failed, m.awaitVersion(server.Put(machine)).Machines[worker].Failed(), state)
+		assert.Equal(t, failed, machines(m.awaitVersion(server.Put(machine)))[worker].Failed(), state)
 	}
 }
 
@@ -201,6 +201,6 @@ func TestLaunchFaultsAreToldApartWithoutTheirCodes(t *testing.T) {
 				`{"conditions":[{"type":"MachineCreation","status":"False",` +
 					`"message":"InsufficientInstanceCapacity"}]}`),
 		}}
-		assert.Equal(t, ofType, m.awaitVersion(server.Put(machine)).Machines[worker].LaunchFault.IsOfType(), message)
+		assert.Equal(t, ofType, machines(m.awaitVersion(server.Put(machine)))[worker].LaunchFault.IsOfType(), message)
 	}
 }

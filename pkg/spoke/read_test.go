@@ -49,10 +49,10 @@ func TestReadKeepsWhatPlansAndHealthNeed(t *testing.T) {
 	require.Nil(t, problem)
 	assert.Empty(t, server.Requests(func(r fakespoke.Request) bool { return r.Watch || r.IsWrite() }))
 	assert.True(t, s.LacksClusterAutoscaler)
-	assert.True(t, s.IsReady(s.Machines[worker]))
+	assert.True(t, s.IsReady(machines(s)[worker]))
 	assert.False(t, s.Sets[worker].ClusterAPI)
 
-	set, machine, node := s.Sets[infra], s.Machines[infra], s.Nodes[infra]
+	set, machine, node := s.Sets[infra], machines(s)[infra], s.Nodes[infra]
 	assert.EqualValues(t, 1, set.Replicas, "the API's default")
 	assert.True(t, set.Deleting)
 	assert.True(t, set.ClusterAPI)

@@ -22,7 +22,7 @@ func TestAConflictThatTheWatchDoesNotExplainLeadsToANewList(t *testing.T) {
 
 	require.ErrorIs(t, write(t, view, scaling(view.Snapshot.Sets[worker], 2)), spoke.ErrStale)
 	assert.NoError(t, write(t, view, scaling(m.awaitReplicas(4).Snapshot.Sets[worker], 2)))
-	m.awaitSnapshot("the other kinds", func(s model.Snapshot) bool { return s.Machines[worker] == nil })
+	m.awaitSnapshot("the other kinds", func(s model.Snapshot) bool { return machines(s)[worker] == nil })
 	assert.Equal(t, 1, attempts(server))
 }
 

@@ -39,10 +39,10 @@ func TestLikeObjectsShareTheirLabelsUntilOneChanges(t *testing.T) {
 	m, _ := connected(t, server)
 	join("joined")
 	s := m.awaitSnapshot("the Machine", func(s model.Snapshot) bool {
-		return s.Machines["joined"] != nil && s.Nodes["joined"] != nil
+		return machines(s)["joined"] != nil && s.Nodes["joined"] != nil
 	}).Snapshot
 	assert.True(t, isOneMap(s.Nodes["listed"].NodeLabels, s.Nodes["joined"].NodeLabels))
-	assert.True(t, isOneMap(s.Machines["listed"].MachineLabels, s.Machines["joined"].MachineLabels))
+	assert.True(t, isOneMap(machines(s)["listed"].MachineLabels, machines(s)["joined"].MachineLabels))
 
 	m.awaitVersion(edit(t, server, "joined", func(n *corev1.Node) { n.Labels[corev1.LabelTopologyZone] = "b" }))
 	s = m.awaitVersion(edit(t, server, "joined", func(m *machinev1.Machine) { m.Labels["tier"] = "web" }))
@@ -50,6 +50,6 @@ func TestLikeObjectsShareTheirLabelsUntilOneChanges(t *testing.T) {
 		assert.Equal(t, map[string]string{corev1.LabelHostname: name, corev1.LabelTopologyZone: zone},
 			s.Nodes[name].WithHostname().NodeLabels)
 	}
-	assert.Contains(t, s.Machines["joined"].MachineLabels, "tier")
-	assert.NotContains(t, s.Machines["listed"].MachineLabels, "tier")
+	assert.Contains(t, machines(s)["joined"].MachineLabels, "tier")
+	assert.NotContains(t, machines(s)["listed"].MachineLabels, "tier")
 }

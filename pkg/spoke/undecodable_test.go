@@ -55,7 +55,7 @@ func TestAnUndecodableObjectCostsOnlyItself(t *testing.T) {
 			{Kind: model.KindMachineSet, Name: infra, Pool: "infra", Why: "spec.replicas" + why},
 		}, s.Undecodable)
 		assert.Equal(t, [][]string{{worker}, {infra}, nil},
-			[][]string{names(s.Sets), names(s.Machines), names(s.Autoscalers)})
+			[][]string{names(s.Sets), names(machines(s)), names(s.Autoscalers)})
 	}
 
 	edit(t, server, infra, scaleTo(2))

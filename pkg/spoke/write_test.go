@@ -65,11 +65,11 @@ func TestPatchesHoldOnlyWhatDiffersAndPreconditions(t *testing.T) {
 		s.ProviderSpec = `{"instanceType":"c7i.large","novelty":true}`
 	}),
 		"", `,"spec":{"template":{"spec":{"providerSpec":{"value":{"instanceType":"c7i.large"}}}}}`)
-	patches(updating(now().Machines[worker], func(m *model.Machine) { m.Marked = true }),
+	patches(updating(machines(now())[worker], func(m *model.Machine) { m.Marked = true }),
 		`,"annotations":{"machine.openshift.io/delete-machine":"poolkeeper"}`, "")
-	patches(updating(now().Machines[worker], func(m *model.Machine) { m.ProviderSpec = `{"novelty":true}` }),
+	patches(updating(machines(now())[worker], func(m *model.Machine) { m.ProviderSpec = `{"novelty":true}` }),
 		"", `,"spec":{"providerSpec":{"value":{"novelty":true}}}`)
-	tagging := updating(now().Machines[worker],
+	tagging := updating(machines(now())[worker],
 		func(m *model.Machine) { m.ProviderSpec = `{"novelty":true,"tags":[{"name":"a"}]}` })
 	assert.Equal(t, []model.Edit{{Field: "providerSpec.tags[0].name", After: "a"}}, tagging.Edits())
 	patches(tagging, "", `,"spec":{"providerSpec":{"value":{"tags":[{"name":"a"}]}}}`)
@@ -91,7 +91,7 @@ func TestAnotherWritersDeleteMarkStaysUnlessTheChangeRemovesIt(t *testing.T) {
 	m, _ := connected(t, server)
 	annotationsAfter := func(change func(*model.Machine)) map[string]string {
 		view := m.observe()
-		require.NoError(t, write(t, view, updating(view.Snapshot.Machines[worker], change)))
+		require.NoError(t, write(t, view, updating(machines(view.Snapshot)[worker], change)))
 		return stored[machinev1.Machine](t, server, worker).Annotations
 	}
 
@@ -236,9 +236,10 @@ func TestOnePoolAtATimeWritesToASpoke(t *testing.T) {
 	t.Parallel()
 	m, view := connected(t, startSpoke(t))
 	waiting := m.fleet.member("prod", "infra", m.target)
+	planned := waiting.awaitWhole()
 	release, ok := view.Writer.Reserve()
 	require.True(t, ok)
-	_, ok = waiting.awaitWhole().Writer.Reserve()
+	_, ok = planned.Writer.Reserve()
 	require.False(t, ok)
 	_, ok = m.fleet.member("other", "worker", targetOf(startSpoke(t))).awaitWhole().Writer.Reserve()
 	assert.True(t, ok, "another spoke is free")

@@ -55,7 +55,7 @@ func New(platform hivev1.MachinePoolPlatform, cluster hivev1.ClusterPlatform) *W
 			},
 		},
 		Spoke: model.Snapshot{
-			Sets: map[string]*model.MachineSet{}, Machines: map[string]*model.Machine{},
+			Sets:  map[string]*model.MachineSet{},
 			Nodes: map[string]*model.Node{}, Autoscalers: map[string]*model.Autoscaler{},
 		},
 	}}
@@ -106,10 +106,31 @@ func (w *World) AddAutoscaler(name, target, owner string, least, most int32) *mo
 // AddMaster adds a Machine of the control plane.
 func (w *World) AddMaster(spec model.ProviderSpec) {
 	name := fmt.Sprintf("%s-master-%d", Infra, len(w.Spoke.Machines))
-	w.Spoke.Machines[name] = &model.Machine{
+	w.Put(&model.Machine{
 		Meta: model.Meta{Name: name}, ProviderSpec: spec,
 		LabelsAndTaints: model.LabelsAndTaints{MachineLabels: map[string]string{model.LabelType: model.RoleMaster}},
+	})
+}
+
+// Machine is nil if there is none of that name.
+func (w *World) Machine(name string) *model.Machine {
+	for _, m := range w.Spoke.Machines {
+		if m.Name == name {
+			return m
+		}
 	}
+	return nil
+}
+
+// Put adds a Machine, or replaces the one of its name.
+func (w *World) Put(m *model.Machine) {
+	w.Drop(m)
+	w.Spoke.Machines = model.SortMachines(append(w.Spoke.Machines, m))
+}
+
+// Drop takes a Machine away, and leaves its Node.
+func (w *World) Drop(m *model.Machine) {
+	w.Spoke.Machines = w.Spoke.Machines.Select(func(other *model.Machine) bool { return other.Name != m.Name })
 }
 
 // Launch makes a Machine from a set's template.
@@ -119,7 +140,7 @@ func (w *World) Launch(set *model.MachineSet) *model.Machine {
 		Meta:            model.Meta{Name: fmt.Sprintf("%s-m%04d", set.Name, w.launched), Created: w.Now},
 		LabelsAndTaints: set.LabelsAndTaints, Set: set.Name, Phase: "Provisioning", ProviderSpec: set.ProviderSpec,
 	}
-	w.Spoke.Machines[m.Name] = m
+	w.Put(m)
 	return m
 }
 
@@ -147,7 +168,7 @@ func (w *World) Populate() {
 
 // Remove takes a Machine and its Node away.
 func (w *World) Remove(m *model.Machine) {
-	delete(w.Spoke.Machines, m.Name)
+	w.Drop(m)
 	delete(w.Spoke.Nodes, m.Node)
 }
 
@@ -186,7 +207,8 @@ func doesMoreThanEndRebalancing(change model.Change) bool {
 }
 
 func (w *World) dump() string {
-	return fmt.Sprint(values(w.Spoke.Sets), values(w.Spoke.Machines), values(w.Spoke.Nodes),
+	machines := order.Map(w.Spoke.Machines, func(m *model.Machine) model.Machine { return *m })
+	return fmt.Sprint(values(w.Spoke.Sets), machines, values(w.Spoke.Nodes),
 		values(w.Spoke.Autoscalers), w.Pool.Status.OwnedLabels)
 }
 

@@ -91,11 +91,11 @@ func TestStatusDetail(t *testing.T) {
 		Sets: map[string]*model.MachineSet{
 			"worker-a": machineSet("worker-a", 2, "subnet-0a"), "worker-b": machineSet("worker-b", 1, "subnet-0b"),
 		},
-		Machines: map[string]*model.Machine{
-			"a-1": {Meta: meta("a-1"), Set: "worker-a", Node: "up"},
-			"a-2": {Meta: meta("a-2"), Set: "worker-a", Phase: "Failed", ErrorReason: "InsufficientResources",
+		Machines: model.Machines{
+			{Meta: meta("a-1"), Set: "worker-a", Node: "up"},
+			{Meta: meta("a-2"), Set: "worker-a", Phase: "Failed", ErrorReason: "InsufficientResources",
 				ErrorMessage: "no\r\ncapacity"},
-			"b-1": {Meta: meta("b-1"), Set: "worker-b", Node: "down"},
+			{Meta: meta("b-1"), Set: "worker-b", Node: "down"},
 		},
 		Nodes: map[string]*model.Node{"up": {Ready: true}, "down": {}},
 	}

@@ -31,16 +31,14 @@ func seenWith(stored string, stuckFor time.Duration, more ...*model.Machine) vie
 		Sets: map[string]*model.MachineSet{
 			"worker-a": machineSet("worker-a", 2, "subnet-0a"), "stray": machineSet("stray", 1, "subnet-0a"),
 		},
-		Machines: map[string]*model.Machine{
-			"a-1":     {Meta: model.Meta{Name: "a-1"}, Set: "worker-a", Node: "up"},
-			"a-2":     {Meta: model.Meta{Name: "a-2", Created: now.Add(-stuckFor)}, Set: "worker-a"},
-			"stray-1": {Meta: model.Meta{Name: "stray-1"}, Set: "stray", Node: "up"},
+		Machines: model.Machines{
+			{Meta: model.Meta{Name: "a-1"}, Set: "worker-a", Node: "up"},
+			{Meta: model.Meta{Name: "a-2", Created: now.Add(-stuckFor)}, Set: "worker-a"},
+			{Meta: model.Meta{Name: "stray-1"}, Set: "stray", Node: "up"},
 		},
 		Nodes: map[string]*model.Node{"up": {Ready: true}},
 	}
-	for _, m := range more {
-		spoke.Machines[m.Name] = m
-	}
+	spoke.Machines = model.SortMachines(append(spoke.Machines, more...))
 	p := reporting("prod", stored)
 	p.Spec.Replicas = new(int64(2))
 	return view.NewPoolStatus(p).

@@ -90,7 +90,7 @@ func TestPoolOfAnotherArchitectureKeepsItsOwnImage(t *testing.T) {
 
 func TestWhatCannotBeGenerated(t *testing.T) {
 	for mention, arrange := range map[string]func(w *cluster){
-		"amiID": func(w *cluster) { clear(w.Spoke.Machines) },
+		"amiID": func(w *cluster) { w.Spoke.Machines = nil },
 		"kubernetes.io/cluster/demo-x1": func(w *cluster) {
 			w.spec.UserTags = map[string]string{"kubernetes.io/cluster/demo-x1": "shared"}
 		},

@@ -177,7 +177,7 @@ func TestTheImageOfANewSetHasItsTypesArchitecture(t *testing.T) {
 		"x86 under an Arm control plane": {
 			instanceType: "m6i.large", image: "ami-x86",
 			arrange: func(w *cluster) {
-				clear(w.Spoke.Machines)
+				w.Spoke.Machines = nil
 				w.AddMaster(w.edited(installed(a, byID(private(a))), machine("m6g.xlarge", "ami-arm")))
 				w.lender("arm", "worker", machine(graviton, "ami-arm"))
 				w.lender("x86", "other", machine("c5.large", "ami-x86"))

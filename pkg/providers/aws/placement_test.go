@@ -121,7 +121,7 @@ func TestWhereSetsShouldBe(t *testing.T) {
 		"masters that use filters tell the VPC too": {
 			zones: []string{a}, want: subnets{a: private(a)},
 			arrange: func(w *cluster) {
-				clear(w.Spoke.Machines)
+				w.Spoke.Machines = nil
 				w.AddMaster(installed(a, byName(clusterAPIName(a))))
 				w.AddMaster(installed(b, byName(clusterAPIName(b))))
 				w.addSubnet("subnet-0a", a, otherVPC, clusterAPIName(a))
@@ -130,7 +130,7 @@ func TestWhereSetsShouldBe(t *testing.T) {
 		"without a master, two VPCs stay two": {
 			zones: []string{a}, problem: problem.MoreThanOneSubnetForZone,
 			arrange: func(w *cluster) {
-				clear(w.Spoke.Machines)
+				w.Spoke.Machines = nil
 				w.addSubnet("subnet-0a", a, otherVPC, clusterAPIName(a))
 			},
 		},

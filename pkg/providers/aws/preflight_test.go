@@ -60,7 +60,7 @@ func TestADefiniteNoStopsTheChangeButNotTheScaling(t *testing.T) {
 		},
 		"the same, where only the workers tell the VPC": {
 			func(w *cluster) {
-				for _, master := range model.Select(w.Spoke.Machines, (*model.Machine).IsControlPlane) {
+				for _, master := range w.Spoke.Machines.Select((*model.Machine).IsControlPlane) {
 					master.ProviderSpec = installed(a, byName("renamed since"))
 				}
 				w.addSubnet("subnet-0a", a, otherVPC, "")

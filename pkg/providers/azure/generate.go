@@ -96,8 +96,8 @@ func (g generator) encryptionSet(current string) string {
 	if same := g.Sources().Nodes().Where(func(s *spec) bool { return isSame(keyOf(s)) }); len(same) > 0 {
 		return keyOf(same[0])
 	}
-	if machines := model.Select(g.Spoke.Machines,
-		func(m *model.Machine) bool { return m.Subscription != "" }); len(machines) > 0 {
+	machines := g.Spoke.Machines.Select(func(m *model.Machine) bool { return m.Subscription != "" })
+	if len(machines) > 0 {
 		return "/subscriptions/" + machines[0].Subscription + rest
 	}
 	return "/subscriptions/" + rest

@@ -3,6 +3,7 @@ package mirror
 
 import (
 	"cmp"
+	"iter"
 	"maps"
 	"reflect"
 	"slices"
@@ -186,16 +187,22 @@ func (u *Undecodable) WithMetadata(meta model.Meta) model.Object {
 	return &Undecodable{Object: u.Object.WithMetadata(meta), Facts: u.Facts}
 }
 
-// objectsOf adds those that could not be decoded to the snapshot's list instead.
-func objectsOf[T model.Object](c *Collection, snapshot *model.Snapshot) map[string]T {
-	objects := make(map[string]T, len(c.Objects))
-	for name, object := range c.Objects {
-		if bad, is := object.(*Undecodable); is {
-			snapshot.Undecodable = append(snapshot.Undecodable, bad.Facts)
-		} else {
-			objects[name] = object.(T)
+// decoded yields a collection's objects by name, and adds those that could not be decoded to the snapshot's list.
+func decoded[T model.Object](c *Collection, snapshot *model.Snapshot) iter.Seq2[string, T] {
+	return func(yield func(string, T) bool) {
+		for name, object := range c.Objects {
+			if bad, is := object.(*Undecodable); is {
+				snapshot.Undecodable = append(snapshot.Undecodable, bad.Facts)
+			} else if !yield(name, object.(T)) {
+				return
+			}
 		}
 	}
+}
+
+func objectsOf[T model.Object](c *Collection, snapshot *model.Snapshot) map[string]T {
+	objects := make(map[string]T, len(c.Objects))
+	maps.Insert(objects, decoded[T](c, snapshot))
 	return objects
 }
 
@@ -210,7 +217,11 @@ func (m Mirror) Snapshot() model.Snapshot {
 		Unreadable:              map[model.Kind]string{},
 	}
 	s.Sets = objectsOf[*model.MachineSet](m[model.KindMachineSet], &s)
-	s.Machines = objectsOf[*model.Machine](m[model.KindMachine], &s)
+	machines := make([]*model.Machine, 0, len(m[model.KindMachine].Objects))
+	for _, machine := range decoded[*model.Machine](m[model.KindMachine], &s) {
+		machines = append(machines, machine)
+	}
+	s.Machines = model.SortMachines(machines)
 	s.Nodes = objectsOf[*model.Node](m[model.KindNode], &s)
 	s.Autoscalers = objectsOf[*model.Autoscaler](m[model.KindAutoscaler], &s)
 	s.HealthChecks = objectsOf[*model.HealthCheck](m[model.KindHealthCheck], &s)

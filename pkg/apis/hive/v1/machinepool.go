@@ -157,9 +157,9 @@ type Condition struct {
 
 // FindCondition returns the condition of that type, or the zero Condition.
 func FindCondition(conditions []Condition, conditionType string) Condition {
-	for _, c := range conditions {
-		if c.Type == conditionType {
-			return c
+	for i := range conditions {
+		if conditions[i].Type == conditionType {
+			return conditions[i]
 		}
 	}
 	return Condition{}
