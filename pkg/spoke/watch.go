@@ -134,9 +134,6 @@ func (w *watcher) next() error {
 		return wire.ErrWatchBroken
 	}
 	w.version = version
-	if e.What == watch.Bookmark {
-		return nil
-	}
 	return w.session.update(w.kind,
 		func(c *mirror.Collection) []mirror.Event { return c.Observe(e.Object, e.What == watch.Deleted) })
 }

@@ -3,6 +3,7 @@
 package wire
 
 import (
+	"bufio"
 	"bytes"
 	"errors"
 	"io"
@@ -30,6 +31,8 @@ const (
 	maxNameBytes = 253
 	// largeObjectBytes is far above any usual object.
 	largeObjectBytes = 256 << 10
+	// pageReadBytes is large because HTTP/2 acknowledges each read, which costs both sides a system call.
+	pageReadBytes = 32 << 10
 )
 
 // Codec decodes what spokes send. JSON is most of a fleet's start: the newer parser reads it in one scan
@@ -40,8 +43,10 @@ type Codec struct {
 	jsonOptions json.Options
 	// buffers holds *bytes.Buffer. A watch borrows one only while an event arrives.
 	buffers sync.Pool
-	large   sync.Mutex
-	labels  labelSets
+	// pageReaders holds *bufio.Reader.
+	pageReaders sync.Pool
+	large       sync.Mutex
+	labels      labelSets
 }
 
 // NewCodec returns a Codec that any number of spokes can share.
@@ -49,10 +54,14 @@ func NewCodec() *Codec {
 	scheme := runtime.NewScheme()
 	metav1.AddToGroupVersion(scheme, corev1.SchemeGroupVersion)
 	skipManagedFields := json.UnmarshalFromFunc(
-		func(in *jsontext.Decoder, _ *[]metav1.ManagedFieldsEntry) error { return in.SkipValue() })
+		func(in *jsontext.Decoder, _ *[]metav1.ManagedFieldsEntry) error {
+			_, err := in.ReadValue() // SkipValue goes token by token, which is slower.
+			return err
+		})
 	return &Codec{
-		labels:   newLabelSets(),
-		Statuses: serializer.NewCodecFactory(scheme).WithoutConversion(),
+		labels:      newLabelSets(),
+		pageReaders: sync.Pool{New: func() any { return bufio.NewReaderSize(nil, pageReadBytes) }},
+		Statuses:    serializer.NewCodecFactory(scheme).WithoutConversion(),
 		jsonOptions: json.JoinOptions(tolerant.Lenient(),
 			json.WithUnmarshalers(json.JoinUnmarshalers(skipManagedFields, json.UnmarshalFromFunc(readTime)))),
 	}

@@ -127,7 +127,7 @@ func FuzzWatch(f *testing.F) {
 			"}\n" + `{"type":"MODIFIED","object":` + object + "}\n" + `{"type":"ERROR","object":null}` + "\n"
 	})
 	var frames []byte
-	for _, what := range []watch.EventType{watch.Added, watch.Modified, watch.Bookmark, watch.Deleted} {
+	for _, what := range []watch.EventType{watch.Added, watch.Modified, watch.Deleted} {
 		node := usualNode()
 		node.Status.Images, node.ManagedFields, node.Annotations = nil, nil, nil
 		event := nodeEvent(f, what, node)
@@ -142,10 +142,8 @@ func FuzzWatch(f *testing.F) {
 		events.Reset(bytes.NewReader(stream))
 		for e, err := events.Next(); err == nil; e, err = events.Next() {
 			require.Equal(t, kind, e.Object.Kind())
-			if e.What != watch.Bookmark {
-				for _, change := range c.Observe(e.Object, e.What == watch.Deleted) {
-					m.Concerns(change, mirror.Pool{Name: "worker"})
-				}
+			for _, change := range c.Observe(e.Object, e.What == watch.Deleted) {
+				m.Concerns(change, mirror.Pool{Name: "worker"})
 			}
 		}
 		m.Snapshot()

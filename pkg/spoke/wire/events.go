@@ -72,14 +72,7 @@ func (r Reader) Next() (Event, error) {
 }
 
 func (e Event) isValid() bool {
-	switch e.What {
-	case watch.Added, watch.Modified, watch.Deleted:
-		return isIdentified(e.Object)
-	case watch.Bookmark:
-		return e.Object.Metadata().ResourceVersion != ""
-	default:
-		return false
-	}
+	return (e.What == watch.Added || e.What == watch.Modified || e.What == watch.Deleted) && isIdentified(e.Object)
 }
 
 func (r Reader) readLine(line *bytes.Buffer) error {

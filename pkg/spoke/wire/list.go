@@ -27,7 +27,12 @@ type pageHeader struct {
 
 // Page fails unless the page is whole and says what it is, so that nothing else is taken for an empty list.
 func (r Reader) Page(body io.Reader, add addFunc) (metav1.ListMeta, error) {
-	reply, decode := bufio.NewReader(limitReply(body)), r.decodeJSONPage
+	reply, decode := r.codec.pageReaders.Get().(*bufio.Reader), r.decodeJSONPage
+	reply.Reset(limitReply(body))
+	defer func() {
+		reply.Reset(nil)
+		r.codec.pageReaders.Put(reply)
+	}()
 	if start, _ := reply.Peek(len(protobufPrefix)); string(start) == protobufPrefix && r.kind == model.KindNode {
 		decode = r.decodeNodePage
 	}

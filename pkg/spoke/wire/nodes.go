@@ -54,11 +54,7 @@ func newNodeDecoder(labels labelSets) nodeDecoder {
 func (d nodeDecoder) decode(frame []byte) (Event, error) {
 	what := watch.EventType(valueOf(frame, eventType))
 	envelope := bytes.TrimPrefix(valueOf(valueOf(frame, eventObject), extensionRaw), []byte(protobufPrefix))
-	encoded := valueOf(envelope, envelopeRaw)
-	if !isWellFormed(encoded) {
-		return Event{}, ErrGarbled
-	}
-	return Event{What: what, Object: d.decodeNode(what, encoded)}, nil
+	return Event{What: what, Object: d.decodeNode(what, valueOf(envelope, envelopeRaw))}, nil
 }
 
 func (d nodeDecoder) decodeNode(what watch.EventType, encoded []byte) model.Object {
@@ -117,17 +113,27 @@ func (p nodeParts) fingerprint(seed maphash.Seed) uint64 {
 	}
 	maphash.WriteComparable(&hash, len(p.spec))
 	hash.Write(p.spec)
+	for _, f := range p.conditionFields {
+		hash.Write(f.whole)
+	}
+	return hash.Sum64()
+}
+
+// conditionFields yields those that trimNode reads, each with the index of its condition.
+func (p nodeParts) conditionFields(yield func(int, protoField) bool) {
+	index := 0
 	for condition := range fieldsOf(p.status) {
 		if condition.number != statusConditions {
 			continue
 		}
 		for f := range fieldsOf(condition.value()) {
-			if f.number == conditionType || f.number == conditionStatus || f.number == conditionTransition {
-				hash.Write(f.whole)
+			if (f.number == conditionType || f.number == conditionStatus || f.number == conditionTransition) &&
+				!yield(index, f) {
+				return
 			}
 		}
+		index++
 	}
-	return hash.Sum64()
 }
 
 // unmarshal copies all that it keeps. Unmarshalling a message field by field merges them.
@@ -140,11 +146,15 @@ func (p nodeParts) unmarshal(shared labelSets) (model.Object, error) {
 			err = cmp.Or(err, node.ObjectMeta.Unmarshal(f.whole))
 		}
 	}
-	for f := range fieldsOf(p.status) {
-		if f.number == statusConditions {
-			err = cmp.Or(err, node.Status.Unmarshal(f.whole))
+	const usualConditions = 8
+	conditions := make([]corev1.NodeCondition, 0, usualConditions)
+	for i, f := range p.conditionFields {
+		for len(conditions) <= i {
+			conditions = append(conditions, corev1.NodeCondition{})
 		}
+		err = cmp.Or(err, conditions[i].Unmarshal(f.whole))
 	}
+	node.Status.Conditions = conditions
 	trimmed := trimNode(node)
 	trimmed.NodeLabels = labels
 	return trimmed, err
