@@ -101,7 +101,7 @@ func (r *Runner) observe(
 		Autoscales: pool.Spec.Autoscaling != nil, ReadsRules: rollsOut, Urgent: r.Urgent(key),
 		Repairs: pool.Annotations[annotations.AutoRepair] != "",
 	}, target)
-	if view.Connecting || view.Problem != nil {
+	if view.Connecting || view.Busy || view.Problem != nil {
 		return seen, &ending{obstacle: view.Problem, urgency: outage, again: seen.again}
 	}
 	m.outageReportAt = time.Time{}

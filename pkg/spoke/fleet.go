@@ -41,9 +41,10 @@ func (m Member) IsConcerned(spoke mirror.Mirror, infraID string, events []mirror
 
 // View is a spoke as it is known at one moment.
 type View struct {
-	// Connecting is true while it is open whether the spoke can be reached. Nothing else is set then.
-	Connecting bool
-	// Problem is why it cannot be. Without one, the Snapshot is whole.
+	// Connecting is true while it is open whether the spoke can be reached, and Busy while another pool has just begun
+	// to write to it. Nothing else is set then.
+	Connecting, Busy bool
+	// Problem is why it cannot be reached. Without one, the Snapshot is whole.
 	Problem  *problem.Problem
 	Snapshot model.Snapshot
 	Writer   Writer
@@ -123,6 +124,8 @@ func (f *Fleet) Observe(member Member, target Target) View {
 		return View{Problem: problem}
 	case s == nil || s.ctx.Err() != nil:
 		return View{Connecting: true}
+	case l.writes.putsOff(member.Pool):
+		return View{Busy: true}
 	}
 	snapshot, ok := s.snapshot(member)
 	if !ok {
@@ -151,7 +154,7 @@ func (f *Fleet) join(member Member, target Target) *link {
 		}
 		log := logr.FromContextOrDiscard(f.ctx).WithValues("cluster", cluster.String())
 		ctx, stop := context.WithCancel(logr.NewContext(f.ctx, log))
-		l = &link{fleet: f, target: target, stop: stop, members: members}
+		l = &link{fleet: f, target: target, stop: stop, members: members, writes: writeLock{wake: f.wake}}
 		l.urgent, l.hurry = context.WithCancel(context.Background())
 		f.links[cluster] = l
 		go l.supervise(ctx, 0)

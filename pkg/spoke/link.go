@@ -3,7 +3,6 @@ package spoke
 import (
 	"cmp"
 	"context"
-	"slices"
 	"sync"
 	"time"
 
@@ -26,15 +25,13 @@ type link struct {
 	// urgent is done once an urgent pool has waited for the connection, which hurry says.
 	urgent context.Context
 	hurry  context.CancelFunc
+	writes writeLock
 
 	mu      sync.Mutex // taken after the fleet's or a session's, never before
 	members map[types.NamespacedName]Member
 	// With neither a session nor a problem, an attempt to connect is under way.
 	session *session
 	problem *problem.Problem
-	writing bool
-	// queued holds the pools that found the spoke being written to.
-	queued []types.NamespacedName
 }
 
 // supervise connects until there is a session, and is called again when that ends.
@@ -142,24 +139,4 @@ func (l *link) state() string {
 	default:
 		return stateConnecting
 	}
-}
-
-func (l *link) reserve(key types.NamespacedName) (unlock func(), ok bool) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.writing {
-		if !slices.Contains(l.queued, key) {
-			l.queued = append(l.queued, key)
-		}
-		return nil, false
-	}
-	l.writing = true
-	return func() {
-		l.mu.Lock()
-		defer l.mu.Unlock()
-		for _, key := range l.queued {
-			l.fleet.wake(key)
-		}
-		l.writing, l.queued = false, nil
-	}, true
 }

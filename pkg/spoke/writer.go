@@ -39,7 +39,7 @@ type writer struct {
 	seen []model.ClusterAPISet
 }
 
-func (w writer) Reserve() (unlock func(), ok bool) { return w.link.reserve(w.pool) }
+func (w writer) Reserve() (unlock func(), ok bool) { return w.link.writes.tryLock(w.pool) }
 
 func (w writer) Write(ctx context.Context, change model.Change) (model.Object, error) {
 	var stored model.Object
