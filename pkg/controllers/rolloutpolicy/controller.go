@@ -27,7 +27,7 @@ const (
 	// pause spaces the decisions, so that a commit to a whole fleet leads to a few, and not to one for each pool.
 	pause = 200 * time.Millisecond
 	// restPerPool spaces them further on a large hub, where they would else take a tenth of a core while it is busy.
-	restPerPool = 100 * time.Microsecond
+	restPerPool = 250 * time.Microsecond
 	// retry is the wait after a failed request, and while the hub lacks the CRD.
 	retry = time.Second
 )
