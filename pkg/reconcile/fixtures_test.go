@@ -3,6 +3,7 @@ package reconcile_test
 import (
 	"cmp"
 	"context"
+	"strconv"
 	"sync"
 	"testing"
 	"testing/synctest"
@@ -35,6 +36,8 @@ type world struct {
 	hubError error
 	// outage is why the spoke cannot be reached.
 	outage *problem.Problem
+	// looks counts the passes that have looked at the spoke.
+	looks int
 
 	mu sync.Mutex
 	// spokeErrors are the answers to writes of a kind.
@@ -57,6 +60,7 @@ func inWorld(t *testing.T, test func(*testing.T, *world)) {
 			Hub:     w, Spokes: w, PromptReports: rate.NewLimiter(rate.Inf, 0),
 			Contested: func(context.Context, *hivev1.ClusterDeployment) *problem.Problem { return nil },
 			Wake:      func(types.NamespacedName) {},
+			Requeue:   func(types.NamespacedName) {},
 			Permit: func(context.Context, *hivev1.MachinePool, *hivev1.ClusterDeployment) stages.Permit {
 				return stages.Permit{}
 			},
@@ -90,6 +94,8 @@ func (w *world) PatchMetadata(ctx context.Context, before, after *hivev1.Machine
 }
 
 func (w *world) PatchStatus(_ context.Context, _, after *hivev1.MachinePool) error {
+	version, _ := strconv.Atoi(w.Pool.ResourceVersion) // An empty one is 0.
+	after.ResourceVersion = strconv.Itoa(version + 1)
 	w.Pool = after.DeepCopy()
 	return nil
 }
@@ -97,6 +103,7 @@ func (w *world) PatchStatus(_ context.Context, _, after *hivev1.MachinePool) err
 func (*world) Announce(*hivev1.MachinePool, reconcile.Event) {}
 
 func (w *world) Observe(spoke.Member, spoke.Target) spoke.View {
+	w.looks++
 	return spoke.View{Problem: w.outage, Snapshot: w.Spoke, Writer: w}
 }
 

@@ -3,19 +3,18 @@ package reconcile
 import (
 	"context"
 	"maps"
-	"slices"
 	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"poolkeeper.io/poolkeeper/pkg/annotations"
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
 	"poolkeeper.io/poolkeeper/pkg/hub"
 	"poolkeeper.io/poolkeeper/pkg/problem"
+	"poolkeeper.io/poolkeeper/pkg/util/order"
 	"poolkeeper.io/poolkeeper/pkg/util/phrase"
 )
 
@@ -34,13 +33,15 @@ type Hub interface {
 func (r *Runner) updateFinalizer(
 	ctx context.Context, m *Memory, pool *hivev1.MachinePool, action finalizerAction,
 ) (*hivev1.MachinePool, *ending) {
-	after := *pool
-	after.Finalizers = slices.Clone(after.Finalizers)
-	switch {
-	case action == removeFinalizer && controllerutil.RemoveFinalizer(&after, hub.Finalizer):
-	case action == addFinalizer && after.DeletionTimestamp == nil && controllerutil.AddFinalizer(&after, hub.Finalizer):
-	default:
+	guarded := hub.HasFinalizer(pool)
+	adds := action == addFinalizer && !guarded && pool.DeletionTimestamp == nil
+	if !adds && (action != removeFinalizer || !guarded) {
 		return pool, nil
+	}
+	after := *pool
+	after.Finalizers = order.Keep(pool.Finalizers, func(name string) bool { return name != hub.Finalizer })
+	if adds {
+		after.Finalizers = append(after.Finalizers, hub.Finalizer)
 	}
 	switch err := m.patch(ctx, r.Hub.PatchMetadata, pool, &after); {
 	case err == nil:
@@ -69,18 +70,19 @@ func (r *Runner) annotate(
 	if cluster == nil || pool.DeletionTimestamp != nil {
 		return nil
 	}
-	after := *pool
-	after.Annotations = maps.Clone(after.Annotations)
-	delete(after.Annotations, annotations.LogFields)
+	wanted := metav1.ObjectMeta{Annotations: maps.Clone(pool.Annotations)}
+	delete(wanted.Annotations, annotations.LogFields)
 	if fields, present := cluster.Annotations[annotations.LogFields]; present {
-		metav1.SetMetaDataAnnotation(&after.ObjectMeta, annotations.LogFields, fields)
+		metav1.SetMetaDataAnnotation(&wanted, annotations.LogFields, fields)
 	}
 	if zones != "" {
-		metav1.SetMetaDataAnnotation(&after.ObjectMeta, annotations.Zones, zones)
+		metav1.SetMetaDataAnnotation(&wanted, annotations.Zones, zones)
 	}
-	if maps.Equal(after.Annotations, pool.Annotations) {
+	if maps.Equal(wanted.Annotations, pool.Annotations) {
 		return nil
 	}
+	after := *pool
+	after.Annotations = wanted.Annotations
 	return m.patch(ctx, r.Hub.PatchMetadata, pool, &after)
 }
 

@@ -41,6 +41,9 @@ type Memory struct {
 	unsaved            plan.Ownership
 	keepOwnershipUntil time.Time
 
+	// settled is nil unless Resume may go by the last pass.
+	settled *settledPass
+
 	health    health.Memory
 	machines  *MachineCounts
 	announced map[problem.Problem]bool

@@ -36,11 +36,16 @@ func (r *Runner) conclude(
 	case pool.DeletionTimestamp != nil && len(planned.Problems)+len(done.Failures) == 0:
 		end.removed = true
 	default:
-		end.findings = &status.Findings{
+		found, now := status.Findings{
 			After: done.after, Plan: planned.Plan, Failures: done.Failures, Ownership: m.unsaved,
 			Health: m.judge(planned.Plan, done.after),
-		}
-		end.urgency = urgencyOf(pool.Status, *end.findings, done.Made)
+		}, time.Now()
+		end.status = new(status.Reached(found, now))
+		end.problems = slices.Concat(planned.Problems, done.Failures, planned.Warnings)
+		end.urgency = urgencyOf(pool.Status, found, done.Made)
+		end.settled = end.urgency == routine && isSettled(found)
+		end.again = order.Earliest(end.again, found.Health.Expires,
+			order.IfAfter(stages.StandingOf(*end.status).SoakEnds(found.After.Turn.Soak), now))
 	}
 	return end
 }
@@ -72,16 +77,21 @@ func (r *Runner) report(
 	} else {
 		m.overtakenSince = time.Time{}
 	}
+	end.again = order.Earliest(end.again,
+		order.IfAfter(annotations.ReadOptions(pool.Annotations).ReplaceBefore, time.Now()))
 
 	pool, again, err := r.reportStatus(ctx, m, pool, cluster, end)
 	if err = errors.Join(end.err, err); err == nil && !overtaken {
 		err = r.annotate(ctx, m, pool, cluster, end.zones) // Last, so that a refusal holds up nothing.
 	}
+	// It is kept only for a pass that is sure to come: for an echo, or when the status is due.
+	if m.settled = nil; end.settled && err == nil && (m.written != nil || !again.IsZero()) {
+		m.settled = &settledPass{ending: end, version: cmp.Or(m.written, pool).ResourceVersion}
+	}
 	if isConflict(err) {
 		err = nil
 	}
-	requestAt := order.IfAfter(annotations.ReadOptions(pool.Annotations).ReplaceBefore, time.Now())
-	return order.Earliest(end.again, again, requestAt), err
+	return order.Earliest(end.again, again), err
 }
 
 // awaitHubCache ends a pass that the hub overtook. It is silent unless the cache stays behind.
@@ -103,18 +113,14 @@ func (r *Runner) reportStatus(
 	ctx context.Context, m *Memory, pool *hivev1.MachinePool, cluster *hivev1.ClusterDeployment, end ending,
 ) (_ *hivev1.MachinePool, again time.Time, err error) {
 	var next hivev1.MachinePoolStatus
-	var problems []*problem.Problem
-	now := time.Now()
-	switch f := end.findings; {
+	problems, now := end.problems, time.Now()
+	switch {
 	case end.obstacle != nil:
 		next, again = status.Unreached(m.withUnsaved(pool), end.obstacle, r.UnreachableGrace, now)
 		status.UnseenTurn(&next, pool, cluster, end.obstacle, r.Permit(ctx, pool, cluster), now)
 		problems, m.machines = []*problem.Problem{end.obstacle}, nil
-	case f != nil:
-		next = status.Reached(*f, now)
-		again = order.Earliest(f.Health.Expires,
-			order.IfAfter(stages.StandingOf(next).SoakEnds(f.After.Turn.Soak), now))
-		problems = slices.Concat(f.Plan.Problems, f.Failures, f.Plan.Warnings)
+	case end.status != nil:
+		next = *end.status
 	default:
 		return pool, again, nil
 	}

@@ -15,7 +15,6 @@ import (
 	"poolkeeper.io/poolkeeper/pkg/problem"
 	"poolkeeper.io/poolkeeper/pkg/spoke"
 	"poolkeeper.io/poolkeeper/pkg/stages"
-	"poolkeeper.io/poolkeeper/pkg/status"
 )
 
 // Spokes gives passes their spokes. *spoke.Fleet is the real one.
@@ -34,12 +33,12 @@ type Runner struct {
 	Live hub.Source
 	// Contested says why another controller may be writing to a cluster's spoke, or returns nil.
 	Contested func(context.Context, *hivev1.ClusterDeployment) *problem.Problem
-	// Wake asks for another pass over a pool, and must not block.
-	Wake func(pool types.NamespacedName)
+	// Wake asks for a Run of a pool, and Requeue for a Resume. Neither may block.
+	Wake, Requeue func(pool types.NamespacedName)
 	// Urgent tells the pools whose spokes are to be connected ahead of the rest.
 	Urgent func(pool types.NamespacedName) bool
-	// PromptReports limits how many routine changes are reported in the pass that makes them. In a change to the
-	// whole fleet the rest are reported a little later, so that the hub does not slow down the scaling itself.
+	// PromptReports is the rate up to which routine changes are reported in the pass that makes them. Those of a
+	// whole fleet are reported a little later, so that the hub does not slow down the scaling itself.
 	PromptReports *rate.Limiter
 
 	UnreachableGrace time.Duration
@@ -72,12 +71,27 @@ func (r *Runner) Run(
 	return r.report(ctx, m, pool, cluster, r.conclude(m, pool, seen, planned, done))
 }
 
-// ending is how a pass ended. With neither an obstacle nor findings, it leaves the status alone.
+// Resume is Run for a pool of which there is no news, unless that is in the pool itself or in the time.
+// So a settled pool is not planned again to write a status that was put off, or when the hub's watch echoes that.
+func (r *Runner) Resume(
+	ctx context.Context, m *Memory, cached *hivev1.MachinePool, cluster *hivev1.ClusterDeployment,
+) (time.Time, error) {
+	pool := m.Newest(cached)
+	if last := m.settled; last != nil && last.holdsFor(pool, time.Now()) {
+		return r.report(withLogFields(ctx, cluster), m, pool, cluster, last.ending)
+	}
+	return r.Run(ctx, m, cached, cluster)
+}
+
+// ending is how a pass ended. With neither an obstacle nor a status, it leaves the pool's status alone.
 type ending struct {
-	// obstacle is why the pass made no plan, and findings are what it learned if it did.
+	// obstacle is why the pass made no plan. If it did, status and problems are what it found.
 	obstacle *problem.Problem
-	findings *status.Findings
-	urgency  urgency
+	status   *hivev1.MachinePoolStatus
+	problems []*problem.Problem
+	// settled is true if a plan from that status would be the same.
+	settled bool
+	urgency urgency
 	// wrote is true if the spoke was changed, and removed if the pool's deletion has nothing more to do there.
 	wrote, removed bool
 	// zones is the plan's.

@@ -107,7 +107,7 @@ func TestInAFleetWideChangeScalingGoesFirstButAFailureIsReportedAtOnce(t *testin
 		w.pass()
 		w.runner.PromptReports = rate.NewLimiter(0, 0)
 		var woken atomic.Int32
-		w.runner.Wake = func(types.NamespacedName) { woken.Add(1) }
+		w.runner.Requeue = func(types.NamespacedName) { woken.Add(1) }
 		w.Scale(3)
 		require.Equal(t, 15*time.Second, w.pass())
 		time.Sleep(900 * time.Millisecond)
@@ -142,6 +142,25 @@ func TestAFleetWideChangeThatDoesNotEndDelaysEvenAFirstReportBy15SecondsAtMost(t
 		}
 		w.pass()
 		assert.Equal(t, synced, w.Condition(model.Synced))
+	})
+}
+
+func TestNoReportIsPromptWhileChangesOutrunTheRate(t *testing.T) {
+	inWorld(t, func(t *testing.T, w *world) {
+		w.pass()
+		time.Sleep(time.Minute)
+		w.runner.PromptReports = rate.NewLimiter(10, 2)
+		for size := range int64(100) {
+			w.Scale(3 + size)
+			w.pass()
+			time.Sleep(20 * time.Millisecond)
+		}
+		assert.EqualValues(t, 4, w.Pool.Status.Replicas, "only the burst is reported")
+
+		time.Sleep(1100 * time.Millisecond)
+		w.Scale(200)
+		w.pass()
+		assert.EqualValues(t, 200, w.Pool.Status.Replicas)
 	})
 }
 

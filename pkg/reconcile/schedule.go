@@ -76,8 +76,8 @@ func (r *Runner) statusDue(m *Memory, pool *hivev1.MachinePool, end ending, diff
 			return m.outageReportAt
 		}
 	case routine:
-		if end.wrote && !r.PromptReports.Allow() {
-			r.backlog.add(key, r.Wake)
+		if end.wrote && !r.mayReportPromptly() {
+			r.backlog.add(key, r.Requeue)
 			m.reportAt = order.Earliest(m.reportAt, now.Add(lateReport))
 		}
 		if r.backlog.holds(key) && now.Before(m.reportAt) {
@@ -90,6 +90,15 @@ func (r *Runner) statusDue(m *Memory, pool *hivev1.MachinePool, end ending, diff
 		return now
 	}
 	return m.nextStatusAt
+}
+
+// mayReportPromptly counts the refused reports too, so that none is let through while changes outrun the rate.
+func (r *Runner) mayReportPromptly() bool {
+	allowed := r.PromptReports.Allow()
+	if !allowed && r.PromptReports.Tokens() > 0 {
+		r.PromptReports.Reserve()
+	}
+	return allowed
 }
 
 func (m *Memory) noteStatusWrite(of *hivev1.MachinePool, now time.Time) {
@@ -105,8 +114,8 @@ type reportBacklog struct {
 	outages *rate.Limiter
 }
 
-// add puts a pool's report off. Once none has been added for statusInterval, they are all woken.
-func (r *reportBacklog) add(pool types.NamespacedName, wake func(types.NamespacedName)) {
+// add puts a pool's report off. Once none has been added for statusInterval, they are all queued.
+func (r *reportBacklog) add(pool types.NamespacedName, requeue func(types.NamespacedName)) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.waiting == nil {
@@ -122,7 +131,7 @@ func (r *reportBacklog) add(pool types.NamespacedName, wake func(types.Namespace
 		r.waiting = nil
 		r.mu.Unlock()
 		for pool := range waited {
-			wake(pool)
+			requeue(pool)
 		}
 	})
 }

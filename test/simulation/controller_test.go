@@ -2,6 +2,7 @@ package simulation
 
 import (
 	"context"
+	"reflect"
 	"sync"
 	"testing/synctest"
 	"time"
@@ -40,9 +41,10 @@ type controller struct {
 	timers   map[types.NamespacedName]time.Time
 	failures map[types.NamespacedName]int
 
-	mu     sync.Mutex // Look-ups wake pools from the background.
-	woken  map[types.NamespacedName]bool
-	signal chan struct{}
+	mu sync.Mutex // Look-ups wake pools from the background.
+	// A pool that is queued but not woken is only resumed.
+	queued, woken map[types.NamespacedName]bool
+	signal        chan struct{}
 }
 
 // restart loses all that the controller holds in memory.
@@ -53,7 +55,7 @@ func (h *history) restart() {
 	c := &controller{
 		h: h, memories: map[types.NamespacedName]*reconcile.Memory{}, timers: map[types.NamespacedName]time.Time{},
 		failures: map[types.NamespacedName]int{}, woken: map[types.NamespacedName]bool{},
-		signal: make(chan struct{}, 1),
+		queued: map[types.NamespacedName]bool{}, signal: make(chan struct{}, 1),
 	}
 	c.ctx, c.stop = context.WithCancel(h.ctx)
 	clouds := h.clouds()
@@ -62,7 +64,8 @@ func (h *history) restart() {
 			Secrets: anySecret, Reader: hubReader{h: h}, Clouds: clouds, PoolsOf: h.cachedPools,
 			RegistrationGrace: grace, ProtectLastWorkers: true,
 		},
-		Hub: h, Live: hubReader{h: h, live: true}, Spokes: h, Wake: c.wake, UnreachableGrace: unreachableGrace,
+		Hub: h, Live: hubReader{h: h, live: true}, Spokes: h, UnreachableGrace: unreachableGrace,
+		Wake: c.wake, Requeue: c.requeue,
 		Contested: func(context.Context, *hivev1.ClusterDeployment) *problem.Problem { return nil },
 		Permit: func(context.Context, *hivev1.MachinePool, *hivev1.ClusterDeployment) stages.Permit {
 			return stages.Permit{}
@@ -88,8 +91,15 @@ func anySecret(context.Context, types.NamespacedName) (map[string]string, error)
 
 func (c *controller) wake(key types.NamespacedName) {
 	c.mu.Lock()
-	defer c.mu.Unlock()
 	c.woken[key] = true
+	c.mu.Unlock()
+	c.requeue(key)
+}
+
+func (c *controller) requeue(key types.NamespacedName) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.queued[key] = true
 	select {
 	case c.signal <- struct{}{}:
 	default:
@@ -101,14 +111,22 @@ func (c *controller) take(key types.NamespacedName) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	at, timed := c.timers[key]
-	if !c.woken[key] {
+	if !c.queued[key] {
 		if !timed || at.After(time.Now()) {
 			return false
 		}
 		c.h.count("timer")
 	}
-	delete(c.woken, key)
+	delete(c.queued, key)
 	return true
+}
+
+// takeWoken tells whether a pool was woken since its last pass.
+func (c *controller) takeWoken(key types.NamespacedName) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	defer delete(c.woken, key)
+	return c.woken[key]
 }
 
 // runSome gives some of the pools that are due a pass.
@@ -155,8 +173,16 @@ func (c *controller) reconcile(p *machinePool) {
 		c.h.count("stale pool")
 	}
 	judge, judgePreview := p.beginPass(), c.guardPreview(p)
-	again, err := c.runner.Run(c.ctx, c.memories[p.key], p.cached.DeepCopy(), p.cachedDeployment)
+	pass := c.runner.Resume
+	if c.takeWoken(p.key) {
+		pass = c.runner.Run
+	}
+	given, cached := p.cached.DeepCopy(), p.cached
+	again, err := pass(c.ctx, c.memories[p.key], given, p.cachedDeployment)
 	synctest.Wait()
+	if !reflect.DeepEqual(given, cached) {
+		c.h.failf("a pass has changed the cache's own copy of %s", p.poolName)
+	}
 	judge()
 	judgePreview(err)
 

@@ -121,7 +121,7 @@ func (c *cluster) editDeployment(change func(*hivev1.ClusterDeployment)) {
 func (p *machinePool) deliverPool(versions int) {
 	if versions > 0 {
 		p.cached, p.undelivered = p.undelivered[versions-1], p.undelivered[versions:]
-		p.h.controller.wake(p.key)
+		p.h.controller.requeue(p.key)
 	}
 }
 

@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"sync"
 	"time"
 
 	"github.com/go-logr/logr"
@@ -15,12 +14,12 @@ import (
 	"golang.org/x/time/rate"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
-	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	ctrl "sigs.k8s.io/controller-runtime/pkg/reconcile"
@@ -57,37 +56,6 @@ type reconciler struct {
 	queue priorityqueue.PriorityQueue[ctrl.Request]
 }
 
-// poolState is what is kept of a pool between its passes.
-type poolState struct {
-	// memory is only for the pool's own passes, and machines is what the last of them counted.
-	memory      *reconcile.Memory
-	machines    *reconcile.MachineCounts
-	editedUntil time.Time
-}
-
-// poolStates is safe for concurrent use.
-type poolStates struct {
-	mu     sync.Mutex
-	byPool map[types.NamespacedName]poolState
-}
-
-func (s *poolStates) get(key types.NamespacedName) poolState {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.byPool[key]
-}
-
-func (s *poolStates) update(key types.NamespacedName, change func(*poolState)) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	state := s.byPool[key]
-	if change(&state); state == (poolState{}) {
-		delete(s.byPool, key)
-	} else {
-		s.byPool[key] = state
-	}
-}
-
 // setup adds the controller to a manager. Its connections end with the context.
 func setup(
 	ctx context.Context, mgr manager.Manager, options Options, hive hiveSettings, metrics prometheus.Registerer,
@@ -97,7 +65,7 @@ func setup(
 		cache: mgr.GetClient(), secrets: newSecretCache(mgr.GetClient(), hub.ReadSecrets(mgr.GetAPIReader())),
 		pools: poolStates{byPool: map[types.NamespacedName]poolState{}},
 	}
-	r.workers = newFairShare(options.Workers, r.wake)
+	r.workers = newFairShare(options.Workers, r.requeue)
 	events, err := outbox.New(outbox.Options{
 		Client: mgr.GetClient(), Source: name, Backlog: eventBacklog, Passes: &r.passes,
 		Dropped: promauto.With(metrics).NewCounter(prometheus.CounterOpts{
@@ -107,6 +75,11 @@ func setup(
 	if err != nil {
 		return err
 	}
+	patches, err := metadata.NewForConfigAndClient(mgr.GetConfig(), mgr.GetHTTPClient())
+	if err != nil {
+		return err
+	}
+	pools := patches.Resource(hivev1.GroupVersion().WithResource("machinepools"))
 	fleet := spoke.NewFleet(logr.NewContext(ctx, mgr.GetLogger().WithName("spoke")), r.wake, metrics)
 	fleet.MaxMemory = options.MaxSpokeMemory
 	r.runner = &reconcile.Runner{
@@ -115,11 +88,12 @@ func setup(
 			Clouds:            reconcile.NewClouds(r.secrets.read, r.credentials, metrics),
 			RegistrationGrace: options.RegistrationGrace, ProtectLastWorkers: options.ProtectLastWorkers,
 		},
-		Hub:    hubWriter{client: client.WithFieldOwner(mgr.GetClient(), name), events: events},
-		Spokes: fleet,
-		Live:   hub.Reader{Client: mgr.GetAPIReader()},
-		Wake:   r.wake,
-		Urgent: r.isEdited,
+		Hub:     hubWriter{pools: pools, events: events},
+		Spokes:  fleet,
+		Live:    hub.Reader{Client: mgr.GetAPIReader()},
+		Wake:    r.wake,
+		Requeue: r.requeue,
+		Urgent:  r.isEdited,
 
 		Contested:        r.contestedByHive,
 		PromptReports:    rate.NewLimiter(promptReportsPerSecond, 2*promptReportsPerSecond),
@@ -138,10 +112,10 @@ func setup(
 
 	return builder.ControllerManagedBy(mgr).
 		For(&hub.Pool{}).
-		Watches(&hub.Pool{}, handler.EnqueueRequestsFromMapFunc(r.rivalsOfPool),
+		Watches(&hub.Pool{}, r.onChange(r.rivalsOfPool),
 			builder.WithPredicates(predicate.GenerationChangedPredicate{})).
-		Watches(&hub.Cluster{}, handler.EnqueueRequestsFromMapFunc(r.poolsOfSpoke)).
-		WatchesMetadata(newSecretMetadata(), handler.EnqueueRequestsFromMapFunc(r.secretChanged)).
+		Watches(&hub.Cluster{}, r.onChange(r.poolsOfSpoke)).
+		WatchesMetadata(newSecretMetadata(), r.onChange(r.secretChanged)).
 		Watches(&hub.Pool{}, r.onEdit(itself)).
 		Watches(&hub.Cluster{}, r.onEdit(r.poolsOfSpoke)).
 		WithOptions(controller.Options{
@@ -168,8 +142,9 @@ func (r *reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 	defer r.workers.giveBack(key)
 	defer r.passes.Begin()()
 
+	memory, woken := r.pools.beginPass(key) // Before any read, so that news which the pass misses wakes the next.
 	var stored hub.Pool
-	if err := r.cache.Get(ctx, key, &stored); err != nil {
+	if err := r.cache.Get(ctx, key, &stored, client.UnsafeDisableDeepCopy); err != nil {
 		r.forget(key)
 		return ctrl.Result{}, client.IgnoreNotFound(err)
 	}
@@ -183,12 +158,11 @@ func (r *reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 		return ctrl.Result{}, err
 	}
 
-	memory := r.pools.get(key).memory
-	if memory == nil {
-		memory = &reconcile.Memory{}
-		r.pools.update(key, func(s *poolState) { s.memory = memory })
+	pass := r.runner.Resume
+	if woken {
+		pass = r.runner.Run
 	}
-	again, err := r.runner.Run(ctx, memory, pool, cluster)
+	again, err := pass(ctx, memory, pool, cluster)
 	r.pools.update(key, func(s *poolState) { s.machines = memory.Machines() })
 	switch {
 	case ctx.Err() != nil:

@@ -13,7 +13,7 @@ const workersPerIdle = 3
 // fairShare keeps one namespace, whose Secrets or webhooks are slow, from taking every worker.
 // Alone it gets three quarters of them, the next one three quarters of the rest, and so on.
 type fairShare struct {
-	wake func(types.NamespacedName)
+	requeue func(types.NamespacedName)
 
 	mu         sync.Mutex
 	idle       int
@@ -25,11 +25,11 @@ type namespaceShare struct {
 	waiting []types.NamespacedName
 }
 
-func newFairShare(workers int, wake func(types.NamespacedName)) *fairShare {
-	return &fairShare{wake: wake, idle: workers, namespaces: map[string]*namespaceShare{}}
+func newFairShare(workers int, requeue func(types.NamespacedName)) *fairShare {
+	return &fairShare{requeue: requeue, idle: workers, namespaces: map[string]*namespaceShare{}}
 }
 
-// acquire tells whether the pool may have a worker, until giveBack. If not, the pool is woken when its turn comes.
+// acquire tells whether the pool may have a worker, until giveBack. If not, the pool is queued when its turn comes.
 func (f *fairShare) acquire(pool types.NamespacedName) bool {
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -56,11 +56,11 @@ func (f *fairShare) giveBack(pool types.NamespacedName) {
 	share.running--
 	f.idle++
 	// Two for one, so that the share grows again when workers have become idle.
-	woken := min(2, len(share.waiting))
-	for _, next := range share.waiting[:woken] {
-		f.wake(next)
+	queued := min(2, len(share.waiting))
+	for _, next := range share.waiting[:queued] {
+		f.requeue(next)
 	}
-	share.waiting = share.waiting[woken:]
+	share.waiting = share.waiting[queued:]
 	if share.running+len(share.waiting) == 0 {
 		delete(f.namespaces, pool.Namespace)
 	}

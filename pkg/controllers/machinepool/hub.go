@@ -8,7 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"sigs.k8s.io/controller-runtime/pkg/client"
+	"k8s.io/client-go/metadata"
 
 	hivev1 "poolkeeper.io/poolkeeper/pkg/apis/hive/v1"
 	"poolkeeper.io/poolkeeper/pkg/model"
@@ -18,7 +18,7 @@ import (
 
 // hubWriter is the real reconcile.Hub.
 type hubWriter struct {
-	client client.Client
+	pools  metadata.Getter
 	events *outbox.Outbox
 }
 
@@ -50,28 +50,27 @@ func (h hubWriter) PatchMetadata(ctx context.Context, before, after *hivev1.Mach
 	if !slices.Equal(before.Finalizers, after.Finalizers) {
 		patch.Metadata.Finalizers = &after.Finalizers
 	}
-	return patch.send(before, after,
-		func(answer client.Object, changes client.Patch) error { return h.client.Patch(ctx, answer, changes) })
+	return h.send(ctx, patch, before, after)
 }
 
 func (h hubWriter) PatchStatus(ctx context.Context, before, after *hivev1.MachinePool) error {
-	return poolPatch{Status: (*wholeStatus)(&after.Status)}.send(before, after,
-		func(answer client.Object, changes client.Patch) error {
-			return h.client.Status().Patch(ctx, answer, changes)
-		})
+	return h.send(ctx, poolPatch{Status: (*wholeStatus)(&after.Status)}, before, after, "status")
 }
 
 // send asks for only the metadata back, which spares both sides most of the encoding.
-func (p poolPatch) send(before, after *hivev1.MachinePool, request func(client.Object, client.Patch) error) error {
-	p.Metadata.ResourceVersion = before.ResourceVersion
-	body, err := json.Marshal(p)
+func (h hubWriter) send(
+	ctx context.Context, patch poolPatch, before, after *hivev1.MachinePool, subresource ...string,
+) error {
+	patch.Metadata.ResourceVersion = before.ResourceVersion
+	body, err := json.Marshal(patch)
 	if err != nil {
 		return err
 	}
-	answer := &metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{Namespace: after.Namespace, Name: after.Name}}
-	answer.SetGroupVersionKind(hivev1.GroupVersion().WithKind("MachinePool"))
-	err = request(answer, client.RawPatch(types.MergePatchType, body))
-	after.ResourceVersion = answer.ResourceVersion
+	answer, err := h.pools.Namespace(after.Namespace).Patch(ctx, after.Name, types.MergePatchType, body,
+		metav1.PatchOptions{FieldManager: name}, subresource...)
+	if err == nil {
+		after.ResourceVersion = answer.ResourceVersion
+	}
 	return err
 }
 

@@ -37,7 +37,17 @@ func (r *reconciler) priorityOf(key types.NamespacedName) *int {
 	return new(0)
 }
 
+// wake has a pool planned again.
 func (r *reconciler) wake(key types.NamespacedName) {
+	r.noteWoken(key)
+	r.requeue(key)
+}
+
+func (r *reconciler) noteWoken(key types.NamespacedName) {
+	r.pools.update(key, func(s *poolState) { s.woken = true })
+}
+
+func (r *reconciler) requeue(key types.NamespacedName) {
 	r.queue.AddWithOpts(priorityqueue.AddOpts{Priority: r.priorityOf(key)}, reconcile.Request{NamespacedName: key})
 }
 
@@ -47,6 +57,17 @@ func (r *reconciler) newQueue(
 ) workqueue.TypedRateLimitingInterface[reconcile.Request] {
 	r.queue = priorityqueue.New(name, func(o *priorityqueue.Opts[reconcile.Request]) { o.RateLimiter = limiter })
 	return r.queue
+}
+
+// onChange wakes the pools that a change to an object concerns.
+func (r *reconciler) onChange(poolsOf handler.MapFunc) handler.EventHandler {
+	return handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, object client.Object) []reconcile.Request {
+		requests := poolsOf(ctx, object)
+		for _, request := range requests {
+			r.noteWoken(request.NamespacedName)
+		}
+		return requests
+	})
 }
 
 // onEdit moves the pools that an edit to an object concerns to the front of the queue.
